@@ -1,0 +1,3 @@
+module cuferry
+
+go 1.24

@@ -1,0 +1,270 @@
+/* cuferry: arrays in host memory go in, arrays in host memory come out, and the work is done on an
+ * NVIDIA GPU, or on the CPU where that is faster or there is no GPU.
+ *
+ * This header is the specification. It reads from the simplest calls to the most general:
+ *
+ *   1. Plain calls      2. Statuses      3. Arrays      4. Run options
+ *   5. Operations       6. Reports       7. Devices     8. Memory and version
+ *
+ * What holds for every call:
+ *
+ *   - It returns CUFERRY_OK (0) or another cuferry_status. It never prints, exits or aborts.
+ *   - Any size works: a job that does not fit the GPU, or one launch, goes through in pieces.
+ *   - Inputs are never changed. A call refused for its arguments has written nothing; after any
+ *     other failure the output's contents are unspecified.
+ *   - Any number of threads may call at once.
+ *   - One kind of device gives the same bits whatever the timing, streams or threads.
+ *   - A process forked after the library was loaded cannot use it (CUFERRY_FORKED).
+ *
+ * Every struct starts with its own size, and zero means "default" in every other field, so structs
+ * can grow without breaking programs built against an older header:
+ *
+ *   cuferry_run_options run = {.size = sizeof run, .device = "gpu"};
+ */
+#ifndef CUFERRY_H
+#define CUFERRY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define CUFERRY_VERSION "0.1.0"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- 1. Plain calls ------------------------------------------------------------------------- */
+
+/* These need no set-up. The environment variables of section 4 apply to them. */
+
+/* Euclidean distances between the Vn rows of `in`, each of Vx values, into the Vn x Vn `out`.
+ * Accuracy: see cuferry_cdist. */
+int distanceMatrix(const double *in, int Vn, int Vx, double *out);
+
+/* Why this thread's last call failed: the operation, the step, the device, CUDA's name for the
+ * error and what to do. It is "" after a success, never NULL, and UTF-8. The text stays valid until
+ * this thread's next call that returns a status (cuferry_last_report aside). */
+const char *cuferry_last_error(void);
+
+/* ---- 2. Statuses ---------------------------------------------------------------------------- */
+
+/* The numbers never change. docs/errors.md takes each to its cause and remedy. */
+typedef enum cuferry_status {
+    CUFERRY_OK = 0,
+    CUFERRY_BAD_ARGUMENT = 1,       /* a size, shape, pointer, option or environment variable */
+    CUFERRY_BAD_TYPE = 2,           /* an element type that the operation does not take */
+    CUFERRY_OUT_OF_HOST_MEMORY = 3, /* the message gives the bytes needed */
+    CUFERRY_OUT_OF_GPU_MEMORY = 4,  /* not even the smallest pieces fit */
+    CUFERRY_NO_DRIVER = 5,
+    CUFERRY_DRIVER_TOO_OLD = 6,
+    CUFERRY_CARD_TOO_OLD = 7,
+    CUFERRY_NO_SUCH_DEVICE = 8,
+    CUFERRY_DEVICE_LOST = 9,   /* an earlier failure ended this process's use of the GPU */
+    CUFERRY_WATCHDOG = 10,     /* the display watchdog stopped a launch; the GPU is then lost */
+    CUFERRY_KERNEL_FAULT = 11, /* a kernel crashed; the GPU is then lost */
+    CUFERRY_DRIVER_ERROR = 12, /* any other CUDA failure; the message gives CUDA's name for it */
+    CUFERRY_CANCELLED = 13,
+    CUFERRY_TIME_LIMIT = 14,
+    CUFERRY_FORKED = 15,
+    CUFERRY_INTERNAL = 16 /* a bug in cuferry */
+} cuferry_status;
+
+/* The status in lower case without its prefix, such as "bad_argument"; "unknown" for other numbers. */
+const char *cuferry_status_name(int status);
+
+/* ---- 3. Arrays ------------------------------------------------------------------------------ */
+
+/* Element types, in the machine's byte order. Each operation says which it takes. */
+typedef enum cuferry_dtype {
+    CUFERRY_FLOAT64 = 0,
+    CUFERRY_FLOAT32 = 1,
+    CUFERRY_INT8 = 2,
+    CUFERRY_INT16 = 3,
+    CUFERRY_INT32 = 4,
+    CUFERRY_INT64 = 5,
+    CUFERRY_UINT8 = 6,
+    CUFERRY_UINT16 = 7,
+    CUFERRY_UINT32 = 8,
+    CUFERRY_UINT64 = 9,
+    CUFERRY_COMPLEX64 = 10, /* two float32: real, imaginary */
+    CUFERRY_COMPLEX128 = 11 /* two float64 */
+} cuferry_dtype;
+
+typedef enum cuferry_order {
+    CUFERRY_ROW_MAJOR = 0,    /* dense, last axis fastest: C, NumPy, Java */
+    CUFERRY_COLUMN_MAJOR = 1, /* dense, first axis fastest: MATLAB, Fortran */
+    CUFERRY_STRIDED = 2       /* as byte_strides says */
+} cuferry_order;
+
+#define CUFERRY_MAX_DIMS 4
+
+/* An array is passed as a pointer to its element [0, 0, ...] with one of these beside it. The pointer
+ * needs no alignment, and may be NULL only if the array is empty. Strides may be negative and, in an
+ * input, zero. An output may share no memory with an input, nor two of its elements with each other. */
+typedef struct cuferry_layout {
+    size_t size;   /* sizeof(cuferry_layout) */
+    int32_t dtype; /* a cuferry_dtype */
+    int32_t order; /* a cuferry_order */
+    int64_t ndim;
+    int64_t shape[CUFERRY_MAX_DIMS];        /* in elements */
+    int64_t byte_strides[CUFERRY_MAX_DIMS]; /* read only when order is CUFERRY_STRIDED */
+} cuferry_layout;
+
+/* ---- 4. Run options ------------------------------------------------------------------------- */
+
+/* Runs on the calling thread: with 0 before the work starts, about 20 times a second during it with
+ * a fraction that never falls, and with 1 once it has succeeded. Return nonzero to cancel (the last
+ * call's answer is ignored); the operation then returns CUFERRY_CANCELLED within 200 ms. The callback
+ * must return normally: no longjmp and no exception may leave it. */
+typedef int (*cuferry_progress_fn)(double fraction, void *context);
+
+/* How to run an operation; NULL gives the defaults. A field left at zero takes its environment
+ * variable, which is read at every call, and failing that the default. */
+typedef struct cuferry_run_options {
+    size_t size; /* sizeof(cuferry_run_options) */
+
+    /* CUFERRY_DEVICE, in any letter case:
+     *   "auto"          the default. The CPU for small jobs, and where no GPU works, even in mid-job;
+     *                   else the best GPU: one without a display watchdog, then the faster.
+     *   "cpu"
+     *   "gpu"           the best GPU
+     *   "1", "gpu:1"    the GPU with that index
+     *   "rtx 40"        the best GPU with that text in its name
+     *   "0,2", "all"    several GPUs, sharing the work
+     * Only "auto" ever falls back to another device. */
+    const char *device;
+
+    /* CUFERRY_MEMORY_LIMIT (see cuferry_parse_bytes). The most bytes of buffers on each GPU; CUDA's
+     * own context is not counted. Calls share it: one starts when its buffers and those of the calls
+     * already running fit within its limit. Default: three quarters of what is free. */
+    uint64_t memory_limit;
+
+    /* The most CUDA streams for each GPU, 1 to 64. Default: one for each thread, 2 to 16. */
+    int32_t streams;
+
+    /* CUFERRY_THREADS. The most threads that compute on the CPU. Default: one for each core. */
+    int32_t threads;
+
+    /* The longest that one kernel launch should take, in seconds. Default: 0.05. Cancellation waits for
+     * the launches in flight, and a budget near 2 s invites the display watchdog. */
+    double launch_budget;
+
+    /* CUFERRY_TIME_LIMIT. Seconds after which the call gives up with CUFERRY_TIME_LIMIT, within
+     * 200 ms. Default: none. */
+    double time_limit;
+
+    cuferry_progress_fn progress;
+    void *progress_context;
+} cuferry_run_options;
+
+/* Reads a size such as "512M", "1.5 GiB", "1gb" or "4096". K, M, G and T are powers of 1,024. */
+int cuferry_parse_bytes(const char *text, uint64_t *bytes);
+
+/* ---- 5. Operations -------------------------------------------------------------------------- */
+
+/* ---- 5.1 Distances ---- */
+
+/* NULL gives the defaults. */
+typedef struct cuferry_distance_options {
+    size_t size;        /* sizeof(cuferry_distance_options) */
+    const char *metric; /* "euclidean" (the default) or "sqeuclidean" */
+} cuferry_distance_options;
+
+/* out[i, j] is the distance between row i of x (m x d) and row j of y (n x d); out is m x n. The three
+ * arrays are all float32 or all float64. With d = 0 every distance is 0.
+ *
+ * Accuracy. Differences are formed first, so close points far from the origin lose nothing. Their
+ * squares are summed in order in runs of 256 columns, and the runs are added in float64. With
+ * u = 2^-24 for float32 and 2^-53 for float64, the relative error of a squared distance is at most
+ *
+ *   (min(d, 256) + 4) u + (d / 256) 2^-53
+ *
+ * and that of a Euclidean distance at most half of this plus u. A Euclidean distance keeps the bound
+ * where its square would overflow or underflow, as long as it is itself a normal number. Equal rows of
+ * finite values are at distance exactly 0. A NaN coordinate gives NaN. Every GPU, and every CPU with
+ * AVX2 and FMA, gives the same bits. */
+int cuferry_cdist(const void *x, const cuferry_layout *x_layout,
+                  const void *y, const cuferry_layout *y_layout,
+                  void *out, const cuferry_layout *out_layout,
+                  const cuferry_distance_options *options, const cuferry_run_options *run);
+
+/* The m x m distances between the rows of x: exactly symmetric, and equal bit for bit to
+ * cuferry_cdist of x with itself, except that the diagonal is 0 even for a row with NaN or Inf. */
+int cuferry_distance_matrix(const void *x, const cuferry_layout *x_layout,
+                            void *out, const cuferry_layout *out_layout,
+                            const cuferry_distance_options *options, const cuferry_run_options *run);
+
+/* ---- 6. Reports ----------------------------------------------------------------------------- */
+
+/* What an operation did, up to its end or its failure. Texts are UTF-8 and end in a NUL. */
+typedef struct cuferry_report {
+    size_t size;        /* set this to sizeof(cuferry_report) before asking */
+    char operation[32]; /* such as "cdist"; "" if this thread has run none */
+    char device[256];   /* "CPU", or "GPU 0 (its name)", several joined by ", "; "" if none was reached */
+    char reason[512];   /* why there */
+    char method[64];
+    int32_t status;    /* what the operation returned */
+    int32_t gpus;      /* how many did the work; 0 on the CPU */
+    int32_t streams;   /* over all GPUs; 0 on the CPU */
+    int32_t threads;   /* the most that worked at once */
+    int32_t replanned; /* 1 if a failed allocation forced smaller pieces */
+    int32_t moved;     /* 1 if "auto" left a failing GPU in mid-job. After either, the result keeps its
+                          accuracy bound but need not have the bits of an undisturbed run. */
+    int64_t chunks;
+    int64_t launches;
+    uint64_t peak_gpu_bytes;  /* on the GPU that held most */
+    uint64_t peak_host_bytes; /* staging and scratch; the caller's arrays are not counted */
+    double longest_launch;    /* seconds, as are the next two */
+    double kernel_time;       /* the sum over launches, which may overlap */
+    double total_time;
+} cuferry_report;
+
+/* The report of this thread's last operation, plain calls included. It leaves cuferry_last_error as
+ * it is unless it fails itself. */
+int cuferry_last_report(cuferry_report *report);
+
+/* ---- 7. Devices ----------------------------------------------------------------------------- */
+
+typedef struct cuferry_device {
+    size_t size; /* set this to sizeof(cuferry_device) before asking */
+    char name[256];
+    char problem[512]; /* why status is not CUFERRY_OK */
+    int32_t status;    /* CUFERRY_OK if cuferry can use it */
+    int32_t index;
+    int32_t compute_major;
+    int32_t compute_minor;
+    int32_t multiprocessors;
+    int32_t watchdog;       /* 1 if long launches are killed because it drives a display */
+    int32_t preferred;      /* 1 for the GPU that "gpu" and "auto" take for float32 work */
+    int32_t driver_version; /* the newest CUDA that the driver supports: 12040 is 12.4 */
+    uint64_t memory_bytes;
+} cuferry_device;
+
+/* The number of NVIDIA GPUs, usable or not. Without a working driver it is 0, which is no error. */
+int cuferry_device_count(int32_t *count);
+
+/* Describes the GPU with that index, without creating a context on it. */
+int cuferry_get_device(int32_t index, cuferry_device *device);
+
+/* CUFERRY_OK if there is a GPU that cuferry can use; else the status and message that say why not. */
+int cuferry_check_gpu(void);
+
+/* ---- 8. Memory and version ------------------------------------------------------------------ */
+
+/* Page-locked memory, which the GPU reads and writes directly: arrays in it skip the staging copy.
+ * Where no GPU works it is ordinary memory. Free it with cuferry_free_pinned, which accepts NULL. */
+int cuferry_alloc_pinned(uint64_t bytes, void **pointer);
+int cuferry_free_pinned(void *pointer);
+
+/* Gives back the GPU buffers, streams and staging memory kept between calls to make the next one fast.
+ * Calls that are running keep theirs. */
+int cuferry_release_pools(void);
+
+/* The version of the library that is loaded; CUFERRY_VERSION is that of this header. */
+const char *cuferry_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* CUFERRY_H */
