@@ -1,0 +1,101 @@
+# The simulated CUDA driver. The including project sets CUFERRY_CUDA_INCLUDE_DIR and Python_EXECUTABLE.
+enable_language(CXX)
+find_package(Threads REQUIRED)
+include(CheckCXXSourceRuns)
+
+# Without the instruction fma() is a slow library call, with the same result.
+if(NOT CMAKE_CROSSCOMPILING)
+  check_cxx_source_runs(
+    "int main() { return !(__builtin_cpu_supports(\"fma\") && __builtin_cpu_supports(\"avx2\")); }"
+    CUSIM_HOST_HAS_FMA)
+endif()
+
+# The names of errors come from the header in use, so they match it.
+file(STRINGS "${CUFERRY_CUDA_INCLUDE_DIR}/cuda.h" errors
+     REGEX "^ +CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) += [0-9]+")
+list(TRANSFORM errors REPLACE "^ +([A-Z0-9_]+).*" "CUSIM_ERROR(\\1)")
+list(JOIN errors "\n" errors)
+file(CONFIGURE OUTPUT error_names.inc CONTENT "${errors}\n")
+
+function(_cusim_compile_as_part target)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernel")
+  # Optimised in every build type: the whole test suite runs on this. Fibers rule out a shadow stack.
+  target_compile_options(${target} PRIVATE
+    -O2 -Wall -Wextra -Werror -fno-semantic-interposition -fcf-protection=none)
+endfunction()
+
+add_library(cuferry_sim_driver OBJECT
+  driver/allocation.cpp driver/api_copy.cpp driver/api_device.cpp driver/api_memory.cpp
+  driver/api_module.cpp driver/api_stream.cpp driver/call.cpp driver/control.cpp driver/grid.cpp
+  driver/image.cpp driver/launch.cpp driver/platform_linux.cpp driver/profile.cpp driver/queue.cpp
+  driver/state.cpp)
+_cusim_compile_as_part(cuferry_sim_driver)
+# exports.map does the hiding.
+set_target_properties(cuferry_sim_driver PROPERTIES CXX_VISIBILITY_PRESET default)
+target_include_directories(cuferry_sim_driver PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(cuferry_sim_driver SYSTEM PUBLIC "${CUFERRY_CUDA_INCLUDE_DIR}")
+target_link_libraries(cuferry_sim_driver PUBLIC Threads::Threads)
+
+# Sets `result` to a C++ file that is generated from the CUDA file `source`.
+function(_cusim_translate result target source)
+  get_filename_component(source "${source}" ABSOLUTE)
+  get_filename_component(name "${source}" NAME_WE)
+  string(MAKE_C_IDENTIFIER "cusim_source_${name}" namespace)
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels")
+  set(stem "${directory}/${name}")
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernel/translate.py")
+  file(MAKE_DIRECTORY "${directory}")
+  add_custom_command(
+    OUTPUT "${stem}.cpp"
+    COMMAND "${CMAKE_CXX_COMPILER}" -E -x c++ -std=c++17 -nostdinc -D__CUDACC__ -D__CUDACC_RTC__
+            -MD -MF "${stem}.d" -MT "${stem}.cpp" "${source}" -o "${stem}.ii"
+    COMMAND "${Python_EXECUTABLE}" "${script}" "${stem}.ii" "${stem}.cpp" ${namespace}
+    DEPENDS "${source}" "${script}"
+    DEPFILE "${stem}.d"
+    COMMENT "Translating ${name}.cu for the simulator"
+    VERBATIM)
+  set(${result} "${stem}.cpp" PARENT_SCOPE)
+endfunction()
+
+function(_cusim_add_kernels target)
+  foreach(source IN LISTS ARGN)
+    _cusim_translate(translated ${target} "${source}")
+    target_sources(${target} PRIVATE "${translated}")
+  endforeach()
+  _cusim_compile_as_part(${target})
+  # Device code puns types and wraps integers freely, and NVRTC is the judge of its warnings.
+  target_compile_options(${target} PRIVATE
+    -Wno-error -Wno-unknown-pragmas -fvisibility=hidden -ffp-contract=off -fno-math-errno
+    -fno-strict-aliasing -fwrapv -fno-exceptions -fstack-clash-protection
+    -fsanitize=alignment -fsanitize-undefined-trap-on-error
+    "$<$<BOOL:${CUSIM_HOST_HAS_FMA}>:-mfma;-mavx2>")
+endfunction()
+
+file(GLOB product_kernels CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/../../kernels/cuda/*.cu")
+if(product_kernels)
+  add_library(cuferry_sim_kernels OBJECT)
+  _cusim_add_kernels(cuferry_sim_kernels ${product_kernels})
+endif()
+
+# cuferry_add_simulator(<target> DIRECTORY <dir> [KERNELS <file.cu>...] [NO_PRODUCT_KERNELS])
+#
+# Builds <dir>/libcuda.so.1 with the product's kernels and the given ones.
+function(cuferry_add_simulator target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg NO_PRODUCT_KERNELS DIRECTORY KERNELS)
+  set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
+  add_library(${target} SHARED)
+  _cusim_add_kernels(${target} ${arg_KERNELS})
+  target_link_libraries(${target} PUBLIC cuferry_sim_driver)
+  if(TARGET cuferry_sim_kernels AND NOT arg_NO_PRODUCT_KERNELS)
+    target_link_libraries(${target} PRIVATE cuferry_sim_kernels)
+  endif()
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}" "LINKER:-z,defs,-z,nodelete")
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${arg_DIRECTORY}" LINK_DEPENDS "${exports}")
+endfunction()
+
+cuferry_add_simulator(cuferry_sim DIRECTORY "${CMAKE_BINARY_DIR}/sim")
+
+add_subdirectory(selftest)

@@ -1,0 +1,19 @@
+// Reads what a cubin, PTX text or fatbin says about itself. Its code is never run.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace cusim {
+
+struct Image {
+  // Entry points, each with its static shared bytes (0 for PTX). A fatbin's are not read, since its
+  // members may be compressed.
+  std::optional<std::map<std::string, size_t>> entries;
+};
+
+// Throws the Failure that a driver of this version gives for this image on this architecture.
+Image read_image(const void *data, int architecture, int driver_version);
+
+}  // namespace cusim

@@ -1,0 +1,155 @@
+// Linux on x86-64.
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <atomic>
+#include <cstdint>
+#include <new>
+
+#include "platform.h"
+
+// Saves the registers that the System V ABI has a callee preserve.
+asm(R"(
+  .pushsection .text
+  .p2align 4
+  .globl switch_fiber
+  .hidden switch_fiber
+  .type switch_fiber, @function
+switch_fiber:
+  push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15
+  mov %rsp, (%rdi)
+  mov %rsi, %rsp
+resume_fiber:
+  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
+  ret
+  .size switch_fiber, . - switch_fiber
+  .popsection
+)");
+extern "C" [[gnu::visibility("hidden")]] void resume_fiber();
+
+namespace cusim::platform {
+namespace {
+
+constexpr int saved_registers = 6;
+
+// A hint in a stretch that neither the loader, malloc nor the race detector's shadow uses. Nothing
+// is reserved, so a limit on address space is not strained.
+void *isolated_address(size_t bytes) {
+  constexpr uintptr_t base = 0x4000'0000'0000, span = 0x1400'0000'0000;
+  constexpr uintptr_t gap = (uintptr_t{37} << 30) + (2 << 20);  // Not a plausible stride.
+  static std::atomic<uintptr_t> cursor;
+  return reinterpret_cast<void *>(base + cursor.fetch_add(bytes + gap) % span);
+}
+
+constexpr int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+struct sigaction host_actions[NSIG];
+std::atomic<pthread_t> fiber_thread;
+Fiber *fiber_home;
+volatile Fault fault;
+
+void forward_to_host(int signal, siginfo_t *info, void *context) {
+  const struct sigaction &host = host_actions[signal];
+  if (host.sa_handler == SIG_DFL || host.sa_handler == SIG_IGN) {
+    sigaction(signal, &host, nullptr);
+    raise(signal);
+  } else if (host.sa_flags & SA_SIGINFO) {
+    host.sa_sigaction(signal, info, context);
+  } else {
+    host.sa_handler(signal);
+  }
+}
+
+void on_fault(int signal, siginfo_t *info, void *context) {
+  const bool from_processor = info->si_code > 0;
+  if (!from_processor || !pthread_equal(fiber_thread, pthread_self())) {
+    return forward_to_host(signal, info, context);
+  }
+  // Kernels are compiled so that a misaligned access executes an illegal instruction.
+  fault = signal == SIGILL ? Fault::alignment : signal == SIGFPE ? Fault::arithmetic : Fault::address;
+  // Returning, unlike jumping out, restores the signal mask.
+  greg_t *registers = static_cast<ucontext_t *>(context)->uc_mcontext.gregs;
+  registers[REG_RSP] = reinterpret_cast<greg_t>(*fiber_home);
+  registers[REG_RIP] = reinterpret_cast<greg_t>(&resume_fiber);
+}
+
+// The handlers are in place only while a kernel runs, so they come first whatever the order in
+// which Go, a JVM or Python installed theirs.
+class FaultHandlers {
+ public:
+  FaultHandlers() {
+    // A fiber that overflows its stack leaves a handler no room. Go's threads bring their own.
+    static unsigned char spare_stack[1 << 17];
+    sigaltstack(nullptr, &host_stack_);
+    const stack_t spare{spare_stack, 0, sizeof spare_stack};
+    if (host_stack_.ss_flags & SS_DISABLE) sigaltstack(&spare, nullptr);
+
+    struct sigaction action {};
+    action.sa_sigaction = on_fault;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    sigfillset(&action.sa_mask);
+    for (int signal : fault_signals) {
+      sigaction(signal, nullptr, &host_actions[signal]);
+      sigaction(signal, &action, nullptr);
+    }
+    fiber_thread = pthread_self();
+  }
+
+  ~FaultHandlers() {
+    fiber_thread = pthread_t{};
+    for (int signal : fault_signals) {
+      struct sigaction replaced;
+      sigaction(signal, &host_actions[signal], &replaced);
+      const bool host_installed_another = replaced.sa_sigaction != on_fault;
+      if (host_installed_another) sigaction(signal, &replaced, nullptr);
+    }
+    if (host_stack_.ss_flags & SS_DISABLE) sigaltstack(&host_stack_, nullptr);
+  }
+
+ private:
+  stack_t host_stack_;
+};
+
+}  // namespace
+
+GuardedPages::GuardedPages(size_t least_bytes, Placement placement)
+    : bytes_((least_bytes + page_bytes - 1) / page_bytes * page_bytes) {
+  if (least_bytes > PTRDIFF_MAX) throw std::bad_alloc();
+  const size_t total = bytes_ + 2 * page_bytes;
+  const bool isolated = placement == Placement::isolated;
+  void *mapping = mmap(isolated ? isolated_address(total) : nullptr, total, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  begin_ = static_cast<unsigned char *>(mapping) + page_bytes;
+  if (mprotect(begin_, bytes_, PROT_READ | PROT_WRITE) != 0) {
+    munmap(mapping, total);
+    throw std::bad_alloc();
+  }
+  if (isolated) madvise(begin_, bytes_, MADV_HUGEPAGE);  // Poisoning touches every page.
+}
+
+GuardedPages::~GuardedPages() { munmap(begin_ - page_bytes, bytes_ + 2 * page_bytes); }
+
+bool is_mapped(const void *address, size_t bytes) {
+  const uintptr_t start = reinterpret_cast<uintptr_t>(address), lead = start % page_bytes;
+  return bytes <= UINTPTR_MAX - start &&
+         msync(reinterpret_cast<void *>(start - lead), lead + bytes, MS_ASYNC) == 0;
+}
+
+Fiber make_fiber(unsigned char *stack_top, void (*entry)()) {
+  void **frame = reinterpret_cast<void **>(stack_top);
+  *--frame = nullptr;  // The return address that a call would have pushed.
+  *--frame = reinterpret_cast<void *>(entry);
+  return frame - saved_registers;
+}
+
+Fault run_fibers(Fiber *home, Fiber first) {
+  fiber_home = home;
+  fault = Fault::none;
+  const FaultHandlers handlers;
+  switch_fiber(home, first);
+  return fault;
+}
+
+}  // namespace cusim::platform

@@ -1,0 +1,43 @@
+#include "state.h"
+
+#include <chrono>
+#include <thread>
+
+namespace cusim {
+
+// Never destroyed: the host's threads may outlive static destructors.
+Driver &driver() {
+  static Driver &instance = *new Driver;
+  return instance;
+}
+
+std::vector<Card *> &context_stack() {
+  thread_local std::vector<Card *> stack;
+  return stack;
+}
+
+void require_initialised() {
+  require(driver().profile.has_value(), CUDA_ERROR_NOT_INITIALIZED, "cuInit has not succeeded");
+}
+
+Card &current_card() {
+  require_initialised();
+  require(!context_stack().empty(), CUDA_ERROR_INVALID_CONTEXT, "no current context");
+  Card &card = *context_stack().back();
+  refuse_unless(card.context_id, CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed");
+  return card;
+}
+
+Card &healthy_card() {
+  Card &card = current_card();
+  card.check_healthy();
+  return card;
+}
+
+void sleep_unlocked(Lock &lock, double seconds) {
+  if (seconds <= 0) return;
+  const Unlocked unlocked(lock);
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+}
+
+}  // namespace cusim
