@@ -22,13 +22,15 @@ const char *cusim_failed_call(void);
 /* The nth launch accepted from now (0 disarms) fails when it runs, and poisons its card. */
 void cusim_fail_launch(int64_t nth_from_now, int cuda_error);
 
-/* Another program holds this much of the card; 0 gives it back. cuMemGetInfo misses hidden memory. */
+/* Another program holds this much of the card; 0 gives it back. cuMemGetInfo misses hidden memory.
+ */
 void cusim_hold_memory(int card, int64_t bytes, int hidden);
 
 /* Multiplies each launch's virtual time by a factor drawn from [1 - fraction, 1 + fraction]. */
 void cusim_set_jitter(double fraction, uint64_t seed);
 
-/* Kernels take this many times longer than the card's attributes suggest. Replaces CUSIM_SLOWDOWN. */
+/* Kernels take this many times longer than the card's attributes suggest. Replaces CUSIM_SLOWDOWN.
+ */
 void cusim_set_slowdown(int card, double factor);
 
 /* Each launch also holds its card for this many real seconds. */

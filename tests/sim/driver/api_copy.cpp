@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "call.h"
-#include "regions.h"
 #include "queue.h"
+#include "regions.h"
 
 using namespace cusim;
 
@@ -22,11 +22,15 @@ struct Side {
   size_t pitch;
   std::shared_ptr<Region> region = {};  // Null for pageable memory.
 
-  unsigned char *row(size_t index) const { return reinterpret_cast<unsigned char *>(address + index * pitch); }
+  unsigned char *row(size_t index) const {
+    return reinterpret_cast<unsigned char *>(address + index * pitch);
+  }
 };
 
 Side device_side(CUdeviceptr pointer, size_t pitch) { return {true, pointer, pitch}; }
-Side host_side(const void *pointer, size_t pitch) { return {false, reinterpret_cast<uintptr_t>(pointer), pitch}; }
+Side host_side(const void *pointer, size_t pitch) {
+  return {false, reinterpret_cast<uintptr_t>(pointer), pitch};
+}
 
 void locate(Side &side, Extent extent, const Card &card) {
   size_t span;
@@ -35,8 +39,10 @@ void locate(Side &side, Extent extent, const Card &card) {
           CUDA_ERROR_INVALID_VALUE, "the range overflows");
   side.region = region_at(side.address);
   const bool is_device = side.region && side.region->kind == Region::Kind::device;
-  require(side.on_device == is_device, CUDA_ERROR_INVALID_VALUE, "pointer to the wrong kind of memory");
-  require(!is_device || side.region->card == &card, CUDA_ERROR_INVALID_VALUE, "memory of another card");
+  require(side.on_device == is_device, CUDA_ERROR_INVALID_VALUE,
+          "pointer to the wrong kind of memory");
+  require(!is_device || side.region->card == &card, CUDA_ERROR_INVALID_VALUE,
+          "memory of another card");
   require(side.region ? span <= side.region->start + side.region->bytes - side.address
                       : platform::is_mapped(side.row(0), span),
           CUDA_ERROR_INVALID_VALUE, "the range leaves its allocation");
@@ -54,7 +60,8 @@ void note_use(const Side &side, const Mark &mark) {
   uses.push_back(mark);
 }
 
-// As in CUDA, a pageable source is read before the call returns, and a pageable destination written.
+// As in CUDA, a pageable source is read before the call returns, and a pageable destination
+// written.
 void copy(Lock &lock, Side to, Side from, Extent extent, CUstream handle) {
   Card &card = healthy_card();
   const auto stream = find_stream(card, handle);
@@ -70,11 +77,13 @@ void copy(Lock &lock, Side to, Side from, Extent extent, CUstream handle) {
     from = staged;
   }
   const Mark done = enqueue(stream, {[&card, to, from, extent, bytes, staging](Lock &lock) {
-    copy_rows(lock, to, from, extent);
-    if (to.on_device == from.on_device) return bytes / device_bytes_per_second;
-    (to.on_device ? card.counters.bytes_up : card.counters.bytes_down) += bytes;
-    return bytes / bus_bytes_per_second;
-  }});
+                              copy_rows(lock, to, from, extent);
+                              if (to.on_device == from.on_device)
+                                return bytes / device_bytes_per_second;
+                              (to.on_device ? card.counters.bytes_up : card.counters.bytes_down) +=
+                                  bytes;
+                              return bytes / bus_bytes_per_second;
+                            }});
   note_use(to, done);
   note_use(from, done);
   if (to.region) return;
@@ -82,10 +91,11 @@ void copy(Lock &lock, Side to, Side from, Extent extent, CUstream handle) {
   card.check_healthy();
 }
 
-Side rectangle_side(CUmemorytype type, const void *host, CUdeviceptr device, size_t x_bytes, size_t y,
-                    size_t pitch, Extent extent) {
-  require(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED,
-          CUDA_ERROR_INVALID_VALUE, "this memory type is not simulated");
+Side rectangle_side(CUmemorytype type, const void *host, CUdeviceptr device, size_t x_bytes,
+                    size_t y, size_t pitch, Extent extent) {
+  require(
+      type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED,
+      CUDA_ERROR_INVALID_VALUE, "this memory type is not simulated");
   require(pitch <= max_pitch_bytes && (extent.rows <= 1 || x_bytes + extent.row_bytes <= pitch),
           CUDA_ERROR_INVALID_VALUE, "bad pitch");
   Side side = type == CU_MEMORYTYPE_HOST ? host_side(host, pitch) : device_side(device, pitch);
@@ -121,8 +131,11 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *description, CUstream stream) {
   return call("cuMemcpy2DAsync", [&](Lock &lock) {
     const CUDA_MEMCPY2D &d = non_null(description);
     const Extent extent{d.WidthInBytes, d.Height};
-    copy(lock, rectangle_side(d.dstMemoryType, d.dstHost, d.dstDevice, d.dstXInBytes, d.dstY, d.dstPitch, extent),
-         rectangle_side(d.srcMemoryType, d.srcHost, d.srcDevice, d.srcXInBytes, d.srcY, d.srcPitch, extent),
+    copy(lock,
+         rectangle_side(d.dstMemoryType, d.dstHost, d.dstDevice, d.dstXInBytes, d.dstY, d.dstPitch,
+                        extent),
+         rectangle_side(d.srcMemoryType, d.srcHost, d.srcDevice, d.srcXInBytes, d.srcY, d.srcPitch,
+                        extent),
          extent, stream);
   });
 }
@@ -135,9 +148,9 @@ CUresult cuMemsetD8Async(CUdeviceptr pointer, unsigned char value, size_t bytes,
     Side to = device_side(pointer, bytes);
     locate(to, {bytes, 1}, card);
     enqueue(stream, {[to, value, bytes](Lock &lock) {
-      const Unlocked unlocked(lock);
-      std::memset(to.row(0), value, bytes);
-      return bytes / device_bytes_per_second;
-    }});
+              const Unlocked unlocked(lock);
+              std::memset(to.row(0), value, bytes);
+              return bytes / device_bytes_per_second;
+            }});
   });
 }

@@ -2,8 +2,8 @@
 #include <cstdio>
 
 #include "call.h"
-#include "regions.h"
 #include "queue.h"
+#include "regions.h"
 
 using namespace cusim;
 
@@ -57,7 +57,8 @@ int attribute_of(const CardModel &card, CUdevice device, CUdevice_attribute attr
     case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return max_pitch_bytes;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return warp_threads;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return max_block_threads;
-    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return card.architecture == 89 ? 1536 : 2048;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
+      return card.architecture == 89 ? 1536 : 2048;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X: return max_block_extent.x;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: return max_block_extent.y;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z: return max_block_extent.z;
@@ -97,7 +98,8 @@ CUresult cuInit(unsigned flags) {
 }
 
 CUresult cuDriverGetVersion(int *version) {
-  return call("cuDriverGetVersion", [&](Lock &) { non_null(version) = configured_profile().driver_version; });
+  return call("cuDriverGetVersion",
+              [&](Lock &) { non_null(version) = configured_profile().driver_version; });
 }
 
 CUresult cuDeviceGetCount(int *count) {
@@ -122,12 +124,14 @@ CUresult cuDeviceGetName(char *name, int capacity, CUdevice device) {
 }
 
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
-  return call("cuDeviceTotalMem", [&](Lock &) { non_null(bytes) = card_at(device).model.memory_bytes; });
+  return call("cuDeviceTotalMem",
+              [&](Lock &) { non_null(bytes) = card_at(device).model.memory_bytes; });
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
-  return call("cuDeviceGetAttribute",
-              [&](Lock &) { non_null(value) = attribute_of(card_at(device).model, device, attribute); });
+  return call("cuDeviceGetAttribute", [&](Lock &) {
+    non_null(value) = attribute_of(card_at(device).model, device, attribute);
+  });
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
@@ -202,4 +206,10 @@ CUresult cuCtxSynchronize() {
     wait_for_card(lock, card);
     card.check_healthy();
   });
+}
+
+// NVRTC 12.9 asks the driver for its private compile cache, and crashes if this is not exported.
+CUresult cuGetExportTable(const void **table, const CUuuid *) {
+  if (table) *table = nullptr;
+  return CUDA_ERROR_NOT_SUPPORTED;
 }

@@ -1,7 +1,7 @@
 // Allocating, pinning and freeing.
 #include "call.h"
-#include "regions.h"
 #include "queue.h"
+#include "regions.h"
 
 using namespace cusim;
 
@@ -9,10 +9,13 @@ namespace {
 
 using Kind = Region::Kind;
 
-Gauge &gauge_of(Card &card, Kind kind) { return kind == Kind::device ? card.device_bytes : card.pinned_bytes; }
+Gauge &gauge_of(Card &card, Kind kind) {
+  return kind == Kind::device ? card.device_bytes : card.pinned_bytes;
+}
 
 size_t free_bytes(const Card &card, bool with_hidden) {
-  const size_t used = card.device_bytes.level + (with_hidden || !card.held_hidden ? card.held_bytes : 0);
+  const size_t used =
+      card.device_bytes.level + (with_hidden || !card.held_hidden ? card.held_bytes : 0);
   return card.model.memory_bytes - std::min(used, card.model.memory_bytes);
 }
 
@@ -54,9 +57,11 @@ void release(Lock &lock, Kind kind, uintptr_t start) {
   Card &card = current_card();
   const auto region = region_at(start);
   require(region && region->start == start && region->kind == kind,
-          kind == Kind::host_registered ? CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED : CUDA_ERROR_INVALID_VALUE,
+          kind == Kind::host_registered ? CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED
+                                        : CUDA_ERROR_INVALID_VALUE,
           "not the start of such memory");
-  require(kind != Kind::device || region->card == &card, CUDA_ERROR_INVALID_VALUE, "memory of another card");
+  require(kind != Kind::device || region->card == &card, CUDA_ERROR_INVALID_VALUE,
+          "memory of another card");
   if (std::any_of(region->uses.begin(), region->uses.end(), still_to_run)) {
     ++driver().violations;
     trace("pinned memory", CUDA_SUCCESS, "released while queued copies use it");
@@ -106,7 +111,8 @@ CUresult cuMemFree(CUdeviceptr pointer) {
 
 CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags) {
   return call("cuMemHostAlloc", [&](Lock &lock) {
-    constexpr unsigned known = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
+    constexpr unsigned known =
+        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
     require(!(flags & ~known), CUDA_ERROR_INVALID_VALUE, "unknown flags");
     void *&result = non_null(pointer);
     result = reinterpret_cast<void *>(allocate(lock, Kind::host_allocated, bytes));
@@ -122,13 +128,16 @@ CUresult cuMemFreeHost(void *pointer) {
 CUresult cuMemHostRegister(void *pointer, size_t bytes, unsigned flags) {
   return call("cuMemHostRegister", [&](Lock &) {
     Card &card = healthy_card();
-    constexpr unsigned known = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_READ_ONLY;
-    require(pointer && bytes > 0 && !(flags & ~known), CUDA_ERROR_INVALID_VALUE, "empty range or unknown flags");
+    constexpr unsigned known =
+        CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_READ_ONLY;
+    require(pointer && bytes > 0 && !(flags & ~known), CUDA_ERROR_INVALID_VALUE,
+            "empty range or unknown flags");
     refuse_unless(platform::is_mapped(pointer, bytes), CUDA_ERROR_INVALID_VALUE, "unmapped memory");
     const auto start = reinterpret_cast<uintptr_t>(pointer);
     const auto next = driver().regions.lower_bound(start);
-    refuse_unless(!region_at(start) && (next == driver().regions.end() || next->first - start >= bytes),
-                  CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "overlaps pinned memory");
+    refuse_unless(
+        !region_at(start) && (next == driver().regions.end() || next->first - start >= bytes),
+        CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "overlaps pinned memory");
     add_region({&card, Kind::host_registered, start, bytes, nullptr});
   });
 }
@@ -155,8 +164,7 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
       case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
         non_null(static_cast<size_t *>(value)) = region->bytes;
         break;
-      default:
-        throw Failure{CUDA_ERROR_INVALID_VALUE, "this attribute is not simulated", true};
+      default: throw Failure{CUDA_ERROR_INVALID_VALUE, "this attribute is not simulated", true};
     }
   });
 }

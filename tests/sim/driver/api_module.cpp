@@ -7,19 +7,25 @@ using namespace cusim;
 
 namespace {
 
-unsigned max_threads(const Kernel &kernel) { return kernel.max_threads ? kernel.max_threads : max_block_threads; }
+unsigned max_threads(const Kernel &kernel) {
+  return kernel.max_threads ? kernel.max_threads : max_block_threads;
+}
 
 bool within(Index3 extent, Index3 limit) {
-  return extent.x - 1 < limit.x && extent.y - 1 < limit.y && extent.z - 1 < limit.z;  // 0 wraps round.
+  return extent.x - 1 < limit.x && extent.y - 1 < limit.y &&
+         extent.z - 1 < limit.z;  // 0 wraps round.
 }
 
 CUfunction new_function(const Module &module, const char *name) {
   const auto &entries = module.image.entries;
-  refuse_unless(!entries || entries->count(name), CUDA_ERROR_NOT_FOUND, "the image has no such kernel");
+  refuse_unless(!entries || entries->count(name), CUDA_ERROR_NOT_FOUND,
+                "the image has no such kernel");
   const Kernel *kernel = find_kernel(name);
-  refuse_unless(kernel, CUDA_ERROR_NOT_FOUND, "this kernel's source is not compiled into the simulator");
+  refuse_unless(kernel, CUDA_ERROR_NOT_FOUND,
+                "this kernel's source is not compiled into the simulator");
   const size_t static_bytes = entries ? entries->at(name) : 0;
-  refuse_unless(static_bytes <= default_shared_bytes, CUDA_ERROR_INVALID_IMAGE, "too much static shared memory");
+  refuse_unless(static_bytes <= default_shared_bytes, CUDA_ERROR_INVALID_IMAGE,
+                "too much static shared memory");
   const Function function{module.card, kernel, static_bytes, default_shared_bytes - static_bytes};
   return driver().functions.add(std::make_shared<Function>(function), driver().serial());
 }
@@ -28,7 +34,8 @@ int attribute_of(const Function &function, CUfunction_attribute attribute) {
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return max_threads(*function.kernel);
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return int(function.static_shared_bytes);
-    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return int(function.max_dynamic_shared_bytes);
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      return int(function.max_dynamic_shared_bytes);
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return function.card->model.architecture;
     case CU_FUNC_ATTRIBUTE_NUM_REGS: return 32;
@@ -45,7 +52,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *data) {
     Card &card = healthy_card();
     CUmodule &result = non_null(module);
     const Image image = read_image(data, card.model.architecture, driver().profile->driver_version);
-    result = driver().modules.add(std::make_shared<Module>(Module{&card, image}), driver().serial());
+    result =
+        driver().modules.add(std::make_shared<Module>(Module{&card, image}), driver().serial());
   });
 }
 
@@ -64,7 +72,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule handle, const char *
   return call("cuModuleGetFunction", [&](Lock &) {
     const auto module = driver().modules.on(healthy_card(), handle);
     require(function && name, CUDA_ERROR_INVALID_VALUE, "null pointer");
-    if (!module->functions.count(name)) module->functions.emplace(name, new_function(*module, name));
+    if (!module->functions.count(name))
+      module->functions.emplace(name, new_function(*module, name));
     *function = module->functions.at(name);
   });
 }
@@ -88,15 +97,18 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, i
   });
 }
 
-CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,
-                        void **arguments, void **extra) {
+CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void **arguments, void **extra) {
   return call("cuLaunchKernel", [&](Lock &) {
     Card &card = healthy_card();
     const auto function = driver().functions.on(card, handle);
-    const Grid grid{function->kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
-    require(within(grid.blocks, max_grid_extent), CUDA_ERROR_INVALID_VALUE, "grid is empty or too large");
-    require(within(grid.threads, max_block_extent) && block_x * block_y * block_z <= max_threads(*grid.kernel),
+    const Grid grid{
+        function->kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
+    require(within(grid.blocks, max_grid_extent), CUDA_ERROR_INVALID_VALUE,
+            "grid is empty or too large");
+    require(within(grid.threads, max_block_extent) &&
+                block_x * block_y * block_z <= max_threads(*grid.kernel),
             CUDA_ERROR_INVALID_VALUE, "block is empty or too large");
     require(shared_bytes <= function->max_dynamic_shared_bytes, CUDA_ERROR_INVALID_VALUE,
             "too much shared memory");

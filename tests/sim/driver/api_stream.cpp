@@ -19,8 +19,9 @@ void query(Lock &lock, const Card &card, Mark mark, uint64_t &last_queried) {
 // Events of one stream leave out other streams' work, so that a measurement does not depend on how
 // the host's threads happened to interleave.
 double seconds_between(const Event &start, const Event &end) {
-  return start.mark.stream == end.mark.stream ? end.time->stream_seconds - start.time->stream_seconds
-                                              : end.time->card_seconds - start.time->card_seconds;
+  return start.mark.stream == end.mark.stream
+             ? end.time->stream_seconds - start.time->stream_seconds
+             : end.time->card_seconds - start.time->card_seconds;
 }
 
 }  // namespace
@@ -28,7 +29,8 @@ double seconds_between(const Event &start, const Event &end) {
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   return call("cuStreamCreate", [&](Lock &) {
     Card &card = healthy_card();
-    require(stream && flags <= CU_STREAM_NON_BLOCKING, CUDA_ERROR_INVALID_VALUE, "null pointer or unknown flags");
+    require(stream && flags <= CU_STREAM_NON_BLOCKING, CUDA_ERROR_INVALID_VALUE,
+            "null pointer or unknown flags");
     *stream = driver().streams.add(new_stream(card, flags == CU_STREAM_DEFAULT), driver().serial());
   });
 }
@@ -92,9 +94,9 @@ CUresult cuEventRecord(CUevent handle, CUstream stream_handle) {
     const auto stream = find_stream(card, stream_handle);
     const auto time = std::make_shared<Timestamp>();
     event->mark = enqueue(stream, {[time, owner = stream.get()](Lock &) {
-      *time = {owner->card->clock_seconds, owner->seconds};
-      return 0.0;
-    }});
+                            *time = {owner->card->clock_seconds, owner->seconds};
+                            return 0.0;
+                          }});
     event->time = time;
     event->queried = 0;
   });
@@ -119,7 +121,8 @@ CUresult cuEventSynchronize(CUevent event) {
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start_handle, CUevent end_handle) {
   return call("cuEventElapsedTime", [&](Lock &) {
     const Card &card = healthy_card();
-    const auto start = driver().events.on(card, start_handle), end = driver().events.on(card, end_handle);
+    const auto start = driver().events.on(card, start_handle),
+               end = driver().events.on(card, end_handle);
     require(start->timed && end->timed && start->time && end->time, CUDA_ERROR_INVALID_HANDLE,
             "event without timing, or never recorded");
     refuse_unless(reached(start->mark) && reached(end->mark), CUDA_ERROR_NOT_READY, nullptr);

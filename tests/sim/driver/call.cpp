@@ -10,12 +10,10 @@ namespace {
 const char *error_name(CUresult error) {
   switch (error) {
 #define CUSIM_ERROR(name) \
-  case name:              \
-    return #name;
+  case name: return #name;
 #include "error_names.inc"
 #undef CUSIM_ERROR
-    default:
-      return nullptr;
+    default: return nullptr;
   }
 }
 

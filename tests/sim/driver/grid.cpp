@@ -60,7 +60,8 @@ class Stacks {
  public:
   // Makes `count` stacks free, whatever an abandoned grid had taken.
   void reset(unsigned count) {
-    while (pages_.size() < count) pages_.emplace_back(stack_bytes, GuardedPages::Placement::anywhere);
+    while (pages_.size() < count)
+      pages_.emplace_back(stack_bytes, GuardedPages::Placement::anywhere);
     free_.clear();
     // Staggered, or the tops of all stacks would compete for one cache set.
     for (unsigned i = count; i-- > 0;) free_.push_back(pages_[i].end() - i % 61 * 192);
@@ -279,7 +280,8 @@ void begin_grid(const Grid &grid) {
   builtin::blockIdx = {};
   // Against the guard page, so that an overrun faults.
   builtin::dynamic_shared =
-      storage().shared_arena.end() - ((grid.dynamic_shared_bytes + shared_alignment - 1) & -shared_alignment);
+      storage().shared_arena.end() -
+      ((grid.dynamic_shared_bytes + shared_alignment - 1) & -shared_alignment);
   run.grid = &grid;
   run.outcome = {};
   run.finished_work = 0;
@@ -321,7 +323,8 @@ unsigned lane() { return run.current->rank % warp_threads; }
 
 Bits warp_exchange(Exchange kind, unsigned mask, Bits value, unsigned source_lane) {
   fuel -= cost::warp_exchange;
-  if (!(mask >> lane() & 1)) leave_grid(CUDA_ERROR_ILLEGAL_INSTRUCTION, "lane is not in its own mask");
+  if (!(mask >> lane() & 1))
+    leave_grid(CUDA_ERROR_ILLEGAL_INSTRUCTION, "lane is not in its own mask");
   Thread &self = *run.current;
   self.kind = kind;
   self.mask = mask;
@@ -348,7 +351,9 @@ bool declare_shared(const volatile void *variable, Size bytes) {
   return true;
 }
 
-bool register_kernel(const Kernel &kernel) { return storage().kernels.emplace(kernel.name, kernel).second; }
+bool register_kernel(const Kernel &kernel) {
+  return storage().kernels.emplace(kernel.name, kernel).second;
+}
 
 const Kernel *find_kernel(const std::string &name) {
   const auto found = storage().kernels.find(name);
@@ -370,8 +375,7 @@ GridOutcome run_grid(const Grid &grid, void *const *arguments, const CardModel &
       return {CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned access", run.outcome.cycles};
     case platform::Fault::arithmetic:
       return {CUDA_ERROR_LAUNCH_FAILED, "integer division by zero", run.outcome.cycles};
-    case platform::Fault::none:
-      break;
+    case platform::Fault::none: break;
   }
   return run.outcome;
 }

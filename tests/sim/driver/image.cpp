@@ -22,7 +22,9 @@ T field(const char *image, uint64_t offset) {
   return value;
 }
 
-bool cubin_runs_on(int built_for, int card) { return built_for / 10 == card / 10 && built_for <= card; }
+bool cubin_runs_on(int built_for, int card) {
+  return built_for / 10 == card / 10 && built_for <= card;
+}
 
 // Times ten. CUDA 11.x brought PTX 7.x and 12.x brought 8.x, until 12.6 brought none.
 int newest_ptx(int driver_version) {
@@ -75,8 +77,8 @@ Image read_ptx(const char *text, int architecture, int driver_version) {
   refuse_unless(target && std::sscanf(version, ".version %d.%d", &major, &minor) == 2 &&
                     std::sscanf(target, ".target sm_%d", &built_for) == 1,
                 CUDA_ERROR_INVALID_PTX, "PTX without a version or a target");
-  refuse_unless(major * 10 + minor <= newest_ptx(driver_version), CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
-                "PTX newer than the driver");
+  refuse_unless(major * 10 + minor <= newest_ptx(driver_version),
+                CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "PTX newer than the driver");
   refuse_unless(built_for <= architecture, CUDA_ERROR_NO_BINARY_FOR_GPU, "PTX for a newer card");
   std::map<std::string, size_t> entries;
   constexpr std::string_view directive = ".entry";

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "call.h"
-#include "regions.h"
 #include "queue.h"
+#include "regions.h"
 
 namespace cusim {
 namespace {
@@ -36,7 +36,8 @@ void account(Card &card, uint64_t number, double seconds) {
     at->second.launch_finished |= at->first == number;
     card.counters.peak_queued = std::max(card.counters.peak_queued, at->second.seconds);
   }
-  while (!backlogs.empty() && backlogs.begin()->second.launch_finished) backlogs.erase(backlogs.begin());
+  while (!backlogs.empty() && backlogs.begin()->second.launch_finished)
+    backlogs.erase(backlogs.begin());
   card.counters.busy_time += seconds;
   card.counters.longest_launch = std::max(card.counters.longest_launch, seconds);
 }
@@ -59,16 +60,19 @@ bool points_at_another_card(const Launch &launch) {
 
 GridOutcome execute(Lock &lock, Launch &launch, double cycle_limit) {
   if (launch.injected_error) return {launch.injected_error, "injected", 0};
-  if (points_at_another_card(launch)) return {CUDA_ERROR_ILLEGAL_ADDRESS, "memory of another card", 0};
+  if (points_at_another_card(launch))
+    return {CUDA_ERROR_ILLEGAL_ADDRESS, "memory of another card", 0};
   std::vector<std::shared_ptr<Region>> regions;
   for (const auto &[start, region] : driver().regions) {
-    if (region->card == launch.card && region->kind == Region::Kind::device) regions.push_back(region);
+    if (region->card == launch.card && region->kind == Region::Kind::device)
+      regions.push_back(region);
   }
   std::vector<void *> arguments;
   for (auto &argument : launch.arguments) arguments.push_back(argument.data());
 
   const Unlocked unlocked(lock);
-  const GridOutcome outcome = run_grid(launch.grid, arguments.data(), launch.card->model, cycle_limit);
+  const GridOutcome outcome =
+      run_grid(launch.grid, arguments.data(), launch.card->model, cycle_limit);
   const auto intact = [](const auto &region) { return region->allocation->canaries_intact(); };
   if (outcome.error || std::all_of(regions.begin(), regions.end(), intact)) return outcome;
   return {CUDA_ERROR_ILLEGAL_ADDRESS, "write just outside an allocation", outcome.cycles};
@@ -106,7 +110,9 @@ void queue_launch(const std::shared_ptr<Stream> &stream, const Grid &grid, void 
   if (driver().launch_injection.fires()) launch.injected_error = driver().launch_injection.error;
   card.backlogs[launch.number] = {};
   ++card.counters.launches;
-  enqueue(stream, {[launch = std::move(launch)](Lock &lock) mutable { return run(lock, launch); }, {}, true});
+  enqueue(
+      stream,
+      {[launch = std::move(launch)](Lock &lock) mutable { return run(lock, launch); }, {}, true});
 }
 
 }  // namespace cusim

@@ -67,7 +67,9 @@ void on_fault(int signal, siginfo_t *info, void *context) {
     return forward_to_host(signal, info, context);
   }
   // Kernels are compiled so that a misaligned access executes an illegal instruction.
-  fault = signal == SIGILL ? Fault::alignment : signal == SIGFPE ? Fault::arithmetic : Fault::address;
+  fault = signal == SIGILL   ? Fault::alignment
+          : signal == SIGFPE ? Fault::arithmetic
+                             : Fault::address;
   // Returning, unlike jumping out, restores the signal mask.
   greg_t *registers = static_cast<ucontext_t *>(context)->uc_mcontext.gregs;
   registers[REG_RSP] = reinterpret_cast<greg_t>(*fiber_home);
@@ -85,7 +87,7 @@ class FaultHandlers {
     const stack_t spare{spare_stack, 0, sizeof spare_stack};
     if (host_stack_.ss_flags & SS_DISABLE) sigaltstack(&spare, nullptr);
 
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = on_fault;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
     sigfillset(&action.sa_mask);

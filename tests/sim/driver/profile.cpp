@@ -53,7 +53,8 @@ std::optional<Profile> profile_from_environment() {
   bool valid = override_from("CUSIM_SLOWDOWN", profile->slowdown, 1e18) && profile->slowdown > 0 &&
                override_from("CUSIM_INIT_DELAY", profile->context_delay_seconds, 3600) &&
                override_from("CUSIM_DRIVER_VERSION", profile->driver_version, 1e6);
-  for (CardModel &card : profile->cards) valid &= override_from("CUSIM_MEMORY", card.memory_bytes, 1e18);
+  for (CardModel &card : profile->cards)
+    valid &= override_from("CUSIM_MEMORY", card.memory_bytes, 1e18);
   return valid ? profile : std::nullopt;
 }
 

@@ -42,8 +42,11 @@ void add_implicit_waits(const Stream &stream, std::vector<Mark> &after) {
 }  // namespace
 
 std::shared_ptr<Stream> new_stream(Card &card, bool joins_default_stream) {
-  const auto forgotten = [](const auto &stream) { return stream.use_count() == 1 && stream->queue.empty(); };
-  card.streams.erase(std::remove_if(card.streams.begin(), card.streams.end(), forgotten), card.streams.end());
+  const auto forgotten = [](const auto &stream) {
+    return stream.use_count() == 1 && stream->queue.empty();
+  };
+  card.streams.erase(std::remove_if(card.streams.begin(), card.streams.end(), forgotten),
+                     card.streams.end());
   return card.streams.emplace_back(new Stream{&card, card.context_id, joins_default_stream});
 }
 

@@ -1,4 +1,5 @@
-// Stream order. Work runs as late as CUDA allows: when something waits for it, on the waiting thread.
+// Stream order. Work runs as late as CUDA allows: when something waits for it, on the waiting
+// thread.
 #pragma once
 
 #include "state.h"
@@ -11,7 +12,9 @@ std::shared_ptr<Stream> new_stream(Card &card, bool joins_default_stream);
 std::shared_ptr<Stream> find_stream(Card &card, CUstream handle);
 
 inline Mark tail(const std::shared_ptr<Stream> &stream) { return {stream, stream->queued}; }
-inline bool reached(const Mark &mark) { return !mark.stream || mark.stream->finished >= mark.count; }
+inline bool reached(const Mark &mark) {
+  return !mark.stream || mark.stream->finished >= mark.count;
+}
 
 Mark enqueue(const std::shared_ptr<Stream> &stream, Operation operation);
 

@@ -1,4 +1,5 @@
-// The driver's state. One mutex guards all of it, and is let go while work runs or memory is filled.
+// The driver's state. One mutex guards all of it, and is let go while work runs or memory is
+// filled.
 #pragma once
 
 #include <cuda.h>
@@ -94,7 +95,7 @@ struct Region {
   uintptr_t start;
   size_t bytes;
   std::unique_ptr<Allocation> allocation;  // Null for registered memory.
-  std::vector<Mark> uses = {};  // Of pinned memory, by copies that may be unfinished.
+  std::vector<Mark> uses = {};             // Of pinned memory, by copies that may be unfinished.
 };
 
 struct Gauge {
@@ -106,8 +107,8 @@ struct Counters {
   double launches, longest_launch, peak_queued, busy_time, bytes_up, bytes_down, watchdog_kills;
 };
 
-// The kernel time that was in flight just after one launch was queued. A kernel's time is known only
-// once it has run, so it is added afterwards to every backlog that it was part of.
+// The kernel time that was in flight just after one launch was queued. A kernel's time is known
+// only once it has run, so it is added afterwards to every backlog that it was part of.
 struct Backlog {
   double seconds;
   bool launch_finished;
@@ -137,7 +138,9 @@ struct Card {
   void poison(CUresult error) {
     if (!sticky_error) sticky_error = error;
   }
-  void check_healthy() const { refuse_unless(!sticky_error, sticky_error, "an earlier error is sticky"); }
+  void check_healthy() const {
+    refuse_unless(!sticky_error, sticky_error, "an earlier error is sticky");
+  }
 };
 
 // Handles are serial numbers, so a stale one never names a newer object.

@@ -26,8 +26,8 @@ constexpr int unrolled_iteration = 1;
 constexpr int barrier = 8;
 constexpr int warp_exchange = 4;
 constexpr int atomic = 16;
-constexpr int root = 8;             // In multiply-adds of the same type.
-constexpr int transcendental = 32;  // Likewise.
+constexpr int root = 8;                            // In multiply-adds of the same type.
+constexpr int transcendental = 32;                 // Likewise.
 [[gnu::visibility("hidden")]] extern int float64;  // One multiply-add on the running card.
 }  // namespace cost
 
@@ -80,7 +80,8 @@ template <class First, class... Rest>
 struct Unpack<First, Rest...> {
   template <auto function, class... Values>
   static void call(void *const *arguments, Values... values) {
-    Unpack<Rest...>::template call<function>(arguments + 1, values..., *static_cast<First *>(*arguments));
+    Unpack<Rest...>::template call<function>(arguments + 1, values...,
+                                             *static_cast<First *>(*arguments));
   }
 };
 
@@ -93,7 +94,7 @@ struct Entry<function, void (*)(Parameters...)> {
 
   static bool add(const char *name, int max_threads = 0, int /*min_blocks*/ = 0) {
     return register_kernel({name, max_threads, sizeof...(Parameters), bytes,
- Unpack<Parameters...>::template call<function>});
+                            Unpack<Parameters...>::template call<function>});
   }
 };
 

@@ -24,8 +24,12 @@ inline long long __double_as_longlong(double x) { return cusim_bit_cast<long lon
 inline double __longlong_as_double(long long x) { return cusim_bit_cast<double>(x); }
 inline int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
 inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
-inline ::cusim::Bits cusim_join(unsigned high, unsigned low) { return ::cusim::Bits{high} << 32 | low; }
-inline double __hiloint2double(int high, int low) { return cusim_bit_cast<double>(cusim_join(high, low)); }
+inline ::cusim::Bits cusim_join(unsigned high, unsigned low) {
+  return ::cusim::Bits{high} << 32 | low;
+}
+inline double __hiloint2double(int high, int low) {
+  return cusim_bit_cast<double>(cusim_join(high, low));
+}
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }

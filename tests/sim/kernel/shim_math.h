@@ -7,18 +7,18 @@ template <class T>
   return result;
 }
 
-#define CUSIM_UNARY(name, weight)                                                        \
-  inline double name(double x) { return cusim_charged(weight, __builtin_##name(x)); }    \
+#define CUSIM_UNARY(name, weight)                                                         \
+  inline double name(double x) { return cusim_charged(weight, __builtin_##name(x)); }     \
   inline float name##f(float x) { return cusim_charged(weight, __builtin_##name##f(x)); } \
   inline float name(float x) { return name##f(x); }
 
-#define CUSIM_BINARY(name, Second)                                                \
-  inline double name(double x, Second(double) y) {                                \
-    return cusim_charged(::cusim::cost::transcendental, __builtin_##name(x, y));  \
-  }                                                                               \
-  inline float name##f(float x, Second(float) y) {                                \
+#define CUSIM_BINARY(name, Second)                                                  \
+  inline double name(double x, Second(double) y) {                                  \
+    return cusim_charged(::cusim::cost::transcendental, __builtin_##name(x, y));    \
+  }                                                                                 \
+  inline float name##f(float x, Second(float) y) {                                  \
     return cusim_charged(::cusim::cost::transcendental, __builtin_##name##f(x, y)); \
-  }                                                                               \
+  }                                                                                 \
   inline float name(float x, Second(float) y) { return name##f(x, y); }
 #define CUSIM_REAL(T) T
 #define CUSIM_INT(T) int
@@ -77,40 +77,46 @@ inline void cusim_sincospi(double x, double &sine, double &cosine) {
 }
 
 // Defines the functions for type T under the suffix f, which may be empty.
-#define CUSIM_MATH(T, f, builtin)                                                                  \
-  inline T fma##f(T a, T b, T c) { return cusim_charged(1, __builtin_fma##builtin(a, b, c)); }     \
-  inline T fmin##f(T a, T b) { return cusim_charged(1, a < b || b != b ? a : b); }                 \
-  inline T fmax##f(T a, T b) { return cusim_charged(1, a > b || b != b ? a : b); }                 \
-  inline T copysign##f(T a, T b) { return __builtin_copysign##builtin(a, b); }                     \
-  inline T rsqrt##f(T x) { return 1 / sqrt(x); }                                                   \
-  inline int ilogb##f(T x) { return __builtin_ilogb##builtin(x); }                                 \
-  inline long long llrint##f(T x) { return __builtin_llrint##builtin(x); }                         \
-  inline long long llround##f(T x) { return __builtin_llround##builtin(x); }                       \
-  inline void sincos##f(T x, T *sine, T *cosine) { *sine = sin(x), *cosine = cos(x); }             \
-  inline void sincospi##f(T x, T *sine, T *cosine) {                                               \
-    double s, c;                                                                                   \
-    cusim_sincospi(x, s, c);                                                                       \
-    *sine = cusim_charged(::cusim::cost::transcendental, T(s)), *cosine = T(c);                    \
-  }                                                                                                \
-  inline T sinpi##f(T x) { T s, c; return sincospi##f(x, &s, &c), s; }                             \
-  inline T cospi##f(T x) { T s, c; return sincospi##f(x, &s, &c), c; }
+#define CUSIM_MATH(T, f, builtin)                                                              \
+  inline T fma##f(T a, T b, T c) { return cusim_charged(1, __builtin_fma##builtin(a, b, c)); } \
+  inline T fmin##f(T a, T b) { return cusim_charged(1, a < b || b != b ? a : b); }             \
+  inline T fmax##f(T a, T b) { return cusim_charged(1, a > b || b != b ? a : b); }             \
+  inline T copysign##f(T a, T b) { return __builtin_copysign##builtin(a, b); }                 \
+  inline T rsqrt##f(T x) { return 1 / sqrt(x); }                                               \
+  inline int ilogb##f(T x) { return __builtin_ilogb##builtin(x); }                             \
+  inline long long llrint##f(T x) { return __builtin_llrint##builtin(x); }                     \
+  inline long long llround##f(T x) { return __builtin_llround##builtin(x); }                   \
+  inline void sincos##f(T x, T *sine, T *cosine) { *sine = sin(x), *cosine = cos(x); }         \
+  inline void sincospi##f(T x, T *sine, T *cosine) {                                           \
+    double s, c;                                                                               \
+    cusim_sincospi(x, s, c);                                                                   \
+    *sine = cusim_charged(::cusim::cost::transcendental, T(s)), *cosine = T(c);                \
+  }                                                                                            \
+  inline T sinpi##f(T x) {                                                                     \
+    T s, c;                                                                                    \
+    return sincospi##f(x, &s, &c), s;                                                          \
+  }                                                                                            \
+  inline T cospi##f(T x) {                                                                     \
+    T s, c;                                                                                    \
+    return sincospi##f(x, &s, &c), c;                                                          \
+  }
 
 CUSIM_MATH(double, , )
 CUSIM_MATH(float, , f)
 CUSIM_MATH(float, f, f)
 #undef CUSIM_MATH
 
-#define CUSIM_ROUNDED(T, prefix)                                                \
-  inline T __##prefix##add_rn(T a, T b) { return cusim_charged(1, a + b); }     \
-  inline T __##prefix##sub_rn(T a, T b) { return cusim_charged(1, a - b); }     \
-  inline T __##prefix##mul_rn(T a, T b) { return cusim_charged(1, a * b); }     \
+#define CUSIM_ROUNDED(T, prefix)                                                              \
+  inline T __##prefix##add_rn(T a, T b) { return cusim_charged(1, a + b); }                   \
+  inline T __##prefix##sub_rn(T a, T b) { return cusim_charged(1, a - b); }                   \
+  inline T __##prefix##mul_rn(T a, T b) { return cusim_charged(1, a * b); }                   \
   inline T __##prefix##div_rn(T a, T b) { return cusim_charged(::cusim::cost::root, a / b); } \
-  inline T __##prefix##rcp_rn(T x) { return __##prefix##div_rn(1, x); }         \
-  inline T __##prefix##sqrt_rn(T x) { return sqrt(x); }                         \
-  inline bool isnan(T x) { return __builtin_isnan(x); }                         \
-  inline bool isinf(T x) { return __builtin_isinf(x); }                         \
-  inline bool isfinite(T x) { return __builtin_isfinite(x); }                   \
-  inline bool signbit(T x) { return __builtin_signbit(x); }                     \
+  inline T __##prefix##rcp_rn(T x) { return __##prefix##div_rn(1, x); }                       \
+  inline T __##prefix##sqrt_rn(T x) { return sqrt(x); }                                       \
+  inline bool isnan(T x) { return __builtin_isnan(x); }                                       \
+  inline bool isinf(T x) { return __builtin_isinf(x); }                                       \
+  inline bool isfinite(T x) { return __builtin_isfinite(x); }                                 \
+  inline bool signbit(T x) { return __builtin_signbit(x); }                                   \
   inline T abs(T x) { return fabs(x); }
 
 CUSIM_ROUNDED(double, d)
@@ -140,16 +146,16 @@ inline long long abs(long long x) { return __builtin_llabs(x); }
 inline long long llabs(long long x) { return __builtin_llabs(x); }
 
 // Mixed signedness converts to unsigned, as in CUDA.
-#define CUSIM_MIN_MAX(A, B, Result)                                                      \
+#define CUSIM_MIN_MAX(A, B, Result)                                                             \
   inline Result min(A a, B b) { return cusim_same<Result>(a) < cusim_same<Result>(b) ? a : b; } \
   inline Result max(A a, B b) { return cusim_same<Result>(a) > cusim_same<Result>(b) ? a : b; }
-#define CUSIM_INTEGER_MIN_MAX(T)                     \
-  CUSIM_MIN_MAX(T, T, T)                             \
-  CUSIM_MIN_MAX(unsigned T, unsigned T, unsigned T)  \
-  CUSIM_MIN_MAX(T, unsigned T, unsigned T)           \
+#define CUSIM_INTEGER_MIN_MAX(T)                    \
+  CUSIM_MIN_MAX(T, T, T)                            \
+  CUSIM_MIN_MAX(unsigned T, unsigned T, unsigned T) \
+  CUSIM_MIN_MAX(T, unsigned T, unsigned T)          \
   CUSIM_MIN_MAX(unsigned T, T, unsigned T)
-#define CUSIM_REAL_MIN_MAX(A, B, Result)                                  \
-  inline Result min(A a, B b) { return fmin(Result(a), Result(b)); }      \
+#define CUSIM_REAL_MIN_MAX(A, B, Result)                             \
+  inline Result min(A a, B b) { return fmin(Result(a), Result(b)); } \
   inline Result max(A a, B b) { return fmax(Result(a), Result(b)); }
 
 CUSIM_INTEGER_MIN_MAX(int)

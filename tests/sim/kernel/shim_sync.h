@@ -12,7 +12,9 @@ inline void __threadfence_system() { __threadfence(); }
 inline void __nanosleep(unsigned nanoseconds) { ::cusim::sleep_thread(nanoseconds); }
 [[noreturn]] inline void __trap() { ::cusim::trap(); }
 
-inline void __syncwarp(unsigned mask = ~0u) { ::cusim::warp_exchange(::cusim::Exchange::sync, mask, 0); }
+inline void __syncwarp(unsigned mask = ~0u) {
+  ::cusim::warp_exchange(::cusim::Exchange::sync, mask, 0);
+}
 
 // CUDA promises no convergence, and here there is none.
 inline unsigned __activemask() { return 1u << ::cusim::lane(); }
@@ -59,13 +61,13 @@ auto __shfl_xor_sync(unsigned mask, T value, int flip, int width = warpSize) {
 }
 
 // Threads switch only at loop ends and collectives, so a plain update is atomic.
-#define CUSIM_ATOMIC(name, updated)           \
-  template <class T>                          \
-  T name(T *address, cusim_same<T> value) {   \
-    ::cusim::fuel -= ::cusim::cost::atomic;   \
-    const T old = *address;                   \
-    *address = (updated);                     \
-    return old;                               \
+#define CUSIM_ATOMIC(name, updated)         \
+  template <class T>                        \
+  T name(T *address, cusim_same<T> value) { \
+    ::cusim::fuel -= ::cusim::cost::atomic; \
+    const T old = *address;                 \
+    *address = (updated);                   \
+    return old;                             \
   }
 
 CUSIM_ATOMIC(atomicAdd, old + value)

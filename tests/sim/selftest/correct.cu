@@ -22,10 +22,10 @@ __device__ void block_sum(const T *in, long long count, T *total) {
   if (threadIdx.x == 0) atomicAdd(total, all);
 }
 
-#define SUM(T)                                                                                    \
-  extern "C" __global__ void __launch_bounds__(block_threads, 2) sum_##T(const T *in, long long count, \
-                                                                         T *total) {              \
-    block_sum(in, count, total);                                                                  \
+#define SUM(T)                                                   \
+  extern "C" __global__ void __launch_bounds__(block_threads, 2) \
+      sum_##T(const T *in, long long count, T *total) {          \
+    block_sum(in, count, total);                                 \
   }
 SUM(int)
 SUM(double)

@@ -32,9 +32,9 @@ CASE(counters_show_leaks) {
   const CUevent event = gpu.record();
   CUmodule module;
   OK(cuModuleLoadData(&module, ptx("fill").c_str()));
-  const std::map<std::string, double> live{{"device_bytes", 1000}, {"allocations", 1},   {"pinned_bytes", 300},
-                                           {"streams", 1},         {"events", 1},        {"modules", 1},
-                                           {"retains", 1},         {"context_depth", 1}};
+  const std::map<std::string, double> live{
+      {"device_bytes", 1000}, {"allocations", 1}, {"pinned_bytes", 300}, {"streams", 1},
+      {"events", 1},          {"modules", 1},     {"retains", 1},        {"context_depth", 1}};
   for (const auto &[name, count] : live) CHECK(cusim_stat(0, name.c_str()) == count);
   OK(cuMemFree(device));
   OK(cuMemFreeHost(host));
@@ -43,7 +43,8 @@ CASE(counters_show_leaks) {
   OK(cuStreamDestroy(gpu.stream));
   OK(cuCtxPopCurrent(nullptr));
   CHECK(cusim_stat(0, "retains") == 1);
-  for (const auto &[name, count] : live) CHECK(name == "retains" || cusim_stat(0, name.c_str()) == 0);
+  for (const auto &[name, count] : live)
+    CHECK(name == "retains" || cusim_stat(0, name.c_str()) == 0);
   OK(cuDevicePrimaryCtxRelease(0));
   CHECK(cusim_stat(0, "retains") == 0 && cusim_stat(0, "initialised") == 1);
   CHECK(cusim_stat(0, "peak_device_bytes") == 1000 && cusim_stat(0, "bytes_up") == 1000);
@@ -78,7 +79,8 @@ CASE(pinned_ranges) {
   size_t bytes;
   OK(cuMemHostRegister(host + 16, 32, 0));
   CHECK(cuMemHostRegister(host, 17, 0) == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-  CHECK(cuPointerGetAttribute(&bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address + 48) == CUDA_ERROR_INVALID_VALUE);
+  CHECK(cuPointerGetAttribute(&bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address + 48) ==
+        CUDA_ERROR_INVALID_VALUE);
   OK(cuPointerGetAttribute(&bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address + 47));
   CHECK(bytes == 32);
 }
@@ -165,4 +167,10 @@ CASE(profiles_without_a_card) {
   CHECK(cuInit(0) == CUDA_ERROR_NO_DEVICE);
   setenv("CUSIM_PROFILE", "misspelt", 1);
   CHECK(cuInit(0) == CUDA_ERROR_INVALID_VALUE);
+}
+
+CASE(nvrtc_is_told_there_is_no_cache) {
+  const CUuuid id{};
+  const void *table = &id;
+  CHECK(cuGetExportTable(&table, &id) == CUDA_ERROR_NOT_SUPPORTED && !table);
 }

@@ -13,9 +13,9 @@
 
 inline std::map<std::string, void (*)()> cases;
 
-#define CASE(name)                                                      \
-  static void name();                                                   \
-  static const bool name##_listed = cases.emplace(#name, name).second;  \
+#define CASE(name)                                                     \
+  static void name();                                                  \
+  static const bool name##_listed = cases.emplace(#name, name).second; \
   static void name()
 
 inline void check(bool passed, const char *text, const char *file, int line) {
@@ -28,8 +28,10 @@ inline void check(bool passed, const char *text, const char *file, int line) {
 #define OK(...) CHECK((__VA_ARGS__) == CUDA_SUCCESS)
 
 // Enough of a PTX module for the simulator, which reads only its header and entry names.
-inline std::string ptx(const std::string &entry, const std::string &version = "7.0", int target = 50) {
-  return ".version " + version + "\n.target sm_" + std::to_string(target) + "\n.entry " + entry + "(\n";
+inline std::string ptx(const std::string &entry, const std::string &version = "7.0",
+                       int target = 50) {
+  return ".version " + version + "\n.target sm_" + std::to_string(target) + "\n.entry " + entry +
+         "(\n";
 }
 
 struct Shape {
@@ -62,8 +64,8 @@ struct Gpu {
   template <class... Arguments>
   CUresult launch(CUfunction function, Shape shape, Arguments... arguments) const {
     void *pointers[] = {&arguments..., nullptr};
-    return cuLaunchKernel(function, shape.blocks, 1, 1, shape.threads, 1, 1, shape.shared_bytes, stream,
-                          pointers, nullptr);
+    return cuLaunchKernel(function, shape.blocks, 1, 1, shape.threads, 1, 1, shape.shared_bytes,
+                          stream, pointers, nullptr);
   }
 
   template <class... Arguments>

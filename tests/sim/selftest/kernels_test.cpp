@@ -48,7 +48,8 @@ CASE(every_thread_runs_once) {
   constexpr int count = 2 * 3 * 4 * 5 * 3 * 7;
   CUdeviceptr out = gpu.upload(std::vector(count, 0));
   void *arguments[] = {&out};
-  OK(cuLaunchKernel(gpu.function("coordinates"), 2, 3, 4, 5, 3, 7, 0, gpu.stream, arguments, nullptr));
+  OK(cuLaunchKernel(gpu.function("coordinates"), 2, 3, 4, 5, 3, 7, 0, gpu.stream, arguments,
+                    nullptr));
   CHECK(gpu.download<int>(out, count) == counting(count));
 }
 
@@ -97,11 +98,21 @@ CASE(off_by_one_is_caught) {
 }
 
 CASE(last_byte_is_writable) { OK(access_at("write_at", 1001, 1000)); }
-CASE(byte_after_is_caught) { CHECK(access_at("write_at", 1001, 1001) == CUDA_ERROR_ILLEGAL_ADDRESS); }
-CASE(byte_before_is_caught) { CHECK(access_at("write_at", 4096, -1) == CUDA_ERROR_ILLEGAL_ADDRESS); }
-CASE(read_after_is_caught) { CHECK(access_at("read_at", 1024, 1024) == CUDA_ERROR_ILLEGAL_ADDRESS); }
-CASE(far_stray_is_caught) { CHECK(access_at("write_at", 8, 1LL << 32) == CUDA_ERROR_ILLEGAL_ADDRESS); }
-CASE(misalignment_is_caught) { CHECK(access_at("write_vector_at", 64, 4) == CUDA_ERROR_MISALIGNED_ADDRESS); }
+CASE(byte_after_is_caught) {
+  CHECK(access_at("write_at", 1001, 1001) == CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+CASE(byte_before_is_caught) {
+  CHECK(access_at("write_at", 4096, -1) == CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+CASE(read_after_is_caught) {
+  CHECK(access_at("read_at", 1024, 1024) == CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+CASE(far_stray_is_caught) {
+  CHECK(access_at("write_at", 8, 1LL << 32) == CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+CASE(misalignment_is_caught) {
+  CHECK(access_at("write_vector_at", 64, 4) == CUDA_ERROR_MISALIGNED_ADDRESS);
+}
 
 CASE(stack_overflow_is_caught) {
   const Gpu gpu;
@@ -111,7 +122,7 @@ CASE(stack_overflow_is_caught) {
 
 CASE(a_fault_spares_the_other_card_and_the_host_handler) {
   static volatile sig_atomic_t host_saw = 0;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { host_saw = host_saw + 1; };
   sigaction(SIGSEGV, &action, nullptr);
   const Gpu first("twins", 0);
@@ -150,9 +161,12 @@ CASE(launch_limits) {
     CHECK(gpu.launch(reverse, shape, values) == CUDA_ERROR_INVALID_VALUE);
   }
   void *arguments[] = {&values};
-  CHECK(cuLaunchKernel(reverse, 1, 65536, 1, 1, 1, 1, 4, gpu.stream, arguments, nullptr) == CUDA_ERROR_INVALID_VALUE);
-  CHECK(cuLaunchKernel(reverse, 1, 1, 1, 33, 32, 1, 4096, gpu.stream, arguments, nullptr) == CUDA_ERROR_INVALID_VALUE);
-  CHECK(gpu.launch(gpu.function("sum_int"), {1, 257}, values, 0LL, values) == CUDA_ERROR_INVALID_VALUE);
+  CHECK(cuLaunchKernel(reverse, 1, 65536, 1, 1, 1, 1, 4, gpu.stream, arguments, nullptr) ==
+        CUDA_ERROR_INVALID_VALUE);
+  CHECK(cuLaunchKernel(reverse, 1, 1, 1, 33, 32, 1, 4096, gpu.stream, arguments, nullptr) ==
+        CUDA_ERROR_INVALID_VALUE);
+  CHECK(gpu.launch(gpu.function("sum_int"), {1, 257}, values, 0LL, values) ==
+        CUDA_ERROR_INVALID_VALUE);
   constexpr auto limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
   CHECK(cuFuncSetAttribute(reverse, limit, 228 << 10) == CUDA_ERROR_INVALID_VALUE);
   OK(cuFuncSetAttribute(reverse, limit, 227 << 10));

@@ -7,7 +7,9 @@
 
 namespace {
 
-bool near(double value, double expected, double fraction) { return std::abs(value / expected - 1) < fraction; }
+bool near(double value, double expected, double fraction) {
+  return std::abs(value / expected - 1) < fraction;
+}
 
 }  // namespace
 
