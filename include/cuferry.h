@@ -43,7 +43,8 @@ int distanceMatrix(const double *in, int Vn, int Vx, double *out);
 
 /* Why this thread's last call failed: the operation, the step, the device, CUDA's name for the
  * error and what to do. It is "" after a success, never NULL, and UTF-8. The text stays valid until
- * this thread's next call that returns a status (cuferry_last_report aside). */
+ * this thread's next call that returns a status, unless that is a successful cuferry_last_report or
+ * cuferry_free_pinned. */
 const char *cuferry_last_error(void);
 
 /* ---- 2. Statuses ---------------------------------------------------------------------------- */
@@ -142,7 +143,7 @@ typedef struct cuferry_run_options {
     /* The most CUDA streams for each GPU, 1 to 64. Default: one for each thread, 2 to 16. */
     int32_t streams;
 
-    /* CUFERRY_THREADS. The most threads that compute on the CPU. Default: one for each core. */
+    /* CUFERRY_THREADS. The most threads that compute on the CPU. Default and most: one for each core. */
     int32_t threads;
 
     /* The longest that one kernel launch should take, in seconds. Default: 0.05. Cancellation waits for
@@ -219,8 +220,7 @@ typedef struct cuferry_report {
     double total_time;
 } cuferry_report;
 
-/* The report of this thread's last operation, plain calls included. It leaves cuferry_last_error as
- * it is unless it fails itself. */
+/* The report of this thread's last operation, plain calls included. */
 int cuferry_last_report(cuferry_report *report);
 
 /* ---- 7. Devices ----------------------------------------------------------------------------- */
@@ -252,7 +252,8 @@ int cuferry_check_gpu(void);
 /* ---- 8. Memory and version ------------------------------------------------------------------ */
 
 /* Page-locked memory, which the GPU reads and writes directly: arrays in it skip the staging copy.
- * Where no GPU works it is ordinary memory. Free it with cuferry_free_pinned, which accepts NULL. */
+ * Where no GPU works it is ordinary memory. A forked child does not inherit it. Free it with
+ * cuferry_free_pinned, which accepts NULL. */
 int cuferry_alloc_pinned(uint64_t bytes, void **pointer);
 int cuferry_free_pinned(void *pointer);
 

@@ -100,8 +100,7 @@ def place_shared(source: Source, keyword: int) -> None:
     source.output[keyword] = "" if "static" in neighbours else "static"
     for name in declared_names(source, keyword, end):
         source.output[end] += (
-            f" [[maybe_unused]] const bool cusim_shared_{name} ="
-            f" ::cusim::declare_shared(&{name}, sizeof {name});"
+            f" [[maybe_unused]] const bool cusim_shared_{name} = ::cusim::declare_shared(&{name}, sizeof {name});"
         )
 
 
@@ -116,8 +115,7 @@ def register_kernel(source: Source, keyword: int) -> None:
         before, closer = source.tokens[opener - 1], source.closer(opener)
         if before == "__launch_bounds__":
             bounds = ", " + "".join(
-                (" " if source.spaces[at] else "") + source.tokens[at]
-                for at in range(opener + 1, closer)
+                (" " if source.spaces[at] else "") + source.tokens[at] for at in range(opener + 1, closer)
             )
         elif before not in ATTRIBUTES:
             name = before

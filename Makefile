@@ -1,0 +1,92 @@
+# The front door. CMake is the build; each target here first sets up what it needs under build/.
+
+PYTHON ?= python3
+VENV ?= $(CURDIR)/build/venv
+# AUTO builds for the CPU alone where NVRTC can be neither found nor fetched; ON makes that an error.
+CUDA ?= AUTO
+WERROR ?= OFF
+CMAKE_FLAGS ?=
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+OUT := build/cmake
+WITH_GO := $(OUT)/with-go
+export PATH := $(VENV)/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)/bindings/python
+export CUFERRY_LIBRARY := $(CURDIR)/$(OUT)/lib/libcuferry.so.0
+PIP := python -m pip install --quiet --disable-pip-version-check
+# Names of files that mark a finished set-up; make cannot handle spaces in them.
+STAMPS := build/stamps
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+.PHONY: library everything demo test test-go test-c test-python test-install test-large bench lint gpu-kit clean
+.NOTPARALLEL:
+
+library: $(STAMPS)/cmake
+	@cmake -S . -B $(OUT) --log-level=WARNING -DCUFERRY_TESTS=ON -DCUFERRY_CUDA=$(CUDA) -DCUFERRY_WERROR=$(WERROR) \
+		"-DPython_EXECUTABLE=$(VENV)/bin/python" -DCMAKE_INSTALL_LIBDIR=lib $(CMAKE_FLAGS)
+	@cmake --build $(OUT) --parallel $(JOBS) --target cuferry-info demo -- --no-print-directory
+
+# With the simulated driver and the C tests.
+everything: library
+	@cmake --build $(OUT) --parallel $(JOBS) -- --no-print-directory
+
+demo: library
+	@$(OUT)/bin/demo
+
+test: test-go test-c test-python
+
+test-go: everything
+	go test ./...
+	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -race ./tests/race
+
+test-c: everything
+	ctest --test-dir $(OUT) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# The one case list runs on each back end; the tests that pick their own run once.
+test-python: everything $(STAMPS)/test
+	python -m pytest -q -n 2 tests --backend cpu --ignore tests/install
+	python -m pytest -q -n 2 tests/cases --backend sim
+	python -m pytest -q tests/cases tests/hardware --backend gpu
+
+test-install: everything $(STAMPS)/test
+	python -m pytest -q tests/install
+
+test-large: everything $(STAMPS)/test
+	python -m pytest -q tests/large --large --backend cpu
+	python -m pytest -q tests/large --large --backend gpu
+
+bench: library $(STAMPS)/test
+	python bench/run.py $(BENCH_FLAGS)
+	python bench/latency.py
+
+lint: library $(STAMPS)/lint build/bin/golangci-lint
+	$(WITH_GO) build/bin/golangci-lint run ./...
+	cd kernels/cpu/gen && "$(CURDIR)/build/bin/golangci-lint" run ./...
+	tools/check-generated.sh
+	ruff check .
+	ruff format --check .
+	mypy
+
+# Tests and benchmarks for a GPU machine with no Go and no network: copy build/gpu-kit there, and see its run.sh.
+gpu-kit: everything
+	tools/pack-gpu-kit.sh $(OUT) build/gpu-kit
+
+clean:
+	rm -rf build
+
+$(STAMPS)/venv:
+	@PYTHON="$(PYTHON)" tools/check-prerequisites.sh
+	test -x "$(VENV)/bin/pip" || "$(PYTHON)" -m venv "$(VENV)"
+	$(PIP) "pip>=25.1"
+	@mkdir -p $(@D) && touch $@
+
+$(STAMPS)/cmake: $(STAMPS)/venv
+	@cmake --version 2>/dev/null | grep -Eq 'version (3\.(2[3-9]|[3-9][0-9])|[4-9])' || $(PIP) "cmake>=3.23"
+	@touch $@
+
+$(STAMPS)/test $(STAMPS)/lint: $(STAMPS)/%: $(STAMPS)/venv pyproject.toml
+	$(PIP) --group $*
+	@touch $@
+
+build/bin/golangci-lint:
+	GOBIN="$(CURDIR)/build/bin" go install $(GOLANGCI_LINT)

@@ -1,0 +1,93 @@
+"""The distance rows."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import distance
+from sklearn.metrics import pairwise
+
+import cuferry
+from harness import Contest, Row, peer_module
+
+
+def _points(rows: int, columns: int) -> NDArray[Any]:
+    return np.random.default_rng(rows).standard_normal((rows, columns))
+
+
+def _check(x: NDArray[Any], result: NDArray[Any]) -> None:
+    """Compare with SciPy where 200 random rows cross 200 random columns, and at the corners."""
+    rng = np.random.default_rng()
+    rows, columns = (np.append(rng.integers(len(x), size=200), [0, -1]) for _ in range(2))
+    np.testing.assert_allclose(result[np.ix_(rows, columns)], distance.cdist(x[rows], x[columns]), 1e-13)
+
+
+def _torch(x: NDArray[Any]) -> object:
+    torch = peer_module("torch")
+    points = torch.from_numpy(x).cuda()
+    return torch.cdist(points, points).cpu().numpy()
+
+
+def _by_products(array_module: Any, x: Any) -> Any:  # noqa: ANN401
+    norms = (x * x).sum(axis=1)
+    squares = x @ x.T
+    squares *= -2
+    squares += norms[:, None]
+    squares += norms
+    return array_module.sqrt(array_module.maximum(squares, 0, out=squares), out=squares)
+
+
+def _cupy(x: NDArray[Any]) -> object:
+    cupy = peer_module("cupy")
+    return _by_products(cupy, cupy.asarray(x)).get()
+
+
+def _plain(rows: int, columns: int, device: str = "auto") -> Contest:
+    x = _points(rows, columns)
+    return Contest(
+        partial(cuferry.distance_matrix, x, device=device),
+        {"PyTorch": partial(_torch, x), "CuPy": partial(_cupy, x)},
+        partial(_check, x),
+        fresh_bytes=8 * rows * rows,
+    )
+
+
+def _pinned(rows: int, columns: int) -> Contest:
+    x, out = cuferry.empty_pinned((rows, columns)), cuferry.empty_pinned((rows, rows))
+    x[...] = _points(rows, columns)
+
+    def with_torch() -> None:
+        torch = peer_module("torch")
+        points = torch.from_numpy(x).cuda(non_blocking=True)
+        torch.from_numpy(out).copy_(torch.cdist(points, points), non_blocking=True)
+        torch.cuda.synchronize()
+
+    def check(result: NDArray[Any]) -> None:
+        _check(x, result)
+        result[::61] = np.nan  # so that the next run cannot pass on this one's work
+
+    return Contest(partial(cuferry.distance_matrix, x, out=out, device="gpu"), {"PyTorch": with_torch}, check)
+
+
+def _on_cpu(rows: int, columns: int) -> Contest:
+    x = _points(rows, columns)
+    peers: dict[str, Any] = {
+        "scikit-learn": partial(pairwise.euclidean_distances, x),
+        "NumPy": partial(_by_products, np, x),
+        "SciPy": lambda: distance.squareform(distance.pdist(x)),
+    }
+    return Contest(partial(cuferry.distance_matrix, x, device="cpu"), peers, partial(_check, x), 8 * rows * rows)
+
+
+ROWS = [
+    Row("distance f64 16384x128", True, 15, partial(_plain, 16384, 128)),
+    Row("distance f64 8192x1024", True, 15, partial(_plain, 8192, 1024)),
+    Row("distance f64 600x64", True, 1.5, partial(_plain, 600, 64)),
+    Row("distance f64 600x64, GPU forced", True, None, partial(_plain, 600, 64, "gpu")),
+    Row("distance f64 16384x128, pinned", True, 1.1, partial(_pinned, 16384, 128)),
+    Row("distance f64 8192x1024, pinned", True, 1, partial(_pinned, 8192, 1024)),
+    Row("distance f64 4096x128, CPU", False, 2, partial(_on_cpu, 4096, 128)),
+]

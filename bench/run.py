@@ -1,0 +1,75 @@
+"""Prints cuferry's time for each job beside its fastest peer's. docs/performance.md gives the method."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import importlib
+import json
+import os
+import pkgutil
+import re
+from pathlib import Path
+
+import cuferry
+import rows
+from harness import Result, Row, measure
+
+ROWS: list[Row] = [
+    row for found in pkgutil.iter_modules(rows.__path__) for row in importlib.import_module(f"rows.{found.name}").ROWS
+]
+
+# A GPU row also counts as met at this share of the time that the host needs merely to write its result.
+CEILING_SHARE = 0.85
+
+
+def line(result: Result) -> str:
+    """Return a result as a line of the table."""
+    report = result.report
+    text = (
+        f"{result.name:<44}{1e3 * result.seconds:9.2f} ms ({1e3 * result.spread[0]:.2f}-{1e3 * result.spread[1]:.2f})"
+    )
+    share = result.ceiling_seconds / result.seconds if result.ceiling_seconds else 0
+    if result.peer_seconds is not None:
+        ratio = result.peer_seconds / result.seconds
+        text += f"  {result.peer} {1e3 * result.peer_seconds:.2f} ms  {ratio:.2f}x"
+        if result.target is not None:
+            verdict = "met" if ratio >= result.target else "MISSED"
+            if ratio < result.target and report.gpus and share >= CEILING_SHARE:
+                verdict = "met by the ceiling"
+            text += f"  target {result.target:g}x {verdict}"
+    if share:
+        text += f"  {share:.0%} of ceiling"
+    text += f"\n    on {report.device}: {report.method}; {report.chunks} chunks, {report.threads} threads"
+    if report.gpus:
+        text += f", kernels {1e3 * report.kernel_time:.2f} ms, {report.peak_gpu_bytes / 2**20:.0f} MiB"
+    return text
+
+
+def main() -> None:
+    """Run the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="run only the rows whose names match this")
+    parser.add_argument("--no-peers", action="store_true", help="time cuferry alone")
+    parser.add_argument("--json", type=Path, help="also write the results to this file")
+    args = parser.parse_args()
+
+    gpus = [device.name for device in cuferry.devices() if device.status == cuferry.Status.OK]
+    print(f"cuferry {cuferry.__version__} on {len(os.sched_getaffinity(0))} cores and {', '.join(gpus) or 'no GPU'}")
+    if gpus:
+        cuferry.distance_matrix([[0.0]], device="gpu")  # so that no row depends on which ran before it
+    results = []
+    for row in ROWS:
+        if not re.search(args.pattern, row.name):
+            continue
+        if row.needs_gpu and not gpus:
+            print(f"{row.name:<44} skipped: needs a GPU")
+            continue
+        results.append(measure(row, with_peers=not args.no_peers))
+        print(line(results[-1]), flush=True)
+    if args.json:
+        args.json.write_text(json.dumps([dataclasses.asdict(result) for result in results], indent=1))
+
+
+if __name__ == "__main__":
+    main()

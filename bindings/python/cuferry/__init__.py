@@ -1,0 +1,47 @@
+"""GPU computing from NumPy array to NumPy array, at any size, on any NVIDIA card or none.
+
+Every operation takes the keywords of `RunOptions`, and `last_report` says how it went. The native library is
+loaded at first use, so a process may import cuferry and then fork.
+"""
+
+from ._call import RunOptions
+from ._devices import Device, Report, check_gpu, devices, last_report
+from ._distance import cdist, distance_matrix
+from ._errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    CancelledError,
+    DeviceError,
+    Error,
+    ForkedError,
+    NoSuchDeviceError,
+    OutOfMemoryError,
+    Status,
+    TimeLimitError,
+)
+from ._memory import empty_pinned, release_pools
+from ._native import VERSION as __version__  # noqa: N811
+
+__all__ = [
+    "ArgumentError",
+    "ArgumentTypeError",
+    "CancelledError",
+    "Device",
+    "DeviceError",
+    "Error",
+    "ForkedError",
+    "NoSuchDeviceError",
+    "OutOfMemoryError",
+    "Report",
+    "RunOptions",
+    "Status",
+    "TimeLimitError",
+    "__version__",
+    "cdist",
+    "check_gpu",
+    "devices",
+    "distance_matrix",
+    "empty_pinned",
+    "last_report",
+    "release_pools",
+]

@@ -1,0 +1,116 @@
+"""Runs an operation with the options that all share."""
+
+from __future__ import annotations
+
+import ctypes
+import numbers
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from numpy.typing import NDArray
+
+from . import _native
+from ._arrays import described
+from ._devices import Device
+from ._errors import ArgumentError, ArgumentTypeError
+from ._progress import Progress, watching
+
+
+class RunOptions(TypedDict, total=False):
+    """The keywords of every operation. None, like leaving one out, gives the default.
+
+    Attributes:
+        device: "auto" (the default), "cpu", "gpu", an index, part of a name, "all", or a list of GPUs. Only
+            "auto" ever falls back to another device.
+        memory_limit: The most memory on each GPU, in bytes or as text such as "512M".
+        streams: The most CUDA streams for each GPU, from 1 to 64.
+        threads: The most threads that compute on the CPU.
+        launch_budget: The longest that one kernel launch should take, in seconds (default 0.05).
+        time_limit: Seconds after which `TimeLimitError` is raised.
+        progress: True for a bar, or a callable that gets the fraction done about 20 times a second. It cancels
+            the call by returning True, which gives `CancelledError`, or by raising.
+    """
+
+    device: str | int | Device | Sequence[str | int | Device] | None
+    memory_limit: int | float | str | None
+    streams: int | None
+    threads: int | None
+    launch_budget: float | None
+    time_limit: float | None
+    progress: Progress
+
+
+def run(operation: str, arrays: Sequence[NDArray[Any] | None], options: _native.Struct, given: RunOptions) -> None:
+    """Call cuferry_<operation> with each array and its layout, then its own options, then the run options."""
+    if unknown := sorted(given.keys() - RunOptions.__optional_keys__):
+        raise ArgumentTypeError(f"{operation}() got an unexpected keyword argument {unknown[0]!r}")
+    settings = _native.RunStruct(
+        device=_device(operation, given.get("device")),
+        memory_limit=_memory_limit(operation, given.get("memory_limit")),
+        streams=_count(operation, "streams", given.get("streams")),
+        threads=_count(operation, "threads", given.get("threads")),
+        launch_budget=_positive(operation, "launch_budget", given.get("launch_budget")),
+        time_limit=_positive(operation, "time_limit", given.get("time_limit")),
+    )
+    arguments = [part for array in arrays for part in described(array)]
+    with watching(operation, given.get("progress")) as callback:
+        if callback is not None:
+            settings.progress = _native.PROGRESS_FUNCTION(callback)
+        _native.call(operation, *arguments, options, settings)
+
+
+def encoded(operation: str, name: str, text: object) -> bytes:
+    """Return a text option as a C string."""
+    if not isinstance(text, str):
+        raise ArgumentTypeError(f"{operation}: {name} must be a string, not {text!r}.")
+    if "\0" in text:
+        raise ArgumentError(f"{operation}: {name} {text!r} contains a NUL.")
+    return text.encode(errors="backslashreplace")
+
+
+def _device(operation: str, device: object) -> bytes | None:
+    if device is None:
+        return None
+    terms = device if isinstance(device, list | tuple | range) else [device]
+    if not terms:
+        raise ArgumentError(f"{operation}: device is an empty list.")
+    return b",".join(_device_term(operation, term) for term in terms)
+
+
+def _device_term(operation: str, term: object) -> bytes:
+    if isinstance(term, Device):
+        term = term.index
+    if isinstance(term, numbers.Integral) and not isinstance(term, bool):
+        return f"gpu:{term}".encode()
+    if not isinstance(term, str):
+        raise ArgumentTypeError(f"{operation}: device must be a name, an index or a list of those, not {term!r}.")
+    return encoded(operation, "device", term)
+
+
+def _memory_limit(operation: str, limit: object) -> int:
+    if isinstance(limit, str):
+        size = ctypes.c_uint64()
+        try:
+            _native.call("parse_bytes", encoded(operation, "memory_limit", limit), ctypes.byref(size))
+        except ArgumentError as error:
+            raise ArgumentError(f"{operation}: memory_limit {str(error).removeprefix('parse_bytes: ')}") from None
+        limit = size.value
+    value = _positive(operation, "memory_limit", limit)
+    return 0 if limit is None else int(min(max(value, 1), 2**60))
+
+
+def _count(operation: str, name: str, value: object) -> int:
+    if value is not None and not isinstance(value, numbers.Integral):
+        raise ArgumentTypeError(f"{operation}: {name} must be an integer, not {value!r}.")
+    return int(min(_positive(operation, name, value), 2**31 - 1))
+
+
+def _positive(operation: str, name: str, value: object) -> float:
+    """Return a number above 0, or for None the 0 that means "default" in C."""
+    if value is None:
+        return 0
+    if not isinstance(value, numbers.Real) or isinstance(value, bool):
+        raise ArgumentTypeError(f"{operation}: {name} must be a number, not {value!r}.")
+    if not float(value) > 0:
+        raise ArgumentError(f"{operation}: {name} is {value}; it must be above 0, or None for the default.")
+    return float(value)

@@ -1,0 +1,97 @@
+"""The statuses of cuferry.h, and the exceptions that carry them."""
+
+from __future__ import annotations
+
+import enum
+
+
+class Status(enum.IntEnum):
+    """How a call ended. docs/errors.md takes each to its cause and remedy."""
+
+    OK = 0
+    BAD_ARGUMENT = 1
+    BAD_TYPE = 2
+    OUT_OF_HOST_MEMORY = 3
+    OUT_OF_GPU_MEMORY = 4
+    NO_DRIVER = 5
+    DRIVER_TOO_OLD = 6
+    CARD_TOO_OLD = 7
+    NO_SUCH_DEVICE = 8
+    DEVICE_LOST = 9
+    WATCHDOG = 10
+    KERNEL_FAULT = 11
+    DRIVER_ERROR = 12
+    CANCELLED = 13
+    TIME_LIMIT = 14
+    FORKED = 15
+    INTERNAL = 16
+
+
+class Error(Exception):
+    """Any failure of cuferry. `status` says which, and the message says where and what to do."""
+
+    status: Status = Status.INTERNAL
+
+
+class ArgumentError(Error, ValueError):
+    """A size, shape, option or environment variable is wrong."""
+
+    status = Status.BAD_ARGUMENT
+
+
+class ArgumentTypeError(Error, TypeError):
+    """An array or option has a type that the operation does not take."""
+
+    status = Status.BAD_TYPE
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The host or the GPU cannot hold the job; `status` says which."""
+
+    status = Status.OUT_OF_HOST_MEMORY
+
+
+class DeviceError(Error, RuntimeError):
+    """The GPU that was asked for cannot be used, or failed."""
+
+
+class NoSuchDeviceError(DeviceError, ValueError):
+    """No device goes by the name that was given."""
+
+
+class CancelledError(Error):
+    """The progress callback returned True."""
+
+
+class TimeLimitError(Error, TimeoutError):
+    """The time limit ran out."""
+
+
+class ForkedError(Error, RuntimeError):
+    """The process was forked after its first use of cuferry."""
+
+
+_CLASSES: dict[Status, type[Error]] = {
+    Status.BAD_ARGUMENT: ArgumentError,
+    Status.BAD_TYPE: ArgumentTypeError,
+    Status.OUT_OF_HOST_MEMORY: OutOfMemoryError,
+    Status.OUT_OF_GPU_MEMORY: OutOfMemoryError,
+    Status.NO_DRIVER: DeviceError,
+    Status.DRIVER_TOO_OLD: DeviceError,
+    Status.CARD_TOO_OLD: DeviceError,
+    Status.NO_SUCH_DEVICE: NoSuchDeviceError,
+    Status.DEVICE_LOST: DeviceError,
+    Status.WATCHDOG: DeviceError,
+    Status.KERNEL_FAULT: DeviceError,
+    Status.DRIVER_ERROR: DeviceError,
+    Status.CANCELLED: CancelledError,
+    Status.TIME_LIMIT: TimeLimitError,
+    Status.FORKED: ForkedError,
+}
+
+
+def error_for(status: Status, message: str) -> Error:
+    """Return the exception for a status."""
+    error = _CLASSES.get(status, Error)(message)
+    error.status = status
+    return error

@@ -1,0 +1,49 @@
+"""Page-locked arrays, and the pools that the library keeps between calls."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import operator
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+from ._errors import ArgumentError, ArgumentTypeError
+
+
+class _PinnedMemory:
+    """The base of a pinned array, freed with the last view of it."""
+
+    def __init__(self, size: int) -> None:
+        address = ctypes.c_void_p()
+        _native.call("alloc_pinned", ctypes.c_uint64(min(size, 2**63)), ctypes.byref(address))
+        weakref.finalize(self, _native.library().cuferry_free_pinned, address).atexit = False
+        self.__array_interface__ = {"version": 3, "shape": (size,), "typestr": "|u1", "data": (address.value, False)}
+
+
+def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Return a new array in page-locked memory, which the GPU reads and writes directly.
+
+    Pinning takes time, so it pays for arrays that are used again, as inputs or as `out`. Where no GPU works the
+    memory is ordinary. A forked child does not inherit it.
+    """
+    try:
+        lengths = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        element = np.dtype(dtype)
+    except TypeError as error:
+        raise ArgumentTypeError(f"empty_pinned: {error}") from None
+    if element.hasobject:
+        raise ArgumentTypeError("empty_pinned: an array of Python objects cannot be pinned.")
+    if any(length < 0 for length in lengths):
+        raise ArgumentError(f"empty_pinned: the shape {lengths} has a negative size.")
+    return np.ndarray(lengths, element, np.asarray(_PinnedMemory(math.prod(lengths) * element.itemsize)))
+
+
+def release_pools() -> None:
+    """Give back the GPU buffers, streams and staging memory that are kept to make the next call fast."""
+    _native.call("release_pools")

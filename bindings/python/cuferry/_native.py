@@ -1,0 +1,138 @@
+"""Loads libcuferry, and mirrors the structs that all operations share."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import mmap
+import os
+from ctypes import c_char, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+
+from ._errors import Error, OutOfMemoryError, Status, error_for
+
+VERSION = "0.1.0"
+MAX_DIMS = 4
+
+# Go's runtime reserves address space as it starts, and ends the process if it cannot.
+_RUNTIME_ADDRESS_SPACE = 2 << 30
+
+PROGRESS_FUNCTION = ctypes.CFUNCTYPE(c_int, c_double, c_void_p)
+
+
+class Struct(ctypes.Structure):
+    """A struct of cuferry.h. Subclasses list the fields that follow its size."""
+
+    _fields_ = (("size", c_size_t),)
+
+    def __init__(self, **fields: object) -> None:
+        super().__init__(size=ctypes.sizeof(self), **fields)
+
+
+class LayoutStruct(Struct):
+    """cuferry_layout."""
+
+    _fields_ = (
+        ("dtype", c_int32),
+        ("order", c_int32),
+        ("ndim", c_int64),
+        ("shape", c_int64 * MAX_DIMS),
+        ("byte_strides", c_int64 * MAX_DIMS),
+    )
+
+
+class RunStruct(Struct):
+    """cuferry_run_options."""
+
+    _fields_ = (
+        ("device", c_char_p),
+        ("memory_limit", c_uint64),
+        ("streams", c_int32),
+        ("threads", c_int32),
+        ("launch_budget", c_double),
+        ("time_limit", c_double),
+        ("progress", PROGRESS_FUNCTION),
+        ("progress_context", c_void_p),
+    )
+
+
+class ReportStruct(Struct):
+    """cuferry_report."""
+
+    _fields_ = (
+        ("operation", c_char * 32),
+        ("device", c_char * 256),
+        ("reason", c_char * 512),
+        ("method", c_char * 64),
+        ("status", c_int32),
+        ("gpus", c_int32),
+        ("streams", c_int32),
+        ("threads", c_int32),
+        ("replanned", c_int32),
+        ("moved", c_int32),
+        ("chunks", c_int64),
+        ("launches", c_int64),
+        ("peak_gpu_bytes", c_uint64),
+        ("peak_host_bytes", c_uint64),
+        ("longest_launch", c_double),
+        ("kernel_time", c_double),
+        ("total_time", c_double),
+    )
+
+
+class DeviceStruct(Struct):
+    """cuferry_device."""
+
+    _fields_ = (
+        ("name", c_char * 256),
+        ("problem", c_char * 512),
+        ("status", c_int32),
+        ("index", c_int32),
+        ("compute_major", c_int32),
+        ("compute_minor", c_int32),
+        ("multiprocessors", c_int32),
+        ("watchdog", c_int32),
+        ("preferred", c_int32),
+        ("driver_version", c_int32),
+        ("memory_bytes", c_uint64),
+    )
+
+
+def library_path() -> Path:
+    """Return the file that CUFERRY_LIBRARY names, or else the one in this package."""
+    return Path(os.environ.get("CUFERRY_LIBRARY") or Path(__file__).with_name("libcuferry.so.0")).absolute()
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    """Return the library, loading it at first use."""
+    try:
+        mmap.mmap(-1, _RUNTIME_ADDRESS_SPACE, flags=mmap.MAP_PRIVATE, prot=0).close()
+    except OSError:
+        raise OutOfMemoryError(
+            f"cuferry needs {_RUNTIME_ADDRESS_SPACE} bytes of address space to start, more than this process's "
+            "limit leaves. Raise it (ulimit -v)."
+        ) from None
+    path = library_path()
+    try:
+        loaded = ctypes.CDLL(str(path))
+        loaded.cuferry_last_error.restype = loaded.cuferry_version.restype = c_char_p
+    except (OSError, AttributeError) as error:
+        raise Error(
+            f"cuferry's native library could not be loaded from {path} ({error}). Install the package with pip, "
+            "or set CUFERRY_LIBRARY to a libcuferry.so."
+        ) from None
+    if (version := loaded.cuferry_version().decode()) != VERSION:
+        raise Error(
+            f"{path} is cuferry {version}, but the Python package is {VERSION}. Reinstall the package, or point "
+            "CUFERRY_LIBRARY at a matching library."
+        )
+    return loaded
+
+
+def call(function: str, *arguments: object) -> None:
+    """Call cuferry_<function> and raise its error. Structs are passed by address."""
+    native = library()
+    passed = (ctypes.byref(argument) if isinstance(argument, Struct) else argument for argument in arguments)
+    if status := getattr(native, f"cuferry_{function}")(*passed):
+        raise error_for(Status(status), native.cuferry_last_error().decode())

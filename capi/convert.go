@@ -1,0 +1,143 @@
+package main
+
+// #include "entry.h"
+import "C"
+
+import (
+	"slices"
+	"strings"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/status"
+)
+
+// arguments reads what a caller passed, and keeps the first thing wrong with it. From then on it reads zeros.
+type arguments struct{ err error }
+
+func (a *arguments) note(err error) {
+	if a.err == nil {
+		a.err = err
+	}
+}
+
+// pointer returns nil unless all is well so far.
+func (a *arguments) pointer(name string, address uintptr) unsafe.Pointer {
+	pointer, err := array.Pointer(name, address)
+	if a.note(err); a.err != nil {
+		return nil
+	}
+	return pointer
+}
+
+// text reads a C string; NULL is "".
+func (a *arguments) text(name string, address uintptr) string {
+	if address == 0 {
+		return ""
+	}
+	return C.GoString((*C.char)(a.pointer(name, address)))
+}
+
+// largestStruct tells a struct of a newer header from one whose size was never set.
+const largestStruct = 4096
+
+// sized returns the bytes of a struct that starts with its own size.
+func (a *arguments) sized(name string, address uintptr) []byte {
+	start := a.pointer(name, address)
+	if start == nil {
+		return nil
+	}
+	size := *(*C.size_t)(start)
+	if size < C.sizeof_size_t || size > largestStruct {
+		a.note(status.Errorf(status.BadArgument, "%s.size is %d. Set it to the size of the struct.", name, size))
+		return nil
+	}
+	return unsafe.Slice((*byte)(start), size)
+}
+
+// readStruct copies a struct of an older, the same or a newer header. Its pointers must be read with addressIn:
+// the copy lies in memory that the garbage collector takes for numbers.
+func readStruct[T any](a *arguments, name string, address uintptr) *T {
+	known, raw := newStruct[T]()
+	given := a.sized(name, address)
+	if rest := given[copy(raw, given):]; slices.ContainsFunc(rest, func(b byte) bool { return b != 0 }) {
+		a.note(status.Errorf(status.BadArgument, "%s sets fields that cuferry %s does not have. Install a newer one.",
+			name, C.CUFERRY_VERSION))
+	}
+	return known
+}
+
+// readOptions is readStruct for a struct that may be NULL.
+func readOptions[T any](a *arguments, name string, address uintptr) *T {
+	if address == 0 {
+		defaults, _ := newStruct[T]()
+		return defaults
+	}
+	return readStruct[T](a, name, address)
+}
+
+func newStruct[T any]() (*T, []byte) {
+	var zero *T
+	size := unsafe.Sizeof(*zero)
+	memory := unsafe.Pointer(unsafe.SliceData(make([]uint64, size/8+1)))
+	return (*T)(memory), unsafe.Slice((*byte)(memory), size)
+}
+
+// addressIn reads a pointer field as a number.
+func addressIn[P any](field *P) uintptr { return *(*uintptr)(unsafe.Pointer(field)) }
+
+// writeStruct fills as much of the caller's struct as its size says, and zeroes what this version lacks.
+func writeStruct[T any](name string, address uintptr, value *T) error {
+	var a arguments
+	if to := a.sized(name, address); to != nil {
+		clear(to[C.sizeof_size_t:])
+		copy(to[C.sizeof_size_t:], unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))[C.sizeof_size_t:])
+	}
+	return a.err
+}
+
+// store writes a result through the caller's pointer.
+func store[T any](name string, address uintptr, value T) error {
+	to, err := array.Pointer(name, address)
+	if err == nil {
+		*(*T)(to) = value
+	}
+	return err
+}
+
+// view reads an array that comes with a cuferry_layout.
+func (a *arguments) view(name string, address, layoutAddress uintptr) array.View {
+	given := readStruct[C.cuferry_layout](a, name+"_layout", layoutAddress)
+	if given.ndim < 0 || given.ndim > array.MaxDims {
+		a.note(status.Errorf(status.BadArgument, "%s has %d dimensions; from 0 to %d are possible.", name, given.ndim, array.MaxDims))
+		return array.View{}
+	}
+	layout := array.Layout{DType: array.DType(given.dtype), Order: array.Order(given.order)}
+	for axis := range given.ndim {
+		layout.Shape = append(layout.Shape, int(given.shape[axis]))
+		layout.Strides = append(layout.Strides, array.Bytes(given.byte_strides[axis]))
+	}
+	view, err := array.NewView(name, address, layout)
+	a.note(err)
+	return view
+}
+
+// dense reads a row-major array of a plain call.
+func (a *arguments) dense(name string, address uintptr, dtype array.DType, shape ...int) array.View {
+	view, err := array.NewView(name, address, array.Layout{DType: dtype, Shape: shape})
+	a.note(err)
+	return view
+}
+
+// setText fills a C array with valid UTF-8 and a NUL, cutting what does not fit.
+func setText(to []C.char, text string) {
+	text = strings.ToValidUTF8(text[:min(len(text), len(to)-1)], "")
+	to[copy(unsafe.Slice((*byte)(unsafe.Pointer(&to[0])), len(to)), text)] = 0
+}
+
+func flag(set bool) C.int32_t {
+	if set {
+		return 1
+	}
+	return 0
+}

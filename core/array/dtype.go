@@ -1,0 +1,48 @@
+package array
+
+import "fmt"
+
+// DType is a cuferry_dtype.
+type DType int32
+
+// The element types, numbered as in cuferry.h.
+const (
+	Float64 DType = iota
+	Float32
+	Int8
+	Int16
+	Int32
+	Int64
+	Uint8
+	Uint16
+	Uint32
+	Uint64
+	Complex64
+	Complex128
+)
+
+var dtypes = [...]struct {
+	name string
+	size Bytes
+}{
+	Float64: {"float64", 8}, Float32: {"float32", 4},
+	Int8: {"int8", 1}, Int16: {"int16", 2}, Int32: {"int32", 4}, Int64: {"int64", 8},
+	Uint8: {"uint8", 1}, Uint16: {"uint16", 2}, Uint32: {"uint32", 4}, Uint64: {"uint64", 8},
+	Complex64: {"complex64", 8}, Complex128: {"complex128", 16},
+}
+
+// Valid reports whether t is one of the constants above.
+func (t DType) Valid() bool { return t >= 0 && int(t) < len(dtypes) }
+
+// Size returns the size of one element.
+func (t DType) Size() Bytes { return dtypes[t].size }
+
+// Bytes returns the size of that many elements.
+func (t DType) Bytes(elements int) Bytes { return t.Size() * Bytes(elements) }
+
+func (t DType) String() string {
+	if !t.Valid() {
+		return fmt.Sprintf("dtype %d", int32(t))
+	}
+	return dtypes[t].name
+}

@@ -1,0 +1,78 @@
+package array
+
+import (
+	"fmt"
+	"unsafe"
+)
+
+// Matrix is a strided rectangle of elements: the form in which data is cut up and moved.
+type Matrix struct {
+	Base                 unsafe.Pointer
+	DType                DType
+	Rows, Cols           int
+	RowStride, ColStride Bytes
+}
+
+// Dense describes row-major memory without gaps.
+func Dense(base unsafe.Pointer, dtype DType, rows, cols int) Matrix {
+	return Matrix{base, dtype, rows, cols, dtype.Bytes(cols), dtype.Size()}
+}
+
+// Bytes returns the size of the elements, gaps aside.
+func (m Matrix) Bytes() Bytes { return m.DType.Bytes(m.Rows * m.Cols) }
+
+// At returns the address of an element.
+func (m Matrix) At(row, col int) unsafe.Pointer {
+	return unsafe.Add(m.Base, Bytes(row)*m.RowStride+Bytes(col)*m.ColStride)
+}
+
+// Block returns the rows x cols part whose corner is (row, col). It panics if that is not inside m.
+func (m Matrix) Block(row, col, rows, cols int) Matrix {
+	if min(row, col, rows, cols) < 0 || row+rows > m.Rows || col+cols > m.Cols {
+		panic(fmt.Sprintf("a %d x %d block at (%d, %d) of a %d x %d matrix", rows, cols, row, col, m.Rows, m.Cols))
+	}
+	if rows > 0 && cols > 0 {
+		m.Base = m.At(row, col)
+	}
+	m.Rows, m.Cols = rows, cols
+	return m
+}
+
+// T returns the transpose, over the same memory.
+func (m Matrix) T() Matrix {
+	return Matrix{m.Base, m.DType, m.Cols, m.Rows, m.ColStride, m.RowStride}
+}
+
+// RowsContiguous reports whether each row is one run of memory, in order.
+func (m Matrix) RowsContiguous() bool { return m.ColStride == m.DType.Size() || m.Cols == 1 }
+
+// Contiguous reports whether the whole is one run of memory, row after row.
+func (m Matrix) Contiguous() bool {
+	return m.RowsContiguous() && (m.RowStride == m.DType.Bytes(m.Cols) || m.Rows == 1)
+}
+
+// Pieces is a Matrix cut, in row-major order, into whole rows or, where one is too long, parts of a row.
+type Pieces struct {
+	Count              int
+	whole              Matrix
+	rows, cols, perRow int
+}
+
+// Cut divides m into pieces of at most the given size, which must hold an element.
+func (m Matrix) Cut(size Bytes) Pieces {
+	if m.Rows == 0 || m.Cols == 0 {
+		return Pieces{}
+	}
+	elements := int(size / m.DType.Size())
+	p := Pieces{whole: m, rows: max(1, elements/m.Cols), cols: min(elements, m.Cols)}
+	p.perRow = CeilDiv(m.Cols, p.cols)
+	p.Count = CeilDiv(m.Rows, p.rows) * p.perRow
+	return p
+}
+
+// At returns a piece, and where it starts in a dense row-major copy of the whole.
+func (p Pieces) At(index int) (piece Matrix, offset Bytes) {
+	m := p.whole
+	row, col := index/p.perRow*p.rows, index%p.perRow*p.cols
+	return m.Block(row, col, min(p.rows, m.Rows-row), min(p.cols, m.Cols-col)), m.DType.Bytes(row*m.Cols + col)
+}

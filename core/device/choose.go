@@ -1,0 +1,174 @@
+package device
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuferry/core/status"
+)
+
+const (
+	// TinySeconds is the CPU time under which no GPU can win.
+	TinySeconds = gpuLatency
+	// startSeconds is the CPU time under which "auto" does not start CUDA. Starting costs about a second, once;
+	// a program that runs a job this long usually runs more.
+	startSeconds = 0.05
+)
+
+// Choice is where to run: on these GPUs or, if there are none, on the CPU.
+type Choice struct {
+	GPUs   []*GPU
+	Reason string
+}
+
+func (c Choice) String() string {
+	if len(c.GPUs) == 0 {
+		return "CPU"
+	}
+	return names(c.GPUs)
+}
+
+// Request is the device option, as cuferry.h describes it.
+type Request string
+
+func (r Request) folded() string { return strings.ToLower(strings.TrimSpace(string(r))) }
+
+// IsAuto reports whether the choice is left to cuferry.
+func (r Request) IsAuto() bool { return r.folded() == "" || r.folded() == "auto" }
+
+// IsCPU reports whether the CPU was asked for.
+func (r Request) IsCPU() bool { return r.folded() == "cpu" }
+
+// Choose returns the places to try, in order. Only "auto" gets more than one, and its last is the CPU.
+func (r Request) Choose(ctx context.Context, cost Cost, threads int) ([]Choice, error) {
+	asked := fmt.Sprintf("device %q was asked for", string(r))
+	switch onCPU := cost.OnCPU(threads); {
+	case r.IsCPU():
+		return []Choice{{Reason: asked}}, nil
+	case r.IsAuto() && onCPU < TinySeconds:
+		return []Choice{{Reason: "the job is too small to gain from a GPU"}}, nil
+	case r.IsAuto() && onCPU < startSeconds && !inUse():
+		return []Choice{{Reason: "the job is too small to be worth starting CUDA"}}, nil
+	}
+	gpus, err := Discover(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case r.IsAuto():
+		return chooseAuto(gpus, err, cost, threads), nil
+	}
+	chosen, err := r.match(gpus, err, cost.Float64)
+	return []Choice{{GPUs: chosen, Reason: asked}}, err
+}
+
+// inUse reports whether choosing is now free of start-up costs: a GPU has been opened, or there is none.
+func inUse() bool {
+	return Started() && (len(Known()) == 0 || slices.ContainsFunc(Known(), (*GPU).Opened))
+}
+
+func chooseAuto(gpus []*GPU, absent error, cost Cost, threads int) []Choice {
+	if absent == nil {
+		gpus, absent = Rank(gpus, cost.Float64)
+	}
+	if absent != nil {
+		return []Choice{{Reason: "no GPU can be used: " + absent.Error()}}
+	}
+	var choices []Choice
+	onCPU := cost.OnCPU(threads)
+	for _, g := range gpus {
+		onGPU := cost.OnGPU(g, threads)
+		if onGPU >= onCPU {
+			continue
+		}
+		reason := fmt.Sprintf("about %.3g ms expected, against %.3g ms on the CPU", 1e3*onGPU, 1e3*onCPU)
+		if !g.Watchdog && gpus[len(gpus)-1].Watchdog {
+			reason += ", and it has no display watchdog"
+		}
+		choices = append(choices, Choice{GPUs: []*GPU{g}, Reason: reason})
+	}
+	return append(choices, Choice{Reason: fmt.Sprintf("about %.3g ms expected, against %.3g ms on %v",
+		1e3*onCPU, 1e3*cost.OnGPU(gpus[0], threads), gpus[0])})
+}
+
+// Rank returns the usable among some GPUs, best first: those without a watchdog, then the faster. If none is
+// usable it returns the problem of the best.
+func Rank(gpus []*GPU, wide bool) ([]*GPU, error) {
+	ranked := slices.Clone(gpus)
+	slices.SortStableFunc(ranked, func(a, b *GPU) int {
+		switch {
+		case a.Watchdog == b.Watchdog:
+			return cmp.Compare(b.rate(wide), a.rate(wide))
+		case a.Watchdog:
+			return 1
+		default:
+			return -1
+		}
+	})
+	best := ranked[0]
+	if usable := slices.DeleteFunc(ranked, func(g *GPU) bool { return g.Problem() != nil }); len(usable) > 0 {
+		return usable, nil
+	}
+	return nil, best.Problem()
+}
+
+// match resolves an explicit request. The result is in index order, in which calls take their leases, so that
+// two calls never each hold the GPU that the other waits for.
+func (r Request) match(gpus []*GPU, absent error, wide bool) ([]*GPU, error) {
+	var chosen []*GPU
+	for term := range strings.SplitSeq(r.folded(), ",") {
+		term = strings.TrimSpace(term)
+		if term == "" || term == "cpu" || term == "auto" {
+			return nil, status.Errorf(status.BadArgument, "device %q is a list, which may name GPUs only.", string(r))
+		}
+		anyGPU := term == "gpu" || term == "cuda" || term == "all"
+		if absent != nil && (anyGPU || status.Of(absent) == status.DriverError) {
+			return nil, absent
+		}
+		if absent != nil {
+			return nil, status.Errorf(status.NoSuchDevice, "there is no device %q, nor any GPU: %v", term, absent)
+		}
+		candidates := gpus
+		if !anyGPU {
+			candidates = named(gpus, term)
+		}
+		if len(candidates) == 0 {
+			return nil, status.Errorf(status.NoSuchDevice, "there is no device %q. Choose auto, cpu, gpu, all, "+
+				"or by index or name from %s.", term, names(gpus))
+		}
+		usable, err := Rank(candidates, wide)
+		if err != nil {
+			return nil, err
+		}
+		if term != "all" {
+			usable = usable[:1]
+		}
+		chosen = append(chosen, usable...)
+	}
+	slices.SortFunc(chosen, func(a, b *GPU) int { return cmp.Compare(a.Index, b.Index) })
+	return slices.Compact(chosen), nil
+}
+
+// named returns the GPUs that a term stands for. A bare number of three digits or more, such as 4090, is a name.
+func named(gpus []*GPU, term string) []*GPU {
+	digits := strings.TrimPrefix(strings.TrimPrefix(term, "gpu:"), "cuda:")
+	index, err := strconv.Atoi(digits)
+	byIndex := err == nil && (digits != term || len(term) < 3)
+	return slices.DeleteFunc(slices.Clone(gpus), func(g *GPU) bool {
+		if byIndex {
+			return g.Index != index
+		}
+		return !strings.Contains(strings.ToLower(g.Name), term)
+	})
+}
+
+func names(gpus []*GPU) string {
+	list := make([]string, len(gpus))
+	for i, g := range gpus {
+		list[i] = g.String()
+	}
+	return strings.Join(list, ", ")
+}

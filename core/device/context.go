@@ -1,0 +1,103 @@
+package device
+
+import (
+	"context"
+	"sync"
+
+	"cuferry/core/driver"
+)
+
+// Context is a GPU's primary context with all that cuferry keeps in it. When the host resets the device, as
+// MATLAB's gpuDevice does, those handles die; the GPU then gets a new Context and the old one is dropped.
+type Context struct {
+	driver.Context
+	GPU *GPU
+
+	memory ledger
+
+	loading sync.Mutex
+	modules map[string]driver.Module
+	kernels map[[2]string]*Kernel
+}
+
+// Module is a set of kernels that are compiled together.
+type Module interface {
+	Name() string
+	// Image returns the code for a compute capability.
+	Image(major, minor int) (string, error)
+}
+
+// Kernel is a loaded kernel, with what has been learnt of its speed on this GPU.
+type Kernel struct {
+	driver.Kernel
+	Pace Pace
+}
+
+// Open returns the GPU's context, creating it at first use. Errors are still to be explained.
+func (g *GPU) Open(ctx context.Context) (*Context, error) {
+	if err := g.Problem(); err != nil {
+		return nil, err
+	}
+	if g.Opened() {
+		return g.open()
+	}
+	return interruptible(ctx, g.open)
+}
+
+// Opened reports whether the context has been paid for.
+func (g *GPU) Opened() bool { return g.context.Load() != nil }
+
+func (g *GPU) open() (*Context, error) {
+	g.opening.Lock()
+	defer g.opening.Unlock()
+	primary, err := g.driver.Retain(g.Index)
+	if err != nil {
+		return nil, err
+	}
+	previous := g.context.Load()
+	if previous != nil {
+		primary.Release() // the first reference outlives a reset, and one is enough
+		if previous.ID() == primary.ID() {
+			return previous, nil
+		}
+	}
+	fresh := &Context{Context: primary, GPU: g, modules: map[string]driver.Module{}, kernels: map[[2]string]*Kernel{}}
+	g.context.Store(fresh)
+	return fresh, nil
+}
+
+// Within runs work with the context current on this thread.
+func (c *Context) Within(work func() error) error {
+	if err := c.Enter(); err != nil {
+		return err
+	}
+	defer c.Leave()
+	return work()
+}
+
+// Kernel returns a kernel by name, loading its module at first use. The context must be current.
+func (c *Context) Kernel(from Module, name string) (*Kernel, error) {
+	c.loading.Lock()
+	defer c.loading.Unlock()
+	key := [2]string{from.Name(), name}
+	if kernel, ok := c.kernels[key]; ok {
+		return kernel, nil
+	}
+	module, ok := c.modules[from.Name()]
+	if !ok {
+		image, err := from.Image(c.GPU.Major, c.GPU.Minor)
+		if err != nil {
+			return nil, err
+		}
+		if module, err = c.Load(image); err != nil {
+			return nil, err
+		}
+		c.modules[from.Name()] = module
+	}
+	function, err := module.Kernel(name)
+	if err != nil {
+		return nil, err
+	}
+	c.kernels[key] = &Kernel{Kernel: function}
+	return c.kernels[key], nil
+}

@@ -1,0 +1,75 @@
+package device
+
+import "cuferry/core/array"
+
+// Cost is an operation's estimate of a job, good to a factor of two: enough to choose a device.
+type Cost struct {
+	// CPUSeconds is the arithmetic on one core.
+	CPUSeconds float64
+	// GPUInstructions counts thread instructions, a multiply-add being one.
+	GPUInstructions float64
+	// Float64 says that those are float64, which GeForce cards run at 1/32 or 1/64 rate.
+	Float64 bool
+	// Moved is the input and output together. The host's cores copy it on either device.
+	Moved array.Bytes
+}
+
+const (
+	// copyRate is the bytes a second that one core moves, page faults included; the cores of a machine
+	// stop adding up at copyCores.
+	copyRate, copyCores = 3e9, 16
+	// gpuLatency is the seconds that the smallest GPU job takes.
+	gpuLatency = 300e-6
+	// gpuEfficiency is the share of a card's peak that a tuned kernel reaches.
+	gpuEfficiency = 0.7
+	// wakeSeconds is the delay before sleeping threads join in.
+	wakeSeconds = 100e-6
+)
+
+func (c Cost) copySeconds(threads int) float64 {
+	return float64(c.Moved) / copyRate / float64(min(threads, copyCores))
+}
+
+// OnCPU returns the expected seconds on that many threads.
+func (c Cost) OnCPU(threads int) float64 {
+	return min(c.CPUSeconds+c.copySeconds(1), wakeSeconds+c.CPUSeconds/float64(threads)+c.copySeconds(threads))
+}
+
+// OnGPU returns the expected seconds once CUDA has started. Kernels, bus and host copies overlap.
+func (c Cost) OnGPU(g *GPU, threads int) float64 {
+	return gpuLatency + max(c.KernelSeconds(g), c.TransferSeconds(g, threads))
+}
+
+// KernelSeconds returns the expected time of the arithmetic alone.
+func (c Cost) KernelSeconds(g *GPU) float64 {
+	return c.GPUInstructions / g.rate(c.Float64) / gpuEfficiency
+}
+
+// TransferSeconds returns the expected time of moving the data alone.
+func (c Cost) TransferSeconds(g *GPU, threads int) float64 {
+	return max(float64(c.Moved)/g.busRate(), c.copySeconds(threads))
+}
+
+// rate returns the peak thread instructions a second.
+func (g *GPU) rate(wide bool) float64 {
+	lanes := 128.0
+	if capability := 10*g.Major + g.Minor; capability == 60 || g.Major == 7 || capability == 80 {
+		lanes = 64
+	}
+	if wide {
+		lanes /= float64(max(g.Float64Ratio, 1))
+	}
+	return lanes * float64(g.Multiprocessors) * g.ClockHz
+}
+
+// busRate returns the bytes a second of the PCIe generation usual for the card's age.
+func (g *GPU) busRate() float64 {
+	switch {
+	case g.Major >= 9:
+		return 45e9
+	case g.Major == 8:
+		return 24e9
+	default:
+		return 12e9
+	}
+}

@@ -1,0 +1,16 @@
+/* What bind.c offers besides the cu* functions of cuda.h. */
+#ifndef CUFERRY_BIND_H
+#define CUFERRY_BIND_H
+
+#include <cuda.h>
+
+/* Used inside another macro, this gives a function's symbol after cuda.h has added its version. */
+#define NAME_OF(symbol) #symbol
+
+/* Loads the driver's library. Returns 0, or 1 with the loader's reason in `why`. */
+int bind_driver(char *why, size_t capacity);
+
+/* The driver's own cuInit. */
+CUresult init_driver(void);
+
+#endif

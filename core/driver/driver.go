@@ -1,0 +1,129 @@
+// Package driver is the only part of cuferry that speaks to CUDA. This file is what the rest sees; the
+// files with the build tag "cuda" implement it, binding the NVIDIA driver at first use.
+package driver
+
+import (
+	"fmt"
+	"unsafe"
+
+	"cuferry/core/array"
+)
+
+// Result is a CUresult.
+type Result int
+
+// The results that callers tell apart.
+const (
+	OutOfMemory       Result = 2
+	StubLibrary       Result = 34
+	NoDevice          Result = 100
+	NoBinaryForGPU    Result = 209
+	UnsupportedPTX    Result = 222
+	LaunchTimeout     Result = 702
+	ContextDestroyed  Result = 709
+	HostNotRegistered Result = 713
+	DriverMismatch    Result = 803
+)
+
+// IsFault reports whether r is one of the ways in which a kernel crashes.
+func (r Result) IsFault() bool { return r == 700 || r == 710 || (r >= 714 && r <= 719) }
+
+// Error is a failed driver call.
+type Error struct {
+	Call   string // such as "cuMemAlloc"
+	Result Result
+	Name   string // such as "CUDA_ERROR_OUT_OF_MEMORY"
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s from %s", e.Name, e.Call) }
+
+// OldestVersion is CUDA 12.0, which came with driver 525.
+const OldestVersion = 12000
+
+// Driver is the loaded and initialised NVIDIA driver.
+type Driver interface {
+	// Version is the newest CUDA that it supports: 12040 is 12.4.
+	Version() int
+	Cards() ([]Card, error)
+	// Retain adds a reference to a card's primary context, creating that if need be. The host may share it.
+	Retain(card int) (Context, error)
+}
+
+// Card is what can be learnt of a GPU without a context.
+type Card struct {
+	Index           int
+	Name            string
+	Memory          array.Bytes
+	Major, Minor    int
+	Multiprocessors int
+	ClockHz         float64
+	Float64Ratio    int // how many times slower float64 is than float32
+	Watchdog        bool
+	MaxPitch        array.Bytes
+}
+
+// DevicePtr is an address in GPU memory.
+type DevicePtr uint64
+
+// Context is a reference to a primary context. Apart from the first three, its methods and those of all that
+// it makes must be called between Enter and Leave.
+type Context interface {
+	// ID changes when the host resets the device, which destroys everything made in the context.
+	ID() uint64
+	Release()
+	// Enter ties the goroutine to its thread and makes the context current there; Leave undoes both.
+	Enter() error
+	Leave()
+
+	FreeMemory() (array.Bytes, error)
+	Alloc(size array.Bytes) (DevicePtr, error)
+	Free(address DevicePtr) error
+
+	// Pin page-locks host memory for every GPU.
+	Pin(base unsafe.Pointer, size array.Bytes) error
+	Unpin(base unsafe.Pointer) error
+	// IsPinned reports whether the range lies within one page-locked allocation, whoever made it.
+	IsPinned(base unsafe.Pointer, size array.Bytes) (bool, error)
+
+	Load(image string) (Module, error)
+	NewStream() (Stream, error)
+	// NewEvent makes an event whose Wait sleeps rather than spins.
+	NewEvent(timed bool) (Event, error)
+}
+
+// Module is a loaded kernel image.
+type Module interface {
+	Kernel(name string) (Kernel, error)
+}
+
+// Kernel is a function of a Module.
+type Kernel interface {
+	// Launch queues a one-dimensional grid. Each argument fills the low bytes of its word.
+	Launch(on Stream, blocks, threads int, shared array.Bytes, args []uint64) error
+}
+
+// Rows is host memory of Count runs of Width bytes, each Pitch after the one before.
+type Rows struct {
+	Base         unsafe.Pointer
+	Count        int
+	Width, Pitch array.Bytes
+}
+
+// Stream is a queue of work that does not wait for the host's default stream. The GPU side of a copy is dense.
+type Stream interface {
+	Upload(to DevicePtr, from Rows) error
+	Download(to Rows, from DevicePtr) error
+	Fill(to DevicePtr, value byte, size array.Bytes) error
+	Record(event Event) error
+	// Drain waits for everything queued. It may spin, so it is for the way out after a failure.
+	Drain() error
+	Destroy() error
+}
+
+// Event marks a point in a Stream.
+type Event interface {
+	Wait() error
+	// SecondsSince returns the GPU's time between two timed events that have both happened.
+	SecondsSince(start Event) (float64, error)
+	Destroy() error
+}

@@ -1,0 +1,91 @@
+// Package host is cuferry's view of the process that it is a guest in: its memory, limits and signals.
+package host
+
+import (
+	"errors"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"cuferry/core/array"
+	"cuferry/core/status"
+)
+
+// hugePage is the size and alignment at which the system can use large pages.
+const hugePage = 2 * array.MiB
+
+var pageSize = array.Bytes(os.Getpagesize())
+
+// Block is memory mapped straight from the system. Anything that grows with the input lives in one, since
+// running out of Go heap ends the process while a failed mapping is an ordinary error.
+type Block struct {
+	Base    unsafe.Pointer
+	Size    array.Bytes
+	mapping []byte
+}
+
+// Map returns zeroed memory of a positive size.
+func Map(size array.Bytes) (Block, error) {
+	if err := admit(size); err != nil {
+		return Block{}, err
+	}
+	align := pageSize
+	if size >= hugePage {
+		align = hugePage
+	}
+	mapping, err := unix.Mmap(-1, 0, int(array.RoundUp(size, pageSize)+align-pageSize),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return Block{}, status.Errorf(status.OutOfHostMemory,
+			"%v of host memory could not be allocated (%v). Free some, or raise the process's limit.", size, err)
+	}
+	if align == hugePage {
+		_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) // only advice
+	}
+	start := unsafe.Pointer(unsafe.SliceData(mapping))
+	return Block{Base: unsafe.Add(start, -uintptr(start)%uintptr(align)), Size: size, mapping: mapping}, nil
+}
+
+// KeepFromChildren leaves the block out of forked children. Page-locked memory needs that: copy-on-write
+// would move the parent to new pages while the GPU went on using the old.
+func (b Block) KeepFromChildren() {
+	_ = unix.Madvise(b.mapping, unix.MADV_DONTFORK) // cannot fail for a mapping of Map's
+}
+
+// Unmap gives the memory back.
+func (b Block) Unmap() {
+	_ = unix.Munmap(b.mapping) // fails only for what Map did not return
+}
+
+// Discard gives the pages back but keeps their addresses from being used again.
+func (b Block) Discard() {
+	_ = unix.Madvise(b.mapping, unix.MADV_DONTNEED) // cannot fail for a mapping of Map's
+}
+
+// CheckMapped refuses a view that reaches unmapped memory, before anything is written. Other faults, such as
+// a read-only output, are caught as they happen by status.Guard.
+func CheckMapped(v array.View) error {
+	if v.Len() == 0 {
+		return nil
+	}
+	bottom, size := v.Extent()
+	// The gaps of a strided view need not be mapped, so only its ends are tried.
+	if (size == v.Bytes() && !mapped(bottom, size)) || !mapped(bottom, 1) || !mapped(unsafe.Add(bottom, size-1), 1) {
+		return status.Errorf(status.BadArgument, "%s (%s of %v at %#x) reaches memory that is not mapped. "+
+			"Check the pointer and the sizes.", v.Name, v.Dims(), v.DType, uintptr(v.Base))
+	}
+	return nil
+}
+
+func mapped(base unsafe.Pointer, size array.Bytes) bool {
+	start, length := pages(base, size)
+	_, _, errno := unix.Syscall(unix.SYS_MSYNC, start, length, unix.MS_ASYNC)
+	return !errors.Is(errno, unix.ENOMEM)
+}
+
+// pages widens a range down to a page boundary.
+func pages(base unsafe.Pointer, size array.Bytes) (start, length uintptr) {
+	slack := uintptr(base) % uintptr(pageSize)
+	return uintptr(base) - slack, uintptr(size) + slack
+}

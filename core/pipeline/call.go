@@ -1,0 +1,80 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+
+	"cuferry/core/array"
+)
+
+// Report is cuferry_report, less what the C interface knows itself.
+type Report struct {
+	Device, Reason, Method       string
+	GPUs, Streams, Threads       int
+	Replanned, Moved             bool
+	Chunks, Launches             int
+	PeakGPUBytes, PeakHostBytes  array.Bytes
+	LongestLaunch, KernelSeconds float64
+	TotalSeconds                 float64
+}
+
+// Call is one run of a job. Its methods may be used from any of the job's workers.
+type Call struct {
+	ctx     context.Context
+	options Options
+	// threadRoom is the most workers that the process can afford to start.
+	threadRoom int
+
+	mu          sync.Mutex
+	report      Report
+	hostBytes   array.Bytes
+	done, total float64
+}
+
+// Threads returns the most threads that may compute on the CPU.
+func (c *Call) Threads() int { return c.options.Threads }
+
+// Begin names the method and sets the measure of progress: Advance will be told of total work in all.
+// A job that starts over calls it again.
+func (c *Call) Begin(method string, chunks int, total float64) {
+	c.update(func(r *Report) {
+		r.Method, r.Chunks = method, chunks
+		c.done, c.total = 0, total
+	})
+}
+
+// Advance counts finished work, in the unit of Begin.
+func (c *Call) Advance(work float64) { c.update(func(*Report) { c.done += work }) }
+
+func (c *Call) fraction() float64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.total == 0 {
+		return 0
+	}
+	return c.done / c.total
+}
+
+func (c *Call) update(change func(*Report)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.report)
+}
+
+// countHost accounts for host memory taken or, if negative, given back.
+func (c *Call) countHost(size array.Bytes) {
+	c.update(func(r *Report) {
+		c.hostBytes += size
+		r.PeakHostBytes = max(r.PeakHostBytes, c.hostBytes)
+	})
+}
+
+// stopped returns why work under ctx should end, or nil.
+func stopped(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	default:
+		return nil
+	}
+}

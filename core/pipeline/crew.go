@@ -1,0 +1,66 @@
+package pipeline
+
+import (
+	"context"
+	"sync/atomic"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+)
+
+// Crew is the lanes of all the GPUs that share a job. A job is a sequence of its phases, each of which has
+// wholly ended on the GPUs when it returns.
+type Crew struct {
+	*Call
+	teams [][]*Lane // one for each GPU
+}
+
+// Each computes chunks 0 to count-1, each on whichever lane of whichever GPU is free next. The name is that of
+// one chunk in messages, as in "tile 3 of 40".
+func (c *Crew) Each(name string, count int, compute func(l *Lane, chunk int) error) error {
+	var lanes []*Lane
+	for i := range c.teams[0] {
+		for _, team := range c.teams {
+			lanes = append(lanes, team[i])
+		}
+	}
+	return c.phase(name, count, [][]*Lane{lanes}, compute)
+}
+
+// EachOnEveryGPU is Each, but every GPU computes all the chunks.
+func (c *Crew) EachOnEveryGPU(name string, count int, compute func(l *Lane, chunk int) error) error {
+	return c.phase(name, count, c.teams, compute)
+}
+
+// Broadcast fills a shared buffer of every GPU with a dense row-major copy of a matrix, using all lanes.
+func (c *Crew) Broadcast(name string, shared int, from array.Matrix) error {
+	pieces := from.Cut(slotBytes)
+	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
+		piece, offset := pieces.At(chunk)
+		return l.Upload(l.Shared[shared].From(offset), piece)
+	})
+}
+
+// phase has each group of lanes share out the chunks among themselves.
+func (c *Crew) phase(name string, count int, groups [][]*Lane, compute func(*Lane, int) error) error {
+	each := min(len(groups[0]), count)
+	taken := make([]atomic.Int64, len(groups))
+	c.update(func(r *Report) { r.Streams = max(r.Streams, each*len(groups)) })
+	return c.fanOut(each*len(groups), func(ctx context.Context, worker int) error {
+		group, first := worker/each, worker%each
+		lane := groups[group][first]
+		lane.step = device.Step{Call: c.Call, Name: name, Index: first, Count: count}
+		return lane.work(ctx, func() error {
+			for chunk := first; chunk < count; chunk = each + int(taken[group].Add(1)-1) {
+				lane.step.Index = chunk
+				if err := lane.Stopped(); err != nil {
+					return err
+				}
+				if err := compute(lane, chunk); err != nil {
+					return err
+				}
+			}
+			return lane.Wait()
+		})
+	})
+}

@@ -1,0 +1,94 @@
+package pipeline
+
+import (
+	"context"
+
+	"cuferry/core/device"
+	"cuferry/core/status"
+)
+
+// Lane is a thread with a stream, staging memory and buffers of its own. What it queues runs in order.
+// Its methods return the driver's errors as they come; passed up, they are explained with the step and device.
+type Lane struct {
+	// Shared and Own are the buffers of Plan.Shared and Plan.PerLane. They start with anything in them.
+	Shared, Own []device.Buffer
+
+	call    *Call
+	context *device.Context
+	channel *channel // taken at first use
+
+	ctx     context.Context
+	step    device.Step
+	flights []flight // launches not yet known to have ended, oldest first
+	queued  bool     // the stream may have work in it
+}
+
+// GPU returns the card that the lane belongs to.
+func (l *Lane) GPU() *device.GPU { return l.context.GPU }
+
+// Stopped returns an error once the job should be given up. Transfers and launches ask for themselves.
+func (l *Lane) Stopped() error { return stopped(l.ctx) }
+
+// Wait returns when all that the lane has queued has ended.
+func (l *Lane) Wait() error {
+	if err := l.land(); err != nil || !l.queued {
+		return err
+	}
+	slot := l.channel.nextSlot()
+	if err := l.channel.stream.Record(slot.event); err != nil {
+		return err
+	}
+	if err := slot.event.Wait(); err != nil {
+		return err
+	}
+	l.idle()
+	return nil
+}
+
+// idle notes that the stream is empty.
+func (l *Lane) idle() {
+	l.queued = false
+	for i := range l.channel.slots {
+		l.channel.slots[i].busy = false
+	}
+}
+
+// work runs one phase's share on this thread. However that ends, nothing of the lane's is in flight after it,
+// so the GPU never touches the caller's memory once a call has returned.
+func (l *Lane) work(ctx context.Context, share func() error) error {
+	l.ctx = ctx
+	return l.GPU().Explain(l.step, l.context.Within(func() (err error) {
+		if l.channel == nil {
+			if l.channel, err = takeChannel(l.context); err != nil {
+				return err
+			}
+			l.call.countHost(stagingBytes)
+		}
+		if err = l.GPU().Explain(l.step, status.Guard(share)); err != nil {
+			l.abandon()
+		}
+		return err
+	}))
+}
+
+// abandon waits out whatever is queued, after a failure or a cancellation.
+func (l *Lane) abandon() {
+	const tries = 3 // a wait can fail in passing; on a lost GPU all fail, and nothing runs any more
+	for range tries {
+		if l.GPU().Explain(l.step, l.channel.stream.Drain()) == nil {
+			break
+		}
+	}
+	for _, f := range l.flights {
+		l.GPU().Gate.Finish(f.ticket)
+	}
+	l.flights = nil
+	l.idle()
+}
+
+func (l *Lane) dismiss() {
+	if l.channel != nil {
+		l.call.countHost(-stagingBytes)
+		l.channel.keep()
+	}
+}

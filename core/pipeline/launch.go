@@ -1,0 +1,134 @@
+package pipeline
+
+import (
+	"math"
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+)
+
+// Grid is a kernel's work as blocks that may be launched in any number of consecutive groups. The kernel's
+// first parameter is `long long first`, and a block's number is first + blockIdx.x.
+type Grid struct {
+	Module device.Module
+	Kernel string
+
+	Blocks  int
+	Threads int
+	Shared  array.Bytes // dynamic shared memory, up to 48 KiB
+	// BlockWork is proportional to the time of the slowest block, in a unit that is the same whenever this
+	// kernel is launched. No block may take long: it is the smallest thing that can be launched.
+	BlockWork float64
+	// Args are the parameters after the first.
+	Args []Arg
+}
+
+// Arg is a kernel parameter of up to 8 bytes.
+type Arg = uint64
+
+// Ptr passes the start of a buffer; an empty Buffer is a null pointer.
+func Ptr(b device.Buffer) Arg { return Arg(b.Address) }
+
+// Int passes an int or a long long.
+func Int(n int) Arg { return Arg(n) }
+
+// Bool passes an int that is 0 or 1.
+func Bool(b bool) Arg {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// flight is a launch between its two timing events.
+type flight struct {
+	ticket *device.Ticket
+	pace   *device.Pace
+	work   float64
+	timer  timer
+}
+
+// Launch queues a grid, in as many launches as the launch budget requires.
+func (l *Lane) Launch(grid Grid) error {
+	kernel, err := l.context.Kernel(grid.Module, grid.Kernel)
+	if err != nil {
+		return err
+	}
+	wave, budget := l.GPU().Multiprocessors, l.call.options.LaunchBudget
+	args := slices.Concat([]Arg{0}, grid.Args)
+	for first := 0; first < grid.Blocks; {
+		var waves int
+		wanted := min(array.CeilDiv(grid.Blocks-first, wave), math.MaxInt32/wave)
+		ticket := &device.Ticket{Step: l.step, Kernel: grid.Kernel, Budget: budget, Size: func() (seconds float64) {
+			waves, seconds = kernel.Pace.Size(grid.BlockWork, wanted, budget)
+			return seconds
+		}}
+		timer, err := l.admit(ticket)
+		if err != nil {
+			return err
+		}
+		l.flights, l.queued = append(l.flights, flight{ticket, &kernel.Pace, float64(waves) * grid.BlockWork, timer}), true
+
+		blocks, stream := min(waves*wave, grid.Blocks-first), l.channel.stream
+		args[0] = Int(first)
+		if err := stream.Record(timer.start); err != nil {
+			return err
+		}
+		if err := kernel.Launch(stream, blocks, grid.Threads, grid.Shared, args); err != nil {
+			return err
+		}
+		if err := stream.Record(timer.stop); err != nil {
+			return err
+		}
+		first += blocks
+	}
+	return nil
+}
+
+// admit waits for room in the launch budget and for a free timer. A lane never waits for others while it
+// holds a share of the budget itself.
+func (l *Lane) admit(ticket *device.Ticket) (timer, error) {
+	if err := l.Stopped(); err != nil {
+		return timer{}, err
+	}
+	if len(l.flights) == mostFlights {
+		if err := l.land(); err != nil {
+			return timer{}, err
+		}
+	}
+	next, err := l.channel.timer(len(l.flights))
+	if err != nil || l.GPU().Gate.TryAdmit(ticket) {
+		return next, err
+	}
+	if err := l.land(); err != nil {
+		return timer{}, err
+	}
+	return l.channel.timers[0], l.GPU().Gate.Admit(l.ctx, ticket)
+}
+
+// land waits for the lane's launches, and learns from their times.
+func (l *Lane) land() error {
+	if len(l.flights) == 0 {
+		return nil
+	}
+	if err := l.flights[len(l.flights)-1].timer.stop.Wait(); err != nil {
+		return err
+	}
+	for len(l.flights) > 0 {
+		f := l.flights[0]
+		seconds, err := f.timer.stop.SecondsSince(f.timer.start)
+		if err != nil {
+			return err
+		}
+		f.pace.Observe(f.work, seconds, f.ticket.Budget)
+		l.GPU().Gate.Finish(f.ticket)
+		l.flights = l.flights[1:]
+		l.call.update(func(r *Report) {
+			r.Launches++
+			r.KernelSeconds += seconds
+			r.LongestLaunch = max(r.LongestLaunch, seconds)
+		})
+	}
+	return nil
+}

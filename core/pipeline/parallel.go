@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/status"
+)
+
+// threadSeconds is the least work for which it pays to wake another thread.
+const threadSeconds = 100e-6
+
+// Work is a set of independent chunks for the CPU.
+type Work struct {
+	Chunks int
+	// Seconds is roughly what they take on one core.
+	Seconds float64
+	// Scratch is the memory that each worker needs for itself.
+	Scratch array.Bytes
+}
+
+// Worker is one thread of Parallel.
+type Worker struct {
+	// Scratch is aligned to a page and holds anything.
+	Scratch unsafe.Pointer
+
+	ctx context.Context
+}
+
+// Stopped returns an error once the work should be given up. A chunk that can take more than a few
+// milliseconds asks as it goes.
+func (w *Worker) Stopped() error { return stopped(w.ctx) }
+
+// Parallel computes every chunk on the CPU's threads, starting them in order. The first error ends it.
+func (c *Call) Parallel(work Work, compute func(w *Worker, chunk int) error) error {
+	threads := int(min(float64(c.Threads()), float64(work.Chunks), 1+work.Seconds/threadSeconds))
+	var next atomic.Int64
+	return c.fanOut(threads, func(ctx context.Context, _ int) error {
+		worker := &Worker{ctx: ctx}
+		for chunk := int(next.Add(1) - 1); chunk < work.Chunks; chunk = int(next.Add(1) - 1) {
+			if worker.Scratch == nil && work.Scratch > 0 {
+				scratch, err := c.Scratch(work.Scratch)
+				if err != nil {
+					return err
+				}
+				defer scratch.Release()
+				worker.Scratch = scratch.Base
+			}
+			if err := worker.Stopped(); err != nil {
+				return err
+			}
+			if err := compute(worker, chunk); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// fanOut runs workers side by side, one on this goroutine, and waits for all. The first error stops the rest.
+func (c *Call) fanOut(workers int, work func(ctx context.Context, worker int) error) error {
+	if workers == 0 {
+		return nil
+	}
+	c.update(func(r *Report) { r.Threads = max(r.Threads, workers) })
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	defer cancel(nil)
+	var failed atomic.Bool
+	run := func(worker int) {
+		if err := status.Guard(func() error { return work(ctx, worker) }); err != nil {
+			failed.Store(true)
+			cancel(err)
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { run(worker) })
+	}
+	run(0)
+	others.Wait()
+	if failed.Load() {
+		return context.Cause(ctx)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/driver"
+	"cuferry/core/host"
+	"cuferry/core/status"
+)
+
+// pinnedBlock is memory of cuferry's own that the driver page-locks. Unlike the driver's allocations it can use
+// huge pages, which pin several times faster, and it survives the host resetting the device.
+type pinnedBlock struct {
+	host.Block
+	pinnedIn *device.Context // nil if it is not pinned
+}
+
+func mapForPinning(size array.Bytes) (pinnedBlock, error) {
+	block, err := host.Map(size)
+	return pinnedBlock{Block: block}, err
+}
+
+// pin needs the context to be current.
+func (b *pinnedBlock) pin(in *device.Context) error {
+	b.KeepFromChildren()
+	err := in.Pin(b.Base, b.Size)
+	if err == nil {
+		b.pinnedIn = in
+	}
+	return err
+}
+
+// free needs a context to be current if the block is pinned. What the driver may still take for pinned keeps its
+// addresses, or a later array there would be transferred from the wrong pages.
+func (b *pinnedBlock) free() {
+	var failure *driver.Error
+	if b.pinnedIn != nil && errors.As(b.pinnedIn.Unpin(b.Base), &failure) && failure.Result != driver.HostNotRegistered {
+		b.Discard()
+		return
+	}
+	b.Unmap()
+}
+
+// callersBlocks maps the address of each block of AllocPinned to its *pinnedBlock.
+var callersBlocks sync.Map
+
+// AllocPinned is cuferry_alloc_pinned.
+func AllocPinned(size array.Bytes) (unsafe.Pointer, error) {
+	block, err := mapForPinning(max(size, 1))
+	if err != nil {
+		return nil, err
+	}
+	if best := openBest(); best != nil {
+		if err := best.Within(func() error { return block.pin(best) }); err != nil {
+			err = best.GPU.Explain(device.Step{Name: "pinning " + size.String()}, err)
+			if status.Of(err) == status.OutOfGPUMemory {
+				block.Unmap()
+				return nil, status.Errorf(status.OutOfHostMemory, "%v of host memory could not be page-locked: "+
+					"CUDA_ERROR_OUT_OF_MEMORY. Pin less, or use ordinary memory.", size)
+			}
+		}
+	}
+	callersBlocks.Store(uintptr(block.Base), &block)
+	return block.Base, nil
+}
+
+// openBest returns the context of the best GPU that works, or nil.
+func openBest() *device.Context {
+	gpus, err := device.Discover(context.Background())
+	if err == nil {
+		gpus, _ = device.Rank(gpus, false)
+	}
+	for _, g := range gpus {
+		if opened, err := g.Open(context.Background()); err == nil {
+			return opened
+		}
+	}
+	return nil
+}
+
+// FreePinned is cuferry_free_pinned.
+func FreePinned(address uintptr) error {
+	if address == 0 {
+		return nil
+	}
+	found, ok := callersBlocks.LoadAndDelete(address)
+	if !ok {
+		return status.Errorf(status.BadArgument, "%#x is not from cuferry_alloc_pinned, or was freed before.", address)
+	}
+	block := found.(*pinnedBlock)
+	if block.pinnedIn == nil {
+		block.Unmap()
+		return nil
+	}
+	current, err := block.pinnedIn.GPU.Open(context.Background())
+	if err != nil || current.Within(func() error { block.free(); return nil }) != nil {
+		block.Discard()
+	}
+	return nil
+}
+
+// ReleasePools is cuferry_release_pools.
+func ReleasePools() error {
+	trimScratch(0)
+	for _, g := range device.Known() {
+		if !g.Opened() || g.Problem() != nil {
+			continue
+		}
+		current, err := g.Open(context.Background())
+		if err == nil {
+			err = current.Within(func() error {
+				for idle := takeIdle(current); idle != nil; idle = takeIdle(current) {
+					idle.destroy()
+				}
+				current.FreeIdle()
+				return nil
+			})
+		}
+		if err != nil {
+			return g.Explain(device.Step{Name: "releasing the pools"}, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package pipeline
+
+import (
+	"math"
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/status"
+)
+
+// Limits is what a plan may use on each GPU.
+type Limits struct {
+	Memory array.Bytes
+	Lanes  int
+	// GPUs is how many share the job.
+	GPUs int
+	// ComputeBound says that the kernels are expected to take longer than the transfers.
+	ComputeBound bool
+}
+
+// Plan is how a job runs on the GPUs. Each gets the same buffers, all before any work starts.
+type Plan struct {
+	// Shared gives the sizes of the buffers that exist once on each GPU, and PerLane of those that each lane
+	// has. A size may be zero.
+	Shared, PerLane []array.Bytes
+	Lanes           int
+	Run             func(*Crew) error
+}
+
+// Bytes returns what the plan takes from each GPU.
+func (p Plan) Bytes() array.Bytes {
+	return device.Footprint(p.Shared...) + array.Bytes(p.Lanes)*device.Footprint(p.PerLane...)
+}
+
+func (p Plan) sizes() []array.Bytes {
+	return slices.Concat(p.Shared, slices.Repeat(p.PerLane, p.Lanes))
+}
+
+// onGPUs plans and runs the job, and after each failed allocation plans again for half the memory.
+func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
+	contexts, limits, err := c.open(gpus, job.Cost)
+	if err != nil {
+		return err
+	}
+	plan := job.GPU(limits)
+	if plan.Bytes() > limits.Memory {
+		return status.Errorf(status.OutOfGPUMemory, "the smallest pieces of this job need %v on %v, and %v is allowed "+
+			"or free. Raise memory_limit, free memory there, or choose another device.", plan.Bytes(), gpus[0], limits.Memory)
+	}
+	for {
+		err := c.attempt(plan, contexts, limits.Memory)
+		if status.Of(err) != status.OutOfGPUMemory {
+			return err
+		}
+		limits.Memory = plan.Bytes() / 2
+		smaller := job.GPU(limits)
+		if smaller.Bytes() >= plan.Bytes() {
+			return err
+		}
+		plan, limits.Memory = smaller, max(limits.Memory, smaller.Bytes())
+		c.update(func(r *Report) { r.Replanned = true })
+	}
+}
+
+// open readies the GPUs and finds the limits that all of them can meet.
+func (c *Call) open(gpus []*device.GPU, cost device.Cost) ([]*device.Context, Limits, error) {
+	limits := Limits{Memory: math.MaxInt64, Lanes: min(c.options.lanes(len(gpus)), c.threadRoom), GPUs: len(gpus)}
+	contexts := make([]*device.Context, len(gpus))
+	for i, g := range gpus {
+		context, err := g.Open(c.ctx)
+		if err == nil {
+			err = context.Within(func() error {
+				limit, err := context.Limit(c.options.MemoryLimit)
+				limits.Memory = min(limits.Memory, limit)
+				return err
+			})
+		}
+		if err != nil {
+			return nil, limits, g.Explain(device.Step{Call: c, Name: "opening the context"}, err)
+		}
+		contexts[i] = context
+		limits.ComputeBound = limits.ComputeBound || cost.KernelSeconds(g) > cost.TransferSeconds(g, c.Threads())
+	}
+	return contexts, limits, nil
+}
+
+func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes) error {
+	crew := &Crew{Call: c}
+	for _, context := range contexts {
+		var lease *device.Lease
+		err := context.Within(func() (err error) {
+			lease, err = context.Lease(c.ctx, plan.sizes(), plan.Lanes, limit)
+			return err
+		})
+		if err != nil {
+			return context.GPU.Explain(device.Step{Call: c, Name: "allocating " + plan.Bytes().String()}, err)
+		}
+		defer lease.Return()
+		c.update(func(r *Report) { r.PeakGPUBytes = max(r.PeakGPUBytes, lease.Bytes) })
+
+		team := make([]*Lane, plan.Lanes)
+		for i := range team {
+			own := lease.Buffers[len(plan.Shared)+i*len(plan.PerLane):][:len(plan.PerLane)]
+			team[i] = &Lane{Shared: lease.Buffers[:len(plan.Shared)], Own: own, call: c, context: context}
+			defer team[i].dismiss()
+		}
+		crew.teams = append(crew.teams, team)
+	}
+	return plan.Run(crew)
+}

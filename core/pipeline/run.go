@@ -1,0 +1,174 @@
+// Package pipeline runs jobs. An operation says what a chunk is, what it costs and how to compute one; the
+// pipeline alone knows devices, streams, staging, launch sizes, retries, progress and cancellation.
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/host"
+	"cuferry/core/status"
+)
+
+const progressInterval = 50 * time.Millisecond
+
+// Job is an operation whose arguments have been checked. CPU and GPU must each be able to start from scratch
+// after an attempt that failed half way.
+type Job struct {
+	// Inputs and Outputs are checked for unmapped memory, and the outputs for overlap and room, before any work.
+	Inputs, Outputs []array.View
+	Cost            device.Cost
+	CPU             func(*Call) error
+	// GPU plans within the limits, or returns its smallest plan if none fits. It only calculates.
+	GPU func(Limits) Plan
+	// Finish, if set, runs on the host once either has succeeded.
+	Finish func(*Call) error
+}
+
+// Run does a job on the device that the options choose.
+func Run(job Job, options Options) (Report, error) {
+	start := time.Now()
+	call := &Call{options: options, threadRoom: 1}
+	err := call.run(job, start)
+	call.report.TotalSeconds = time.Since(start).Seconds()
+	return call.report, err
+}
+
+func (c *Call) run(job Job, start time.Time) error {
+	if err := c.options.settle(); err != nil {
+		return err
+	}
+	if err := checkArrays(job); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	c.ctx = ctx
+	if limit := c.options.TimeLimit; limit > 0 && limit < math.MaxInt64/float64(time.Second)/2 {
+		timed, release := context.WithDeadlineCause(ctx, start.Add(time.Duration(limit*float64(time.Second))),
+			status.Errorf(status.TimeLimit, "the time limit of %g s ran out. Raise it, or work in parts.", limit))
+		defer release()
+		c.ctx = timed
+	}
+	if c.tell(0) {
+		return errCancelled
+	}
+	var err error
+	if c.isTiny(job) {
+		c.options.Threads = 1
+		err = status.Guard(func() error { return c.dispatch(job) })
+	} else {
+		err = c.supervise(job, cancel)
+	}
+	if err == nil {
+		c.tell(1)
+	}
+	return err
+}
+
+func checkArrays(job Job) error {
+	for i, out := range job.Outputs {
+		if err := array.CheckOutput(out, append(job.Outputs[:i:i], job.Inputs...)...); err != nil {
+			return err
+		}
+		if err := host.CheckMapped(out); err != nil {
+			return err
+		}
+		if err := host.CheckRoom(out); err != nil {
+			return err
+		}
+	}
+	for _, in := range job.Inputs {
+		if err := host.CheckMapped(in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isTiny reports whether the job is best done on the calling thread, since waking another takes as long.
+func (c *Call) isTiny(job Job) bool {
+	return job.Cost.OnCPU(1) < device.TinySeconds && (c.options.Device.IsAuto() || c.options.Device.IsCPU())
+}
+
+var errCancelled = status.Errorf(status.Cancelled, "cancelled by the caller.")
+
+// tell gives the progress callback a fraction, and reports whether it cancels.
+func (c *Call) tell(fraction float64) bool {
+	return c.options.Progress != nil && c.options.Progress(fraction)
+}
+
+// supervise does the job on other threads, keeping the calling one for the progress callback.
+func (c *Call) supervise(job Job, cancel context.CancelCauseFunc) (err error) {
+	host.GuardSignals()
+	if c.threadRoom, err = host.ThreadRoom(max(c.options.Threads, device.MaxLanes)); err != nil {
+		return err
+	}
+	c.options.Threads = min(c.options.Threads, c.threadRoom)
+	done := make(chan error, 1)
+	go func() { done <- status.Guard(func() error { return c.dispatch(job) }) }()
+
+	var ticks <-chan time.Time
+	if c.options.Progress != nil {
+		ticker := time.NewTicker(progressInterval)
+		defer ticker.Stop()
+		ticks = ticker.C
+	}
+	for shown := 0.0; ; {
+		select {
+		case err := <-done:
+			return err
+		case <-ticks:
+			shown = max(shown, min(c.fraction(), 0.999)) // 1 is kept for success
+			if c.tell(shown) {
+				cancel(errCancelled)
+				ticks = nil
+			}
+		}
+	}
+}
+
+// dispatch tries each place that the device option allows, until one does the job.
+func (c *Call) dispatch(job Job) error {
+	if err := stopped(c.ctx); err != nil {
+		return err
+	}
+	choices, err := c.options.Device.Choose(c.ctx, job.Cost, c.options.Threads)
+	if err != nil {
+		return err
+	}
+	for _, choice := range choices {
+		c.update(func(r *Report) {
+			r.Device, r.Reason, r.GPUs, r.Streams = choice.String(), choice.Reason, len(choice.GPUs), 0
+			if err != nil {
+				r.Moved, r.Reason = true, fmt.Sprintf("moved here after a failure: %v", err)
+			}
+		})
+		if len(choice.GPUs) == 0 {
+			err = job.CPU(c)
+		} else {
+			err = c.onGPUs(job, choice.GPUs)
+		}
+		if !mayWorkElsewhere(err) {
+			break
+		}
+	}
+	if err == nil && job.Finish != nil {
+		err = job.Finish(c)
+	}
+	return err
+}
+
+func mayWorkElsewhere(err error) bool {
+	switch status.Of(err) {
+	case status.OutOfHostMemory, status.OutOfGPUMemory, status.DriverTooOld, status.CardTooOld,
+		status.DeviceLost, status.Watchdog, status.KernelFault, status.DriverError:
+		return true
+	default:
+		return false
+	}
+}

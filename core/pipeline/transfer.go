@@ -1,0 +1,125 @@
+package pipeline
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/driver"
+)
+
+// Below these sizes, of a transfer and of each of its rows, staging is faster than the GPU reaching into
+// the caller's pinned memory.
+const directLeast, directRowLeast = 64 * array.KiB, 256
+
+// Upload queues a dense row-major copy of a matrix to the start of a buffer. The matrix must not change until
+// the lane has waited.
+func (l *Lane) Upload(to device.Buffer, from array.Matrix) error {
+	to = to.Slice(0, from.Bytes())
+	rows, direct, err := l.direct(from)
+	if err != nil {
+		return err
+	}
+	l.queued = true
+	if direct {
+		return l.channel.stream.Upload(to.Address, rows)
+	}
+	pieces := from.Cut(slotBytes)
+	for i := range pieces.Count {
+		if err := l.Stopped(); err != nil {
+			return err
+		}
+		piece, offset := pieces.At(i)
+		slot := l.channel.nextSlot()
+		if err := l.await(slot); err != nil {
+			return err
+		}
+		array.Stream(slot.holding(piece), piece)
+		if err := l.channel.stream.Upload(to.From(offset).Address, slot.rows(piece)); err != nil {
+			return err
+		}
+		if err := l.mark(slot); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Download fills a matrix from its dense row-major copy at the start of a buffer, and returns when the data
+// has arrived. While one piece is copied out of the staging memory, the next crosses the bus.
+func (l *Lane) Download(to array.Matrix, from device.Buffer) error {
+	from = from.Slice(0, to.Bytes())
+	rows, direct, err := l.direct(to)
+	if err != nil || to.Bytes() == 0 {
+		return err
+	}
+	l.queued = true
+	if direct {
+		if err := l.channel.stream.Download(rows, from.Address); err != nil {
+			return err
+		}
+		return l.Wait()
+	}
+	pieces, slots := to.Cut(slotBytes), &l.channel.slots
+	for fetched, copied := 0, 0; copied < pieces.Count; copied++ {
+		for ; fetched < min(copied+len(slots), pieces.Count); fetched++ {
+			piece, offset := pieces.At(fetched)
+			slot := &slots[fetched%len(slots)]
+			if err := l.channel.stream.Download(slot.rows(piece), from.From(offset).Address); err != nil {
+				return err
+			}
+			if err := l.mark(slot); err != nil {
+				return err
+			}
+		}
+		slot := &slots[copied%len(slots)]
+		if err := l.await(slot); err != nil {
+			return err
+		}
+		if err := l.Stopped(); err != nil {
+			return err
+		}
+		piece, _ := pieces.At(copied)
+		array.Stream(piece, slot.holding(piece))
+	}
+	l.idle()
+	return nil
+}
+
+// Fill queues setting every byte of a buffer.
+func (l *Lane) Fill(to device.Buffer, value byte) error {
+	l.queued = true
+	return l.channel.stream.Fill(to.Address, value, to.Size)
+}
+
+// direct reports whether the GPU can reach a matrix where it lies, and describes it for that.
+func (l *Lane) direct(m array.Matrix) (rows driver.Rows, ok bool, err error) {
+	rows = driver.Rows{Base: m.Base, Count: m.Rows, Width: m.DType.Bytes(m.Cols), Pitch: m.RowStride}
+	switch {
+	case m.Bytes() < directLeast || !m.RowsContiguous():
+		return rows, false, nil
+	case m.Contiguous():
+		rows.Count, rows.Width = 1, m.Bytes()
+	case rows.Width < directRowLeast || rows.Pitch < rows.Width || rows.Pitch > l.GPU().MaxPitch:
+		return rows, false, nil
+	}
+	ok, err = l.context.IsPinned(m.Base, array.Bytes(rows.Count-1)*rows.Pitch+rows.Width)
+	return rows, ok, err
+}
+
+// mark notes that the transfer just queued uses the slot.
+func (l *Lane) mark(s *slot) error {
+	s.busy = true
+	return l.channel.stream.Record(s.event)
+}
+
+// await returns when the slot's last transfer has ended. Launches are seen off first: that frees their share
+// of the launch budget early, and pins a crash on the launch rather than on the copy behind it.
+func (l *Lane) await(s *slot) error {
+	if !s.busy {
+		return nil
+	}
+	if err := l.land(); err != nil {
+		return err
+	}
+	s.busy = false
+	return s.event.Wait()
+}

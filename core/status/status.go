@@ -1,0 +1,56 @@
+// Package status holds the codes that cuferry returns and the error type that carries them.
+package status
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is a cuferry_status. The numbers are those of cuferry.h and never change.
+type Code int32
+
+// The codes; docs/errors.md takes each to its cause and remedy.
+const (
+	OK Code = iota
+	BadArgument
+	BadType
+	OutOfHostMemory
+	OutOfGPUMemory
+	NoDriver
+	DriverTooOld
+	CardTooOld
+	NoSuchDevice
+	DeviceLost
+	Watchdog
+	KernelFault
+	DriverError
+	Cancelled
+	TimeLimit
+	Forked
+	Internal
+)
+
+// Error is a failure with its code and a message for the user.
+type Error struct {
+	Code    Code
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an Error. Users' text goes in args, never in format.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Of returns the code that err carries: OK for nil, and Internal for an error nobody classified.
+func Of(err error) Code {
+	if err == nil {
+		return OK
+	}
+	var known *Error
+	if errors.As(err, &known) {
+		return known.Code
+	}
+	return Internal
+}

@@ -1,0 +1,2 @@
+add_executable(demo demo.c)
+target_link_libraries(demo PRIVATE cuferry::cuferry m)

@@ -1,0 +1,93 @@
+"""Back ends, and tests that need a process of their own. tests/README.md says how the suite is laid out."""
+
+import os
+import subprocess
+import sys
+
+import hypothesis
+import numpy as np
+import pytest
+
+import cuferry
+from support import build, sim
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+IN_OWN_PROCESS = "CUFERRY_TEST_IN_OWN_PROCESS"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--backend", choices=["cpu", "sim", "gpu"], default="cpu", help="where tests/cases runs")
+    parser.addoption("--large", action="store_true", help="run tests/large, which needs about 20 GiB")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers",
+        "own_process(profile=None, **environment): run in a new process, on that profile of the simulated driver",
+    )
+    for name in ("CUFERRY_DEVICE", "CUFERRY_MEMORY_LIMIT", "CUFERRY_TIME_LIMIT", "CUFERRY_THREADS"):
+        os.environ.pop(name, None)
+    if config.getoption("--backend") == "sim" and sim.PATH.exists():
+        sim.library()  # once it is loaded, the product's search for libcuda.so.1 finds it
+
+
+def pytest_ignore_collect(collection_path, config):
+    return True if collection_path.name == "large" and not config.getoption("--large") else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    marker = pyfuncitem.get_closest_marker("own_process")
+    if marker is None or os.environ.get(IN_OWN_PROCESS):
+        return None
+    environment = {**os.environ, IN_OWN_PROCESS: "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    if marker.args:
+        environment |= sim.environment(marker.args[0])
+    environment |= {name: str(value) for name, value in marker.kwargs.items()}
+    backend = pyfuncitem.config.getoption("--backend")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
+    command += ["--backend", backend, pyfuncitem.nodeid]
+    child = subprocess.run(command, env=environment, cwd=build.ROOT, capture_output=True, text=True, check=False)
+    if child.returncode != 0 or "1 passed" not in child.stdout:
+        pytest.fail(f"exit status {child.returncode}\n{child.stdout}\n{child.stderr}", pytrace=False)
+    return True
+
+
+@pytest.fixture(scope="session")
+def backend(request):
+    name = request.config.getoption("--backend")
+    if name == "sim":
+        sim.require()
+    if name == "gpu":
+        try:
+            cuferry.check_gpu()
+        except cuferry.DeviceError as error:
+            pytest.skip(f"needs a real GPU: {error}")
+    return name
+
+
+@pytest.fixture
+def device(backend):
+    """The device option for the back end under test."""
+    if backend == "cpu":
+        yield "cpu"
+        return
+    # Pooled buffers may be larger than asked for, and would hide an overrun from the simulator or a sanitizer.
+    cuferry.release_pools()
+    yield "gpu"
+    if backend == "sim":
+        assert sim.stat("violations") == 0
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(20261225)

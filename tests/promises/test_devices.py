@@ -1,0 +1,145 @@
+"""The right device is chosen, and the wrong one is named."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import cuferry
+from cuferry import Status
+from support import build, jobs, sim
+from support.checks import refused
+
+# Long enough on any CPU for "auto" to look at the GPUs.
+HEAVY = np.random.default_rng(0).standard_normal((1500, 1024))
+
+
+def where(x=HEAVY[:20, :20], **options):
+    cuferry.distance_matrix(x, **options)
+    return cuferry.last_report().device
+
+
+@pytest.mark.own_process("fast")
+def test_small_jobs_do_not_start_cuda():
+    assert where() == where(HEAVY[:600, :64]) == where(HEAVY, device="cpu") == "CPU"
+    assert sim.calls() == 0
+    assert where(HEAVY, threads=1) == "GPU 0 (Simulated H100)"
+    assert where() == "CPU"
+    assert "too small" in cuferry.last_report().reason
+
+
+@pytest.mark.own_process("display+compute")
+def test_choosing_between_a_display_card_and_a_compute_card(monkeypatch):
+    display, compute = "GPU 0 (Simulated GeForce RTX 4090)", "GPU 1 (Simulated Tesla V100)"
+    assert [(d.index, d.watchdog, d.preferred, d.compute_major) for d in cuferry.devices()] == [
+        (0, True, False, 8),
+        (1, False, True, 7),
+    ]
+    assert where(np.tile(HEAVY.astype("f4"), 2), threads=1) == compute
+    assert "no display watchdog" in cuferry.last_report().reason
+    assert sim.stat("retains", card=0) == 0
+    for choice in (0, "0", "gpu:0", "cuda:0", "GEFORCE", " rtx 40 ", "4090", [0, "geforce"], cuferry.devices()[0]):
+        assert where(device=choice) == display
+    for choice in (1, "gpu", "tesla", "simulated"):
+        assert where(device=choice) == compute
+    for choice in ("all", "1,0", [0, "v100"]):
+        assert where(device=choice) == f"{display}, {compute}"
+    for choice in (2, -1, "2", 4090, "radeon", "0,5"):
+        with refused(Status.NO_SUCH_DEVICE, display, compute):
+            where(device=choice)
+    monkeypatch.setenv("CUFERRY_DEVICE", "GeForce")
+    assert where() == display
+
+
+@pytest.mark.own_process("maxwell")
+def test_auto_knows_that_geforce_cards_are_slow_in_float64():
+    where(device="gpu")
+    assert where(HEAVY.astype("f4"), threads=1).startswith("GPU")
+    where(HEAVY, threads=1)
+    # Whichever wins against this CPU, the card's 17 G float64 instructions a second are what is weighed.
+    expected = [float(word) for word in cuferry.last_report().reason.split() if word[0].isdigit()][:2]
+    assert any(150 < milliseconds < 250 for milliseconds in expected)
+
+
+@pytest.mark.own_process("maxwell")
+@jobs.each(jobs.MEDIUM)
+def test_the_oldest_supported_card(job):
+    job.start().run(device="gpu")
+    assert sim.stat("longest_launch") <= 0.05
+
+
+@pytest.mark.own_process("twins")
+@jobs.each(jobs.MEDIUM)
+def test_two_gpus_give_the_bits_of_one(job):
+    started = job.start()
+    alone = started.run(device=0, memory_limit=jobs.MEDIUM_LIMIT)
+    sim.reset_stats()
+    assert started.run(device="all", memory_limit=jobs.MEDIUM_LIMIT) == alone
+    report = cuferry.last_report()
+    assert report.gpus == 2
+    if report.chunks > 1:
+        assert min(sim.stat("launches", card) for card in (0, 1)) > 0
+    assert max(sim.stat("peak_device_bytes", card) for card in (0, 1)) <= jobs.MEDIUM_LIMIT
+    started.run(device="all")
+    sim.assert_nothing_leaked()
+
+
+@pytest.mark.parametrize(
+    ("status", "phrase"),
+    [
+        pytest.param(Status.CARD_TOO_OLD, "compute capability 3.5", marks=pytest.mark.own_process("old-card")),
+        pytest.param(Status.DRIVER_TOO_OLD, "CUDA 11.4", marks=pytest.mark.own_process("old-driver")),
+        pytest.param(Status.NO_SUCH_DEVICE, "CUDA_ERROR_NO_DEVICE", marks=pytest.mark.own_process("no-card")),
+    ],
+)
+def test_a_gpu_that_cannot_be_used(status, phrase):
+    with refused(status, phrase):
+        where(device="gpu")
+    with refused(status, phrase):
+        cuferry.check_gpu()
+    assert where(HEAVY, threads=1) == "CPU"
+    assert phrase in cuferry.last_report().reason
+    assert all(device.status == status and phrase in device.problem for device in cuferry.devices())
+    assert cuferry.empty_pinned(10).shape == (10,)
+
+
+def test_without_a_driver_the_cpu_answers_and_nothing_is_printed(tmp_path):
+    (tmp_path / "libcuda.so.1").write_text("not a library")  # hides a real driver, if there is one
+    script = """
+import numpy as np, cuferry
+x = np.arange(3000.0)[:, None] * np.ones(256)
+assert (cuferry.distance_matrix(x, threads=1) == 16 * abs(x[:, :1] - x[:, 0])).all()
+assert "could not be loaded" in cuferry.last_report().reason and cuferry.devices() == []
+try:
+    cuferry.distance_matrix(x, device="gpu")
+except cuferry.DeviceError as error:
+    raise SystemExit(int(error.status))
+"""
+    environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path)}
+    child = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=False)
+    assert (child.returncode, child.stdout, child.stderr) == (Status.NO_DRIVER, b"", b"")
+
+
+@pytest.mark.parametrize(
+    "command", [[build.program("cuferry-info")], [sys.executable, "-m", "cuferry"]], ids=["native", "python"]
+)
+@pytest.mark.parametrize(
+    ("profile", "phrases"),
+    [
+        ("display+compute", ["CUDA 12.9", "4.0 GiB, display watchdog", "auto chooses GPU 1", "GPU 0: ok", "GPU 1: ok"]),
+        ("old-driver", ["auto chooses the CPU", "Install driver 525 or later", "CPU: ok"]),
+    ],
+)
+def test_cuferry_info(command, profile, phrases):
+    environment = {**os.environ, **sim.environment(profile)}
+    text = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+def test_cuferry_info_fails_when_a_device_does():
+    environment = {**os.environ, **sim.environment("fast"), "CUSIM_MEMORY": "1000"}
+    child = subprocess.run([build.program("cuferry-info")], env=environment, capture_output=True, check=False)
+    assert child.returncode == 1
+    assert b"GPU 0: FAILED" in child.stdout

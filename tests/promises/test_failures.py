@@ -1,0 +1,137 @@
+"""A failure at any driver call gives a right result or a true error, and leaves things in order."""
+
+import itertools
+
+import pytest
+
+import cuferry
+from cuferry import Status
+from support import jobs, sim
+from support.checks import refused
+from support.forks import in_child
+
+OPTIONS = {"memory_limit": jobs.SMALL_LIMIT, "streams": 2}
+NAMES = {
+    sim.OUT_OF_MEMORY: "CUDA_ERROR_OUT_OF_MEMORY",
+    sim.ILLEGAL_ADDRESS: "CUDA_ERROR_ILLEGAL_ADDRESS",
+    sim.LAUNCH_TIMEOUT: "CUDA_ERROR_LAUNCH_TIMEOUT",
+    sim.UNKNOWN: "CUDA_ERROR_UNKNOWN",
+}
+UNREACHED = "unreached"
+
+
+def attempt(started, nth, error, sticky):
+    """Run with the nth driver call failing. Return the exception, None if the result was right, or UNREACHED."""
+    sim.fail_at(nth, error, sticky)
+    try:
+        started.run(device="gpu", **OPTIONS)
+    except cuferry.Error as failure:
+        assert NAMES[error] in str(failure)
+        assert str(failure).startswith(cuferry.last_report().operation + ": ")
+        assert cuferry.last_report().status == failure.status
+        return failure
+    finally:
+        reached = sim.failed_call()
+        sim.fail_at(0)
+    return None if reached else UNREACHED
+
+
+def passing_failure(started, nth, error):
+    failure = attempt(started, nth, error, sticky=False)
+    if isinstance(failure, cuferry.Error):
+        assert failure.status in (Status.DRIVER_ERROR, Status.OUT_OF_GPU_MEMORY if error == sim.OUT_OF_MEMORY else None)
+    started.run(device="gpu", **OPTIONS)
+    sim.assert_nothing_leaked()
+    return failure.status.name if isinstance(failure, cuferry.Error) else failure
+
+
+def sticky_failure(started, nth, error):
+    failure = attempt(started, nth, error, sticky=True)
+    if failure == UNREACHED:
+        return UNREACHED
+    with pytest.raises(cuferry.DeviceError, match=NAMES[error]) as later:
+        started.run(device="gpu", **OPTIONS)
+    # An error that is not known to be sticky cannot be told from a passing one until there is a context to ask.
+    never_opened = error == sim.UNKNOWN and sim.stat("launches") == 0
+    assert later.value.status == Status.DEVICE_LOST or (never_opened and later.value.status == Status.DRIVER_ERROR)
+    started.run(**OPTIONS)
+    assert cuferry.last_report().device == "CPU"
+    assert (sim.stat("context_depth"), sim.stat("violations")) == (0, 0)
+    return failure and failure.status.name
+
+
+def outcomes(scenario, started, error):
+    """Try a scenario at every driver call in turn, from the very first, each in a fresh process."""
+    seen = (in_child(scenario, started, nth, error) for nth in itertools.count(1))
+    return list(itertools.takewhile(lambda outcome: outcome != UNREACHED, seen))
+
+
+@pytest.mark.own_process("fast")
+@jobs.each(jobs.SMALL)
+def test_a_passing_failure_at_every_call(job):
+    seen = outcomes(passing_failure, job.start(), sim.UNKNOWN)
+    assert seen.count("DRIVER_ERROR") > 30
+    assert set(seen) == {"DRIVER_ERROR", "None"}
+
+
+@pytest.mark.own_process("fast")
+def test_a_lack_of_memory_at_every_call_is_mostly_survived():
+    seen = outcomes(passing_failure, jobs.SMALL[0].start(), sim.OUT_OF_MEMORY)
+    assert seen.count("None") > 0.7 * len(seen) > 30
+
+
+@pytest.mark.own_process("fast")
+@pytest.mark.parametrize(
+    ("job", "error"),
+    [(job, sim.ILLEGAL_ADDRESS) for job in jobs.SMALL] + [(jobs.SMALL[0], sim.UNKNOWN)],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_a_sticky_failure_at_every_call(job, error):
+    seen = outcomes(sticky_failure, job.start(), error)
+    assert "DEVICE_LOST" in seen
+    assert ("KERNEL_FAULT" in seen) == (error == sim.ILLEGAL_ADDRESS)
+
+
+@pytest.mark.own_process("fast")
+@pytest.mark.parametrize(
+    ("error", "status"), [(sim.ILLEGAL_ADDRESS, Status.KERNEL_FAULT), (sim.LAUNCH_TIMEOUT, Status.WATCHDOG)]
+)
+def test_a_late_error_is_pinned_on_the_launch_that_caused_it(error, status):
+    started = jobs.MEDIUM[0].start()
+    options = {"device": "gpu", "streams": 1, "memory_limit": "4M"}
+    started.run(**options)
+    started.run(**options)
+    report = cuferry.last_report()
+    assert report.launches == report.chunks > 3
+    sim.fail_launch(3, error)
+    with refused(status, f"tile 3 of {report.chunks} (kernel distance_large_float64)", NAMES[error]):
+        started.run(**options)
+    with refused(Status.DEVICE_LOST, f"tile 3 of {report.chunks}", NAMES[error], "Restart the process"):
+        started.run(**options)
+
+
+@pytest.mark.own_process("fast")
+def test_auto_finishes_on_the_cpu_when_the_gpu_is_lost():
+    started = jobs.MEDIUM[0].start()
+    started.run(device="gpu")
+    fractions = []
+    sim.fail_launch(2, sim.ILLEGAL_ADDRESS)
+    started.run(progress=fractions.append)
+    report = cuferry.last_report()
+    assert (report.device, report.gpus, report.moved) == ("CPU", 0, True)
+    assert "CUDA_ERROR_ILLEGAL_ADDRESS" in report.reason
+    assert fractions == sorted(fractions)
+
+
+@pytest.mark.own_process("twins")
+def test_auto_moves_to_the_other_gpu_but_an_explicit_choice_does_not():
+    started = jobs.MEDIUM[0].start()
+    started.run(device=0)
+    sim.fail_launch(2, sim.LAUNCH_TIMEOUT)
+    started.run()
+    assert (cuferry.last_report().device, cuferry.last_report().moved) == ("GPU 1 (Simulated H100)", True)
+    for choice in (0, [0, 1]):
+        with refused(Status.DEVICE_LOST, "watchdog on GPU 0"):
+            started.run(device=choice)
+    started.run(device="all")
+    assert cuferry.last_report().gpus == 1

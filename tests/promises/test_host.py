@@ -1,0 +1,146 @@
+"""The host process survives whatever it does to the library."""
+
+import ctypes
+import mmap
+import os
+import re
+import resource
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import cuferry
+from cuferry import Status
+from support import build, jobs, sim
+from support.checks import refused
+from support.forks import in_child
+
+libc = ctypes.CDLL(None)
+
+on_cpu_and_gpu = pytest.mark.parametrize(
+    "choice",
+    [pytest.param("cpu", marks=pytest.mark.own_process), pytest.param("gpu", marks=pytest.mark.own_process("fast"))],
+)
+
+
+def damaged(shape, damage):
+    """An array with a page in its middle on which damage(address, size) has been done."""
+    libc.mmap.restype = ctypes.c_void_p
+    size = 8 * shape[0] * shape[1]
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+    address = libc.mmap(None, ctypes.c_size_t(size), mmap.PROT_READ | mmap.PROT_WRITE, flags, -1, ctypes.c_long(0))
+    middle = address + size // 2 // mmap.PAGESIZE * mmap.PAGESIZE
+    assert damage(ctypes.c_void_p(middle), ctypes.c_size_t(mmap.PAGESIZE)) == 0
+    return np.ctypeslib.as_array(ctypes.cast(address, ctypes.POINTER(ctypes.c_double)), shape)
+
+
+@on_cpu_and_gpu
+def test_bad_memory_is_an_error(choice):
+    x, out = np.ones((600, 600)), np.full((600, 600), -1.0)
+    cuferry.distance_matrix(x, device=choice)  # so that nothing of the library's is later mapped into the holes
+    with refused(Status.BAD_ARGUMENT, "x (600 x 600 of float64", "not mapped"):
+        cuferry.distance_matrix(damaged(x.shape, libc.munmap), out=out, device=choice)
+    assert (out == -1).all()
+    with refused(Status.BAD_ARGUMENT, "out (600 x 600 of float64", "not mapped"):
+        cuferry.distance_matrix(x, out=damaged(x.shape, libc.munmap), device=choice)
+    with refused(Status.BAD_ARGUMENT, "cannot be read or written"):
+        cuferry.distance_matrix(damaged(x.shape, lambda *page: libc.mprotect(*page, 0)), device=choice)
+    with refused(Status.BAD_ARGUMENT, "read-only"):
+        cuferry.distance_matrix(x, out=damaged(x.shape, lambda *page: libc.mprotect(*page, 1)), device=choice)
+    jobs.SMALL[0].start().run(device=choice)
+    if choice == "gpu":
+        sim.assert_nothing_leaked()
+
+
+@pytest.mark.own_process
+def test_a_file_cut_short_under_its_mapping_is_an_error(tmp_path):
+    out = np.memmap(tmp_path / "out", np.float64, "w+", shape=(600, 600))
+    cuferry.distance_matrix([[1.0]])
+    os.truncate(tmp_path / "out", 4096)
+    with refused(Status.BAD_ARGUMENT, "cannot be read or written"):
+        cuferry.distance_matrix(np.ones((600, 3)), out=out)
+
+
+@on_cpu_and_gpu
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_fork(choice):
+    started = jobs.SMALL[0].start()
+
+    def after_use():
+        for use in (started.run, cuferry.devices, lambda: cuferry.empty_pinned(1)):
+            with refused(Status.FORKED, "spawn"):
+                use()
+
+    in_child(lambda: len(started.run(device=choice)))  # importing alone does no harm
+    started.run(device=choice)
+    in_child(after_use)
+    started.run(device=choice)
+
+
+def cap_address_space(headroom):
+    with open("/proc/self/statm") as statm:
+        used = int(statm.read().split()[0]) * mmap.PAGESIZE
+    resource.setrlimit(resource.RLIMIT_AS, (used + headroom, resource.RLIM_INFINITY))
+
+
+@pytest.mark.own_process(GOMAXPROCS=16)
+def test_under_an_address_space_limit():
+    started = jobs.MEDIUM[0].start()
+    cap_address_space(200 << 20)
+    with refused(Status.OUT_OF_HOST_MEMORY, "address space to start"):
+        started.run()
+    cap_address_space(4 << 30)
+    jobs.SMALL[0].start().run()
+    with refused(Status.OUT_OF_HOST_MEMORY, f"{8 * 40000**2} bytes"):
+        cuferry.distance_matrix(np.ones((40000, 1)))
+    cap_address_space(60 << 20)
+    with refused(Status.OUT_OF_HOST_MEMORY, "address space"):
+        started.run(device="cpu")
+    cap_address_space(600 << 20)
+    started.run(device="cpu")
+    assert cuferry.last_report().threads < 16
+
+
+@pytest.mark.own_process
+def test_an_output_that_the_system_only_promised_is_refused_at_once():
+    rows, no_reserve = 1 << 20, 0x4000
+    promised = mmap.mmap(-1, 8 * rows * rows, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)
+    with refused(Status.OUT_OF_HOST_MEMORY, f"out needs {8 * rows * rows} bytes"):
+        cuferry.distance_matrix(np.ones((rows, 1)), out=np.ndarray((rows, rows), float, promised), time_limit=1)
+
+
+@pytest.mark.own_process
+def test_an_output_larger_than_memory_may_be_a_file(tmp_path):
+    rows = 1 << 18
+    out = np.memmap(tmp_path / "sparse", np.float64, "w+", shape=(rows, rows))
+    with refused(Status.CANCELLED):
+        cuferry.distance_matrix(np.ones((rows, 1)), out=out, progress=lambda _: True)
+
+
+@pytest.mark.parametrize(
+    ("library", "phrase"), [("/nowhere/libcuferry.so", "/nowhere/libcuferry.so"), (np.random._common.__file__, "pip")]
+)
+def test_a_missing_or_wrong_library_says_where_it_looked(library, phrase):
+    child = subprocess.run(
+        [sys.executable, "-c", "import cuferry; cuferry.devices()"],
+        env={**os.environ, "CUFERRY_LIBRARY": library},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "native library could not be loaded" in child.stderr
+    assert phrase in child.stderr
+
+
+def test_the_library_exports_its_header_and_needs_only_libc():
+    def words(*command):
+        return subprocess.run([*command, build.LIBRARY], capture_output=True, text=True, check=True).stdout
+
+    header = re.sub(r"/\*.*?\*/", "", (build.ROOT / "include" / "cuferry.h").read_text(), flags=re.S)
+    declared = set(re.findall(r"^(?:int|void|const char) \*?(\w+)\(", header, re.M))
+    assert {line.split()[-1] for line in words("nm", "-D", "--defined-only").splitlines()} == declared
+    dynamic = words("readelf", "-d")
+    assert set(re.findall(r"NEEDED.*\[lib([a-z]+)", dynamic)) <= {"c", "dl", "pthread", "resolv"}
+    assert "[libcuferry.so.0]" in dynamic

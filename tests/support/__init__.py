@@ -1,0 +1,3 @@
+import pytest
+
+pytest.register_assert_rewrite("support.checks", "support.jobs", "support.sim")

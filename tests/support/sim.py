@@ -1,0 +1,85 @@
+"""The controls of the simulated driver; see tests/sim/cusim.h."""
+
+import ctypes
+import functools
+from ctypes import c_char_p, c_double, c_int, c_int64, c_uint64
+
+import pytest
+
+import cuferry
+from support import build
+
+PATH = build.FOLDER / "sim" / "libcuda.so.1"
+
+OUT_OF_MEMORY, ILLEGAL_ADDRESS, LAUNCH_TIMEOUT, UNKNOWN = 2, 700, 702, 999
+
+
+def require():
+    if not PATH.exists():
+        pytest.skip("needs the simulated driver, which a build for the CPU alone does not have")
+
+
+def environment(profile):
+    require()
+    return {"LD_LIBRARY_PATH": str(PATH.parent), "CUSIM_PROFILE": profile}
+
+
+@functools.cache
+def library():
+    loaded = ctypes.CDLL(str(PATH))
+    loaded.cusim_stat.restype = c_double
+    loaded.cusim_calls.restype = c_int64
+    loaded.cusim_failed_call.restype = c_char_p
+    return loaded
+
+
+def stat(name, card=-1):
+    return library().cusim_stat(c_int(card), name.encode())
+
+
+def reset_stats():
+    library().cusim_reset_stats()
+
+
+def calls():
+    return library().cusim_calls()
+
+
+def fail_at(nth, error=UNKNOWN, sticky=False):
+    library().cusim_fail_at(c_int64(nth), error, sticky)
+
+
+def failed_call():
+    return library().cusim_failed_call().decode()
+
+
+def fail_launch(nth, error):
+    library().cusim_fail_launch(c_int64(nth), error)
+
+
+def hold_memory(size, hidden=False, card=0):
+    library().cusim_hold_memory(card, c_int64(size), hidden)
+
+
+def set_jitter(fraction, seed):
+    library().cusim_set_jitter(c_double(fraction), c_uint64(seed))
+
+
+def set_slowdown(factor, card=0):
+    library().cusim_set_slowdown(card, c_double(factor))
+
+
+def set_real_delay(seconds):
+    library().cusim_set_real_delay(c_double(seconds))
+
+
+def reset_device(card=0):
+    """What a host does with cudaDeviceReset."""
+    assert library().cuDevicePrimaryCtxReset_v2(card) == 0
+
+
+def assert_nothing_leaked():
+    cuferry.release_pools()
+    names = ["device_bytes", "allocations", "pinned_bytes", "streams", "events", "context_depth", "violations"]
+    assert {name: stat(name) for name in names} == dict.fromkeys(names, 0)
+    assert stat("retains") <= len(cuferry.devices())

@@ -1,0 +1,36 @@
+#!/bin/sh
+# Runs the GPU kit where it lies. It needs Python with NumPy, SciPy, scikit-learn, tqdm, pytest, pytest-timeout
+# and hypothesis, and a C compiler; PyTorch and CuPy for the peers; compute-sanitizer for `sanitize`.
+#
+#   run.sh                       info, test and bench
+#   run.sh info                  cuferry-info and the demo
+#   run.sh test [pytest args]    the case list and the hardware tests
+#   run.sh large [pytest args]   the giant cases
+#   run.sh sanitize [args]       tests/hardware/sanitize.py under memcheck and racecheck
+#   run.sh bench [args]          bench/run.py
+#   run.sh python [args]         Python, with this cuferry
+set -eu
+cd "$(dirname "$0")"
+export PYTHONPATH="$PWD/bindings/python:$PWD/tests${PYTHONPATH:+:$PYTHONPATH}" PYTHONUNBUFFERED=1
+export CUFERRY_LIBRARY="$PWD/lib/libcuferry.so.0"
+# Other installed plugins only slow the start.
+export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
+pytest="python3 -m pytest -q -p pytest_timeout --backend gpu"
+
+action=${1:-all}
+[ $# -eq 0 ] || shift
+case $action in
+all) ./run.sh info && ./run.sh test && ./run.sh bench && ./run.sh python bench/latency.py ;;
+info) bin/cuferry-info && bin/demo ;;
+test) python3 -c 'import cuferry; cuferry.check_gpu()' && $pytest tests/cases tests/hardware "$@" ;;
+large) $pytest --large tests/large "$@" ;;
+sanitize)
+    for tool in memcheck racecheck; do
+        # The driver answers "is this pinned?" with an error for ordinary memory, which is no fault.
+        compute-sanitizer --tool $tool --report-api-errors no --error-exitcode 1 python3 tests/hardware/sanitize.py "$@"
+    done
+    ;;
+bench) python3 bench/run.py "$@" ;;
+python) python3 "$@" ;;
+*) echo "run.sh: unknown action $action" >&2 && exit 2 ;;
+esac
