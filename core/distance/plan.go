@@ -130,7 +130,7 @@ func cutTiles(s shape, elements int, resident, computeBound bool) tiling {
 	switch {
 	case t.mirrored:
 		// Only tiles off the diagonal save work, so there must be some.
-		for side > largeKernel.cols && 8*side > rows {
+		for side > 2*largeKernel.cols && 8*side > rows {
 			side /= 2
 		}
 		t.tileRows, t.tileCols = min(side, rows), min(side, cols)

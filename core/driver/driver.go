@@ -14,15 +14,14 @@ type Result int
 
 // The results that callers tell apart.
 const (
-	OutOfMemory       Result = 2
-	StubLibrary       Result = 34
-	NoDevice          Result = 100
-	NoBinaryForGPU    Result = 209
-	UnsupportedPTX    Result = 222
-	LaunchTimeout     Result = 702
-	ContextDestroyed  Result = 709
-	HostNotRegistered Result = 713
-	DriverMismatch    Result = 803
+	OutOfMemory      Result = 2
+	StubLibrary      Result = 34
+	NoDevice         Result = 100
+	NoBinaryForGPU   Result = 209
+	UnsupportedPTX   Result = 222
+	LaunchTimeout    Result = 702
+	ContextDestroyed Result = 709
+	DriverMismatch   Result = 803
 )
 
 // IsFault reports whether r is one of the ways in which a kernel crashes.

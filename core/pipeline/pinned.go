@@ -2,13 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
-	"cuferry/core/driver"
 	"cuferry/core/host"
 	"cuferry/core/status"
 )
@@ -38,8 +36,7 @@ func (b *pinnedBlock) pin(in *device.Context) error {
 // free needs a context to be current if the block is pinned. What the driver may still take for pinned keeps its
 // addresses, or a later array there would be transferred from the wrong pages.
 func (b *pinnedBlock) free() {
-	var failure *driver.Error
-	if b.pinnedIn != nil && errors.As(b.pinnedIn.Unpin(b.Base), &failure) && failure.Result != driver.HostNotRegistered {
+	if b.pinnedIn != nil && b.pinnedIn.Unpin(b.Base) != nil {
 		b.Discard()
 		return
 	}
@@ -98,7 +95,10 @@ func FreePinned(address uintptr) error {
 		return nil
 	}
 	current, err := block.pinnedIn.GPU.Open(context.Background())
-	if err != nil || current.Within(func() error { block.free(); return nil }) != nil {
+	switch {
+	case err == nil && current != block.pinnedIn: // the host reset the device, which ended the pinning
+		block.Unmap()
+	case err != nil || current.Within(func() error { block.free(); return nil }) != nil:
 		block.Discard()
 	}
 	return nil

@@ -1,6 +1,7 @@
 """The right device is chosen, and the wrong one is named."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -59,8 +60,7 @@ def test_auto_knows_that_geforce_cards_are_slow_in_float64():
     assert where(HEAVY.astype("f4"), threads=1).startswith("GPU")
     where(HEAVY, threads=1)
     # Whichever wins against this CPU, the card's 17 G float64 instructions a second are what is weighed.
-    expected = [float(word) for word in cuferry.last_report().reason.split() if word[0].isdigit()][:2]
-    assert any(150 < milliseconds < 250 for milliseconds in expected)
+    assert any(150 < float(time) < 250 for time in re.findall(r"([\d.]+) ms", cuferry.last_report().reason))
 
 
 @pytest.mark.own_process("maxwell")

@@ -46,7 +46,7 @@ def test_few_rows_of_millions_of_columns():
     np.testing.assert_array_equal(result, 2000 * np.abs(x[:, :1] - x[:, 0]))
 
 
-@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=10)
+@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=50)
 def test_the_budget_is_the_callers_and_launches_fill_it():
     started = jobs.MEDIUM[0].start()
     started.run(device="gpu", launch_budget=0.02)
@@ -68,9 +68,11 @@ def test_launches_shrink_when_the_card_slows_down():
     assert_launches_were_short()
 
 
-@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=300)
+@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=400)
 def test_a_budget_too_high_meets_the_watchdog_and_says_so():
     started = jobs.MEDIUM[0].start()
+    started.run(device="gpu", launch_budget=1.5, streams=64)
+    assert sim.stat("busy_time") > 2
     phrases = ["distance_matrix: tile ", "display watchdog", "GPU 0 (Simulated Slow Card)", "CUDA_ERROR_LAUNCH_TIMEOUT"]
     with refused(Status.WATCHDOG, *phrases, "lower the launch budget"):
         started.run(device="gpu", launch_budget=100, streams=64)

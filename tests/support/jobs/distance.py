@@ -26,7 +26,7 @@ def _square(name, m, d):
 
 
 SMALL = [_cdist("cdist", 70, 45, 300, np.float32), _square("distance_matrix", 200, 5)]
-MEDIUM = [_square("distance_matrix-many-rows", 1500, 100), _cdist("cdist-long-rows", 5, 7, 100_000, np.float32)]
+MEDIUM = [_square("distance_matrix-many-rows", 1500, 200), _cdist("cdist-long-rows", 5, 7, 100_000, np.float32)]
 SANITIZE = [
     _cdist(f"cdist-{m}x{n}x{d}-{dtype}", m, n, d, dtype)
     for m, n, d in [(65, 129, 530), (3, 17, 1100)]
