@@ -11,13 +11,9 @@ import (
 	"cuferry/core/status"
 )
 
-const (
-	// TinySeconds is the CPU time under which no GPU can win.
-	TinySeconds = gpuLatency
-	// startSeconds is the CPU time under which "auto" does not start CUDA. Starting costs about a second, once;
-	// a program that runs a job this long usually runs more.
-	startSeconds = 0.05
-)
+// startSeconds is the CPU time under which "auto" does not start CUDA. Starting costs about a second, once;
+// a program that runs a job this long usually runs more.
+const startSeconds = 0.05
 
 // Choice is where to run: on these GPUs or, if there are none, on the CPU.
 type Choice struct {
@@ -49,7 +45,7 @@ func (r Request) Choose(ctx context.Context, cost Cost, threads int) ([]Choice, 
 	switch onCPU := cost.OnCPU(threads); {
 	case r.IsCPU():
 		return []Choice{{Reason: asked}}, nil
-	case r.IsAuto() && onCPU < TinySeconds:
+	case r.IsAuto() && onCPU < gpuLatency:
 		return []Choice{{Reason: "the job is too small to gain from a GPU"}}, nil
 	case r.IsAuto() && onCPU < startSeconds && !inUse():
 		return []Choice{{Reason: "the job is too small to be worth starting CUDA"}}, nil

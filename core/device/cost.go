@@ -19,7 +19,7 @@ const (
 	// stop adding up at copyCores.
 	copyRate, copyCores = 3e9, 16
 	// gpuLatency is the seconds that the smallest GPU job takes.
-	gpuLatency = 300e-6
+	gpuLatency = 600e-6
 	// gpuEfficiency is the share of a card's peak that a tuned kernel reaches.
 	gpuEfficiency = 0.7
 	// wakeSeconds is the delay before sleeping threads join in.

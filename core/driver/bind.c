@@ -43,6 +43,7 @@
     X(cuStreamDestroy, (CUstream stream), (stream))                                                               \
     X(cuEventCreate, (CUevent * event, unsigned flags), (event, flags))                                           \
     X(cuEventRecord, (CUevent event, CUstream on), (event, on))                                                   \
+    X(cuEventQuery, (CUevent event), (event))                                                                     \
     X(cuEventSynchronize, (CUevent event), (event))                                                               \
     X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end), (milliseconds, start, end))          \
     X(cuEventDestroy, (CUevent event), (event))

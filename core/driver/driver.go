@@ -121,6 +121,7 @@ type Stream interface {
 
 // Event marks a point in a Stream.
 type Event interface {
+	Happened() (bool, error)
 	Wait() error
 	// SecondsSince returns the GPU's time between two timed events that have both happened.
 	SecondsSince(start Event) (float64, error)

@@ -6,6 +6,7 @@ package driver
 import "C"
 
 import (
+	"errors"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -70,6 +71,14 @@ func (s cudaStream) Record(event Event) error {
 func (s cudaStream) Drain() error { return check("cuStreamSynchronize", s.stream.Synchronize()) }
 
 func (s cudaStream) Destroy() error { return check("cuStreamDestroy", s.stream.Destroy()) }
+
+func (e cudaEvent) Happened() (bool, error) {
+	err := e.event.Query()
+	if errors.Is(err, cu.NotReady) {
+		return false, nil
+	}
+	return err == nil, check("cuEventQuery", err)
+}
 
 func (e cudaEvent) Wait() error { return check("cuEventSynchronize", e.event.Synchronize()) }
 

@@ -16,7 +16,7 @@ UNUSED(cuCtxGetStreamPriorityRange) UNUSED(cuCtxResetPersistingL2Cache) UNUSED(c
 UNUSED(cuCtxSetCurrent) UNUSED(cuCtxSetLimit) UNUSED(cuCtxSetSharedMemConfig) UNUSED(cuCtxSynchronize)
 UNUSED(cuDeviceCanAccessPeer) UNUSED(cuDeviceGetP2PAttribute) UNUSED(cuDeviceGetUuid)
 UNUSED(cuDevicePrimaryCtxGetState) UNUSED(cuDevicePrimaryCtxReset) UNUSED(cuDevicePrimaryCtxSetFlags)
-UNUSED(cuEventQuery) UNUSED(cuFuncGetAttribute) UNUSED(cuFuncSetCacheConfig) UNUSED(cuFuncSetSharedMemConfig)
+UNUSED(cuFuncGetAttribute) UNUSED(cuFuncSetCacheConfig) UNUSED(cuFuncSetSharedMemConfig)
 UNUSED(cuGraphAddChildGraphNode) UNUSED(cuGraphAddDependencies) UNUSED(cuGraphAddEmptyNode) UNUSED(cuGraphAddHostNode)
 UNUSED(cuGraphAddKernelNode) UNUSED(cuGraphAddMemcpyNode) UNUSED(cuGraphAddMemsetNode) UNUSED(cuGraphClone)
 UNUSED(cuGraphCreate) UNUSED(cuGraphDestroy) UNUSED(cuGraphDestroyNode) UNUSED(cuGraphExecDestroy)

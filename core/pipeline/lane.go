@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"cuferry/core/device"
+	"cuferry/core/driver"
 	"cuferry/core/status"
 )
 
@@ -20,6 +21,7 @@ type Lane struct {
 	ctx     context.Context
 	step    device.Step
 	flights []flight // launches not yet known to have ended, oldest first
+	spins   bool     // there is a core for every lane, so polling takes none from the copies
 	queued  bool     // the stream may have work in it
 }
 
@@ -38,11 +40,22 @@ func (l *Lane) Wait() error {
 	if err := l.channel.stream.Record(slot.event); err != nil {
 		return err
 	}
-	if err := slot.event.Wait(); err != nil {
+	if err := l.waitFor(slot.event); err != nil {
 		return err
 	}
 	l.idle()
 	return nil
+}
+
+func (l *Lane) waitFor(event driver.Event) (err error) {
+	happened := func() (done bool) {
+		done, err = event.Happened()
+		return done || err != nil
+	}
+	if l.spins && spin(happened) {
+		return err
+	}
+	return event.Wait()
 }
 
 // idle notes that the stream is empty.

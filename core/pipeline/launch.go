@@ -112,7 +112,7 @@ func (l *Lane) land() error {
 	if len(l.flights) == 0 {
 		return nil
 	}
-	if err := l.flights[len(l.flights)-1].timer.stop.Wait(); err != nil {
+	if err := l.waitFor(l.flights[len(l.flights)-1].timer.stop); err != nil {
 		return err
 	}
 	for len(l.flights) > 0 {

@@ -2,12 +2,10 @@ package pipeline
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"cuferry/core/array"
-	"cuferry/core/status"
 )
 
 // threadSeconds is the least work for which it pays to wake another thread.
@@ -38,7 +36,7 @@ func (w *Worker) Stopped() error { return stopped(w.ctx) }
 func (c *Call) Parallel(work Work, compute func(w *Worker, chunk int) error) error {
 	threads := int(min(float64(c.Threads()), float64(work.Chunks), 1+work.Seconds/threadSeconds))
 	var next atomic.Int64
-	return c.fanOut(threads, func(ctx context.Context, _ int) error {
+	return c.fanOut(threads, true, func(ctx context.Context, _ int) error {
 		worker := &Worker{ctx: ctx}
 		for chunk := int(next.Add(1) - 1); chunk < work.Chunks; chunk = int(next.Add(1) - 1) {
 			if worker.Scratch == nil && work.Scratch > 0 {
@@ -58,31 +56,4 @@ func (c *Call) Parallel(work Work, compute func(w *Worker, chunk int) error) err
 		}
 		return nil
 	})
-}
-
-// fanOut runs workers side by side, one on this goroutine, and waits for all. The first error stops the rest.
-func (c *Call) fanOut(workers int, work func(ctx context.Context, worker int) error) error {
-	if workers == 0 {
-		return nil
-	}
-	c.update(func(r *Report) { r.Threads = max(r.Threads, workers) })
-	ctx, cancel := context.WithCancelCause(c.ctx)
-	defer cancel(nil)
-	var failed atomic.Bool
-	run := func(worker int) {
-		if err := status.Guard(func() error { return work(ctx, worker) }); err != nil {
-			failed.Store(true)
-			cancel(err)
-		}
-	}
-	var others sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
-		others.Go(func() { run(worker) })
-	}
-	run(0)
-	others.Wait()
-	if failed.Load() {
-		return context.Cause(ctx)
-	}
-	return nil
 }

@@ -57,9 +57,11 @@ func (c *Call) run(job Job, start time.Time) error {
 	if c.tell(0) {
 		return errCancelled
 	}
+	if err := c.prepareThreads(job); err != nil {
+		return err
+	}
 	var err error
-	if c.isTiny(job) {
-		c.options.Threads = 1
+	if c.isBrief(job) {
 		err = status.Guard(func() error { return c.dispatch(job) })
 	} else {
 		err = c.supervise(job, cancel)
@@ -90,9 +92,27 @@ func checkArrays(job Job) error {
 	return nil
 }
 
-// isTiny reports whether the job is best done on the calling thread, since waking another takes as long.
-func (c *Call) isTiny(job Job) bool {
-	return job.Cost.OnCPU(1) < device.TinySeconds && (c.options.Device.IsAuto() || c.options.Device.IsCPU())
+// prepareThreads makes it safe to use other threads, unless the job is so small that it uses none.
+func (c *Call) prepareThreads(job Job) (err error) {
+	if job.Cost.OnCPU(1) < 2*threadSeconds && (c.options.Device.IsAuto() || c.options.Device.IsCPU()) {
+		c.options.Threads = 1
+		return nil
+	}
+	host.GuardSignals()
+	c.threadRoom, err = host.ThreadRoom(max(c.options.Threads, device.MaxLanes))
+	c.options.Threads = min(c.options.Threads, c.threadRoom)
+	return err
+}
+
+// isBrief reports whether the job will be over on the CPU before any progress is due, so that the calling thread
+// may as well work too. For so short a job, choosing never starts CUDA.
+func (c *Call) isBrief(job Job) bool {
+	request := c.options.Device
+	if job.Cost.OnCPU(c.options.Threads) > progressInterval.Seconds()/10 || (!request.IsAuto() && !request.IsCPU()) {
+		return false
+	}
+	choices, err := request.Choose(c.ctx, job.Cost, c.options.Threads)
+	return err == nil && len(choices[0].GPUs) == 0
 }
 
 var errCancelled = status.Errorf(status.Cancelled, "cancelled by the caller.")
@@ -103,12 +123,7 @@ func (c *Call) tell(fraction float64) bool {
 }
 
 // supervise does the job on other threads, keeping the calling one for the progress callback.
-func (c *Call) supervise(job Job, cancel context.CancelCauseFunc) (err error) {
-	host.GuardSignals()
-	if c.threadRoom, err = host.ThreadRoom(max(c.options.Threads, device.MaxLanes)); err != nil {
-		return err
-	}
-	c.options.Threads = min(c.options.Threads, c.threadRoom)
+func (c *Call) supervise(job Job, cancel context.CancelCauseFunc) error {
 	done := make(chan error, 1)
 	go func() { done <- status.Guard(func() error { return c.dispatch(job) }) }()
 

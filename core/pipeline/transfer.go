@@ -121,5 +121,5 @@ func (l *Lane) await(s *slot) error {
 		return err
 	}
 	s.busy = false
-	return s.event.Wait()
+	return l.waitFor(s.event)
 }

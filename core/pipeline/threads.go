@@ -1,0 +1,63 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cuferry/core/status"
+)
+
+// spinFor is how long a thread polls before it sleeps. Waking takes 50 to 100 microseconds, in a virtual machine
+// above all, and so would double the many waits that are shorter.
+const spinFor = 500 * time.Microsecond
+
+// spin polls for a short while, and reports whether ready came true.
+func spin(ready func() bool) bool {
+	for start := time.Now(); time.Since(start) < spinFor; {
+		if ready() {
+			return true
+		}
+	}
+	return false
+}
+
+// fanOut runs workers side by side, worker 0 on this goroutine. The first error stops the rest. If they are
+// interchangeable, one that has not started by the time worker 0 is done never does.
+func (c *Call) fanOut(workers int, interchangeable bool, work func(ctx context.Context, worker int) error) error {
+	if workers == 0 {
+		return nil
+	}
+	c.update(func(r *Report) { r.Threads = max(r.Threads, workers) })
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	defer cancel(nil)
+	var failed atomic.Bool
+	run := func(worker int) {
+		if err := status.Guard(func() error { return work(ctx, worker) }); err != nil {
+			failed.Store(true)
+			cancel(err)
+		}
+	}
+	// Workers hold this for reading. Taking it for good waits for them, and shuts out latecomers.
+	var working sync.RWMutex
+	for worker := 1; worker < workers; worker++ {
+		if !interchangeable {
+			working.RLock()
+		}
+		go func() {
+			if !interchangeable || working.TryRLock() {
+				defer working.RUnlock()
+				run(worker)
+			}
+		}()
+	}
+	run(0)
+	if !interchangeable || !spin(working.TryLock) {
+		working.Lock()
+	}
+	if failed.Load() {
+		return context.Cause(ctx)
+	}
+	return nil
+}
