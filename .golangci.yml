@@ -7,6 +7,9 @@ linters:
       locale: UK
       # Names fixed by Go, CUDA and the field.
       ignore-rules: [color, initialize, synchronize]
+    gocritic:
+      # It trips over the code that cgo generates.
+      disabled-checks: [dupSubExpr]
     staticcheck:
       # Errors are whole sentences, written for the end user.
       checks: [all, -ST1005]

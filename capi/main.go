@@ -3,7 +3,6 @@
 package main
 
 /*
-#cgo CFLAGS: -I${SRCDIR}/../include
 #cgo werror CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
 #include <stdlib.h>
 #include "entry.h"
@@ -83,7 +82,7 @@ func getenv(name string) string {
 
 func setReport(to *C.cuferry_report, name string, code C.int, from pipeline.Report) {
 	*to = C.cuferry_report{
-		status: C.int32_t(code),
+		status: code,
 		gpus:   C.int32_t(from.GPUs), streams: C.int32_t(from.Streams), threads: C.int32_t(from.Threads),
 		replanned: flag(from.Replanned), moved: flag(from.Moved),
 		chunks: C.int64_t(from.Chunks), launches: C.int64_t(from.Launches),

@@ -71,6 +71,11 @@ func (l *Lane) Download(to array.Matrix, from device.Buffer) error {
 			}
 		}
 		slot := &slots[copied%len(slots)]
+		if copied == 0 {
+			if err := l.touchWhileWaiting(slot, pieces); err != nil {
+				return err
+			}
+		}
 		if err := l.await(slot); err != nil {
 			return err
 		}
@@ -81,6 +86,19 @@ func (l *Lane) Download(to array.Matrix, from device.Buffer) error {
 		array.Stream(piece, slot.holding(piece))
 	}
 	l.idle()
+	return nil
+}
+
+// touchWhileWaiting has the system supply the pages of a download until its first piece arrives. For a fresh
+// array that is most of the host's work, and it needs no data.
+func (l *Lane) touchWhileWaiting(first *slot, pieces array.Pieces) error {
+	for i := range pieces.Count {
+		if arrived, err := first.event.Happened(); arrived || err != nil {
+			return err
+		}
+		piece, _ := pieces.At(i)
+		piece.Touch()
+	}
 	return nil
 }
 

@@ -25,15 +25,16 @@ def attempt(started, nth, error, sticky):
     sim.fail_at(nth, error, sticky)
     try:
         started.run(device="gpu", **OPTIONS)
-    except cuferry.Error as failure:
-        assert NAMES[error] in str(failure)
-        assert str(failure).startswith(cuferry.last_report().operation + ": ")
-        assert cuferry.last_report().status == failure.status
-        return failure
+    except cuferry.Error as caught:
+        failure = caught
+    else:
+        return None if sim.failed_call() else UNREACHED
     finally:
-        reached = sim.failed_call()
         sim.fail_at(0)
-    return None if reached else UNREACHED
+    assert NAMES[error] in str(failure)
+    assert str(failure).startswith(cuferry.last_report().operation + ": ")
+    assert cuferry.last_report().status == failure.status
+    return failure
 
 
 def passing_failure(started, nth, error):

@@ -14,7 +14,8 @@ from ._native import MAX_DIMS, LayoutStruct
 
 _STRIDED = 2
 # In the order of cuferry_dtype.
-_DTYPES = {np.dtype(code): number for number, code in enumerate("f8 f4 i1 i2 i4 i8 u1 u2 u4 u8 c8 c16".split())}
+_CODES = ["f8", "f4", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "c8", "c16"]
+_DTYPES = {np.dtype(code): number for number, code in enumerate(_CODES)}
 
 
 def as_array(operation: str, name: str, value: ArrayLike) -> NDArray[Any]:

@@ -8,6 +8,7 @@ import mmap
 import os
 from ctypes import c_char, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
+from typing import Any, ClassVar
 
 from ._errors import Error, OutOfMemoryError, Status, error_for
 
@@ -23,7 +24,7 @@ PROGRESS_FUNCTION = ctypes.CFUNCTYPE(c_int, c_double, c_void_p)
 class Struct(ctypes.Structure):
     """A struct of cuferry.h. Subclasses list the fields that follow its size."""
 
-    _fields_ = (("size", c_size_t),)
+    _fields_: ClassVar[tuple[tuple[str, Any], ...]] = (("size", c_size_t),)
 
     def __init__(self, **fields: object) -> None:
         super().__init__(size=ctypes.sizeof(self), **fields)

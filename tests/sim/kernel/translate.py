@@ -54,7 +54,7 @@ class Source:
     def render(self) -> str:
         """Return the rewritten text."""
         spaces = (UNROLL.sub("", LINE_MARKER.sub(r"#line \1 \2", s)) for s in self.spaces)
-        return "".join(space + text for space, text in zip(spaces, self.output))
+        return "".join(space + text for space, text in zip(spaces, self.output, strict=False))
 
 
 def count_loop(source: Source, keyword: int) -> None:

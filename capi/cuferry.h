@@ -1,0 +1,2 @@
+/* Go's build cache watches only this folder, so CMake lays the real header over this file. */
+#include "../include/cuferry.h"
