@@ -12,10 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import cuferry
 
 REPEATS = 5
+# Below this many bytes, Python's threads would be timed rather than the copy.
+LEAST_FILL = 64 << 20
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,7 +71,7 @@ def measure(row: Row, *, with_peers: bool) -> Result:
     contest = row.prepare()
     ours = [timed(contest.ours, contest.check) for _ in range(1 + REPEATS)][1:]
     report = cuferry.last_report()
-    ceiling = fill_seconds(contest.fresh_bytes) if contest.fresh_bytes else None
+    ceiling = fill_seconds(contest.fresh_bytes) if contest.fresh_bytes >= LEAST_FILL else None
     peer, peer_seconds = fastest(contest.peers if with_peers else {})
     return Result(
         row.name, row.target, statistics.median(ours), (min(ours), max(ours)), report, peer, peer_seconds, ceiling
@@ -96,13 +99,21 @@ def fastest(peers: dict[str, Callable[[], Any]]) -> tuple[str | None, float | No
 
 
 def fill_seconds(size: int) -> float:
-    """Return the time that all cores take merely to write a fresh array of that size."""
+    """Return the time that all cores take merely to copy that many bytes into a fresh array."""
     cores = len(os.sched_getaffinity(0))
+    # As the staging memory is, each core's source is small and used again and again.
+    sources = np.ones((cores, 4 << 20), np.uint8)
+
+    def copy(part: NDArray[np.uint8], source: NDArray[np.uint8]) -> None:
+        for start in range(0, len(part), len(source)):
+            piece = part[start : start + len(source)]
+            piece[:] = source[: len(piece)]
+
     with ThreadPoolExecutor(cores) as pool:
 
-        def fill() -> Any:  # noqa: ANN401
+        def fill() -> object:
             fresh = np.empty(size, np.uint8)
-            list(pool.map(lambda part: part.fill(1), np.array_split(fresh, cores)))
+            list(pool.map(copy, np.array_split(fresh, cores), sources))
             return fresh
 
         return statistics.median(timed(fill) for _ in range(REPEATS))

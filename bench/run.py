@@ -19,7 +19,7 @@ ROWS: list[Row] = [
     row for found in pkgutil.iter_modules(rows.__path__) for row in importlib.import_module(f"rows.{found.name}").ROWS
 ]
 
-# A GPU row also counts as met at this share of the time that the host needs merely to write its result.
+# A GPU row also counts as met at this share of the time that the host needs merely to copy its result into place.
 CEILING_SHARE = 0.85
 
 

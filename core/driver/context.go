@@ -116,12 +116,9 @@ func (*cudaContext) NewStream() (Stream, error) {
 	return cudaStream{stream}, nil
 }
 
-func (*cudaContext) NewEvent(timed bool) (Event, error) {
-	flags := cu.BlockingSyncEvent
-	if !timed {
-		flags |= cu.DisableTiming
-	}
-	event, err := cu.MakeEvent(flags)
+func (*cudaContext) NewEvent(kind EventKind) (Event, error) {
+	flags := [...]cu.EventFlags{Plain: cu.DisableTiming, Timed: cu.DefaultEvent, Sleeping: cu.DisableTiming | cu.BlockingSyncEvent}
+	event, err := cu.MakeEvent(flags[kind])
 	if err != nil {
 		return nil, check("cuEventCreate", err)
 	}

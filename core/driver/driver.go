@@ -86,8 +86,7 @@ type Context interface {
 
 	Load(image string) (Module, error)
 	NewStream() (Stream, error)
-	// NewEvent makes an event whose Wait sleeps rather than spins.
-	NewEvent(timed bool) (Event, error)
+	NewEvent(kind EventKind) (Event, error)
 }
 
 // Module is a loaded kernel image.
@@ -118,6 +117,18 @@ type Stream interface {
 	Drain() error
 	Destroy() error
 }
+
+// EventKind says what an Event is for.
+type EventKind int
+
+const (
+	// Plain events are for polling.
+	Plain EventKind = iota
+	// Timed events also read the GPU's clock.
+	Timed
+	// Sleeping events are for Wait, which then sleeps rather than spins. Each costs an interrupt.
+	Sleeping
+)
 
 // Event marks a point in a Stream.
 type Event interface {

@@ -22,6 +22,7 @@ const (
 type channel struct {
 	context *device.Context
 	stream  driver.Stream
+	alarm   driver.Event // wakes the lane from a long wait
 	staging pinnedBlock
 	slots   [slotCount]slot
 	turn    int
@@ -53,11 +54,11 @@ func (c *channel) nextSlot() *slot {
 // timer returns the index-th pair of timing events, making it if it is the first not yet made.
 func (c *channel) timer(index int) (timer, error) {
 	if index == len(c.timers) {
-		start, err := c.context.NewEvent(true)
+		start, err := c.context.NewEvent(driver.Timed)
 		if err != nil {
 			return timer{}, err
 		}
-		stop, err := c.context.NewEvent(true)
+		stop, err := c.context.NewEvent(driver.Timed)
 		if err != nil {
 			_ = start.Destroy() // the first failure is the one to report
 			return timer{}, err
@@ -101,9 +102,12 @@ func takeChannel(context *device.Context) (c *channel, err error) {
 	}
 	_ = c.staging.pin(context) // staging that could not be pinned still works, only more slowly
 	c.stream, err = context.NewStream()
+	if err == nil {
+		c.alarm, err = context.NewEvent(driver.Sleeping)
+	}
 	for i := 0; i < slotCount && err == nil; i++ {
 		c.slots[i].base = unsafe.Add(c.staging.Base, array.Bytes(i)*slotBytes)
-		c.slots[i].event, err = context.NewEvent(false)
+		c.slots[i].event, err = context.NewEvent(driver.Plain)
 	}
 	if err != nil {
 		c.destroy()
@@ -132,6 +136,9 @@ func (c *channel) destroy() {
 		if s.event != nil {
 			_ = s.event.Destroy()
 		}
+	}
+	if c.alarm != nil {
+		_ = c.alarm.Destroy()
 	}
 	if c.stream != nil {
 		_ = c.stream.Destroy()

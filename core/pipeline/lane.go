@@ -47,15 +47,19 @@ func (l *Lane) Wait() error {
 	return nil
 }
 
+// waitFor polls an event of the lane's stream for a moment, and then sleeps until the stream is empty.
 func (l *Lane) waitFor(event driver.Event) (err error) {
 	happened := func() (done bool) {
 		done, err = event.Happened()
 		return done || err != nil
 	}
-	if l.spins && spin(happened) {
+	if happened() || (l.spins && spin(happened)) {
 		return err
 	}
-	return event.Wait()
+	if err := l.channel.stream.Record(l.channel.alarm); err != nil {
+		return err
+	}
+	return l.channel.alarm.Wait()
 }
 
 // idle notes that the stream is empty.

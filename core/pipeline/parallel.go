@@ -9,7 +9,7 @@ import (
 )
 
 // threadSeconds is the least work for which it pays to wake another thread.
-const threadSeconds = 100e-6
+const threadSeconds = 60e-6
 
 // Work is a set of independent chunks for the CPU.
 type Work struct {

@@ -94,7 +94,7 @@ func checkArrays(job Job) error {
 
 // prepareThreads makes it safe to use other threads, unless the job is so small that it uses none.
 func (c *Call) prepareThreads(job Job) (err error) {
-	if job.Cost.OnCPU(1) < 2*threadSeconds && (c.options.Device.IsAuto() || c.options.Device.IsCPU()) {
+	if job.Cost.OnCPU(1) < 3*threadSeconds && (c.options.Device.IsAuto() || c.options.Device.IsCPU()) {
 		c.options.Threads = 1
 		return nil
 	}

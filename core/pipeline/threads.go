@@ -41,17 +41,19 @@ func (c *Call) fanOut(workers int, interchangeable bool, work func(ctx context.C
 	}
 	// Workers hold this for reading. Taking it for good waits for them, and shuts out latecomers.
 	var working sync.RWMutex
-	for worker := 1; worker < workers; worker++ {
+	others := make([]func(), workers-1)
+	for i := range others {
 		if !interchangeable {
 			working.RLock()
 		}
-		go func() {
+		others[i] = func() {
 			if !interchangeable || working.TryRLock() {
 				defer working.RUnlock()
-				run(worker)
+				run(i + 1)
 			}
-		}()
+		}
 	}
+	wake(others)
 	run(0)
 	if !interchangeable || !spin(working.TryLock) {
 		working.Lock()

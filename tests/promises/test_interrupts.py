@@ -83,6 +83,16 @@ def test_a_sigint_handler_that_does_not_raise_does_not_cancel():
     assert caught[0] == signal.SIGINT
 
 
+@pytest.mark.own_process
+def test_any_signal_handler_that_raises_cancels():
+    signal.signal(signal.SIGUSR1, lambda *_: 1 / 0)
+    jobs.SMALL[0].start().run()
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGUSR1]).start()
+    with pytest.raises(ZeroDivisionError):
+        endless("cpu")
+    assert cuferry.last_report().status == Status.CANCELLED
+
+
 def test_an_exception_in_the_callback_cancels_and_is_raised():
     with pytest.raises(ZeroDivisionError):
         endless("cpu", progress=lambda fraction: fraction and 1 / 0)

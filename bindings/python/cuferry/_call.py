@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from . import _native
 from ._arrays import described
 from ._devices import Device
 from ._errors import ArgumentError, ArgumentTypeError
-from ._progress import Progress, watching
+from ._progress import Progress, call_watched
 
 
 class RunOptions(TypedDict, total=False):
@@ -42,21 +42,14 @@ class RunOptions(TypedDict, total=False):
 
 def run(operation: str, arrays: Sequence[NDArray[Any] | None], options: _native.Struct, given: RunOptions) -> None:
     """Call cuferry_<operation> with each array and its layout, then its own options, then the run options."""
-    if unknown := sorted(given.keys() - RunOptions.__optional_keys__):
-        raise ArgumentTypeError(f"{operation}() got an unexpected keyword argument {unknown[0]!r}")
-    settings = _native.RunStruct(
-        device=_device(operation, given.get("device")),
-        memory_limit=_memory_limit(operation, given.get("memory_limit")),
-        streams=_count(operation, "streams", given.get("streams")),
-        threads=_count(operation, "threads", given.get("threads")),
-        launch_budget=_positive(operation, "launch_budget", given.get("launch_budget")),
-        time_limit=_positive(operation, "time_limit", given.get("time_limit")),
-    )
-    arguments = [part for array in arrays for part in described(array)]
-    with watching(operation, given.get("progress")) as callback:
-        if callback is not None:
-            settings.progress = _native.PROGRESS_FUNCTION(callback)
-        _native.call(operation, *arguments, options, settings)
+    settings = _native.RunStruct()
+    for name, value in given.items():
+        if name not in RunOptions.__optional_keys__:
+            raise ArgumentTypeError(f"{operation}() got an unexpected keyword argument {name!r}")
+        if value is not None and name != "progress":
+            setattr(settings, name, _READERS[name](operation, name, value))
+    arguments: list[object] = [part for array in arrays for part in described(array)]
+    call_watched(operation, [*arguments, options], settings, given.get("progress"))
 
 
 def encoded(operation: str, name: str, text: object) -> bytes:
@@ -68,12 +61,10 @@ def encoded(operation: str, name: str, text: object) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _device(operation: str, device: object) -> bytes | None:
-    if device is None:
-        return None
+def _device(operation: str, name: str, device: object) -> bytes:
     terms = device if isinstance(device, list | tuple | range) else [device]
     if not terms:
-        raise ArgumentError(f"{operation}: device is an empty list.")
+        raise ArgumentError(f"{operation}: {name} is an empty list.")
     return b",".join(_device_term(operation, term) for term in terms)
 
 
@@ -87,30 +78,36 @@ def _device_term(operation: str, term: object) -> bytes:
     return encoded(operation, "device", term)
 
 
-def _memory_limit(operation: str, limit: object) -> int:
+def _size(operation: str, name: str, limit: object) -> int:
     if isinstance(limit, str):
         size = ctypes.c_uint64()
         try:
-            _native.call("parse_bytes", encoded(operation, "memory_limit", limit), ctypes.byref(size))
+            _native.call("parse_bytes", encoded(operation, name, limit), ctypes.byref(size))
         except ArgumentError as error:
-            raise ArgumentError(f"{operation}: memory_limit {str(error).removeprefix('parse_bytes: ')}") from None
+            raise ArgumentError(f"{operation}: {name} {str(error).removeprefix('parse_bytes: ')}") from None
         limit = size.value
-    value = _positive(operation, "memory_limit", limit)
-    return 0 if limit is None else int(min(max(value, 1), 2**60))
+    return int(min(max(_positive(operation, name, limit), 1), 2**60))
 
 
 def _count(operation: str, name: str, value: object) -> int:
-    if value is not None and not isinstance(value, numbers.Integral):
+    if not isinstance(value, numbers.Integral):
         raise ArgumentTypeError(f"{operation}: {name} must be an integer, not {value!r}.")
     return int(min(_positive(operation, name, value), 2**31 - 1))
 
 
 def _positive(operation: str, name: str, value: object) -> float:
-    """Return a number above 0, or for None the 0 that means "default" in C."""
-    if value is None:
-        return 0
     if not isinstance(value, numbers.Real) or isinstance(value, bool):
         raise ArgumentTypeError(f"{operation}: {name} must be a number, not {value!r}.")
     if not float(value) > 0:
         raise ArgumentError(f"{operation}: {name} is {value}; it must be above 0, or None for the default.")
     return float(value)
+
+
+_READERS: dict[str, Callable[[str, str, object], object]] = {
+    "device": _device,
+    "memory_limit": _size,
+    "streams": _count,
+    "threads": _count,
+    "launch_budget": _positive,
+    "time_limit": _positive,
+}

@@ -18,7 +18,8 @@ MAX_DIMS = 4
 # Go's runtime reserves address space as it starts, and ends the process if it cannot.
 _RUNTIME_ADDRESS_SPACE = 2 << 30
 
-PROGRESS_FUNCTION = ctypes.CFUNCTYPE(c_int, c_double, c_void_p)
+# Without the context, which is never set: in C a function may ignore its last argument.
+PROGRESS_FUNCTION = ctypes.CFUNCTYPE(c_int, c_double)
 
 
 class Struct(ctypes.Structure):
@@ -134,6 +135,6 @@ def library() -> ctypes.CDLL:
 def call(function: str, *arguments: object) -> None:
     """Call cuferry_<function> and raise its error. Structs are passed by address."""
     native = library()
-    passed = (ctypes.byref(argument) if isinstance(argument, Struct) else argument for argument in arguments)
+    passed = [ctypes.byref(argument) if isinstance(argument, Struct) else argument for argument in arguments]
     if status := getattr(native, f"cuferry_{function}")(*passed):
         raise error_for(Status(status), native.cuferry_last_error().decode())

@@ -2,79 +2,61 @@
 
 from __future__ import annotations
 
-import contextlib
-import signal
 import threading
-from collections.abc import Callable, Iterator
-from types import FrameType
+from collections.abc import Callable, Generator
 
 import numpy as np
 
+from . import _native
 from ._errors import ArgumentTypeError
 
-Progress = bool | Callable[[float], object] | None
+Listener = Callable[[float], object]
+Progress = bool | Listener | None
 
 
-class _Watcher:
-    """ctypes swallows an exception in a callback, so it is kept here, cancels the call, and is raised after."""
+def call_watched(operation: str, arguments: list[object], settings: _native.RunStruct, progress: Progress) -> None:
+    """Call an operation whose last argument is `settings`, showing its progress and heeding signals."""
+    if progress is True:
+        from tqdm.auto import tqdm  # noqa: PLC0415 - slow to import, and seldom wanted
 
-    def __init__(self, listener: Callable[[float], object] | None) -> None:
-        self.listener = listener
-        self.raised: BaseException | None = None
+        with tqdm(total=1, desc=operation, bar_format="{l_bar}{bar}| [{elapsed}<{remaining}]") as bar:
 
-    def on_progress(self, fraction: float, _context: object) -> bool:
-        try:
-            if self.listener is not None and self.raised is None:
-                answer = self.listener(fraction)
-                if isinstance(answer, bool | np.bool_) and answer:
-                    return True
-        except BaseException as error:
-            self.raised = error
-        return self.raised is not None
+            def show(fraction: float) -> None:
+                bar.update(fraction - bar.n)
 
-    def defer_interrupts(self, cleanup: contextlib.ExitStack) -> bool:
-        """Keep what the SIGINT handler raises, until cleanup. Only the main thread has signals to see."""
-        handler = signal.getsignal(signal.SIGINT) if threading.current_thread() is threading.main_thread() else None
-        if not callable(handler):
-            return False
-
-        def deferring(number: int, frame: FrameType | None) -> None:
-            try:
-                handler(number, frame)
-            except BaseException as error:
-                self.raised = error
-
-        try:
-            signal.signal(signal.SIGINT, deferring)
-        except ValueError:  # the main thread of a sub-interpreter
-            return False
-        cleanup.callback(signal.signal, signal.SIGINT, handler)
-        return True
-
-
-def _bar(operation: str, cleanup: contextlib.ExitStack) -> Callable[[float], None]:
-    from tqdm.auto import tqdm  # noqa: PLC0415 - slow to import, and seldom wanted
-
-    bar = cleanup.enter_context(tqdm(total=1, desc=operation, bar_format="{l_bar}{bar}| [{elapsed}<{remaining}]"))
-
-    def show(fraction: float) -> None:
-        bar.update(fraction - bar.n)
-
-    return show
-
-
-@contextlib.contextmanager
-def watching(operation: str, progress: Progress) -> Iterator[Callable[[float, object], bool] | None]:
-    """Yield the callback for the library, or None if nobody is listening."""
-    if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            call_watched(operation, arguments, settings, show)
+        return
+    if not (progress is None or progress is False or callable(progress)):
         raise ArgumentTypeError(f"{operation}: progress must be True, False or a callable, not {progress!r}.")
-    watcher = _Watcher(progress if callable(progress) else None)
+
+    listener = progress if callable(progress) else None
+    raised: list[BaseException] = []
+    # Only the main thread has signals to see.
+    if listener is not None or threading.current_thread() is threading.main_thread():
+        answers = _answers(listener, raised)
+        next(answers)
+        settings.progress = _native.PROGRESS_FUNCTION(answers.send)
     try:
-        with contextlib.ExitStack() as cleanup:
-            if progress is True:
-                watcher.listener = _bar(operation, cleanup)
-            interruptible = watcher.defer_interrupts(cleanup)
-            yield watcher.on_progress if interruptible or watcher.listener is not None else None
+        _native.call(operation, *arguments, settings)
     finally:
-        if watcher.raised is not None:
-            raise watcher.raised from watcher.raised.__cause__
+        if raised:
+            raise raised[0] from raised[0].__cause__
+
+
+def _answers(listener: Listener | None, raised: list[BaseException]) -> Generator[bool, float, None]:
+    """Take each fraction and answer whether to cancel, keeping any exception to be raised after the call.
+
+    ctypes swallows an exception that leaves a callback. A signal's handler raises as soon as Python code runs,
+    which in a function is before its `try`; a generator resumes inside it.
+    """
+    try:
+        fraction = yield False
+        while True:
+            answer = listener(fraction) if listener is not None else None
+            fraction = yield answer is True or answer is np.True_
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        raised.append(error)
+    while True:
+        yield True
