@@ -1,0 +1,54 @@
+# Java, MATLAB (run in Octave) and C++. Included by the Makefile.
+
+# 1 makes a host that is not installed an error instead of a skip.
+REQUIRE_HOSTS ?= 0
+
+MVN := mvn --batch-mode --quiet --file bindings/java "-Dcuferry.build=$(CURDIR)/$(OUT)"
+HAVE_JAVA := javac -version && command -v mvn
+HAVE_OCTAVE := command -v mkoctfile && octave-cli --norc --no-history --eval 'pkg load statistics signal'
+GET_JAVA := sudo apt-get install default-jdk-headless maven
+GET_OCTAVE := sudo apt-get install octave octave-dev octave-statistics octave-signal
+
+# $(call with-host,JAVA,target) makes the target if that host is installed, and otherwise says how to install it.
+with-host = if { $(HAVE_$1); } >/dev/null 2>&1; then $(MAKE) --no-print-directory $2; else \
+	echo "SKIPPED $2, whose host is not installed. On Debian or Ubuntu: $(GET_$1)"; [ "$(REQUIRE_HOSTS)" != 1 ]; fi
+
+.PHONY: jar test-hosts test-java test-matlab test-cpp lint-hosts lint-java lint-matlab lint-cpp java-kit
+
+# build/java/cuferry.jar, with jna.jar beside it.
+jar: library
+	$(MVN) -Dmaven.test.skip=true package
+
+test-hosts: test-cpp
+	@+$(call with-host,JAVA,test-java)
+	@+$(call with-host,OCTAVE,test-matlab)
+
+test-java: everything $(STAMPS)/test
+	$(MVN) $$(test ! -e $(OUT)/sim/libcuda.so.1 || echo -Psimulator) package
+	python -m pytest -q tests/hosts/test_java.py
+
+test-matlab test-cpp: test-%: everything $(STAMPS)/test
+	python -m pytest -q tests/hosts/test_$*.py
+
+lint-hosts: lint-cpp
+	@+$(call with-host,JAVA,lint-java)
+	@+$(call with-host,OCTAVE,lint-matlab)
+
+lint-java:
+	$(MVN) -Plint test-compile checkstyle:check javadoc:javadoc
+
+# The gateway under both complex APIs; and the package, for syntax that only Octave has.
+lint-matlab:
+	for api in "" -DMX_HAS_INTERLEAVED_COMPLEX=1; do \
+		$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Wpedantic -Werror $$api -Iinclude -Ibindings/matlab/src \
+			-isystem "$$(mkoctfile -p OCTINCLUDEDIR)" bindings/matlab/src/*.cpp bindings/matlab/tests/*.cpp || exit; \
+	done
+	octave-cli --norc --no-history tools/lint_matlab.m
+
+# Each header must compile alone.
+lint-cpp:
+	$(CXX) -std=c++20 -fsyntax-only -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -xc++ \
+		include/cuferry.hpp include/cuferry/*.hpp
+
+java-kit: jar
+	tools/pack-java-kit.sh build/java build/gpu-kit

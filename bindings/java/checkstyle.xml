@@ -1,0 +1,22 @@
+<?xml version="1.0"?>
+<!DOCTYPE module PUBLIC "-//Checkstyle//DTD Checkstyle Configuration 1.3//EN"
+    "https://checkstyle.org/dtds/configuration_1_3.dtd">
+<module name="Checker">
+  <module name="LineLength"><property name="max" value="120"/></module>
+  <module name="FileTabCharacter"/>
+  <module name="NewlineAtEndOfFile"/>
+  <module name="TreeWalker">
+    <module name="AvoidStarImport"/>
+    <module name="UnusedImports"/>
+    <module name="NeedBraces"/>
+    <module name="Indentation"/>
+    <module name="ModifierOrder"/>
+    <module name="EqualsHashCode"/>
+    <module name="StringLiteralEquality"/>
+    <module name="EmptyCatchBlock"/>
+    <module name="ConstantName"/>
+    <module name="MethodName"/>
+    <module name="MissingJavadocType"/>
+    <module name="MissingJavadocMethod"/>
+  </module>
+</module>

@@ -1,0 +1,68 @@
+package cuferry;
+
+import com.sun.jna.Function;
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import com.sun.jna.Pointer;
+import com.sun.jna.ptr.PointerByReference;
+import java.util.function.Consumer;
+
+/** Zeroed native memory. It is freed once it is closed and nothing is using it, so closing early harms no call. */
+final class Block implements Storage {
+    private static final Function CALLOC = Function.getFunction(Platform.C_LIBRARY_NAME, "calloc");
+
+    private final Pointer address;
+    private final Consumer<Pointer> free;
+    /** Counts the owner too, until it closes. */
+    private int users = 1;
+    private boolean closed;
+
+    private Block(Pointer address, Consumer<Pointer> free) {
+        this.address = address;
+        this.free = free;
+    }
+
+    static Block ordinary(String name, long bytes) {
+        Pointer address = CALLOC.invokePointer(new Object[] {Math.max(bytes, 1), 1L});
+        if (address == null) {
+            throw new CuferryException(Status.OUT_OF_HOST_MEMORY,
+                name + " needs " + bytes + " bytes outside Java's heap, which the system refused.");
+        }
+        return new Block(address, pointer -> Native.free(Pointer.nativeValue(pointer)));
+    }
+
+    static Block pinned(long bytes) {
+        PointerByReference address = new PointerByReference();
+        Library.call("alloc_pinned", Math.max(bytes, 1), address);
+        address.getValue().clear(bytes);
+        return new Block(address.getValue(), pointer -> Library.call("free_pinned", pointer));
+    }
+
+    @Override
+    public Pointer lend(Call call, String name, Call.Access access) {
+        Pointer pointer = acquire();
+        call.atEnd(this::release);
+        return pointer;
+    }
+
+    synchronized Pointer acquire() {
+        if (closed) {
+            throw CuferryException.badArgument("this NativeArray has been closed.");
+        }
+        users++;
+        return address;
+    }
+
+    synchronized void release() {
+        if (--users == 0) {
+            free.accept(address);
+        }
+    }
+
+    synchronized void close() {
+        if (!closed) {
+            closed = true;
+            release();
+        }
+    }
+}

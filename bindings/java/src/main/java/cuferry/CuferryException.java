@@ -1,0 +1,27 @@
+package cuferry;
+
+/** A failed call. The message names the cause and what to do about it. */
+public final class CuferryException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** The kind of failure. */
+    private final Status status;
+
+    CuferryException(Status status, String message) {
+        this(status, message, null);
+    }
+
+    CuferryException(Status status, String message, Throwable cause) {
+        super(message, cause);
+        this.status = status;
+    }
+
+    static CuferryException badArgument(String message) {
+        return new CuferryException(Status.BAD_ARGUMENT, message);
+    }
+
+    /** Returns the kind of failure. */
+    public Status status() {
+        return status;
+    }
+}

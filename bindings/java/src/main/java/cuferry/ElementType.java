@@ -1,0 +1,60 @@
+package cuferry;
+
+/** What an {@link NdArray} holds. The ordinals are the numbers in {@code cuferry.h}. */
+public enum ElementType {
+    /** {@code double}. */
+    FLOAT64(8),
+    /** {@code float}. */
+    FLOAT32(4),
+    /** {@code byte}. */
+    INT8(1),
+    /** {@code short}. */
+    INT16(2),
+    /** {@code int}. */
+    INT32(4),
+    /** {@code long}. */
+    INT64(8),
+    /** A {@code byte} read as unsigned. */
+    UINT8(1),
+    /** A {@code short} read as unsigned. */
+    UINT16(2),
+    /** A {@code int} read as unsigned. */
+    UINT32(4),
+    /** A {@code long} read as unsigned. */
+    UINT64(8),
+    /** Two {@code float}s: real, imaginary. */
+    COMPLEX64(8),
+    /** Two {@code double}s: real, imaginary. */
+    COMPLEX128(16);
+
+    private final int bytes;
+
+    ElementType(int bytes) {
+        this.bytes = bytes;
+    }
+
+    /** Returns the size of one element. */
+    public int bytes() {
+        return bytes;
+    }
+
+    /** Returns the type of the Java array that holds such elements. */
+    ElementType primitive() {
+        switch (this) {
+            case UINT8:
+                return INT8;
+            case UINT16:
+                return INT16;
+            case UINT32:
+                return INT32;
+            case UINT64:
+                return INT64;
+            case COMPLEX64:
+                return FLOAT32;
+            case COMPLEX128:
+                return FLOAT64;
+            default:
+                return this;
+        }
+    }
+}

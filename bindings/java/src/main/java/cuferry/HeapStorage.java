@@ -1,0 +1,71 @@
+package cuferry;
+
+import com.sun.jna.Pointer;
+import java.lang.reflect.Array;
+
+/**
+ * Java arrays of equal length, which a call sees as one native copy. JNA's own copy would go both ways for inputs and
+ * outputs alike, overwrite the array after a failure, and need the rows joined on the heap first.
+ */
+final class HeapStorage implements Storage {
+    /** The collector waits for each copy, and so does an interrupt. */
+    private static final int SLICE_ELEMENTS = 1 << 18;
+
+    private final Object[] rows;
+    private final int rowLength;
+    private final int elementBytes;
+
+    HeapStorage(Object[] given, ElementType type) {
+        rows = given.clone();
+        rowLength = rows.length == 0 ? 0 : length(0);
+        elementBytes = type.bytes();
+        for (int row = 1; row < rows.length; row++) {
+            if (length(row) != rowLength) {
+                throw CuferryException.badArgument("the rows are ragged: row " + row + " has " + length(row)
+                    + " values, row 0 has " + rowLength + ".");
+            }
+        }
+    }
+
+    int rowLength() {
+        return rowLength;
+    }
+
+    @Override
+    public Pointer lend(Call call, String name, Call.Access access) {
+        if (rowLength > 0) {
+            call.claim(name, rows, access);
+        }
+        Block copy = Block.ordinary("the native copy of " + name, (long) rows.length * rowLength * elementBytes);
+        call.atEnd(copy::close);
+        Pointer memory = copy.lend(call, name, access);
+        if (access.reads()) {
+            copy(memory, JavaArrays::toNative, call::stopIfInterrupted);
+        }
+        if (access.writes()) {
+            // Never interrupted: half a copy would ruin an array that is changed in place.
+            call.onSuccess(() -> copy(memory, JavaArrays::fromNative, () -> { }));
+        }
+        return memory;
+    }
+
+    private void copy(Pointer memory, JavaArrays.Copier copier, Runnable beforeSlice) {
+        long offsetBytes = 0;
+        for (Object row : rows) {
+            for (int start = 0; start < rowLength;) {
+                beforeSlice.run();
+                int count = Math.min(SLICE_ELEMENTS, rowLength - start);
+                copier.copy(row, start, count, memory, offsetBytes);
+                start += count;
+                offsetBytes += (long) count * elementBytes;
+            }
+        }
+    }
+
+    private int length(int row) {
+        if (rows[row] == null) {
+            throw CuferryException.badArgument("row " + row + " is null.");
+        }
+        return Array.getLength(rows[row]);
+    }
+}

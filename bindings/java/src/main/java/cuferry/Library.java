@@ -1,0 +1,105 @@
+package cuferry;
+
+import com.sun.jna.Function;
+import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Platform;
+import java.io.File;
+import java.io.IOException;
+import java.net.URL;
+import java.util.Map;
+
+/** libcuferry, loaded at first use. It is linked so that it is never unloaded, which Go's threads need. */
+final class Library {
+    static final String VERSION = "0.1.0";
+
+    private static final String RESOURCE = "/" + Platform.RESOURCE_PREFIX + "/libcuferry.so.0";
+    /** RTLD_NOW without JNA's RTLD_GLOBAL, under which plain names such as convolve would reach other libraries. */
+    private static final Map<String, ?> OPTIONS = Map.of(com.sun.jna.Library.OPTION_OPEN_FLAGS, 2);
+
+    private static volatile Library loaded;
+
+    private final NativeLibrary symbols;
+    private final Function lastError;
+
+    private Library(File file, String origin) {
+        String version;
+        try {
+            symbols = NativeLibrary.getInstance(file.getAbsolutePath(), OPTIONS);
+            lastError = function("last_error");
+            version = text(function("version"));
+        } catch (UnsatisfiedLinkError error) {
+            throw unusable(origin, "it cannot be loaded (" + error.getMessage() + ")", error);
+        }
+        if (!version.equals(VERSION)) {
+            throw unusable(origin, "it is cuferry " + version + ", but the Java classes are " + VERSION, null);
+        }
+    }
+
+    /** Not a class initialiser: after one fails, later callers get a NoClassDefFoundError without the reason. */
+    static Library get() {
+        if (loaded == null) {
+            synchronized (Library.class) {
+                if (loaded == null) {
+                    String path = System.getenv("CUFERRY_LIBRARY");
+                    loaded = path == null || path.isEmpty() ? fromJar() : fromFile(new File(path));
+                }
+            }
+        }
+        return loaded;
+    }
+
+    /** Calls cuferry_NAME, and throws its error. */
+    static void call(String name, Object... arguments) {
+        Library library = get();
+        int status = library.function(name).invokeInt(arguments);
+        if (status != 0) {
+            throw new CuferryException(Status.of(status), library.lastError());
+        }
+    }
+
+    Function function(String name) {
+        return symbols.getFunction("cuferry_" + name);
+    }
+
+    String lastError() {
+        return text(lastError);
+    }
+
+    private static String text(Function function) {
+        return function.invokePointer(null).getString(0, "UTF-8");
+    }
+
+    private static Library fromFile(File file) {
+        String origin = file.getAbsolutePath() + ", which CUFERRY_LIBRARY names";
+        if (!file.isFile()) {
+            throw unusable(origin, "there is no such file", null);
+        }
+        return new Library(file, origin);
+    }
+
+    private static Library fromJar() {
+        URL url = Library.class.getResource(RESOURCE);
+        if (url == null) {
+            throw unusable(RESOURCE + " on the class path", "the jar has none for this system", null);
+        }
+        File file;
+        try {
+            file = Native.extractFromResourcePath(RESOURCE, Library.class.getClassLoader());
+        } catch (IOException error) {
+            throw unusable(url.toString(), "it cannot be unpacked into jna.tmpdir (" + error + ")", error);
+        }
+        try {
+            return new Library(file, url + ", unpacked as " + file);
+        } finally {
+            if (!url.getProtocol().equals("file") && !file.delete()) {
+                file.deleteOnExit();
+            }
+        }
+    }
+
+    private static CuferryException unusable(String origin, String problem, Throwable cause) {
+        return new CuferryException(Status.INTERNAL, "cuferry looked for its native library at " + origin + ": "
+            + problem + ". Set CUFERRY_LIBRARY to a libcuferry.so of version " + VERSION + ".", cause);
+    }
+}

@@ -1,0 +1,140 @@
+package cuferry;
+
+import com.sun.jna.Pointer;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.lang.reflect.Array;
+
+/**
+ * An array outside Java's heap, of any size that the machine can hold, which starts as zeros. Neither {@code -Xmx} nor
+ * {@code -XX:MaxDirectMemorySize} limits it, and operations use it without a copy.
+ *
+ * <p>{@code read} and {@code write} move a whole Java array of the same element type (or, for complex and unsigned
+ * types, of what they are made of) from or to the elements that start at a row-major index.
+ *
+ * <p>Close it when done: the collector frees a forgotten one, but does not know how large it is.
+ */
+public final class NativeArray extends NdArray implements AutoCloseable {
+    private static final Cleaner CLEANER = Cleaner.create();
+
+    private final Owner owner;
+
+    /** What the collector watches. Views made by reshape share it, so they keep the memory alive. */
+    private static final class Owner implements Storage {
+        private final Block block;
+
+        Owner(Block block) {
+            this.block = block;
+            CLEANER.register(this, block::close);
+        }
+
+        @Override
+        public Pointer lend(Call call, String name, Call.Access access) {
+            call.atEnd(() -> Reference.reachabilityFence(this));
+            return block.lend(call, name, access);
+        }
+    }
+
+    private NativeArray(Owner owner, ElementType type, long[] shape) {
+        super(owner, type, shape);
+        this.owner = owner;
+    }
+
+    /** Returns a new array in ordinary memory. */
+    public static NativeArray allocate(ElementType type, long... shape) {
+        long[] lengths = shape.clone();
+        return new NativeArray(new Owner(Block.ordinary("the NativeArray", bytes(type, lengths))), type, lengths);
+    }
+
+    /**
+     * Returns a new array in page-locked memory, which the GPU reads and writes directly. Pinning takes time, so it
+     * pays for arrays that are used again. Where no GPU works the memory is ordinary.
+     */
+    public static NativeArray pinned(ElementType type, long... shape) {
+        long[] lengths = shape.clone();
+        return new NativeArray(new Owner(Block.pinned(bytes(type, lengths))), type, lengths);
+    }
+
+    /** Fills {@code values} from the elements that start at {@code index}. */
+    public void read(long index, double[] values) {
+        copy(index, values, ElementType.FLOAT64, JavaArrays::fromNative);
+    }
+
+    /** Fills {@code values} from the elements that start at {@code index}. */
+    public void read(long index, float[] values) {
+        copy(index, values, ElementType.FLOAT32, JavaArrays::fromNative);
+    }
+
+    /** Fills {@code values} from the elements that start at {@code index}. */
+    public void read(long index, long[] values) {
+        copy(index, values, ElementType.INT64, JavaArrays::fromNative);
+    }
+
+    /** Fills {@code values} from the elements that start at {@code index}. */
+    public void read(long index, int[] values) {
+        copy(index, values, ElementType.INT32, JavaArrays::fromNative);
+    }
+
+    /** Fills {@code values} from the elements that start at {@code index}. */
+    public void read(long index, short[] values) {
+        copy(index, values, ElementType.INT16, JavaArrays::fromNative);
+    }
+
+    /** Fills {@code values} from the elements that start at {@code index}. */
+    public void read(long index, byte[] values) {
+        copy(index, values, ElementType.INT8, JavaArrays::fromNative);
+    }
+
+    /** Stores {@code values} in the elements that start at {@code index}. */
+    public void write(long index, double[] values) {
+        copy(index, values, ElementType.FLOAT64, JavaArrays::toNative);
+    }
+
+    /** Stores {@code values} in the elements that start at {@code index}. */
+    public void write(long index, float[] values) {
+        copy(index, values, ElementType.FLOAT32, JavaArrays::toNative);
+    }
+
+    /** Stores {@code values} in the elements that start at {@code index}. */
+    public void write(long index, long[] values) {
+        copy(index, values, ElementType.INT64, JavaArrays::toNative);
+    }
+
+    /** Stores {@code values} in the elements that start at {@code index}. */
+    public void write(long index, int[] values) {
+        copy(index, values, ElementType.INT32, JavaArrays::toNative);
+    }
+
+    /** Stores {@code values} in the elements that start at {@code index}. */
+    public void write(long index, short[] values) {
+        copy(index, values, ElementType.INT16, JavaArrays::toNative);
+    }
+
+    /** Stores {@code values} in the elements that start at {@code index}. */
+    public void write(long index, byte[] values) {
+        copy(index, values, ElementType.INT8, JavaArrays::toNative);
+    }
+
+    /** Frees the memory, as soon as no running call is using it. Closing again does nothing. */
+    @Override
+    public void close() {
+        owner.block.close();
+    }
+
+    private void copy(long index, Object values, ElementType given, JavaArrays.Copier copier) {
+        if (given != type().primitive()) {
+            throw new CuferryException(Status.BAD_TYPE, "the array is " + this + ", but the values are " + given + ".");
+        }
+        int count = Array.getLength(values);
+        if (index < 0 || index > size() || (long) count * given.bytes() > (size() - index) * type().bytes()) {
+            throw new IndexOutOfBoundsException(count + " values from index " + index + " of " + this);
+        }
+        Pointer memory = owner.block.acquire();
+        try {
+            copier.copy(values, 0, count, memory, index * type().bytes());
+        } finally {
+            owner.block.release();
+            Reference.reachabilityFence(owner);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package cuferry;
+
+import com.sun.jna.Pointer;
+import java.time.Duration;
+import java.util.Objects;
+
+/**
+ * How to run an operation. A value never changes, so threads can share it:
+ * {@code RunOptions.DEFAULT.withDevice("gpu").withTimeLimit(Duration.ofSeconds(10))}.
+ * What is not set comes from its {@code CUFERRY_} environment variable, and failing that from the default.
+ */
+public final class RunOptions {
+    /** Nothing set. */
+    public static final RunOptions DEFAULT = new RunOptions("", 0, 0, 0, Duration.ZERO, Duration.ZERO, null);
+
+    private final String device;
+    private final long memoryLimit;
+    private final int streams;
+    private final int threads;
+    private final Duration launchBudget;
+    private final Duration timeLimit;
+    private final ProgressListener progress;
+
+    private RunOptions(String device, long memoryLimit, int streams, int threads, Duration launchBudget,
+            Duration timeLimit, ProgressListener progress) {
+        this.device = device;
+        this.memoryLimit = memoryLimit;
+        this.streams = streams;
+        this.threads = threads;
+        this.launchBudget = launchBudget;
+        this.timeLimit = timeLimit;
+        this.progress = progress;
+    }
+
+    /**
+     * Chooses "auto" (the default), "cpu", "gpu", an index such as "1", part of a GPU's name, a list such as "0,2",
+     * or "all". Only "auto" ever falls back to another device.
+     */
+    public RunOptions withDevice(String choice) {
+        return new RunOptions(
+            Objects.requireNonNull(choice, "device"), memoryLimit, streams, threads, launchBudget, timeLimit, progress);
+    }
+
+    /** Limits the bytes of buffers on each GPU. The default is three quarters of what is free. */
+    public RunOptions withMemoryLimit(long bytes) {
+        return new RunOptions(
+            device, positive("memory limit", bytes), streams, threads, launchBudget, timeLimit, progress);
+    }
+
+    /** Limits the buffers on each GPU to a size such as "512M" or "1.5 GiB". */
+    public RunOptions withMemoryLimit(String size) {
+        long[] bytes = new long[1];
+        Library.call("parse_bytes", Struct.encode(size), bytes);
+        return withMemoryLimit(bytes[0]);
+    }
+
+    /** Limits the CUDA streams for each GPU, to between 1 and 64. */
+    public RunOptions withStreams(int most) {
+        return new RunOptions(
+            device, memoryLimit, (int) positive("streams", most), threads, launchBudget, timeLimit, progress);
+    }
+
+    /** Limits the threads that compute on the CPU. The default is one for each core. */
+    public RunOptions withThreads(int most) {
+        return new RunOptions(
+            device, memoryLimit, streams, (int) positive("threads", most), launchBudget, timeLimit, progress);
+    }
+
+    /** Sets the longest that one kernel launch should take. The default is 50 ms. */
+    public RunOptions withLaunchBudget(Duration budget) {
+        return new RunOptions(
+            device, memoryLimit, streams, threads, positive("launch budget", budget), timeLimit, progress);
+    }
+
+    /** Makes the operation give up with {@link Status#TIME_LIMIT} after that long. */
+    public RunOptions withTimeLimit(Duration limit) {
+        return new RunOptions(
+            device, memoryLimit, streams, threads, launchBudget, positive("time limit", limit), progress);
+    }
+
+    /** Sets the listener; null removes it. */
+    public RunOptions withProgress(ProgressListener listener) {
+        return new RunOptions(device, memoryLimit, streams, threads, launchBudget, timeLimit, listener);
+    }
+
+    void tellProgress(double fraction) {
+        if (progress != null) {
+            progress.onProgress(fraction);
+        }
+    }
+
+    /** Returns a cuferry_run_options. */
+    Struct toStruct(Pointer callback) {
+        return new Struct().putText(device).putLong(memoryLimit).putInt(streams).putInt(threads)
+            .putDouble(seconds(launchBudget)).putDouble(seconds(timeLimit)).putPointer(callback);
+    }
+
+    private static double seconds(Duration time) {
+        return time.getSeconds() + time.getNano() / 1e9;
+    }
+
+    /** The library would take zero for "not set", so that a deadline already reached would become none. */
+    private static Duration positive(String name, Duration time) {
+        if (time.isZero() || time.isNegative()) {
+            throw CuferryException.badArgument("the " + name + " must be positive, not " + time + ".");
+        }
+        return time;
+    }
+
+    private static long positive(String name, long value) {
+        if (value <= 0) {
+            throw CuferryException.badArgument("the " + name + " must be positive, not " + value + ".");
+        }
+        return value;
+    }
+}

@@ -1,0 +1,66 @@
+function [run, own] = parseOptions(pairs, own)
+%PARSEOPTIONS Turn name-value pairs into the gateway's run options.
+%   OWN is a struct of an operation's further options and their defaults; their values are returned unchecked.
+if nargin < 2
+    own = struct();
+end
+if mod(numel(pairs), 2) == 1
+    error('cuferry:badArgument', 'Options come in name-value pairs, but one lacks its value.');
+end
+run = struct('Device', '', 'MemoryLimit', '', 'Streams', 0, 'Threads', 0, 'LaunchBudget', 0, 'TimeLimit', 0, ...
+    'Progress', []);
+names = [cuferry.options(), fieldnames(own)'];
+for k = 1:2:numel(pairs)
+    name = names{cuferry.internal.choose('option', pairs{k}, names)};
+    value = pairs{k + 1};
+    if isstring(value) && isscalar(value)
+        value = char(value);
+    end
+    if isfield(own, name)
+        own.(name) = value;
+    else
+        run.(name) = convert(name, value);
+    end
+end
+end
+
+function value = convert(name, value)
+isText = ischar(value) && isrow(value) && all(value ~= 0);
+switch name
+    case 'Device'
+        if ~isText
+            require(isWhole(value) && isvector(value) && all(value >= 0), name, 'text, or indices of GPUs');
+            value = sprintf('%d,', value);
+            value = value(1:end - 1);
+        end
+    case 'MemoryLimit'
+        if ~isText
+            require(isPositive(value) && isfinite(value), name, 'a number of bytes, or text such as ''512M''');
+            value = sprintf('%.0f', ceil(double(value)));
+        end
+    case {'Streams', 'Threads'}
+        require(isPositive(value) && isWhole(value) && value < 2^31, name, 'a positive integer');
+        value = double(value);
+    case {'LaunchBudget', 'TimeLimit'}
+        require(isPositive(value), name, 'a positive number of seconds');
+        value = double(value);
+    case 'Progress'
+        require(isa(value, 'function_handle'), name, 'a function handle');
+        listener = value;
+        value = @(fraction) cuferry.internal.tellProgress(listener, fraction);
+end
+end
+
+function answer = isWhole(value)
+answer = isnumeric(value) && isreal(value) && ~isempty(value) && all(isfinite(value(:)) & value(:) == fix(value(:)));
+end
+
+function answer = isPositive(value)
+answer = isnumeric(value) && isreal(value) && isscalar(value) && value > 0;
+end
+
+function require(condition, name, expected)
+if ~condition
+    error('cuferry:badArgument', '%s must be %s.', name, expected);
+end
+end

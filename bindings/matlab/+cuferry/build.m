@@ -1,0 +1,147 @@
+function build(prefix, varargin)
+%BUILD Compile the MEX gateway, with mex in MATLAB and mkoctfile in Octave.
+%   CUFERRY.BUILD() uses the library that CUFERRY_LIBRARY names, or else the one that `make` built in this checkout,
+%   or else one installed in /usr/local or /usr. It needs a C++17 compiler.
+%
+%   CUFERRY.BUILD(PREFIX) uses the library installed in PREFIX; '' searches as above.
+%
+%   CUFERRY.BUILD(PREFIX, FLAG, ...) also passes flags to the compiler driver, such as '-v', or '-R2017b' or
+%   '-R2018a' to choose the complex API.
+%
+%   The gateway and a copy of the library go inside the +cuferry folder, which can then be moved. A gateway that has
+%   been used stays loaded, so restart after building again.
+%
+%   See also CUFERRY.PDIST2.
+if nargin < 1
+    prefix = '';
+end
+package = fileparts(mfilename('fullpath'));
+binding = fileparts(package);
+[library, include] = findLibrary(char(prefix), fileparts(fileparts(binding)));
+
+% Both drivers hand their arguments to a shell, so they get only plain names, in a folder of their own.
+anchorSearchPath();
+work = tempname();
+mkdir(work);
+home = pwd();
+cleanUp = onCleanup(@() leave(home, work));
+copyFiles(include, '*cuferry.h*', work);
+copyFiles(fullfile(include, 'cuferry'), '*.hpp', fullfile(work, 'cuferry'));
+sources = copyFiles(fullfile(binding, 'src'), '*.cpp', work);
+copyFiles(fullfile(binding, 'src'), '*.hpp', work);
+copyFile(library, work, 'libcuferry.so');
+cd(work);
+writeFile('link.txt', '-rpath $ORIGIN');
+compile([varargin, sources, {'-I.', '-L.', '-lcuferry', '-ldl'}]);
+
+internal = fullfile(package, '+internal');
+copyFile(library, internal, 'libcuferry.so.0');
+copyFile(fullfile(work, ['gateway.' mexext()]), internal, ['gateway.' mexext()]);
+cd(home);
+rehash();
+end
+
+function [library, include] = findLibrary(prefix, checkout)
+if ~isempty(prefix)
+    prefixes = {absolute(prefix)};
+else
+    prefixes = {fullfile(checkout, 'build', 'cmake'), '/usr/local', '/usr'};
+end
+libraries = {};
+for k = 1:numel(prefixes)
+    for folder = {'lib', 'lib64', 'lib/x86_64-linux-gnu'}
+        libraries{end + 1} = fullfile(prefixes{k}, folder{1}, 'libcuferry.so.0'); %#ok<AGROW>
+    end
+end
+if isempty(prefix) && ~isempty(getenv('CUFERRY_LIBRARY'))
+    libraries = {absolute(getenv('CUFERRY_LIBRARY'))};
+end
+library = firstFile(libraries);
+above = fileparts(fileparts(library));
+include = fileparts(firstFile(fullfile({above, fileparts(above), checkout}, 'include', 'cuferry.hpp')));
+end
+
+function anchorSearchPath()
+% Octave drops a relative entry, such as the one for this package, when the current folder changes.
+entries = strsplit(path(), pathsep());
+for entry = entries(~strncmp(entries, '/', 1) & ~strcmp(entries, '.'))
+    rmpath(entry{1});
+    addpath(absolute(entry{1}));
+end
+end
+
+function path = absolute(path)
+if path(1) ~= '/' && path(1) ~= '~'
+    path = fullfile(pwd(), path);
+end
+end
+
+function file = firstFile(candidates)
+found = candidates(cellfun(@isfile, candidates));
+if isempty(found)
+    error('cuferry:build', 'None of these files exists: %s. Run make, or give cuferry.build an installation.', ...
+        strjoin(candidates, ', '));
+end
+file = found{1};
+end
+
+function compile(inputs)
+if exist('OCTAVE_VERSION', 'builtin')
+    [output, status] = mkoctfile('--mex', '-std=c++17', '-Wl,@link.txt', '-o', 'gateway.mex', inputs{:});
+    if status ~= 0
+        error('cuferry:build', 'mkoctfile failed. It needs a C++17 compiler and Octave''s headers. %s', output);
+    end
+else
+    if ~any(strncmp(inputs, '-R20', 4))
+        inputs = [{'-R2018a'}, inputs];
+    end
+    mex('CXXFLAGS=$CXXFLAGS -std=c++17', 'LDFLAGS=$LDFLAGS -Wl,@link.txt', '-output', 'gateway', inputs{:});
+end
+end
+
+function names = copyFiles(from, pattern, to)
+if ~isfolder(to)
+    mkdir(to);
+end
+cd(from);  % so that nothing in the folder's own name is taken for a pattern
+listing = dir(pattern);
+names = {listing.name};
+for k = 1:numel(names)
+    copyFile(fullfile(from, names{k}), to, names{k});
+end
+end
+
+function copyFile(source, folder, name)
+% Octave's copyfile goes through a shell. Deleting first keeps the old file intact for a process that has it loaded.
+file = openFile(source, 'r');
+bytes = fread(file, Inf, '*uint8');
+fclose(file);
+cd(folder);
+if isfile(name)
+    delete(name);
+end
+writeFile(fullfile(folder, name), bytes);
+end
+
+function writeFile(path, bytes)
+file = openFile(path, 'w');
+written = fwrite(file, bytes);
+if fclose(file) ~= 0 || written ~= numel(bytes)
+    error('cuferry:build', 'Cannot write all of %s.', path);
+end
+end
+
+function file = openFile(path, mode)
+[file, problem] = fopen(path, mode);
+if file < 0
+    error('cuferry:build', 'Cannot open %s: %s.', path, problem);
+end
+end
+
+function leave(home, work)
+cd(home);
+if exist('OCTAVE_VERSION', 'builtin')
+    confirm_recursive_rmdir(false, 'local');
+end
+rmdir(work, 's');
+end

@@ -1,0 +1,62 @@
+// What the commands of the MEX gateway share. The .m files check and convert arguments; a command only joins them to
+// cuferry.hpp. To add one, put a file beside this one with a function and a Command that names it.
+#ifndef CUFERRY_GATEWAY_HPP
+#define CUFERRY_GATEWAY_HPP
+
+#include <mex.h>
+
+#include <cuferry.hpp>
+
+#if defined(MX_HAS_INTERLEAVED_COMPLEX) && MX_HAS_INTERLEAVED_COMPLEX
+#define CUFERRY_INTERLEAVED_COMPLEX 1
+#else
+#define CUFERRY_INTERLEAVED_COMPLEX 0
+#endif
+
+namespace gateway {
+
+using Arguments = std::vector<const mxArray *>;  // those after the command's name
+using Results = std::vector<mxArray *>;
+
+// A static one makes a function callable as cuferry.internal.gateway(name, ...).
+struct Command {
+    using Function = Results (*)(const Arguments &);
+    Command(const char *name, Function function);
+};
+
+// An error that is raised with this identifier.
+struct HostError {
+    std::string identifier, message;
+};
+
+std::string text(const mxArray *array);
+const mxArray *field(const mxArray *structure, const char *name);
+
+// Whether Ctrl-C has been pressed, and the host has yet to act on it.
+bool interrupted();
+
+// Reads the struct that cuferry.internal.parseOptions makes, and adds Ctrl-C.
+cuferry::RunOptions run_options(const mxArray *structure);
+
+// A dense numeric array, used where it lies. Only complex data with separate parts is copied, into memory that the
+// host frees when the gateway returns.
+cuferry::View<const void> input(const mxArray *array);
+
+// A new column-major array for the library to fill. The host frees it if the command fails.
+class Output {
+public:
+    Output(const cuferry::Shape &shape, mxClassID id, mxComplexity complexity = mxREAL);
+    cuferry::View<void> view() const { return {data_, layout_}; }
+    mxArray *finish();
+
+private:
+    cuferry::Shape shape_;
+    mxClassID id_;
+    mxComplexity complexity_;
+    cuferry_layout layout_;
+    void *data_;
+};
+
+}  // namespace gateway
+
+#endif

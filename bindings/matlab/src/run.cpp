@@ -1,0 +1,50 @@
+// Run options, progress and Ctrl-C.
+#include <dlfcn.h>
+
+#include <csignal>
+
+#include "gateway.hpp"
+
+namespace gateway {
+
+// Neither host documents its check, so both are looked up at run time; without one, Ctrl-C waits for the call.
+bool interrupted() {
+    static const auto octave = static_cast<volatile std::sig_atomic_t *>(dlsym(RTLD_DEFAULT, "octave_interrupt_state"));
+    static const auto matlab = reinterpret_cast<bool (*)()>(dlsym(RTLD_DEFAULT, "utIsInterruptPending"));
+    return (octave && *octave > 0) || (matlab && matlab());
+}
+
+namespace {
+
+// The handle is cuferry.internal.tellProgress around the user's, and returns any error as a struct.
+void tell_progress(const mxArray *handle, double fraction) {
+    if (interrupted()) return;
+    mxArray *arguments[] = {const_cast<mxArray *>(handle), mxCreateDoubleScalar(fraction)};
+    mxArray *failure = nullptr;
+    const mxArray *trapped = mexCallMATLABWithTrap(1, &failure, 2, arguments, "feval");
+    mxDestroyArray(arguments[1]);
+    if (trapped) throw cuferry::Error(cuferry::Status::cancelled, "The Progress function was interrupted.");
+    if (!mxIsEmpty(failure)) throw HostError{text(field(failure, "identifier")), text(field(failure, "message"))};
+    mxDestroyArray(failure);
+}
+
+}  // namespace
+
+cuferry::RunOptions run_options(const mxArray *structure) {
+    const auto number = [&](const char *name) { return mxGetScalar(field(structure, name)); };
+    cuferry::RunOptions run;
+    run.device = text(field(structure, "Device"));
+    const std::string memory_limit = text(field(structure, "MemoryLimit"));
+    if (!memory_limit.empty()) run.memory_limit = cuferry::parse_bytes(memory_limit);
+    run.streams = static_cast<int>(number("Streams"));
+    run.threads = static_cast<int>(number("Threads"));
+    run.launch_budget = cuferry::Seconds(number("LaunchBudget"));
+    run.time_limit = cuferry::Seconds(number("TimeLimit"));
+    run.cancelled = interrupted;
+    if (const mxArray *handle = field(structure, "Progress"); mxIsClass(handle, "function_handle")) {
+        run.progress = [handle](double fraction) { tell_progress(handle, fraction); };
+    }
+    return run;
+}
+
+}  // namespace gateway

@@ -1,0 +1,42 @@
+function testOptions()
+onGpu = strcmp(getenv('CUFERRY_DEVICE'), 'gpu');
+square = @(varargin) assert(cuferry.distanceMatrix([1; 4], varargin{:}), [0 3; 3 0]);
+
+printed = evalc('square(''Streams'', 1, ''MemoryLimit'', 2^23, ''TimeLimit'', Inf, ''Progress'', @disp)');
+fractions = sscanf(printed, '%f');
+assert(fractions([1 end]), [0; 1]);
+report = cuferry.lastReport();
+assert({report.operation, report.status, report.streams}, {'distance_matrix', 'ok', double(onGpu)});
+assert(strcmp(report.device, 'CPU'), ~onGpu);
+
+assertFails('badArgument', 'Devcie', @() square('Devcie', 'cpu'));
+assertFails('badArgument', 'ambiguous', @() square('T', 1));
+assertFails('badArgument', 'positive integer', @() square('Streams', 1.5));
+assertFails('badArgument', 'seconds', @() square('TimeLimit', NaN));
+assertFails('badArgument', 'function handle', @() square('Progress', 3));
+assertFails('badArgument', 'indices', @() square('Device', -1));
+assertFails('badArgument', '%s%n', @() square('MemoryLimit', '%s%n'));
+assertFails('badArgument', 'too few', @() cuferry.internal.gateway('cdist'));
+assertFails('timeLimit', 'time limit', @() longJob('TimeLimit', 0.1));
+assertFails('mine', '100%', @() longJob('Progress', @(fraction) error('cuferry:mine', '%s', '100%')));
+assert(getfield(cuferry.lastReport(), 'status'), 'cancelled');
+square('Progress', @(fraction) cuferry.pdist2(1, 2, 'Device', 'cpu'));
+
+list = cuferry.devices();
+assert(isfield(list, 'name'));
+if onGpu
+    cuferry.checkGpu();
+    assert({list.name}, {'Simulated H100', 'Simulated H100'});
+    assert({list.index, list.preferred, list(1).memoryBytes}, {0, 1, true, false, 2^32});
+    square('Device', 1);
+    assert(getfield(cuferry.lastReport(), 'device'), 'GPU 1 (Simulated H100)');
+    square('Device', [0 1]);
+    assertFails('noSuchDevice', '7', @() square('Device', 7));
+    assertFails('outOfGpuMemory', 'limit', @() square('MemoryLimit', 1));
+end
+
+for file = dir(fullfile(fileparts(which('cuferry.pdist2')), '*.m'))'
+    name = file.name(1:end - 2);
+    assert(strcmp(name, 'Contents') || ~isempty(strfind(get_help_text(['cuferry.' name]), upper(name))), name);
+end
+end

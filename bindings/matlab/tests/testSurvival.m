@@ -1,0 +1,40 @@
+function testSurvival()
+mib = 2^20;
+X = rand(1024, 1);  % each result is 8 MiB
+expected = abs(X - X');
+before = probe();
+held = cuferry.distanceMatrix(X);
+assert(probe() - before > 7 * mib, 'The measure must see a result.');
+assert(isequal(held, expected));
+
+before = probe();
+for k = 1:5
+    cuferry.distanceMatrix(X, 'Device', 'cpu');
+    assertFails('badArgument', 'streams', @() cuferry.distanceMatrix(X, 'Streams', 65));
+    assertFails('cancelled', 'stop', @() cuferry.distanceMatrix(X, 'Progress', @(fraction) error('stop')));
+    evalin('base', 'clear all');
+    cuferry.pdist2(1, 2, 'Progress', @(fraction) evalin('base', 'clear all'));
+end
+assert(probe() - before < 16 * mib, 'A leak on any one path would be 40 MiB.');
+
+% Small leaks show only over many calls, which go straight to the gateway to be quick.
+run = cuferry.internal.parseOptions({'Device', 'cpu', 'Progress', @(fraction) []});
+for pass = 1:2
+    before = probe();
+    for k = 1:200
+        cuferry.internal.gateway('cdist', 1, 2, 'euclidean', run);
+        cuferry.internal.gateway('last_report');
+        try
+            cuferry.internal.gateway('cdist', 1, 2, 'nope', run);
+        catch
+        end
+    end
+end
+assert(probe() - before < 200 * 24, '%d bytes leaked.', probe() - before);  % malloc's smallest block is 32
+
+if strcmp(getenv('CUFERRY_DEVICE'), 'gpu')
+    assert(probe('device_bytes') > 0);
+    cuferry.releasePools();
+    assert(cellfun(@probe, {'device_bytes', 'pinned_bytes', 'streams', 'events', 'violations'}), zeros(1, 5));
+end
+end

@@ -1,0 +1,14 @@
+# A user's project: it knows cuferry only through find_package. tests/hosts/test_cpp.py builds and runs it.
+cmake_minimum_required(VERSION 3.23)
+project(cuferry_cpp_tests LANGUAGES CXX)
+
+find_package(cuferry 0.1 REQUIRED)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)  # so that warnings in the headers count
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Werror)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(cpp_tests ${sources})
+target_link_libraries(cpp_tests PRIVATE cuferry::cuferry ${CMAKE_DL_LIBS})

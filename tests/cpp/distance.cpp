@@ -1,0 +1,76 @@
+#include <array>
+#include <cmath>
+#include <list>
+#include <random>
+
+#include "harness.hpp"
+
+using cuferry::Array;
+using cuferry::Status;
+using Rows = std::vector<std::vector<double>>;
+
+template <class T>
+static bool holds(const Array<T> &array, std::initializer_list<T> values) {
+    return std::equal(array.begin(), array.end(), values.begin(), values.end());
+}
+
+static Test random_shapes("random shapes match the direct sum", [] {
+    std::mt19937 random(1);
+    for (int trial = 0; trial < 25; trial++) {
+        const std::vector<double> row(random() % 20);
+        Rows x(random() % 90, row), y(random() % 90, row);
+        for (Rows *rows : {&x, &y}) {
+            // Small integers, so that the sums are exact.
+            for (auto &r : *rows) std::generate(r.begin(), r.end(), [&] { return double(random() % 100); });
+        }
+        const Array<double> out = cuferry::cdist(x, y);
+        CHECK(out.shape() == cuferry::Shape{x.size(), y.size()});
+        for (std::size_t i = 0; i < x.size(); i++) {
+            for (std::size_t j = 0; j < y.size(); j++) {
+                double sum = 0;
+                for (std::size_t k = 0; k < row.size(); k++) sum += (x[i][k] - y[j][k]) * (x[i][k] - y[j][k]);
+                CHECK(out(i, j) == std::sqrt(sum));
+            }
+        }
+    }
+});
+
+static Test containers("every kind of container is taken", [] {
+    const std::list<std::array<float, 2>> far = {{100000, 100000}, {100003, 100004}};
+    const double plain[2][2] = {{0, 0}, {3, 4}};
+    const std::vector<double> columns = {0, 3, 0, 4}, padded = {3, 9, 4, 0, 9, 0};
+    CHECK(holds(cuferry::distance_matrix(far), {0.f, 5.f, 5.f, 0.f}));
+    CHECK(holds(cuferry::distance_matrix(plain, {"sqeuclidean"}), {0., 25., 25., 0.}));
+    const auto by_columns = cuferry::view(columns, {2, 2}, cuferry::Order::column_major);
+    const auto backwards = cuferry::View<const double>::strided(&padded[3], {2, 2}, {-24, 16});
+    CHECK(holds(cuferry::cdist(by_columns, backwards), {0., 5., 5., 0.}));
+    CHECK(cuferry::cdist(Rows{}, plain).shape() == cuferry::Shape{0, 2});
+
+    std::vector<double> out(4);
+    cuferry::distance_matrix_into(plain, cuferry::view(out, {2, 2}));
+    CHECK(out == std::vector<double>{0, 5, 5, 0});
+});
+
+static Test ownership("arrays copy, move and pin", [] {
+    auto pinned = Array<double>::pinned({2, 2});
+    cuferry::distance_matrix_into(Rows{{0}, {7}}, pinned);
+    Array<double> copy = pinned, moved = std::move(pinned);
+    moved(0, 1) = 1;
+    CHECK(holds(copy, {0., 7., 7., 0.}) && holds(moved, {0., 1., 7., 0.}));
+    pinned = copy = Array<double>();
+    CHECK(pinned.size() == 0 && pinned.shape() == cuferry::Shape{0});
+});
+
+static Test refusals("bad arrays are refused", [] {
+    std::vector<double> five(5);
+    Array<double> square({2, 2});
+    CHECK(fails(Status::bad_argument, "row 1 has 1", [] { cuferry::distance_matrix(Rows{{1, 2}, {3}}); }));
+    CHECK(fails(Status::bad_argument, "container has 5", [&] { cuferry::view(five, {2, 3}); }));
+    CHECK(fails(Status::bad_argument, "dimensions", [&] { cuferry::view(five, {1, 1, 1, 1, 5}); }));
+    CHECK(fails(Status::bad_argument, "dimension", [&] { cuferry::distance_matrix(five); }));
+    CHECK(fails(Status::bad_argument, "too large", [] { Array<float>({std::size_t(-1), 0}); }));
+    CHECK(fails(Status::out_of_host_memory, "bytes", [] { Array<float>({1 << 29, 1 << 29}); }));
+    CHECK(fails(Status::bad_argument, "overlap", [&] { cuferry::distance_matrix_into(square, square); }));
+    CHECK(fails(Status::bad_argument, "nope", [&] { cuferry::distance_matrix(square, {"nope"}); }));
+    CHECK(fails(Status::bad_type, "uint16", [] { cuferry::distance_matrix(Array<std::uint16_t>({2, 2})); }));
+});

@@ -1,0 +1,20 @@
+#ifndef CUFERRY_TESTS_HARNESS_HPP
+#define CUFERRY_TESTS_HARNESS_HPP
+
+#include <cuferry.hpp>
+
+// A static one adds a test.
+struct Test {
+    Test(const char *name, void (*body)());
+};
+
+#define CHECK(...) \
+    ((__VA_ARGS__) ? void() : throw std::logic_error("line " + std::to_string(__LINE__) + ": " #__VA_ARGS__))
+
+// Whether CUFERRY_DEVICE is "gpu", which here is the simulated driver's twins profile.
+bool on_gpu();
+
+// Whether the action throws a cuferry::Error with that status, and that text in its message.
+bool fails(cuferry::Status status, const std::string &text, const std::function<void()> &action);
+
+#endif

@@ -1,0 +1,80 @@
+"""The jar as a user gets it. The classes' own tests are JUnit's, in bindings/java."""
+
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+
+import cuferry
+from support import build, hosts
+
+
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("java")
+    sources = (build.ROOT / "examples" / "java").glob("*.java")
+    hosts.run(["javac", "-Xlint:all", "-Werror", "-cp", hosts.JAR, "-d", folder, *sources])
+    return folder
+
+
+def java(classes, *arguments, jar=hosts.JAR):
+    return ["java", "-cp", f"{jar}:{classes}", *arguments]
+
+
+def with_library(path, back_end="cpu"):
+    return {**hosts.environment(back_end), "CUFERRY_LIBRARY": str(path)}
+
+
+def failure(command, environment):
+    child = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert child.returncode == 1
+    assert "cuferry.CuferryException" in child.stderr
+    return child.stderr
+
+
+@pytest.mark.parametrize("back_end", hosts.BACK_ENDS)
+def test_example_runs_on_the_jars_own_library(classes, back_end, tmp_path):
+    printed = hosts.run(java(classes, f"-Djna.tmpdir={tmp_path}", "Distances"), env=with_library("", back_end))
+    hosts.assert_example_output(printed, back_end)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_native_result_may_exceed_the_heap(classes):
+    printed = hosts.run(java(classes, "-Xmx16m", "LargeResult", "4000"), env=with_library(build.LIBRARY))
+    assert printed == "16000000 distances, ending in 2.0 1.0\n"
+
+
+def test_a_missing_or_broken_library_is_named(classes, tmp_path):
+    path = tmp_path / "libcuferry.so"
+    assert f"{path}, which CUFERRY_LIBRARY names: there is no" in failure(
+        java(classes, "Distances"), with_library(path)
+    )
+    hosts.run(["cc", "-shared", "-xc", "-", "-o", path], input="int other;")
+    assert "cannot be loaded" in failure(java(classes, "Distances"), with_library(path))
+
+
+def test_a_library_of_another_version_is_refused(classes, tmp_path):
+    source = 'const char *cuferry_version(void) { return "9.9.9"; } void cuferry_last_error(void) {}'
+    hosts.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "other.so"], input=source)
+    assert "it is cuferry 9.9.9" in failure(java(classes, "Distances"), with_library(tmp_path / "other.so"))
+
+
+def test_a_jar_without_a_library_says_where_it_looked(classes, tmp_path):
+    shutil.copy(hosts.JAR.with_name("jna.jar"), tmp_path)
+    with zipfile.ZipFile(hosts.JAR) as whole, zipfile.ZipFile(tmp_path / "bare.jar", "w") as bare:
+        for name in whole.namelist():
+            if "libcuferry" not in name:
+                bare.writestr(name, whole.read(name))
+    message = failure(java(classes, "Distances", jar=tmp_path / "bare.jar"), with_library(""))
+    assert "/libcuferry.so.0 on the class path" in message
+
+
+def test_the_jar_is_for_java_11_and_has_the_librarys_version():
+    with zipfile.ZipFile(hosts.JAR) as jar:
+        assert int.from_bytes(jar.read("cuferry/Cuferry.class")[6:8], "big") == 55
+        assert f"Implementation-Version: {cuferry.__version__}\r\n" in jar.read("META-INF/MANIFEST.MF").decode()
+
+
+def test_docs_show_the_examples():
+    hosts.assert_page_shows_examples("java")

@@ -1,0 +1,93 @@
+"""Builds the MATLAB package in real Octave, and runs bindings/matlab/tests there."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from support import build, hosts, installed
+
+BINDING = build.ROOT / "bindings" / "matlab"
+OCTAVE = ["octave-cli", "--quiet", "--norc", "--no-history", "--path", BINDING / "tests"]
+APIS = {"separate": [], "interleaved": ["-R2018a"]}
+
+
+def copy_sources(folder):
+    shutil.copytree(BINDING, folder, ignore=shutil.ignore_patterns("*.mex", "*.so.*"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    return installed.installation(tmp_path_factory.mktemp("installed"))
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory, prefix):
+    """For each complex API, a folder with the package and probe.mex, moved after it was built."""
+    folders = {}
+    environment = {**os.environ, "CXXFLAGS": "-O0", "PREFIX": str(prefix)}
+    for api, flags in APIS.items():
+        parent = tmp_path_factory.mktemp(api)
+        first = copy_sources(parent / "it's a $folder [1]")
+        arguments = "".join(f", '{flag}'" for flag in flags)
+        hosts.run([*OCTAVE, "--eval", f"cuferry.build(getenv('PREFIX'){arguments})"], cwd=first, env=environment)
+        folders[api] = first.rename(parent / "moved")
+        command = ["mkoctfile", "--mex", *flags, "-Isrc", f"-I{prefix}/include", "tests/probe.cpp", "src/arrays.cpp"]
+        hosts.run(command, cwd=folders[api], env=environment)
+    return folders
+
+
+def octave(folder, code, back_end="cpu"):
+    return hosts.run([*OCTAVE, "--path", folder, "--eval", code], env=hosts.environment(back_end))
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (BINDING / "tests").glob("test*.m")))
+@pytest.mark.parametrize(("api", "back_end"), [("separate", "cpu"), ("separate", "sim"), ("interleaved", "cpu")])
+def test_binding(packages, api, back_end, name):
+    assert octave(packages[api], f"{name}(); disp('passed')", back_end).endswith("passed\n")
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_complex_arrays(packages, api):
+    code = f"checkComplex({str(api == 'interleaved').lower()}); disp('passed')"
+    assert octave(packages[api], code) == "passed\n"
+
+
+@pytest.mark.parametrize("back_end", hosts.BACK_ENDS)
+def test_example(packages, back_end):
+    code = (build.ROOT / "examples" / "matlab" / "distances.m").read_text()
+    hosts.assert_example_output(octave(packages["separate"], code, back_end), back_end)
+
+
+# Each prints "ready" from inside the call. The second is still in the user's function when the signal arrives.
+@pytest.mark.parametrize("listener", ["if f == 0, disp('ready'); end", "disp('ready'); pause(60);"])
+@pytest.mark.parametrize("back_end", hosts.BACK_ENDS)
+def test_ctrl_c_returns_to_the_prompt_without_a_leak(packages, back_end, listener):
+    command = [*OCTAVE, "--path", packages["separate"], "--interactive", "--no-line-editing"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, env=hosts.environment(back_end), text=True, bufsize=1, **pipes) as child:
+        child.stdin.write(f"function listen(f), {listener} end\ncuferry.pdist2(1, 2); before = probe();\n")
+        child.stdin.write("try, longJob('Progress', @listen); catch, end; disp('went on')\n")
+        assert "ready" in child.stdout.readline()
+        time.sleep(0.12)  # for the first listener to return
+        child.send_signal(signal.SIGINT)
+        printed, _ = child.communicate(
+            "printf('%s %g %d\\n', getfield(cuferry.lastReport(), 'status'), cuferry.pdist2(1, 4), probe() - before < 2^25)\n"
+        )
+    assert child.returncode == 0, printed
+    assert "cancelled 3 1\n" in printed
+    assert "went on" not in printed
+
+
+def test_an_unbuilt_package_says_what_to_do(tmp_path):
+    code = """assertFails('build', 'Run cuferry.build', @() cuferry.pdist2(1, 2));
+        assertFails('build', '/nowhere/lib/libcuferry.so.0', @() cuferry.build('/nowhere')); disp('passed')"""
+    assert octave(copy_sources(tmp_path / "matlab"), code) == "passed\n"
+
+
+def test_docs_show_the_example():
+    hosts.assert_page_shows_examples("matlab")
