@@ -56,7 +56,8 @@ Command::Command(const char *name, Function function) { commands()[name] = funct
 
 void mexFunction(int wanted, mxArray *results[], int given, const mxArray *arguments[]) {
     // The library's threads never end, so `clear all` must leave it loaded.
-    if (!mexIsLocked()) mexLock();
+    // Once only, and without asking: in Octave mexIsLocked searches the path, which takes milliseconds.
+    [[maybe_unused]] static const bool locked = (mexLock(), true);
     gateway::Failure failure;
     try {
         gateway::dispatch(wanted, results, given, arguments);

@@ -21,7 +21,7 @@ assert(probe() - before < 16 * mib, 'A leak on any one path would be 40 MiB.');
 run = cuferry.internal.parseOptions({'Device', 'cpu', 'Progress', @(fraction) []});
 for pass = 1:2
     before = probe();
-    for k = 1:200
+    for k = 1:1000
         cuferry.internal.gateway('cdist', 1, 2, 'euclidean', run);
         cuferry.internal.gateway('last_report');
         try
@@ -30,7 +30,7 @@ for pass = 1:2
         end
     end
 end
-assert(probe() - before < 200 * 24, '%d bytes leaked.', probe() - before);  % malloc's smallest block is 32
+assert(probe() - before < 1000 * 24, '%d bytes leaked.', probe() - before);  % malloc's smallest block is 32
 
 if strcmp(getenv('CUFERRY_DEVICE'), 'gpu')
     assert(probe('device_bytes') > 0);
