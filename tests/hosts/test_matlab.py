@@ -76,7 +76,8 @@ def test_ctrl_c_returns_to_the_prompt_without_a_leak(packages, back_end, listene
         time.sleep(0.12)  # for the first listener to return
         child.send_signal(signal.SIGINT)
         printed, _ = child.communicate(
-            "printf('%s %g %d\\n', getfield(cuferry.lastReport(), 'status'), cuferry.pdist2(1, 4), probe() - before < 2^25)\n"
+            "report = cuferry.lastReport();"
+            "printf('%s %g %d\\n', report.status, cuferry.pdist2(1, 4), probe() - before < 2^25)\n"
         )
     assert child.returncode == 0, printed
     assert "cancelled 3 1\n" in printed

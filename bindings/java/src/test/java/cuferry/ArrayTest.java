@@ -61,6 +61,16 @@ class ArrayTest {
     }
 
     @Test
+    void aCallCanChangeAnArrayInPlaceOrLeaveOneOut() {
+        double[] out = {1, 2, 3, 4};
+        new Call("distance_matrix").in("x", x).inOut("out", NdArray.of(out).reshape(2, 2)).options(new Struct())
+            .run(RunOptions.DEFAULT);
+        assertArrayEquals(EXPECTED, out);
+        assertFails(Status.BAD_ARGUMENT, "NULL",
+            () -> new Call("distance_matrix").in("x", x).absent().options(new Struct()).run(RunOptions.DEFAULT));
+    }
+
+    @Test
     void bytesCanBeReadAsAnotherType() {
         long[] bits = new long[4];
         square(x, NdArray.of(bits).as(ElementType.FLOAT64).reshape(2, 2));
