@@ -33,7 +33,7 @@ everything: library
 demo: library
 	@$(OUT)/bin/demo
 
-test: test-go test-c test-python
+test: test-go test-c test-python test-hosts
 
 test-go: everything
 	go test ./...
@@ -44,7 +44,7 @@ test-c: everything
 
 # The one case list runs on each back end; the tests that pick their own run once.
 test-python: everything $(STAMPS)/test
-	python -m pytest -q -n 2 tests --backend cpu --ignore tests/install
+	python -m pytest -q -n 2 tests --backend cpu --ignore tests/install --ignore tests/hosts
 	python -m pytest -q -n 2 tests/cases --backend sim
 	python -m pytest -q tests/cases tests/hardware --backend gpu
 
@@ -59,7 +59,7 @@ bench: library $(STAMPS)/test
 	python bench/run.py $(BENCH_FLAGS)
 	python bench/latency.py
 
-lint: library $(STAMPS)/lint build/bin/golangci-lint
+lint: library $(STAMPS)/lint build/bin/golangci-lint lint-hosts
 	$(WITH_GO) build/bin/golangci-lint run ./...
 	cd kernels/cpu/gen && "$(CURDIR)/build/bin/golangci-lint" run ./...
 	tools/check-generated.sh
@@ -70,6 +70,9 @@ lint: library $(STAMPS)/lint build/bin/golangci-lint
 # Tests and benchmarks for a GPU machine with no Go and no network: copy build/gpu-kit there, and see its run.sh.
 gpu-kit: everything
 	tools/pack-gpu-kit.sh $(OUT) build/gpu-kit
+	@+$(call with-host,JAVA,java-kit)
+
+include bindings/hosts.mk
 
 clean:
 	rm -rf build

@@ -7,6 +7,7 @@
 #   run.sh test [pytest args]    the case list and the hardware tests
 #   run.sh large [pytest args]   the giant cases
 #   run.sh sanitize [args]       tests/hardware/sanitize.py under memcheck and racecheck
+#   run.sh hosts                 the C++ and Java examples, on the GPU
 #   run.sh bench [args]          bench/run.py
 #   run.sh python [args]         Python, with this cuferry
 set -eu
@@ -30,6 +31,7 @@ sanitize)
         compute-sanitizer --tool $tool --report-api-errors no --error-exitcode 1 python3 tests/hardware/sanitize.py "$@"
     done
     ;;
+hosts) export CUFERRY_DEVICE=gpu && bin/distances && sh java/run.sh ;;
 bench) python3 bench/run.py "$@" ;;
 python) python3 "$@" ;;
 *) echo "run.sh: unknown action $action" >&2 && exit 2 ;;
