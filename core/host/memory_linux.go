@@ -63,6 +63,18 @@ func (b Block) Discard() {
 	_ = unix.Madvise(b.mapping, unix.MADV_DONTNEED) // cannot fail for a mapping of Map's
 }
 
+// AdviseHugePages asks for huge pages under a large dense output, as NumPy does for its arrays: a fresh one then
+// needs 512 times fewer faults. The C library maps each block this large on its own, so nothing else is affected.
+func AdviseHugePages(out array.View) {
+	if out.Bytes() < 32*array.MiB {
+		return
+	}
+	if bottom, size := out.Extent(); size == out.Bytes() {
+		start, length := pages(bottom, size)
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, length, unix.MADV_HUGEPAGE) // only advice
+	}
+}
+
 // CheckMapped refuses a view that reaches unmapped memory, before anything is written. Other faults, such as
 // a read-only output, are caught as they happen by status.Guard.
 func CheckMapped(v array.View) error {

@@ -60,6 +60,9 @@ func (c *Call) run(job Job, start time.Time) error {
 	if err := c.prepareThreads(job); err != nil {
 		return err
 	}
+	for _, out := range job.Outputs {
+		host.AdviseHugePages(out)
+	}
 	var err error
 	if c.isBrief(job) {
 		err = status.Guard(func() error { return c.dispatch(job) })

@@ -45,6 +45,7 @@ func (l *Lane) Upload(to device.Buffer, from array.Matrix) error {
 
 // Download fills a matrix from its dense row-major copy at the start of a buffer, and returns when the data
 // has arrived. While one piece is copied out of the staging memory, the next crosses the bus.
+// After a failure the matrix may hold anything.
 func (l *Lane) Download(to array.Matrix, from device.Buffer) error {
 	from = from.Slice(0, to.Bytes())
 	rows, direct, err := l.direct(to)

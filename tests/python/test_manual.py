@@ -1,0 +1,44 @@
+"""The manual's Python and C snippets run, and its links lead somewhere."""
+
+import re
+import subprocess
+
+import pytest
+
+from support import build
+
+PAGES = [build.ROOT / "README.md", *sorted((build.ROOT / "docs").glob("*.md"))]
+
+
+def snippets(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize("page", [p for p in PAGES if snippets(p, language)], ids=lambda page: page.name)
+
+
+@pages_with("python")
+def test_python_snippets_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for snippet in snippets(page, "python"):
+        exec(snippet, names)
+    assert "cuferry" in names
+
+
+def test_c_programs_build_and_run(tmp_path):
+    printed = []
+    for program in snippets(build.ROOT / "docs" / "c.md", "c"):
+        command = ["cc", "-Wall", "-Wextra", "-Werror", f"-I{build.ROOT}/include", "-xc", "-", "-xnone", build.LIBRARY]
+        command += [f"-Wl,-rpath,{build.LIBRARY.parent}", "-o", tmp_path / "program"]
+        subprocess.run(command, input=program, text=True, check=True)
+        printed.append(subprocess.check_output(tmp_path / "program", text=True))
+    assert printed == ["10\n", "100 on CPU\n"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
