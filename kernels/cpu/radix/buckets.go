@@ -1,0 +1,107 @@
+package radix
+
+import (
+	"math"
+	"math/bits"
+)
+
+// cellBits gives a table of 32 KiB, which the first cache level holds.
+const cellBits = 13
+
+// Grid cuts a span of ranks into equal cells. Ranks outside it belong to the cell at that end.
+type Grid struct {
+	low, last uint64 // the first rank, and the last cell
+	shift     uint
+}
+
+// NewGrid covers the ranks from low to high.
+func NewGrid(low, high uint64) Grid {
+	shift := uint(max(0, bits.Len64(high-low)-cellBits))
+	return Grid{low, (high - low) >> shift, shift}
+}
+
+func (g Grid) cell(rank uint64) uint64 { return min((max(rank, g.low)-g.low)>>(g.shift&63), g.last) }
+
+// Floor returns the first rank of a cell, given any rank of the grid's span that is in it.
+func (g Grid) Floor(rank uint64) uint64 { return g.low + g.cell(rank)<<g.shift }
+
+// Buckets finds the range that a rank lies in. A table gives the first bucket of the rank's cell, and a binary
+// search without branches does the rest. Where every bucket starts with a cell, there is nothing to search.
+type Buckets struct {
+	grid  Grid
+	first []uint32
+	// lasts is each bucket's highest rank, padded so that a search cannot leave it.
+	lasts []uint64
+	steps int
+}
+
+// NewBuckets takes the lowest rank of each bucket: 0, then rising.
+func NewBuckets(grid Grid, starts []uint64) *Buckets {
+	b := &Buckets{grid: grid, first: make([]uint32, grid.last+1), lasts: make([]uint64, 3*len(starts))}
+	for i := range b.lasts {
+		b.lasts[i] = math.MaxUint64
+		if i+1 < len(starts) {
+			b.lasts[i] = starts[i+1] - 1
+		}
+	}
+	bucket := 0
+	for cell := range b.first {
+		end := uint64(math.MaxUint64)
+		if uint64(cell) < grid.last {
+			end = grid.low + uint64(cell+1)<<grid.shift - 1
+		}
+		first := bucket
+		for b.lasts[bucket] < end {
+			bucket++
+		}
+		b.first[cell], b.steps = uint32(first), max(b.steps, bits.Len(uint(bucket-first)))
+		if b.lasts[bucket] == end {
+			bucket++
+		}
+	}
+	return b
+}
+
+// Find sets found[i] to the bucket of ranks[i].
+func (b *Buckets) Find(found []uint32, ranks []uint64) {
+	found = found[:len(ranks)]
+	grid, first := b.grid, b.first
+	for i, rank := range ranks {
+		found[i] = first[grid.cell(rank)]
+	}
+	for step := uint32(1) << b.steps >> 1; step > 0; step >>= 1 {
+		lasts := b.lasts[step-1:]
+		for i, rank := range ranks {
+			_, beyond := bits.Sub64(lasts[found[i]], rank, 0)
+			found[i] += step & -uint32(beyond)
+		}
+	}
+}
+
+// AllSame reports whether the rows go to one bucket, as most blocks of sorted or constant keys do.
+func AllSame(found []uint32) bool {
+	for _, bucket := range found {
+		if bucket != found[0] {
+			return false
+		}
+	}
+	return true
+}
+
+// Count adds each row to its bucket's count.
+func Count(counts []uint64, found []uint32) {
+	for _, bucket := range found {
+		counts[bucket]++
+	}
+}
+
+// Place gives each row the next place of its bucket. No place is above last, even if another thread of the caller's
+// has changed the keys since they were counted.
+func Place(places, next []uint64, found []uint32, last uint64) {
+	places = places[:len(found)]
+	for i, bucket := range found {
+		place := next[bucket]
+		next[bucket] = place + 1
+		places[i] = min(place, last)
+	}
+}

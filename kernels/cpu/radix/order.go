@@ -1,0 +1,76 @@
+// Package radix holds the CPU's loops for sorting. Keys of every type become unsigned ranks; all else works on
+// those, and moves the rows one array at a time. No array needs to be aligned.
+package radix
+
+import "unsafe"
+
+// Column is a strided array of elements of 1, 2, 4 or 8 bytes.
+type Column struct {
+	Base         unsafe.Pointer
+	Size, Stride int // bytes
+}
+
+// Dense describes elements without gaps.
+func Dense(base unsafe.Pointer, size int) Column { return Column{base, size, size} }
+
+// From returns the column that starts at a row, which must exist.
+func (c Column) From(row int) Column {
+	c.Base = unsafe.Add(c.Base, row*c.Stride)
+	return c
+}
+
+type element interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+func at[T element](base unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(base, offset)) }
+
+// Order maps a key's bits to a rank of the same width. Keys are sorted by rising rank, and tie if their ranks do.
+type Order struct {
+	Float bool
+	// Flip is the bits to invert first: an integer's sign, and for falling order all its bits or a float's sign.
+	Flip uint64
+	// Mask is the bits of an integer that count.
+	Mask uint64
+	// NaN is the rank of every NaN: the lowest or the highest.
+	NaN uint64
+}
+
+// Ranks fills ranks from the first keys of a column.
+func (o Order) Ranks(ranks []uint64, keys Column) {
+	switch {
+	case o.Float && keys.Size == 4:
+		floatRanks[uint32](ranks, keys, o, 0x7f800000)
+	case o.Float:
+		floatRanks[uint64](ranks, keys, o, 0x7ff0000000000000)
+	case keys.Size == 1:
+		integerRanks[uint8](ranks, keys, o)
+	case keys.Size == 2:
+		integerRanks[uint16](ranks, keys, o)
+	case keys.Size == 4:
+		integerRanks[uint32](ranks, keys, o)
+	default:
+		integerRanks[uint64](ranks, keys, o)
+	}
+}
+
+func integerRanks[T element](ranks []uint64, keys Column, o Order) {
+	for i := range ranks {
+		ranks[i] = (uint64(*at[T](keys.Base, i*keys.Stride)) ^ o.Flip) & o.Mask
+	}
+}
+
+// floatRanks counts up or down from the middle by a float's magnitude, so that both zeros meet there.
+func floatRanks[T element](ranks []uint64, keys Column, o Order, infinity uint64) {
+	top := 8*unsafe.Sizeof(T(0)) - 1
+	middle := uint64(1) << top
+	for i := range ranks {
+		key := uint64(*at[T](keys.Base, i*keys.Stride)) ^ o.Flip
+		magnitude, negative := key&(middle-1), key>>top
+		rank := middle + (magnitude ^ -negative) + negative
+		if magnitude > infinity {
+			rank = o.NaN
+		}
+		ranks[i] = rank
+	}
+}

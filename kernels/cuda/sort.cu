@@ -1,0 +1,355 @@
+// A stable radix sort from the lowest byte up: one kernel counts every byte of the keys, then one launch series for
+// each byte that varies moves the rows, reading and writing each once. core/sorting/sweep.go launches these.
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+
+constexpr int DIGITS = 256;
+constexpr u32 WARP = 0xffffffff;
+
+// A block's tile of rows. Longer tiles write longer runs of each digit; registers and shared memory bound them.
+constexpr int THREADS = 384;
+constexpr int BLOCKS = 2;        // on a multiprocessor at once, which leaves each thread 80 registers
+constexpr int NARROW_ITEMS = 20; // a thread's keys of up to 4 bytes
+constexpr int WIDE_ITEMS = 10;   // and of 8
+// How many earlier tiles are asked at once, since each question takes a trip to the L2 cache.
+constexpr int WINDOW = 4;
+
+// A counting block reads this many keys with each thread, so that its atomics on the totals are few.
+constexpr int COUNT_THREADS = 512, COUNT_ITEMS = 64;
+
+// Maps a key to the unsigned rank by which it is sorted, as Order in kernels/cpu/radix does.
+template <class Key_, bool FLOAT>
+struct Order {
+    using Key = Key_;
+    Key flip, mask, nan;
+
+    __device__ Key rank(Key key) const {
+        key ^= flip;
+        if constexpr (FLOAT) {
+            constexpr Key sign = Key(1) << (8 * sizeof(Key) - 1);
+            constexpr Key infinity = Key(sizeof(Key) == 4 ? 0x7f800000ull : 0x7ff0000000000000ull);
+            const Key size = key & ~sign;
+            return size > infinity ? nan : key & sign ? sign - size : sign + size;
+        } else {
+            return key & mask;
+        }
+    }
+
+    __device__ u32 digit(Key key, int byte) const { return u32(rank(key) >> 8 * byte) & (DIGITS - 1); }
+};
+
+// Adds a block's keys to totals[byte][digit].
+template <class O>
+__device__ void count(long long block, const typename O::Key* keys, long long rows, O order, u64* totals) {
+    constexpr int BYTES = sizeof(typename O::Key), BATCH = 16;
+    __shared__ u32 counts[BYTES * DIGITS];
+    for (int i = threadIdx.x; i < BYTES * DIGITS; i += COUNT_THREADS) counts[i] = 0;
+    __syncthreads();
+
+    const long long start = block * (COUNT_THREADS * COUNT_ITEMS);
+    const int length = int(min(rows - start, (long long)(COUNT_THREADS * COUNT_ITEMS)));
+    keys += start;
+    for (int at = threadIdx.x; at < length; at += BATCH * COUNT_THREADS) {
+        typename O::Key batch[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) batch[i] = at + i * COUNT_THREADS < length ? keys[at + i * COUNT_THREADS] : 0;
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            if (at + i * COUNT_THREADS >= length) break;
+#pragma unroll
+            for (int byte = 0; byte < BYTES; byte++) atomicAdd(&counts[byte * DIGITS + order.digit(batch[i], byte)], 1u);
+        }
+    }
+    __syncthreads();
+
+    for (int i = threadIdx.x; i < BYTES * DIGITS; i += COUNT_THREADS) {
+        if (counts[i]) atomicAdd(&totals[i], u64(counts[i]));
+    }
+}
+
+// How tiles tell later ones where each digit's rows go. A note is one word, so it needs no fence: a count in the low
+// 56 bits under a tag. Tags rise from byte to byte, so the notes are cleared once for a whole sort.
+struct Chain {
+    static constexpr int TAG = 56;
+    volatile u64* notes;  // [tile][digit], already offset to this thread's digit
+    int byte;
+
+    // The count is of this tile alone; or it is where the digit's rows of the next tile start.
+    __device__ u64 own_tag() const { return u64(2 * byte + 1) << TAG; }
+    __device__ u64 end_tag() const { return u64(2 * byte + 2) << TAG; }
+
+    __device__ void tell_own(long long tile, u32 rows) const { notes[tile * DIGITS] = own_tag() | rows; }
+    __device__ void tell_end(long long tile, u64 end) const { notes[tile * DIGITS] = end_tag() | end; }
+
+    // Adds up earlier tiles, back to one that knows its end, as tile 0 always does. The wait is finite on any
+    // scheduler: tiles are numbered as they start, and each writes its first note without waiting for another.
+    __device__ u64 look_back(long long tile) const {
+        u64 start = 0;
+        for (long long nearest = tile - 1;; nearest -= WINDOW) {
+            u64 seen[WINDOW];
+#pragma unroll
+            for (int i = 0; i < WINDOW; i++) seen[i] = i <= nearest ? notes[(nearest - i) * DIGITS] : 0;
+#pragma unroll
+            for (int i = 0; i < WINDOW; i++) {
+                while (seen[i] < own_tag()) seen[i] = notes[(nearest - i) * DIGITS];
+                start += seen[i] & ((u64(1) << TAG) - 1);
+                if (seen[i] >= end_tag()) return start;
+            }
+        }
+    }
+};
+
+// The lanes of this warp that hold the same digit.
+__device__ __forceinline__ u32 peers_of(u32 digit) {
+    u32 strangers = 0;
+#pragma unroll
+    for (int bit = 1; bit < DIGITS; bit *= 2) {
+#ifdef __CUDA_ARCH__
+        // The same as below. Written out, it keeps each bit in one predicate for both of its uses.
+        u32 others;
+        asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                     "  vote.sync.ballot.b32 %0, set, 0xffffffff; @set not.b32 %0, %0; }"
+                     : "=r"(others) : "r"(digit), "r"(bit));
+        strangers |= others;
+#else
+        const u32 set = __ballot_sync(WARP, digit & bit);
+        strangers |= digit & bit ? ~set : set;
+#endif
+    }
+    return ~strangers;
+}
+
+// An array that travels with the keys. It moves in planes of up to 4 bytes of each element.
+struct Cargo {
+    const void* from;
+    void* to;
+    int size;  // of an element; 0 if there is no such array
+
+    __device__ int planes() const { return (size + 3) / 4; }
+};
+
+// One block's share of a pass. Each warp reads a run of the tile, 32 rows at a time, so that the order of warps,
+// then items, then lanes is the order of the input.
+template <class O>
+struct Tile {
+    using Key = typename O::Key;
+    static constexpr int ITEMS = sizeof(Key) == 8 ? WIDE_ITEMS : NARROW_ITEMS;
+    static constexpr int ROWS = THREADS * ITEMS, WARPS = THREADS / 32;
+
+    struct Shared {
+        union {
+            Key keys[ROWS];
+            u32 words[ROWS];
+        };
+        u32 cursors[WARPS][DIGITS];  // first each warp's count of a digit, then the next slot for it
+        u64 shifts[DIGITS];          // from a digit's slots to its rows in the output
+        u32 sums[DIGITS / 32];
+        u32 ticket;
+    };
+
+    Shared& shared;
+    const O order;
+    const int byte;
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    const int mine = warp * 32 * ITEMS + lane;  // this thread's first row in the tile
+    long long number, start;
+    int length;
+    // Low half: the digit of the item that this thread read, and later its slot in the sorted tile.
+    // High half: the digit in the slot that this thread writes out.
+    u32 place[ITEMS];
+
+    __device__ Tile(Shared& shared, O order, int byte) : shared(shared), order(order), byte(byte) {}
+
+    __device__ void claim(u32* tickets, long long rows) {
+        if (threadIdx.x == 0) shared.ticket = atomicAdd(tickets, 1u);
+#pragma unroll
+        for (int i = 0; i < DIGITS; i += 32) shared.cursors[warp][i + lane] = 0;
+        __syncthreads();
+        number = shared.ticket;
+        start = number * ROWS;
+        length = int(min(rows - start, (long long)ROWS));
+    }
+
+    // Reads every STEP-th element.
+    template <int STEP, class From, class To>
+    __device__ void read(const From* from, To (&items)[ITEMS]) const {
+        from += (start + mine) * STEP;
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) items[i] = 32 * i < length - mine ? from[32 * i * STEP] : 0;
+    }
+
+    // Rows past the end take the last digit, and so the last slots, which are never written out.
+    __device__ void count_digits(const Key (&keys)[ITEMS]) {
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) {
+            place[i] = 32 * i < length - mine ? order.digit(keys[i], byte) : DIGITS - 1;
+            atomicAdd(&shared.cursors[warp][place[i]], 1u);
+        }
+        __syncthreads();
+    }
+
+    // For the thread of each digit: the tile's rows with that digit.
+    __device__ u32 digit_rows() const {
+        u32 rows = 0;
+#pragma unroll
+        for (int w = 0; w < WARPS; w++) rows += shared.cursors[w][threadIdx.x];
+        return rows;
+    }
+
+    // Turns the counts into cursors. The thread of each digit gets that digit's first slot.
+    __device__ u32 set_cursors(u32 rows) {
+        u32 through = rows;
+        if (threadIdx.x < DIGITS) {
+#pragma unroll
+            for (int step = 1; step < 32; step *= 2) {
+                const u32 below = __shfl_up_sync(WARP, through, step);
+                if (lane >= step) through += below;
+            }
+            if (lane == 31) shared.sums[warp] = through;
+        }
+        __syncthreads();
+        u32 first_slot = through - rows;
+        if (threadIdx.x < DIGITS) {
+#pragma unroll
+            for (int w = 0; w < DIGITS / 32; w++) first_slot += w < warp ? shared.sums[w] : 0;
+            u32 next = first_slot;
+#pragma unroll
+            for (int w = 0; w < WARPS; w++) {
+                const u32 counted = shared.cursors[w][threadIdx.x];
+                shared.cursors[w][threadIdx.x] = next;
+                next += counted;
+            }
+        }
+        __syncthreads();
+        return first_slot;
+    }
+
+    // Sorts the keys into shared memory. The last lane with each digit takes the slots for all of them.
+    __device__ void arrange(const Key (&keys)[ITEMS]) {
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) {
+            const u32 peers = peers_of(place[i]);
+            const int leader = 31 - __clz(peers), through = __popc(peers & (WARP >> (31 - lane)));
+            u32 slot = 0;
+            if (lane == leader) slot = atomicAdd(&shared.cursors[warp][place[i]], u32(through));
+            place[i] = __shfl_sync(WARP, slot, leader) + through - 1;
+            shared.keys[place[i]] = keys[i];
+        }
+    }
+
+    __device__ void write_keys(Key* to) {
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) {
+            const int slot = threadIdx.x + i * THREADS;
+            const Key key = shared.keys[slot];
+            const u32 digit = order.digit(key, byte);
+            place[i] |= digit << 16;
+            if (slot < length) to[shared.shifts[digit] + slot] = key;
+        }
+    }
+
+    __device__ void read_plane(Cargo cargo, int plane, u32 (&words)[ITEMS]) const {
+        if (cargo.size == 4) read<1>((const u32*)cargo.from, words);
+        else if (cargo.size == 8) read<2>((const u32*)cargo.from + plane, words);
+        else if (cargo.size == 2) read<1>((const u16*)cargo.from, words);
+        else read<1>((const u8*)cargo.from, words);
+    }
+
+    template <int STEP, class To>
+    __device__ void write(To* to) const {
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) {
+            const int slot = threadIdx.x + i * THREADS;
+            if (slot < length) to[(shared.shifts[place[i] >> 16] + slot) * STEP] = To(shared.words[slot]);
+        }
+    }
+
+    __device__ void write_plane(Cargo cargo, int plane, const u32 (&words)[ITEMS]) {
+        __syncthreads();
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) shared.words[place[i] & 0xffff] = words[i];
+        __syncthreads();
+        if (cargo.size == 4) write<1>((u32*)cargo.to);
+        else if (cargo.size == 8) write<2>((u32*)cargo.to + plane);
+        else if (cargo.size == 2) write<1>((u16*)cargo.to);
+        else write<1>((u8*)cargo.to);
+    }
+};
+
+// Moves one tile's rows to their places by one byte of the key. starts[digit] is where each digit's rows begin.
+// If only one of the cargoes exists, it is the first.
+template <class O>
+__device__ void sweep(const typename O::Key* from, typename O::Key* to, long long rows, O order, int byte,
+                      const u64* starts, u32* tickets, u64* notes, Cargo first, Cargo second) {
+    __shared__ typename Tile<O>::Shared shared;
+    Tile<O> tile(shared, order, byte);
+    const Chain chain{notes + threadIdx.x, byte};
+    const bool has_digit = threadIdx.x < DIGITS;
+
+    tile.claim(tickets, rows);
+    typename O::Key keys[Tile<O>::ITEMS];
+    tile.template read<1>(from, keys);
+    tile.count_digits(keys);
+
+    const u32 own = has_digit ? tile.digit_rows() : 0;
+    if (has_digit && tile.number > 0) chain.tell_own(tile.number, own);
+    if (has_digit && tile.number == 0) chain.tell_end(0, starts[threadIdx.x] + own);
+    const u32 first_slot = tile.set_cursors(own);
+    tile.arrange(keys);
+
+    // The first plane is on its way while the block looks back.
+    u32 words[Tile<O>::ITEMS];
+    if (first.size) tile.read_plane(first, 0, words);
+    if (has_digit) {
+        const u64 start = tile.number > 0 ? chain.look_back(tile.number) : starts[threadIdx.x];
+        chain.tell_end(tile.number, start + own);
+        shared.shifts[threadIdx.x] = start - first_slot;
+    }
+    __syncthreads();
+
+    tile.write_keys(to);
+    if (first.size) tile.write_plane(first, 0, words);
+#pragma unroll 1
+    for (int i = 1; i < first.planes() + second.planes(); i++) {
+        const Cargo cargo = i < first.planes() ? first : second;
+        const int plane = i < first.planes() ? i : i - first.planes();
+        tile.read_plane(cargo, plane, words);
+        tile.write_plane(cargo, plane, words);
+    }
+}
+
+// A sweep takes its tile from `tickets`, which runs on from launch to launch, and so has no use for `first`.
+#define KERNELS(name, Key, FLOAT)                                                                                    \
+    extern "C" __global__ void __launch_bounds__(COUNT_THREADS)                                                      \
+        sort_count_##name(long long first, const Key* keys, long long rows, u64 flip, u64 mask, u64 nan,             \
+                          u64* totals) {                                                                             \
+        count(first + blockIdx.x, keys, rows, Order<Key, FLOAT>{Key(flip), Key(mask), Key(nan)}, totals);            \
+    }                                                                                                                \
+    extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)                                                    \
+        sort_sweep_##name(long long, const Key* from, long long rows, u64 flip, u64 mask, u64 nan, Key* to,          \
+                          int byte, const u64* starts, u32* tickets, u64* notes, const void* from1, void* to1,       \
+                          int size1, const void* from2, void* to2, int size2) {                                      \
+        sweep(from, to, rows, Order<Key, FLOAT>{Key(flip), Key(mask), Key(nan)}, byte, starts, tickets, notes,       \
+              Cargo{from1, to1, size1}, Cargo{from2, to2, size2});                                                   \
+    }
+
+KERNELS(int8, u8, false)
+KERNELS(int16, u16, false)
+KERNELS(int32, u32, false)
+KERNELS(int64, u64, false)
+KERNELS(float32, u32, true)
+KERNELS(float64, u64, true)
+
+// positions[i] = i, in elements of 4 or 8 bytes. It has the grid of a count.
+extern "C" __global__ void __launch_bounds__(COUNT_THREADS)
+    sort_number(long long first, void* positions, long long rows, int size) {
+    const long long start = (first + blockIdx.x) * (COUNT_THREADS * COUNT_ITEMS);
+    const long long end = min(rows, start + COUNT_THREADS * COUNT_ITEMS);
+    for (long long i = start + threadIdx.x; i < end; i += COUNT_THREADS) {
+        if (size == 4) ((u32*)positions)[i] = u32(i);
+        else ((u64*)positions)[i] = i;
+    }
+}
