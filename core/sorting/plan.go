@@ -49,17 +49,19 @@ type layout struct {
 func newLayout(sizes []array.Bytes, rows int) layout {
 	const alignment = 256 // of a fresh allocation, at which a warp's reads take the fewest sectors
 	var l layout
+	tiles := array.CeilDiv(rows, tileRows(sizes[0]))
+	padded := array.Bytes(tiles * tileRows(sizes[0])) // a sweep reads and writes whole tiles
 	take := func(size array.Bytes) array.Bytes {
 		start := l.end
 		l.end += array.RoundUp(size, alignment)
 		return start
 	}
 	for _, size := range sizes {
-		l.columns = append(l.columns, [2]array.Bytes{take(size * array.Bytes(rows)), take(size * array.Bytes(rows))})
+		l.columns = append(l.columns, [2]array.Bytes{take(size * padded), take(size * padded)})
 	}
 	l.totals = take(array.Uint64.Bytes(digits) * sizes[0])
 	l.tickets = take(array.Uint32.Size() * sizes[0])
-	l.notes = take(array.Uint64.Bytes(digits * array.CeilDiv(rows, tileRows(sizes[0]))))
+	l.notes = take(array.Uint64.Bytes(digits * tiles))
 	return l
 }
 
@@ -68,7 +70,7 @@ const (
 	leastTransfer, mostTransfer = 512 * array.KiB, 8 * array.MiB
 	// Pieces below goodPieceRows spend their time on launches, so lanes are given up before it comes to that.
 	// Above amplePieceRows they gain nothing.
-	leastPieceRows, goodPieceRows, amplePieceRows = 1 << 10, 1 << 18, 1 << 22
+	goodPieceRows, amplePieceRows = 1 << 18, 1 << 22
 )
 
 // gpuPlan is how a job uses the GPUs.
@@ -85,10 +87,10 @@ type gpuPlan struct {
 func planGPU(sizes []array.Bytes, rows int, limits pipeline.Limits) gpuPlan {
 	fits := func(p gpuPlan) bool { return p.buffers().Bytes() <= limits.Memory }
 	whole := gpuPlan{sizes: sizes, lanes: limits.Lanes, whole: true, capacity: rows}
-	if limits.GPUs == 1 && (fits(whole) || rows <= leastPieceRows) {
+	if limits.GPUs == 1 && (fits(whole) || rows <= tileRows(sizes[0])) {
 		return whole
 	}
-	least := max(leastPieceRows, array.CeilDiv(2*rows, mostPieces))
+	least := max(tileRows(sizes[0]), array.CeilDiv(2*rows, mostPieces))
 	// Each lane should get a few pieces, so that the transfers of some hide the kernels of others.
 	ample := max(least, min(max(rows/(2*limits.Lanes*limits.GPUs), goodPieceRows), amplePieceRows, rows))
 	plan := gpuPlan{sizes: sizes}

@@ -133,6 +133,9 @@ struct Cargo {
 
 // One block's share of a pass. Each warp reads a run of the tile, 32 rows at a time, so that the order of warps,
 // then items, then lanes is the order of the input.
+//
+// The arrays are padded to whole tiles, so no access needs a guard. Rows of padding take the last digit: being last
+// in the input too, they land in the padding of the output.
 template <class O>
 struct Tile {
     using Key = typename O::Key;
@@ -145,7 +148,7 @@ struct Tile {
             u32 words[ROWS];
         };
         u32 cursors[WARPS][DIGITS];  // first each warp's count of a digit, then the next slot for it
-        u64 shifts[DIGITS];          // from a digit's slots to its rows in the output
+        long long shifts[DIGITS];    // from a digit's slots to its rows in the output
         u32 sums[DIGITS / 32];
         u32 ticket;
     };
@@ -178,10 +181,9 @@ struct Tile {
     __device__ void read(const From* from, To (&items)[ITEMS]) const {
         from += (start + mine) * STEP;
 #pragma unroll
-        for (int i = 0; i < ITEMS; i++) items[i] = 32 * i < length - mine ? from[32 * i * STEP] : 0;
+        for (int i = 0; i < ITEMS; i++) items[i] = from[32 * i * STEP];
     }
 
-    // Rows past the end take the last digit, and so the last slots, which are never written out.
     __device__ void count_digits(const Key (&keys)[ITEMS]) {
 #pragma unroll
         for (int i = 0; i < ITEMS; i++) {
@@ -245,9 +247,9 @@ struct Tile {
         for (int i = 0; i < ITEMS; i++) {
             const int slot = threadIdx.x + i * THREADS;
             const Key key = shared.keys[slot];
-            const u32 digit = order.digit(key, byte);
+            const u32 digit = slot < length ? order.digit(key, byte) : DIGITS - 1;
             place[i] |= digit << 16;
-            if (slot < length) to[shared.shifts[digit] + slot] = key;
+            (to + threadIdx.x)[shared.shifts[digit] + i * THREADS] = key;
         }
     }
 
@@ -260,10 +262,10 @@ struct Tile {
 
     template <int STEP, class To>
     __device__ void write(To* to) const {
+        to += threadIdx.x * STEP;
 #pragma unroll
         for (int i = 0; i < ITEMS; i++) {
-            const int slot = threadIdx.x + i * THREADS;
-            if (slot < length) to[(shared.shifts[place[i] >> 16] + slot) * STEP] = To(shared.words[slot]);
+            to[(shared.shifts[place[i] >> 16] + i * THREADS) * STEP] = To(shared.words[threadIdx.x + i * THREADS]);
         }
     }
 

@@ -20,8 +20,8 @@ def way(request, backend, device):
     """A length and run options for each of the two ways to sort. Only the simulator needs the lengths short."""
     if request.param == "whole":
         return {"cpu": 20_011, "sim": 8011, "gpu": 200_003}[backend], {"device": device}
-    n = {"cpu": 100_003, "sim": 5003, "gpu": 200_003}[backend]
-    return n, {"device": device, "memory_limit": max(2 * n, 64 << 10), "streams": 4}
+    n = {"cpu": 100_003, "sim": 33_013, "gpu": 200_003}[backend]
+    return n, {"device": device, "memory_limit": max(4 * n, 200 << 10), "streams": 4}
 
 
 def check_pairs(keys, descending=False, nan_first=False, **options):
@@ -60,7 +60,7 @@ def test_sizes_around_each_edge(device, rng, dtype, edges):
 
 
 def test_sizes_around_the_last_that_fits_the_memory_limit(device, rng):
-    keys, options = random_bits(rng, 60_000, "u1"), {"device": device, "memory_limit": "64K"}
+    keys, options = random_bits(rng, 60_000, "u1"), {"device": device, "memory_limit": "200K"}
     fits, too_many = 1, len(keys)
     while too_many - fits > 1:
         n = (fits + too_many) // 2
