@@ -49,6 +49,9 @@ type dealer struct {
 // deal copies the input to a table so that sorting some spans of it, each by itself, sorts the whole.
 // It returns those spans.
 func (p problem) deal(call *pipeline.Call, to table, sizes pieceSizes) ([]span, error) {
+	if err := call.Touch(to.matrices(span{0, p.rows})...); err != nil {
+		return nil, err
+	}
 	splits := chooseSplits(p.sample(array.CeilDiv(p.rows, sizes.usual)*sizes.samples), sizes.samples)
 	for {
 		pieces, tooLarge, err := p.dealBy(call, to, splits, sizes.most)

@@ -1,9 +1,6 @@
 package sorting
 
 import (
-	"os"
-
-	"cuferry/core/array"
 	"cuferry/core/pipeline"
 )
 
@@ -38,41 +35,6 @@ func (j gpuJob) run(crew *pipeline.Crew) error {
 		}
 		beginPieces(crew.Call, gpuMethod, pieces)
 		return j.sortOnLanes(crew, result, result, pieces)
-	})
-}
-
-// sortWhole has all lanes send the rows, one sort them, and all fetch them. Each step is a third of the progress.
-func (j gpuJob) sortWhole(crew *pipeline.Crew, result table) error {
-	all, each := span{0, j.rows}, j.plan.transferRows()
-	parts := array.CeilDiv(j.rows, each)
-	crew.Begin(gpuMethod, parts, 3*float64(j.rows))
-	rows := j.resident(j.rows)
-	touch := os.Getenv("SORT_TOUCH")
-
-	if err := crew.Each("sending part", parts, func(l *pipeline.Lane, chunk int) error {
-		part := all.part(chunk, each)
-		defer crew.Advance(float64(part.rows))
-		if err := rows.upload(l, l.Shared[0], part.first, j.in, part); err != nil {
-			return err
-		}
-		for i, c := range result {
-			if c.stored() && (touch == "all" || (touch == "half" && i == 0)) {
-				pipeline.Touch(c.matrix(part))
-			}
-		}
-		return nil
-	}); err != nil {
-		return err
-	}
-	if err := crew.Each("sorting", 1, func(l *pipeline.Lane, _ int) error {
-		return rows.sort(l, l.Shared[0], j.in, func(share float64) { crew.Advance(share * float64(j.rows)) })
-	}); err != nil {
-		return err
-	}
-	return crew.Each("fetching part", parts, func(l *pipeline.Lane, chunk int) error {
-		part := all.part(chunk, each)
-		defer crew.Advance(float64(part.rows))
-		return rows.download(l, l.Shared[0], part.first, result, part)
 	})
 }
 

@@ -1,6 +1,8 @@
 package sorting
 
 import (
+	"math"
+	"slices"
 	"sort"
 
 	"cuferry/core/array"
@@ -26,7 +28,7 @@ func planCPU(rows int) pieceSizes {
 const (
 	digits                   = 256
 	sweepThreads             = 384
-	narrowItems, wideItems   = 20, 10
+	narrowItems, wideItems   = 21, 10
 	countThreads, countItems = 512, 64
 )
 
@@ -66,8 +68,12 @@ func newLayout(sizes []array.Bytes, rows int) layout {
 }
 
 const (
-	// A lane's share of a transfer: at least enough to be worth waking it, and small enough for all to end together.
-	leastTransfer, mostTransfer = 512 * array.KiB, 8 * array.MiB
+	// Waking a lane costs about as long as it takes one to copy laneBytes.
+	laneBytes = 512 * array.KiB
+	// mostTransfer is small enough for the lanes to end together.
+	mostTransfer = 8 * array.MiB
+	// From lateValuesRows on, using the bus in both directions at once saves more than another phase costs.
+	lateValuesRows = 1 << 22
 	// Pieces below goodPieceRows spend their time on launches, so lanes are given up before it comes to that.
 	// Above amplePieceRows they gain nothing.
 	goodPieceRows, amplePieceRows = 1 << 18, 1 << 22
@@ -121,10 +127,18 @@ func (p gpuPlan) pieceSizes() pieceSizes {
 
 // transferRows returns the rows that a lane moves at a time when the whole is on one GPU.
 func (p gpuPlan) transferRows() int {
-	var row array.Bytes
+	var bytes array.Bytes
 	for _, size := range p.sizes {
-		row += size
+		bytes += size * array.Bytes(p.capacity)
 	}
-	share := array.RoundUp(array.CeilDiv(p.capacity, p.lanes), digits)
-	return min(max(share, int(leastTransfer/row)), int(mostTransfer/p.sizes[0]/2))
+	// Their wakes add up and their copies overlap, so the square root is the best number of lanes.
+	lanes := min(p.lanes, max(1, int(math.Sqrt(float64(bytes/laneBytes)))))
+	return min(array.RoundUp(array.CeilDiv(p.capacity, lanes), digits), int(mostTransfer/slices.Max(p.sizes)))
+}
+
+// allowsLateValues reports whether the rows' numbers can be sorted in place of the values, and the values then fit
+// in the spare copy of the keys.
+func (p gpuPlan) allowsLateValues() bool {
+	return len(p.sizes) == 2 && p.sizes[0] >= 4 && p.sizes[1] == 4 && p.capacity >= lateValuesRows &&
+		int64(p.capacity) <= math.MaxUint32
 }

@@ -59,7 +59,7 @@ func (r *resident) download(l *pipeline.Lane, buffer device.Buffer, row int, to 
 // sort queues the sorting of the rows that were uploaded from a table. It tells advance of each share that is done.
 func (r *resident) sort(l *pipeline.Lane, buffer device.Buffer, from table, advance func(share float64)) error {
 	if last := len(from) - 1; !from[last].stored() {
-		if err := r.scan(l, "sort_number", pipeline.Ptr(r.at(buffer, last, r.side, 0)), pipeline.Int(r.rows),
+		if err := scan(l, "sort_number", r.rows, pipeline.Ptr(r.at(buffer, last, r.side, 0)), pipeline.Int(r.rows),
 			pipeline.Int(from[last].Size)); err != nil {
 			return err
 		}
@@ -85,7 +85,7 @@ func (r *resident) count(l *pipeline.Lane, buffer device.Buffer) (varying []int,
 		return nil, err
 	}
 	onGPU, totals := buffer.From(r.totals), make([]uint64, digits*r.sizes[0])
-	if err := r.scan(l, r.kernel("count"), append(r.keyArgs(buffer), pipeline.Ptr(onGPU))...); err != nil {
+	if err := scan(l, r.kernel("count"), r.rows, append(r.keyArgs(buffer), pipeline.Ptr(onGPU))...); err != nil {
 		return nil, err
 	}
 	onHost := array.Dense(memoryOf(totals), array.Uint64, 1, len(totals))
@@ -106,11 +106,11 @@ func (r *resident) count(l *pipeline.Lane, buffer device.Buffer) (varying []int,
 }
 
 // scan launches a kernel with the grid of a count.
-func (r *resident) scan(l *pipeline.Lane, kernel string, args ...pipeline.Arg) error {
+func scan(l *pipeline.Lane, kernel string, rows int, args ...pipeline.Arg) error {
 	return l.Launch(pipeline.Grid{
 		Module: module, Kernel: kernel, Args: args,
-		Blocks: array.CeilDiv(r.rows, countThreads*countItems), Threads: countThreads,
-		BlockWork: float64(min(max(r.rows, countThreads*countItems/4), countThreads*countItems)),
+		Blocks: array.CeilDiv(rows, countThreads*countItems), Threads: countThreads,
+		BlockWork: float64(min(rows, countThreads*countItems)),
 	})
 }
 

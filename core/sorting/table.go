@@ -53,6 +53,16 @@ func (t table) sizes() (sizes []array.Bytes) {
 	return sizes
 }
 
+// matrices returns some rows of each column that has memory.
+func (t table) matrices(s span) (matrices []array.Matrix) {
+	for _, c := range t {
+		if c.stored() {
+			matrices = append(matrices, c.matrix(s))
+		}
+	}
+	return matrices
+}
+
 // storedBytes returns the memory of one row.
 func (t table) storedBytes() (bytes array.Bytes) {
 	for _, c := range t {

@@ -12,10 +12,10 @@ constexpr u32 WARP = 0xffffffff;
 // A block's tile of rows. Longer tiles write longer runs of each digit; registers and shared memory bound them.
 constexpr int THREADS = 384;
 constexpr int BLOCKS = 2;        // on a multiprocessor at once, which leaves each thread 80 registers
-constexpr int NARROW_ITEMS = 20; // a thread's keys of up to 4 bytes
+constexpr int NARROW_ITEMS = 21; // a thread's keys of up to 4 bytes
 constexpr int WIDE_ITEMS = 10;   // and of 8
 // How many earlier tiles are asked at once, since each question takes a trip to the L2 cache.
-constexpr int WINDOW = 4;
+constexpr int WINDOW = 2;
 
 // A counting block reads this many keys with each thread, so that its atomics on the totals are few.
 constexpr int COUNT_THREADS = 512, COUNT_ITEMS = 64;
@@ -354,4 +354,14 @@ extern "C" __global__ void __launch_bounds__(COUNT_THREADS)
         if (size == 4) ((u32*)positions)[i] = u32(i);
         else ((u64*)positions)[i] = i;
     }
+}
+
+// to[i] = from[positions[i]]. It has the grid of a count.
+extern "C" __global__ void __launch_bounds__(COUNT_THREADS)
+    sort_gather(long long first, u32* __restrict__ to, const u32* __restrict__ from, const u32* __restrict__ positions,
+                long long rows) {
+    const long long start = (first + blockIdx.x) * (COUNT_THREADS * COUNT_ITEMS);
+    const long long end = min(rows, start + COUNT_THREADS * COUNT_ITEMS);
+#pragma unroll 8
+    for (long long i = start + threadIdx.x; i < end; i += COUNT_THREADS) to[i] = from[positions[i]];
 }

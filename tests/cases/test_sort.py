@@ -12,7 +12,7 @@ from support.sorting import DISTRIBUTIONS, KEY_TYPES, assert_pairs, assert_sorts
 
 # The rows of a GPU's tile for keys of up to 4 bytes and of 8, of a counting block, and of the largest job that the
 # CPU sorts in one piece.
-TILE, WIDE_TILE, COUNT_BLOCK, CPU_PIECE = 7680, 3840, 32768, 49152
+TILE, WIDE_TILE, COUNT_BLOCK, CPU_PIECE = 8064, 3840, 32768, 49152
 
 
 @pytest.fixture(params=["whole", "pieces"])
@@ -69,7 +69,7 @@ def test_sizes_around_the_last_that_fits_the_memory_limit(device, rng):
     assert 1 < fits < len(keys) - 1
 
 
-@pytest.mark.parametrize("n", [104_856, 104_857, 104_858])
+@pytest.mark.parametrize("n", [419_839, 419_840, 419_841])
 def test_sizes_around_one_transfer(device, rng, n):
     check_pairs(random_bits(rng, n, "u1"), device=device, streams=4)
 
@@ -178,6 +178,16 @@ def test_a_sort_split_into_many_launches(backend, device, rng):
     keys = random_bits(rng, n, "u4" if backend == "gpu" else "u1")
     assert_sorts(keys, *cuferry.sort_pairs(keys, np.arange(n, dtype="u4"), device=device, launch_budget=1e-9))
     assert backend == "cpu" or cuferry.last_report().launches > 2
+
+
+@pytest.mark.parametrize(("dtype", "in_place"), [("u4", True), ("i8", False)])
+def test_enough_pairs_for_the_values_to_follow_the_keys(backend, device, rng, dtype, in_place):
+    n = 2**22 + 5
+    keys = random_bits(rng, n, dtype if backend == "gpu" else "u1").astype(dtype)  # one sweep spares the simulator
+    pair = keys.copy(), ~np.arange(n, dtype="u4")
+    sorted_keys, values = cuferry.sort_pairs(*pair, out=pair if in_place else None, device=device)
+    assert_sorts(keys, sorted_keys, ~values)
+    assert backend == "cpu" or cuferry.last_report().method == "onesweep, values gathered"
 
 
 def test_any_short_array(device):

@@ -20,10 +20,8 @@ func NewGrid(low, high uint64) Grid {
 	return Grid{low, (high - low) >> shift, shift}
 }
 
-func (g Grid) cell(rank uint64) uint64 { return min((max(rank, g.low)-g.low)>>(g.shift&63), g.last) }
-
 // Floor returns the first rank of a cell, given any rank of the grid's span that is in it.
-func (g Grid) Floor(rank uint64) uint64 { return g.low + g.cell(rank)<<g.shift }
+func (g Grid) Floor(rank uint64) uint64 { return g.low + (rank-g.low)>>g.shift<<g.shift }
 
 // Buckets finds the range that a rank lies in. A table gives the first bucket of the rank's cell, and a binary
 // search without branches does the rest. Where every bucket starts with a cell, there is nothing to search.
@@ -65,15 +63,29 @@ func NewBuckets(grid Grid, starts []uint64) *Buckets {
 // Find sets found[i] to the bucket of ranks[i].
 func (b *Buckets) Find(found []uint32, ranks []uint64) {
 	found = found[:len(ranks)]
-	grid, first := b.grid, b.first
-	for i, rank := range ranks {
-		found[i] = first[grid.cell(rank)]
-	}
+	lookUp(found, ranks, b.first, b.grid.low, b.grid.shift)
 	for step := uint32(1) << b.steps >> 1; step > 0; step >>= 1 {
 		lasts := b.lasts[step-1:]
 		for i, rank := range ranks {
 			_, beyond := bits.Sub64(lasts[found[i]], rank, 0)
 			found[i] += step & -uint32(beyond)
+		}
+	}
+}
+
+// lookUp gives each rank the first bucket of its cell. Few ranks lie outside the grid, so the branches are foreseen.
+//
+//go:noinline
+func lookUp(found []uint32, ranks []uint64, first []uint32, low uint64, shift uint) {
+	found = found[:len(ranks)]
+	for i, rank := range ranks {
+		switch cell := (rank - low) >> (shift & 63); {
+		case rank < low:
+			found[i] = 0
+		case cell < uint64(len(first)):
+			found[i] = first[cell]
+		default:
+			found[i] = first[len(first)-1]
 		}
 	}
 }
@@ -89,7 +101,16 @@ func AllSame(found []uint32) bool {
 }
 
 // Count adds each row to its bucket's count.
+//
+//go:noinline
 func Count(counts []uint64, found []uint32) {
+	for ; len(found) >= 4; found = found[4:] {
+		a, b, c, d := found[0], found[1], found[2], found[3]
+		counts[a]++
+		counts[b]++
+		counts[c]++
+		counts[d]++
+	}
 	for _, bucket := range found {
 		counts[bucket]++
 	}
@@ -97,11 +118,22 @@ func Count(counts []uint64, found []uint32) {
 
 // Place gives each row the next place of its bucket. No place is above last, even if another thread of the caller's
 // has changed the keys since they were counted.
+//
+//go:noinline
 func Place(places, next []uint64, found []uint32, last uint64) {
-	places = places[:len(found)]
-	for i, bucket := range found {
+	take := func(bucket uint32) uint64 {
 		place := next[bucket]
 		next[bucket] = place + 1
-		places[i] = min(place, last)
+		return min(place, last)
+	}
+	places = places[:len(found)]
+	i := 0
+	for ; i+4 <= len(found); i += 4 {
+		four, to := (*[4]uint32)(found[i:]), (*[4]uint64)(places[i:])
+		a, b, c, d := four[0], four[1], four[2], four[3]
+		to[0], to[1], to[2], to[3] = take(a), take(b), take(c), take(d)
+	}
+	for ; i < len(found); i++ {
+		places[i] = take(found[i])
 	}
 }

@@ -19,6 +19,8 @@ func number[T element](to Column, first, rows int) {
 
 // Scatter sets to[places[i]] = from[i].
 func Scatter(to, from Column, places []uint64) {
+	done := scatterAhead(to, from, places)
+	from, places = from.From(done), places[done:]
 	switch to.Size {
 	case 1:
 		scatter[uint8](to, from, places)
@@ -51,6 +53,7 @@ func Gather(to Column, from unsafe.Pointer, order []uint64) {
 	}
 }
 
+//go:noinline
 func gather[T element](to Column, from unsafe.Pointer, order []uint64) {
 	for i, word := range order {
 		*at[T](to.Base, i*to.Stride) = *at[T](from, int(uint32(word))*int(unsafe.Sizeof(T(0))))

@@ -1,5 +1,9 @@
 // Package radix holds the CPU's loops for sorting. Keys of every type become unsigned ranks; all else works on
 // those, and moves the rows one array at a time. No array needs to be aligned.
+//
+// The hot loops are marked noinline: inlined into a larger function, their variables spill from the registers.
+// Those that store to computed addresses load four rows first. Many virtual machines turn off speculative store
+// bypass, and then a load waits for the address of every store before it.
 package radix
 
 import "unsafe"
@@ -38,6 +42,11 @@ type Order struct {
 
 // Ranks fills ranks from the first keys of a column.
 func (o Order) Ranks(ranks []uint64, keys Column) {
+	done := vectorRanks(ranks, keys, o)
+	if done == len(ranks) {
+		return
+	}
+	ranks, keys = ranks[done:], keys.From(done)
 	switch {
 	case o.Float && keys.Size == 4:
 		floatRanks[uint32](ranks, keys, o, 0x7f800000)
@@ -54,6 +63,7 @@ func (o Order) Ranks(ranks []uint64, keys Column) {
 	}
 }
 
+//go:noinline
 func integerRanks[T element](ranks []uint64, keys Column, o Order) {
 	for i := range ranks {
 		ranks[i] = (uint64(*at[T](keys.Base, i*keys.Stride)) ^ o.Flip) & o.Mask
@@ -61,6 +71,8 @@ func integerRanks[T element](ranks []uint64, keys Column, o Order) {
 }
 
 // floatRanks counts up or down from the middle by a float's magnitude, so that both zeros meet there.
+//
+//go:noinline
 func floatRanks[T element](ranks []uint64, keys Column, o Order, infinity uint64) {
 	top := 8*unsafe.Sizeof(T(0)) - 1
 	middle := uint64(1) << top

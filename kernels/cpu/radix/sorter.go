@@ -8,6 +8,8 @@ import (
 const (
 	// digitBits keeps both tables of counts in the first cache level.
 	digitBits = 12
+	// digitMask changes no digit, but spares the bounds checks.
+	digitMask = 1<<digitBits - 1
 	// fewRows is the most for which insertion beats counting.
 	fewRows = 24
 )
@@ -61,7 +63,8 @@ func (s Sorter) sort(words []uint64) {
 	lower, upper := &s.counts[0], &s.counts[1]
 	clear(lower[:1<<width])
 	clear(upper[:1<<width])
-	label(words, s.Ranks, low, uint(dropped), uint(width), s.counts)
+	label(words, s.Ranks, low, uint(dropped))
+	tally(s.counts, words, uint(width))
 
 	spare := s.spare[:len(words)]
 	distribute(spare, words, lower, 32, uint(width))
@@ -99,6 +102,8 @@ func insert(words, ranks []uint64) {
 }
 
 // survey returns the extremes of the rows' ranks, and the bits in which any two differ.
+//
+//go:noinline
 func survey(words, ranks []uint64) (low, high, differing uint64) {
 	first := ranks[uint32(words[0])]
 	low, high = first, first
@@ -109,29 +114,57 @@ func survey(words, ranks []uint64) (low, high, differing uint64) {
 	return low, high, differing
 }
 
-// label puts two digits of each row's rank into its word, and counts them.
-func label(words, ranks []uint64, low uint64, dropped, width uint, tables *[2]counts) {
-	const index = 1<<digitBits - 1 // spares the bounds checks
-	mask := uint64(1)<<width - 1
+// label puts the top of each row's rank into its word.
+//
+//go:noinline
+func label(words, ranks []uint64, low uint64, dropped uint) {
 	for i, word := range words {
-		digits := (ranks[uint32(word)] - low) >> (dropped & 63)
-		words[i] = digits<<32 | uint64(uint32(word))
-		tables[0][digits&mask&index]++
-		tables[1][digits>>(width&63)&index]++
+		words[i] = (ranks[uint32(word)]-low)>>(dropped&63)<<32 | uint64(uint32(word))
+	}
+}
+
+// tally counts both digits of the labels.
+//
+//go:noinline
+func tally(tables *[2]counts, words []uint64, width uint) {
+	lower, upper, mask := &tables[0], &tables[1], uint64(1)<<width-1
+	add := func(word uint64) {
+		lower[word>>32&mask&digitMask]++
+		upper[word>>32>>(width&63)&digitMask]++
+	}
+	for ; len(words) >= 4; words = words[4:] {
+		a, b, c, d := words[0], words[1], words[2], words[3]
+		add(a)
+		add(b)
+		add(c)
+		add(d)
+	}
+	for _, word := range words {
+		add(word)
 	}
 }
 
 // distribute is a stable counting sort by one digit, whose counts it uses up.
+//
+//go:noinline
 func distribute(to, from []uint64, next *counts, shift, width uint) {
 	var total uint32
 	for digit, count := range next[:1<<width] {
 		next[digit], total = total, total+count
 	}
-	mask := (uint64(1)<<width - 1) & (1<<digitBits - 1)
-	for _, word := range from {
-		cursor := &next[word>>(shift&63)&mask]
+	base, mask := unsafe.Pointer(unsafe.SliceData(to)), uint64(1)<<width-1
+	take := func(word uint64) *uint64 {
+		cursor := &next[word>>(shift&63)&mask&digitMask]
 		place := *cursor
 		*cursor = place + 1
-		to[place] = word
+		return at[uint64](base, 8*int(place))
+	}
+	for ; len(from) >= 4; from = from[4:] {
+		a, b, c, d := from[0], from[1], from[2], from[3]
+		toA, toB, toC, toD := take(a), take(b), take(c), take(d)
+		*toA, *toB, *toC, *toD = a, b, c, d
+	}
+	for _, word := range from {
+		*take(word) = word
 	}
 }

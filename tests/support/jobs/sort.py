@@ -29,7 +29,7 @@ def _argsort(name, n, key_type):
 
 
 SMALL = [
-    _pairs("sort-in-place-pieces", 23_100, "u2", "u4", _in_place),
+    _pairs("sort-in-place-pieces", 24_300, "u2", "u4", _in_place),
     _pairs("sort-in-place-whole", 3000, "u2", "u4", _in_place),
 ]
 MEDIUM = [_pairs("sort-in-place", 140_000, "u4", "u4", _in_place), _argsort("argsort", 110_000, "i2")]

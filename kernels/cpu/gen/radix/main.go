@@ -1,0 +1,87 @@
+// Command radix writes the assembly of package radix.
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+//go:generate go run . -out ../../radix/radix_amd64.s -stubs ../../radix/radix_amd64.go -pkg radix
+
+const (
+	// ahead is how many rows before its store a line is asked for: about the latency of the second cache level.
+	ahead = 16
+	// readAhead is in bytes. The processor's own prefetching starts afresh after each block of rows, and so lags.
+	readAhead = 2048
+)
+
+func main() {
+	scatter("8", MOVBQZX, MOVB, reg.GPVirtual.As8)
+	scatter("16", MOVWQZX, MOVW, reg.GPVirtual.As16)
+	scatter("32", MOVLQZX, MOVL, reg.GPVirtual.As32)
+	scatter("64", MOVQ, MOVQ, reg.GPVirtual.As64)
+	ranks(4, func(from, to Op) { VPMOVZXDQ(from, to) })
+	ranks(8, VMOVDQU)
+	Generate()
+}
+
+func param(name string) reg.Register { return Load(Param(name), GP64()) }
+
+// scatter prefetches, which Go cannot. Stores leave the core in order, so without that each would wait for its line.
+func scatter(bits string, load, store func(from, to Op), narrow func(reg.GPVirtual) reg.Register) {
+	name := "scatterAhead" + bits
+	TEXT(name, NOSPLIT, "func(to *byte, toStride int, from *byte, fromStride int, places *uint64, rows int)")
+	Pragma("noescape")
+	Doc(name + " is to[places[i]] = from[i] for i < rows, which is positive. It reads 16 places more.")
+	to, toStride, from, fromStride := param("to"), param("toStride"), param("from"), param("fromStride")
+	places, rows := param("places"), param("rows")
+	offset, element := GP64(), GP64()
+
+	Label("row")
+	MOVQ(Mem{Base: places, Disp: 8 * ahead}, offset)
+	IMULQ(toStride, offset)
+	PREFETCHT0(Mem{Base: to, Index: offset, Scale: 1})
+	PREFETCHT1(Mem{Base: to, Index: offset, Scale: 1, Disp: 64})
+	MOVQ(Mem{Base: places}, offset)
+	IMULQ(toStride, offset)
+	PREFETCHT0(Mem{Base: from, Disp: readAhead})
+	load(Mem{Base: from}, element)
+	store(narrow(element), Mem{Base: to, Index: offset, Scale: 1})
+	ADDQ(fromStride, from)
+	ADDQ(U8(8), places)
+	DECQ(rows)
+	JNZ(LabelRef("row"))
+	RET()
+}
+
+// ranks takes a cache line of keys at a time.
+func ranks(size int, load func(from, to Op)) {
+	name := fmt.Sprintf("ranks%dAVX2", 8*size)
+	TEXT(name, NOSPLIT, "func(ranks *uint64, keys *byte, lines int, flip, mask uint64)")
+	Pragma("noescape")
+	Doc(fmt.Sprintf("%s is ranks[i] = (keys[i] ^ flip) & mask for i < %d*lines, which is positive.", name, 64/size))
+	to, keys, lines, flip, mask := param("ranks"), param("keys"), param("lines"), YMM(), YMM()
+	VMOVQ(param("flip"), flip.AsX())
+	VMOVQ(param("mask"), mask.AsX())
+	VPBROADCASTQ(flip.AsX(), flip)
+	VPBROADCASTQ(mask.AsX(), mask)
+
+	Label("line")
+	PREFETCHT0(Mem{Base: keys, Disp: readAhead})
+	for i := 0; i < 64/size; i += 4 {
+		four := YMM()
+		load(Mem{Base: keys, Disp: i * size}, four)
+		VPXOR(flip, four, four)
+		VPAND(mask, four, four)
+		VMOVDQU(four, Mem{Base: to, Disp: 8 * i})
+	}
+	ADDQ(U8(64), keys)
+	ADDQ(U32(8*64/size), to)
+	DECQ(lines)
+	JNZ(LabelRef("line"))
+	VZEROUPPER()
+	RET()
+}
