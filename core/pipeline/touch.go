@@ -38,7 +38,7 @@ func (c *Crew) WhileTouching(matrices []array.Matrix, phases func() error) error
 	go func() {
 		defer close(done)
 		// A page that cannot be written is reported by the phase that needs it.
-		_ = c.fanOut(workers, func(context.Context, int) error {
+		_ = c.fanOut(workers, true, func(context.Context, int) error {
 			for i := int(next.Add(1) - 1); i < pages.slivers(); i = int(next.Add(1) - 1) {
 				pages.touch(i)
 			}

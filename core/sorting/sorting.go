@@ -149,7 +149,7 @@ func ones(bits int) uint64 { return math.MaxUint64 >> (64 - bits) }
 
 const (
 	// dealSeconds and sortSeconds are roughly what one core takes for a row, to deal it and to sort it in its piece.
-	dealSeconds, sortSeconds = 5e-9, 6e-9
+	dealSeconds, sortSeconds = 7e-9, 9e-9
 	// sweepInstructions is what a GPU spends on a row for each byte of the key, waiting for memory included.
 	sweepInstructions = 200
 )

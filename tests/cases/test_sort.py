@@ -120,7 +120,8 @@ def test_the_permutation_in_each_type(way, rng, dtype):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "begin", "end"), [("u1", 7, 8), ("u2", 3, 13), ("u4", 0, 9), ("u4", 8, 32), ("u8", 29, 43), ("u8", 63, 64)]
+    ("dtype", "begin", "end"),
+    [("u1", 7, 8), ("u2", 3, 13), ("u4", 0, 9), ("u4", 8, 32), ("u8", 29, 43), ("u8", 63, 64)],
 )
 def test_a_bit_range(way, rng, dtype, begin, end):
     n, options = way

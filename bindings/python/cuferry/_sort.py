@@ -53,9 +53,12 @@ def sort(
     """
     given = _keys("sort", keys)
     order = _order("sort", given, descending, nan_first, bits)
-    result = _SortedKeys("sort", given, out, "out")
-    run("sort", [result.source, None, result.target, None, None], order, options)
-    return result.finish()
+    out = _keys_result("sort", given, out, "out")
+    if out.dtype.isnative:
+        run("sort", [_native_keys("sort", given), None, _native_keys("sort", out), None, None], order, options)
+    else:
+        out[...] = sort(given, descending, bits=bits, nan_first=nan_first, **options)
+    return out
 
 
 def argsort(
@@ -124,43 +127,30 @@ def sort_pairs(
     if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
         raise ArgumentTypeError("sort_pairs: out must be a pair: an array for the keys and one for the values.")
     keys_out, values_out = out or (None, None)
-    result = _SortedKeys("sort_pairs", given, keys_out, "out[0]")
-    moved = result_array("sort_pairs", values_out, cargo.shape, cargo.dtype, "out[1]")
-    result.check_apart_from(values=cargo, sorted_values=moved)
-    run("sort", [result.source, _raw(cargo), result.target, _raw(moved), None], order, options)
-    return result.finish(), moved
+    keys_out = _keys_result("sort_pairs", given, keys_out, "out[0]")
+    values_out = result_array("sort_pairs", values_out, cargo.shape, cargo.dtype, "out[1]")
+    if keys_out.dtype.isnative:
+        source, target = _native_keys("sort_pairs", given), _native_keys("sort_pairs", keys_out)
+        run("sort", [source, _raw(cargo), target, _raw(values_out), None], order, options)
+        return keys_out, values_out
+
+    # The library cannot write keys in the other byte order, so both results go through new arrays.
+    if np.shares_memory(keys_out, values_out):
+        raise ArgumentError("sort_pairs: out[0] overlaps out[1] in memory. Give each result an array of its own.")
+    sorted_keys, sorted_values = sort_pairs(given, cargo, descending, bits, nan_first=nan_first, **options)
+    try:
+        keys_out[...] = sorted_keys
+    finally:  # a Ctrl-C between the two must not part the values from their keys
+        _raw(values_out)[...] = _raw(sorted_values)
+    return keys_out, values_out
 
 
-class _SortedKeys:
-    """The keys and their result as the library takes them: numbers in the machine's byte order."""
-
-    def __init__(self, operation: str, keys: Array, out: Array | None, name: str) -> None:
-        self._operation, self._keys = operation, keys
-        native = keys.dtype.newbyteorder("=")
-        swapped = isinstance(out, np.ndarray) and out.dtype == native.newbyteorder()
-        self._out = result_array(operation, out, keys.shape, native.newbyteorder() if swapped else native, name)
-        self.source = _native_keys(operation, keys)
-        if self._out.dtype.isnative:
-            self.target = np.asarray(self._out).view(self.source.dtype)
-        else:
-            self.target = result_array(operation, None, keys.shape, native)
-
-    def check_apart_from(self, **others: Array) -> None:
-        """Refuse the overlaps that the library cannot see, because it gets a copy of the keys or of their result."""
-        if self._keys.dtype.isnative and self._out.dtype.isnative:
-            return
-        pairs = [("sorted_keys", self._out, name, other) for name, other in others.items()]
-        for name, array, other_name, other in [*pairs, ("sorted_values", others["sorted_values"], "keys", self._keys)]:
-            if np.shares_memory(array, other):
-                raise ArgumentError(
-                    f"{self._operation}: {name} overlaps {other_name} in memory. Give the result an array of its own."
-                )
-
-    def finish(self) -> Array:
-        """Return the result, once the library has filled `target`."""
-        if not self._out.dtype.isnative:
-            self._out[...] = self.target
-        return self._out
+def _keys_result(operation: str, keys: Array, out: Array | None, name: str) -> Array:
+    """Return a new array for the sorted keys, or `out`, which may have either byte order."""
+    dtype = keys.dtype.newbyteorder("=")
+    if isinstance(out, np.ndarray) and not out.dtype.isnative:
+        dtype = dtype.newbyteorder()
+    return result_array(operation, out, keys.shape, dtype, name)
 
 
 def _keys(operation: str, keys: ArrayLike) -> Array:
@@ -168,6 +158,11 @@ def _keys(operation: str, keys: ArrayLike) -> Array:
     if array.dtype.kind == "c" or (array.dtype.kind == "f" and array.itemsize not in (4, 8)):
         raise ArgumentTypeError(
             f"{operation}: keys is {array.dtype.name}; keys are booleans, integers, float32 or float64."
+        )
+    from_objects = isinstance(keys, list | tuple) or getattr(keys, "dtype", None) == np.dtype(object)
+    if from_objects and array.dtype.kind == "f" and np.any((array != np.array(keys, object)) & ~np.isnan(array)):
+        raise ArgumentTypeError(
+            f"{operation}: keys has numbers that float64 would round, which can change their order."
         )
     return array
 
@@ -188,7 +183,7 @@ def _values(values: ArrayLike) -> Array:
 def _flat(operation: str, name: str, given: ArrayLike, array: Array) -> Array:
     if array.ndim != 1:
         raise ArgumentError(f"{operation}: {name} must have 1 dimension, not {array.ndim}.")
-    if np.any(getattr(given, "_mask", False)) and isinstance(given, np.ma.MaskedArray):
+    if hasattr(given, "recordmask") and np.any(given.recordmask):  # naming numpy.ma would import it
         raise ArgumentTypeError(f"{operation}: {name} has masked elements. Pass {name}.filled(...) instead.")
     return array
 

@@ -39,4 +39,10 @@ SANITIZE = [
         for keys, values in [("i1", "u2"), ("i2", "u8"), ("u4", "u4"), ("i8", "u1"), ("f4", "u1"), ("f8", "u8")]
     ),
     _argsort("argsort-i1", 33_000, "i1"),
+    Job(
+        "sort-values-gathered",
+        lambda rng: (random_bits(rng, 2**22 + 1, "u1").astype(np.uint32), random_bits(rng, 2**22 + 1, "u4")),
+        cuferry.sort_pairs,
+        _reference,
+    ),
 ]
