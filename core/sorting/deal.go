@@ -82,7 +82,9 @@ func (p problem) dealBy(call *pipeline.Call, to table, by splits, most int) (pie
 	if pieces, tooLarge = d.layOut(most); len(tooLarge) > 0 {
 		return nil, tooLarge, nil
 	}
-	return pieces, nil, d.eachBlock(dealShare*2/3, func(b *block, rows span, next []uint64) { d.move(to, b, rows, next) })
+	return pieces, nil, d.eachBlock(dealShare*2/3, func(b *block, rows span, next []uint64) {
+		d.move(to, b, rows, next)
+	})
 }
 
 // pitch keeps the cursors of different stripes in different pairs of cache lines.

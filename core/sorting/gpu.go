@@ -46,7 +46,7 @@ func (j gpuJob) sortOnLanes(crew *pipeline.Crew, to, from table, pieces []span) 
 		if err := rows.upload(l, buffer, 0, from, piece); err != nil {
 			return err
 		}
-		if err := rows.sort(l, buffer, from, func(share float64) { crew.Advance(share * float64(piece.rows)) }); err != nil {
+		if err := rows.sort(l, buffer, from, crew.Advance); err != nil {
 			return err
 		}
 		return rows.download(l, buffer, 0, to, piece)

@@ -25,7 +25,8 @@ func TestAPlanFitsUnlessItIsTheSmallest(t *testing.T) {
 		plan := planGPU(sizes, rows, limits)
 		require.True(t, 1 <= plan.lanes && plan.lanes <= limits.Lanes)
 		if bytes := plan.buffers().Bytes(); bytes > limits.Memory {
-			require.Equal(t, planGPU(sizes, rows, pipeline.Limits{Lanes: 1, GPUs: limits.GPUs}).buffers().Bytes(), bytes)
+			smallest := planGPU(sizes, rows, pipeline.Limits{Lanes: 1, GPUs: limits.GPUs})
+			require.Equal(t, smallest.buffers().Bytes(), bytes)
 		}
 		if plan.whole {
 			require.Equal(t, 1, limits.GPUs)

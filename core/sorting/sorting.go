@@ -74,18 +74,19 @@ func (a Arrays) check() error {
 		case len(v.Shape) != 1:
 			return status.Errorf(status.BadArgument, "%s must have 1 dimension, not %d.", v.Name, len(v.Shape))
 		case v.Len() != a.Keys.Len():
-			return status.Errorf(status.BadArgument, "%s has %d elements and %s has %d; they must have the same number.",
-				a.Keys.Name, a.Keys.Len(), v.Name, v.Len())
+			return status.Errorf(status.BadArgument, "%s has %d elements and %s has %d; they must have the same "+
+				"number.", a.Keys.Name, a.Keys.Len(), v.Name, v.Len())
 		}
 	}
 	switch {
 	case a.Keys.DType == array.Complex64 || a.Keys.DType == array.Complex128:
-		return status.Errorf(status.BadType, "%s is %v; keys are integers, float32 or float64.", a.Keys.Name, a.Keys.DType)
+		return status.Errorf(status.BadType, "%s is %v; keys are integers, float32 or float64.",
+			a.Keys.Name, a.Keys.DType)
 	case (a.Values == nil) != (a.SortedValues == nil):
 		return status.Errorf(status.BadArgument, "values and sorted_values go together. Give both layouts or neither.")
 	case a.Values != nil && a.Values.DType.Size() > 8:
-		return status.Errorf(status.BadType, "%s is %v; values have 1, 2, 4 or 8 bytes. Ask for the permutation instead.",
-			a.Values.Name, a.Values.DType)
+		return status.Errorf(status.BadType, "%s is %v; values have 1, 2, 4 or 8 bytes. Ask for the permutation "+
+			"instead.", a.Values.Name, a.Values.DType)
 	case a.SortedKeys == nil && a.SortedValues == nil && a.Permutation == nil:
 		return status.Errorf(status.BadArgument, "there is no output. Give sorted_keys, sorted_values or permutation.")
 	}
@@ -103,13 +104,15 @@ func checkPermutation(v *array.View) error {
 		return nil
 	}
 	highest, known := map[array.DType]int64{
-		array.Int32: math.MaxInt32, array.Uint32: math.MaxUint32, array.Int64: math.MaxInt64, array.Uint64: math.MaxInt64,
+		array.Int32: math.MaxInt32, array.Uint32: math.MaxUint32,
+		array.Int64: math.MaxInt64, array.Uint64: math.MaxInt64,
 	}[v.DType]
 	switch {
 	case !known:
 		return status.Errorf(status.BadType, "%s is %v; it must be int32, uint32, int64 or uint64.", v.Name, v.DType)
 	case int64(v.Len()-1) > highest:
-		return status.Errorf(status.BadType, "%s is %v, which cannot number %d keys. Use int64.", v.Name, v.DType, v.Len())
+		return status.Errorf(status.BadType, "%s is %v, which cannot number %d keys. Use int64.",
+			v.Name, v.DType, v.Len())
 	}
 	return nil
 }
@@ -129,7 +132,10 @@ func (o Options) order(keys *array.View) (radix.Order, error) {
 			keys.Name, keys.DType)
 	}
 	all, sign := ones(width), uint64(1)<<(width-1)
-	order := radix.Order{Float: keys.DType == array.Float32 || keys.DType == array.Float64, Mask: ones(end) &^ ones(o.BeginBit)}
+	order := radix.Order{
+		Float: keys.DType == array.Float32 || keys.DType == array.Float64,
+		Mask:  ones(end) &^ ones(o.BeginBit),
+	}
 	switch {
 	case order.Float && o.Descending:
 		order.Flip = sign

@@ -29,7 +29,8 @@ func (j gpuJob) resident(rows int) *resident {
 
 // at returns a column from one of its rows on.
 func (r *resident) at(buffer device.Buffer, column, side, row int) device.Buffer {
-	return buffer.Slice(r.columns[column][side], r.sizes[column]*array.Bytes(r.rows)).From(r.sizes[column] * array.Bytes(row))
+	size := r.sizes[column]
+	return buffer.Slice(r.columns[column][side], size*array.Bytes(r.rows)).From(size * array.Bytes(row))
 }
 
 // upload sends some rows of a table to a row of the buffer.
@@ -56,8 +57,8 @@ func (r *resident) download(l *pipeline.Lane, buffer device.Buffer, row int, to 
 	return nil
 }
 
-// sort queues the sorting of the rows that were uploaded from a table. It tells advance of each share that is done.
-func (r *resident) sort(l *pipeline.Lane, buffer device.Buffer, from table, advance func(share float64)) error {
+// sort queues the sorting of the rows that were uploaded from a table. It reports progress that adds up to the rows.
+func (r *resident) sort(l *pipeline.Lane, buffer device.Buffer, from table, advance func(rows float64)) error {
 	if last := len(from) - 1; !from[last].stored() {
 		if err := scan(l, "sort_number", r.rows, pipeline.Ptr(r.at(buffer, last, r.side, 0)), pipeline.Int(r.rows),
 			pipeline.Int(from[last].Size)); err != nil {
@@ -68,7 +69,7 @@ func (r *resident) sort(l *pipeline.Lane, buffer device.Buffer, from table, adva
 	if err != nil {
 		return err
 	}
-	share := 1 / float64(1+len(varying))
+	share := float64(r.rows) / float64(1+len(varying))
 	advance(share)
 	for _, index := range varying {
 		if err := r.sweep(l, buffer, index); err != nil {
@@ -125,8 +126,8 @@ func (r *resident) sweep(l *pipeline.Lane, buffer device.Buffer, index int) erro
 			args = append(args, 0, 0, 0)
 			continue
 		}
-		args = append(args, pipeline.Ptr(r.at(buffer, cargo, r.side, 0)), pipeline.Ptr(r.at(buffer, cargo, 1-r.side, 0)),
-			pipeline.Int(int(r.sizes[cargo])))
+		from, to := r.at(buffer, cargo, r.side, 0), r.at(buffer, cargo, 1-r.side, 0)
+		args = append(args, pipeline.Ptr(from), pipeline.Ptr(to), pipeline.Int(int(r.sizes[cargo])))
 		work += r.sizes[cargo]
 	}
 	r.side = 1 - r.side

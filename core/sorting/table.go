@@ -31,7 +31,9 @@ func (c column) stored() bool { return c.Base != nil }
 // matrix describes some rows for copying, which minds only the size of a type.
 func (c column) matrix(s span) array.Matrix {
 	dtype := [...]array.DType{1: array.Uint8, 2: array.Uint16, 4: array.Uint32, 8: array.Uint64}[c.Size]
-	return array.Matrix{Base: c.From(s.first).Base, DType: dtype, Rows: 1, Cols: s.rows, ColStride: array.Bytes(c.Stride)}
+	return array.Matrix{
+		Base: c.From(s.first).Base, DType: dtype, Rows: 1, Cols: s.rows, ColStride: array.Bytes(c.Stride),
+	}
 }
 
 // copyTo puts some rows at the start of another column.

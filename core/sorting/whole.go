@@ -71,7 +71,7 @@ func (w whole) sendAndSort(result, in table) error {
 			return err
 		}
 		return w.crew.Each("sorting", 1, func(l *pipeline.Lane, _ int) error {
-			return w.sort(l, l.Shared[0], in, func(share float64) { w.crew.Advance(share * float64(w.rows)) })
+			return w.sort(l, l.Shared[0], in, w.crew.Advance)
 		})
 	})
 }

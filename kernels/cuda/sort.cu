@@ -60,7 +60,9 @@ __device__ void count(long long block, const typename O::Key* keys, long long ro
         for (int i = 0; i < BATCH; i++) {
             if (at + i * COUNT_THREADS >= length) break;
 #pragma unroll
-            for (int byte = 0; byte < BYTES; byte++) atomicAdd(&counts[byte * DIGITS + order.digit(batch[i], byte)], 1u);
+            for (int byte = 0; byte < BYTES; byte++) {
+                atomicAdd(&counts[byte * DIGITS + order.digit(batch[i], byte)], 1u);
+            }
         }
     }
     __syncthreads();

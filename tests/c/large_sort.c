@@ -3,7 +3,7 @@
 
 #include "check.h"
 
-static uint32_t key_of(uint32_t position) { return (uint32_t)((uint64_t)position * position * 0x9e3779b97f4a7c15u >> 32); }
+static uint32_t key_of(uint64_t position) { return (uint32_t)(position * position * 0x9e3779b97f4a7c15u >> 32); }
 
 int main(void) {
     const uint32_t n = 63961153;

@@ -48,11 +48,13 @@ static void values_in_place_beside_the_permutation(uint64_t memory_limit) {
     for (uint64_t i = 0; i < N; i++) keys[i] = key_of(i), values[i] = ~i;
     const cuferry_layout *wide = VECTOR(CUFERRY_UINT64, N);
     const cuferry_run_options run = {.size = sizeof run, .memory_limit = memory_limit};
-    CHECK(cuferry_sort(keys, VECTOR(CUFERRY_UINT16, N), values, wide, NONE, values, wide, order, wide, NULL, &run) == 0);
+    const cuferry_layout *narrow = VECTOR(CUFERRY_UINT16, N);
+    CHECK(cuferry_sort(keys, narrow, values, wide, NONE, values, wide, order, wide, NULL, &run) == 0);
     int wrong = 0;
     for (int i = 0; i < N; i++) {
         wrong += keys[i] != key_of(i) || order[i] >= N || values[i] != ~order[i];
-        wrong += i > 0 && key_of(order[i - 1]) * (uint64_t)N + order[i - 1] >= key_of(order[i]) * (uint64_t)N + order[i];
+        if (i == 0) continue;
+        wrong += key_of(order[i - 1]) * (uint64_t)N + order[i - 1] >= key_of(order[i]) * (uint64_t)N + order[i];
     }
     CHECK(wrong == 0);
 }

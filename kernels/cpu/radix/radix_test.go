@@ -34,7 +34,8 @@ func TestRanksMatchTheirPlainTwin(t *testing.T) {
 		order := Order{Flip: rapid.Uint64().Draw(t, "flip"), Mask: ^rapid.Uint64().Draw(t, "mask")}
 		got, want := make([]uint64, rows+1), make([]uint64, rows+1)
 		order.Ranks(got[:rows], keys)
-		map[int]func([]uint64, Column, Order){4: integerRanks[uint32], 8: integerRanks[uint64]}[size](want[:rows], keys, order)
+		twins := map[int]func([]uint64, Column, Order){4: integerRanks[uint32], 8: integerRanks[uint64]}
+		twins[size](want[:rows], keys, order)
 		require.Equal(t, want, got)
 	})
 }
@@ -92,13 +93,15 @@ func TestPlacesStayInsideEvenIfTheCountsWereWrong(t *testing.T) {
 
 func TestSorterIsStable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		rows, random := rapid.IntRange(0, 5000).Draw(t, "rows"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		rows := rapid.IntRange(0, 5000).Draw(t, "rows")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		// Each rank varies in the bits of one of a few masks, which makes ties at several depths.
 		masks := rapid.SliceOfN(rapid.Uint64(), 1, 4).Draw(t, "masks")
 		sorter := NewSorter(unsafe.Pointer(&make([]uint64, SorterBytes(rows)/8+1)[0]), rows)
 		want, got := make([]uint32, rows), make([]uint32, rows)
 		for i := range sorter.Ranks {
-			sorter.Ranks[i], want[i] = bits.RotateLeft64(random.Uint64()&masks[random.IntN(len(masks))], rows), uint32(i)
+			sorter.Ranks[i] = bits.RotateLeft64(random.Uint64()&masks[random.IntN(len(masks))], rows)
+			want[i] = uint32(i)
 		}
 		slices.SortStableFunc(want, func(a, b uint32) int { return cmp.Compare(sorter.Ranks[a], sorter.Ranks[b]) })
 		for i, word := range sorter.Sort() {
