@@ -48,7 +48,21 @@ func TestPiecesStaySmallAndSortTheWholeWhateverTheSample(t *testing.T) {
 
 func TestAFrequentKeyGetsABucketToItself(t *testing.T) {
 	sample := slices.Concat([]uint64{1, 2}, slices.Repeat([]uint64{50}, 100), []uint64{90})
-	require.Equal(t, []uint64{0, 50, 51}, chooseSplits(sample, 16).starts)
+	require.Equal(t, []uint64{0, 50, 51}, chooseSplits(sample, 16, 1000).starts)
+}
+
+func TestCrowdedKeysGetAGridThatNeedsNoSearch(t *testing.T) {
+	sample := make([]uint64, 1024)
+	for i := range sample {
+		sample[i] = uint64(i) << 20
+	}
+	sample[len(sample)-1] = 1<<40 - 1
+	steps := func(rows int) int {
+		chosen := chooseSplits(sample, 16, rows)
+		return radix.NewBuckets(chosen.grid, chosen.starts).SearchSteps()
+	}
+	require.Zero(t, steps(1<<24))
+	require.Greater(t, steps(1<<16), 1, "so few rows do not repay a large table")
 }
 
 func TestThePermutationMustHoldTheLastPosition(t *testing.T) {

@@ -1,6 +1,7 @@
 package sorting
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -25,10 +26,23 @@ func (p problem) sample(size int) []uint64 {
 	return ranks
 }
 
-// chooseSplits makes buckets that each hold about `each` of a sorted sample. A rank that would fill half a bucket gets
+// A coarse grid's table fits the first cache level. Keys that crowd into a few of its cells, as floats do, get a fine
+// one; they then use few of its lines.
+const coarseGridBits, fineGridBits = 13, 18
+
+// chooseSplits is splitOnGrid with the grid that finds buckets fastest, building it included.
+func chooseSplits(sample []uint64, each, rows int) splits {
+	coarse, fineBits := splitOnGrid(sample, each, coarseGridBits), min(fineGridBits, bits.Len(uint(rows/64)))
+	if fineBits <= coarseGridBits || radix.NewBuckets(coarse.grid, coarse.starts).SearchSteps() <= 1 {
+		return coarse
+	}
+	return splitOnGrid(sample, each, fineBits)
+}
+
+// splitOnGrid makes buckets that each hold about `each` of a sorted sample. A rank that would fill half a bucket gets
 // one to itself, which needs no sorting however large it is.
-func chooseSplits(sample []uint64, each int) splits {
-	s := splits{radix.NewGrid(sample[0], sample[len(sample)-1]), []uint64{0}}
+func splitOnGrid(sample []uint64, each, gridBits int) splits {
+	s := splits{radix.NewGrid(sample[0], sample[len(sample)-1], gridBits), []uint64{0}}
 	add := func(start uint64) {
 		if start > s.starts[len(s.starts)-1] {
 			s.starts = append(s.starts, start)

@@ -191,6 +191,11 @@ def test_enough_pairs_for_the_values_to_follow_the_keys(backend, device, rng, dt
     assert backend == "cpu" or cuferry.last_report().method == "onesweep, values gathered"
 
 
+def test_a_million_floats_from_a_bell_curve(backend, device, rng):
+    keys = rng.standard_normal(1_000_003, np.float32 if backend == "sim" else np.float64)
+    np.testing.assert_array_equal(cuferry.argsort(keys, device=device, memory_limit="4M"), stable_order(keys))
+
+
 def test_any_short_array(device):
     @settings(max_examples=40)
     @given(arrays.arrays(st.sampled_from(KEY_TYPES), st.integers(0, 300)), st.booleans(), st.booleans())

@@ -5,17 +5,14 @@ import (
 	"math/bits"
 )
 
-// cellBits gives a table of 32 KiB, which the first cache level holds.
-const cellBits = 13
-
 // Grid cuts a span of ranks into equal cells. Ranks outside it belong to the cell at that end.
 type Grid struct {
 	low, last uint64 // the first rank, and the last cell
 	shift     uint
 }
 
-// NewGrid covers the ranks from low to high.
-func NewGrid(low, high uint64) Grid {
+// NewGrid covers the ranks from low to high with up to 2^cellBits cells.
+func NewGrid(low, high uint64, cellBits int) Grid {
 	shift := uint(max(0, bits.Len64(high-low)-cellBits))
 	return Grid{low, (high - low) >> shift, shift}
 }
@@ -59,6 +56,9 @@ func NewBuckets(grid Grid, starts []uint64) *Buckets {
 	}
 	return b
 }
+
+// SearchSteps returns how many passes Find makes after its table.
+func (b *Buckets) SearchSteps() int { return b.steps }
 
 // Find sets found[i] to the bucket of ranks[i].
 func (b *Buckets) Find(found []uint32, ranks []uint64) {

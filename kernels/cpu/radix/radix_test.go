@@ -78,7 +78,8 @@ func TestBucketsAgreeWithBinarySearch(t *testing.T) {
 			ranks = append(ranks, start-1, start, start+1)
 		}
 		found := make([]uint32, len(ranks))
-		NewBuckets(NewGrid(min(a, b), max(a, b)), starts).Find(found, ranks)
+		grid := NewGrid(min(a, b), max(a, b), rapid.IntRange(1, 13).Draw(t, "cell bits"))
+		NewBuckets(grid, starts).Find(found, ranks)
 		for i, rank := range ranks {
 			require.Equal(t, sort.Search(len(starts), func(b int) bool { return starts[b] > rank })-1, int(found[i]))
 		}
