@@ -58,6 +58,7 @@ test-large: everything $(STAMPS)/test
 bench: library $(STAMPS)/test
 	python bench/run.py $(BENCH_FLAGS)
 	python bench/latency.py
+	python bench/sort_kernels.py
 
 lint: library $(STAMPS)/lint build/bin/golangci-lint lint-hosts
 	$(WITH_GO) build/bin/golangci-lint run ./...

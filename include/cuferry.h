@@ -41,6 +41,10 @@ extern "C" {
  * Accuracy: see cuferry_cdist. */
 int distanceMatrix(const double *in, int Vn, int Vx, double *out);
 
+/* Sorts n keys in place into ascending order, moving each value with its key. Equal keys keep their
+ * order. After any failure both arrays are as they were. See cuferry_sort. */
+int radixSortPairs(uint32_t *keys, uint32_t *values, size_t n);
+
 /* Why this thread's last call failed: the operation, the step, the device, CUDA's name for the
  * error and what to do. It is "" after a success, never NULL, and UTF-8. The text stays valid until
  * this thread's next call that returns a status, unless that is a successful cuferry_last_report or
@@ -194,6 +198,46 @@ int cuferry_cdist(const void *x, const cuferry_layout *x_layout,
 int cuferry_distance_matrix(const void *x, const cuferry_layout *x_layout,
                             void *out, const cuferry_layout *out_layout,
                             const cuferry_distance_options *options, const cuferry_run_options *run);
+
+/* ---- 5.2 Sorting ---- */
+
+/* NULL gives the defaults. */
+typedef struct cuferry_sort_options {
+    size_t size;        /* sizeof(cuferry_sort_options) */
+    int32_t descending; /* nonzero puts the largest key first */
+    int32_t nan_first;  /* nonzero puts NaNs first; otherwise they go last, in both directions */
+    /* Unsigned keys are compared by bits begin_bit to end_bit - 1 alone; bit 0 is the lowest. An
+     * end_bit of 0 is the key's width. Keys of other types take only their whole width. */
+    int32_t begin_bit;
+    int32_t end_bit;
+} cuferry_sort_options;
+
+/* A stable sort: equal keys keep their order, in both directions. -0 equals +0, and all NaNs are equal.
+ * Every bit of every key and value is preserved, and every device gives the same result.
+ *
+ * The arrays have one dimension, the same length and any stride. Leave one out by passing NULL for both
+ * its pointer and its layout. The keys and at least one output are needed.
+ *
+ *   keys            any integer type, float32 or float64
+ *   values          any type of up to 8 bytes; given if and only if sorted_values is
+ *   sorted_keys     of the keys' type:   sorted_keys[i] = keys[permutation[i]]
+ *   sorted_values   of the values' type: sorted_values[i] = values[permutation[i]]
+ *   permutation     int32, uint32, int64 or uint64, wide enough for the last position; counts from 0
+ *
+ * In place. sorted_keys may be exactly keys (the same pointer and stride), sorted_values exactly values,
+ * or both; any other overlap with an output is refused. A failure, cancellation or time limit leaves such
+ * arrays as they were: they are written last, when nothing can fail any more, and during that one copy
+ * cancellation and the time limit are ignored.
+ *
+ * Memory. The host needs one more copy of each array that is sorted in place, and may need one of the
+ * keys if sorted_keys is left out; beyond that, only staging and working space for each thread. A GPU
+ * that has room for the arrays twice over sorts them in one go. With less, they go through in pieces. */
+int cuferry_sort(const void *keys, const cuferry_layout *keys_layout,
+                 const void *values, const cuferry_layout *values_layout,
+                 void *sorted_keys, const cuferry_layout *sorted_keys_layout,
+                 void *sorted_values, const cuferry_layout *sorted_values_layout,
+                 void *permutation, const cuferry_layout *permutation_layout,
+                 const cuferry_sort_options *options, const cuferry_run_options *run);
 
 /* ---- 6. Reports ----------------------------------------------------------------------------- */
 

@@ -51,23 +51,6 @@ func (m Matrix) Contiguous() bool {
 	return m.RowsContiguous() && (m.RowStride == m.DType.Bytes(m.Cols) || m.Rows == 1)
 }
 
-// Touch spoils an element in every page of m, which must be about to be overwritten, so that the system
-// supplies those pages now. Where the rows are not contiguous it does nothing.
-func (m Matrix) Touch() {
-	const page = 4 * KiB
-	if !m.RowsContiguous() || m.Cols == 0 {
-		return
-	}
-	if m.Contiguous() {
-		m.Rows, m.Cols = 1, m.Rows*m.Cols
-	}
-	for row := range m.Rows {
-		for offset := Bytes(0); offset < m.DType.Bytes(m.Cols); offset += page {
-			*(*byte)(unsafe.Add(m.At(row, 0), offset)) = 0
-		}
-	}
-}
-
 // Pieces is a Matrix cut, in row-major order, into whole rows or, where one is too long, parts of a row.
 type Pieces struct {
 	Count              int

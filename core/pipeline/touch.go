@@ -2,9 +2,7 @@ package pipeline
 
 import (
 	"context"
-	"os"
 	"sync/atomic"
-	"unsafe"
 
 	"cuferry/core/array"
 )
@@ -79,20 +77,5 @@ func (p pages) touch(sliver int) {
 	m, _ := cuts[0].At(index)
 	part := sliver / p.count
 	first, end := m.Cols*part/slivers, m.Cols*(part+1)/slivers
-	step := max(1, os.Getpagesize()/int(max(m.ColStride, -m.ColStride, 1)))
-	for row := 0; row < m.Rows && first < end; row++ {
-		for col := first; col < end; col += step {
-			touchElement(m, row, col)
-		}
-		touchElement(m, row, end-1)
-	}
-}
-
-// touchElement reaches both ends, since an unaligned element can lie across two pages. Being atomic, it cannot undo
-// another thread's write to the bytes beside it.
-func touchElement(m array.Matrix, row, col int) {
-	for _, offset := range [...]array.Bytes{0, m.DType.Size() - 1} {
-		end := unsafe.Add(m.At(row, col), offset)
-		atomic.OrUint32((*uint32)(unsafe.Add(end, -int(uintptr(end)%4))), 0)
-	}
+	m.Block(0, first, m.Rows, end-first).Touch()
 }

@@ -21,6 +21,7 @@ from ._errors import (
 )
 from ._memory import empty_pinned, release_pools
 from ._native import VERSION as __version__  # noqa: N811
+from ._sort import argsort, sort, sort_pairs
 
 __all__ = [
     "ArgumentError",
@@ -37,6 +38,7 @@ __all__ = [
     "Status",
     "TimeLimitError",
     "__version__",
+    "argsort",
     "cdist",
     "check_gpu",
     "devices",
@@ -44,4 +46,6 @@ __all__ = [
     "empty_pinned",
     "last_report",
     "release_pools",
+    "sort",
+    "sort_pairs",
 ]
