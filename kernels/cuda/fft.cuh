@@ -1,0 +1,136 @@
+// Float64 Fourier transforms of power-of-two length, done by one block on a tile of shared memory.
+//
+// The method is that of kernels/cpu/fft. The values are a polynomial modulo x^n - c; a level of butterflies splits
+// node j of a tree of such moduli into nodes 2j and 2j+1, using root(j). Starting at node CYCLIC gives the ordinary
+// DFT with its bins in bit-reversed order. A transform longer than a tile takes several passes through global
+// memory, with no twiddle step between them: see Pass.
+#pragma once
+
+namespace fft {
+
+constexpr int TILE_LEVELS = 11, TILE = 1 << TILE_LEVELS;
+// Each thread has one radix-8 butterfly. Every function here must be called by all THREADS threads of a block.
+constexpr int OWN = 8, THREADS = TILE / OWN;
+// The nodes at which transforms start: modulo x^n - 1, and modulo x^n - i. The second convolves 2n real values,
+// whose halves are the real and the imaginary parts, modulo x^2n + 1.
+constexpr unsigned CYCLIC = 0, RIGHT_ANGLE = 3;
+
+__device__ inline double2 times(double2 a, double2 b) {
+    return make_double2(fma(-a.y, b.y, a.x * b.x), fma(a.y, b.x, a.x * b.y));
+}
+
+// exp(-pi i f), where the binary fraction f has the bits of the node in reverse.
+__device__ inline double2 root(unsigned node) {
+    double sine, cosine;
+    sincospi(__brev(node) * (1.0 / 4294967296.0), &sine, &cosine);
+    return make_double2(cosine, -sine);
+}
+
+// (a, b) becomes (a + wb, a - wb).
+__device__ inline void split(double2& a, double2& b, double2 w) {
+    const double2 sum = make_double2(fma(-w.y, b.y, fma(w.x, b.x, a.x)), fma(w.y, b.x, fma(w.x, b.y, a.y)));
+    b = make_double2(fma(2.0, a.x, -sum.x), fma(2.0, a.y, -sum.y));
+    a = sum;
+}
+
+// (a, b) becomes (a + b, (a - b) conj(w)).
+__device__ inline void join(double2& a, double2& b, double2 w) {
+    const double2 gap = make_double2(a.x - b.x, a.y - b.y);
+    a = make_double2(a.x + b.x, a.y + b.y);
+    b = times(gap, make_double2(w.x, -w.y));
+}
+
+// 36 KiB, to be declared __shared__. Call start_at, fill it, and transform; the transforms begin and end with a
+// barrier. `roots` holds root(0) to root(TILE / 2 - 1), which is fft.Root in Go.
+class Tile {
+  public:
+    __device__ double2& operator[](int i) { return values[i + i / OWN]; }
+
+    __device__ void start_at(unsigned node) {
+        if (threadIdx.x < TILE_LEVELS) leftmost[threadIdx.x] = root(node << threadIdx.x);
+    }
+
+    // The tile holds TILE >> length_levels transforms, one after another. Each goes through its first `levels`
+    // levels; with levels == length_levels, bin k of a CYCLIC one is then at __brev(k) >> (32 - levels).
+    __device__ void forward(const double2* roots, int levels, int length_levels = TILE_LEVELS) {
+        __syncthreads();
+        if (levels % 3 == 1) step<1, false>(roots, 0, length_levels);
+        if (levels % 3 == 2) step<2, false>(roots, 0, length_levels);
+        for (int done = levels % 3; done < levels; done += 3) step<3, false>(roots, done, length_levels);
+    }
+
+    // Undoes forward, but for a factor of 1 << levels.
+    __device__ void inverse(const double2* roots, int levels, int length_levels = TILE_LEVELS) {
+        __syncthreads();
+        for (int done = levels - 3; done >= 0; done -= 3) step<3, true>(roots, done, length_levels);
+        if (levels % 3 == 2) step<2, true>(roots, 0, length_levels);
+        if (levels % 3 == 1) step<1, true>(roots, 0, length_levels);
+    }
+
+  private:
+    // The padding keeps threads that are OWN values apart in different banks.
+    double2 values[TILE + TILE / OWN];
+    // The root of the first node of each level. That of the i-th is this times root(i).
+    double2 leftmost[TILE_LEVELS];
+
+    template <int LEVELS, bool INVERSE>
+    __device__ void step(const double2* __restrict__ roots, int done, int length_levels) {
+        constexpr int RADIX = 1 << LEVELS;
+        const int span_levels = length_levels - done - LEVELS;
+#pragma unroll
+        for (int turn = 0; turn < OWN / RADIX; turn++) {
+            const int butterfly = threadIdx.x + turn * THREADS, group = butterfly >> span_levels;
+            const int first = (group << (span_levels + LEVELS)) + (butterfly & ((1 << span_levels) - 1));
+            double2 v[RADIX];
+#pragma unroll
+            for (int i = 0; i < RADIX; i++) v[i] = (*this)[first + (i << span_levels)];
+            butterflies<LEVELS, INVERSE>(v, roots, done, group & ((1 << done) - 1));
+#pragma unroll
+            for (int i = 0; i < RADIX; i++) (*this)[first + (i << span_levels)] = v[i];
+        }
+        __syncthreads();
+    }
+
+    template <int LEVELS, bool INVERSE>
+    __device__ void butterflies(double2* v, const double2* __restrict__ roots, int done, int node) const {
+#pragma unroll
+        for (int turn = 0; turn < LEVELS; turn++) {
+            const int level = INVERSE ? LEVELS - 1 - turn : turn, half = 1 << (LEVELS - 1 - level);
+            double2 w = {};
+#pragma unroll
+            for (int pair = 0; pair < 1 << (LEVELS - 1); pair++) {
+                const int child = pair / half, i = pair + child * half;
+                if (pair % half == 0) {
+                    w = child % 2 ? make_double2(w.y, -w.x) : times(leftmost[done + level], roots[(node << level) + child]);
+                }
+                INVERSE ? join(v[i], v[i + half], w) : split(v[i], v[i + half], w);
+            }
+        }
+    }
+};
+
+// One block's share of a pass over a transform of 1 << length_levels values, at least a tile: `levels` levels,
+// after `done` earlier ones. The last pass has TILE_LEVELS levels; the others should have at most 8, so that
+// global memory is read in whole lines. Forward passes go in order and inverse passes in reverse, all in place.
+class Pass {
+  public:
+    __device__ Pass(int length_levels, int done, int levels, int tile)
+        : row_levels(TILE_LEVELS - levels), pitch_levels(length_levels - done - levels), done(done) {
+        const int across_levels = length_levels - done - TILE_LEVELS;
+        node_in_level = tile >> across_levels;
+        corner = (node_in_level << (length_levels - done)) + ((tile & ((1 << across_levels) - 1)) << row_levels);
+    }
+
+    // What to give Tile::start_at, for a transform that starts at CYCLIC or RIGHT_ANGLE.
+    __device__ unsigned node(unsigned start) const { return (start << done) + node_in_level; }
+
+    // Where in the transform the tile's i-th value lies.
+    __device__ int index(int i) const {
+        return corner + (i >> row_levels << pitch_levels) + (i & ((1 << row_levels) - 1));
+    }
+
+  private:
+    int row_levels, pitch_levels, done, node_in_level, corner;
+};
+
+}  // namespace fft
