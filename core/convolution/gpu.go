@@ -1,0 +1,203 @@
+package convolution
+
+import (
+	"math"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/pipeline"
+)
+
+// seenWords is the peak and the flags of the signal, then those of the filter.
+const seenWords = 4
+
+func (p problem) onGPU(limits pipeline.Limits) pipeline.Plan {
+	plan := planGPU(p.shape(), limits)
+	buffers := plan.buffers()
+	buffers.Run = func(crew *pipeline.Crew) error {
+		return engine{crew.Call, plan.scheme, plan.tiles.count(), func(p problem, found *findings) error {
+			return (&gpuJob{problem: p, plan: plan, crew: crew}).run(found)
+		}}.solve(p)
+	}
+	return buffers
+}
+
+type gpuJob struct {
+	problem
+	plan gpuPlan
+	crew *pipeline.Crew
+}
+
+func (j *gpuJob) run(found *findings) error {
+	if err := j.prepare(); err != nil {
+		return err
+	}
+	if err := j.computeTiles(); err != nil {
+		return err
+	}
+	return j.crew.EachOnEveryGPU("fetching the inputs' range, piece", 1, func(l *pipeline.Lane, _ int) error {
+		words := new([seenWords]uint32)
+		if err := l.Download(array.Dense(unsafe.Pointer(words), array.Uint32, 1, seenWords), l.Shared[sharedSeen]); err != nil {
+			return err
+		}
+		found.signal.note(words[0], words[1])
+		found.filter.note(words[2], words[3])
+		return nil
+	})
+}
+
+// prepare fills the shared buffers.
+func (j *gpuJob) prepare() error {
+	resident, large := j.plan.resident(), j.filter.Bytes() > leastChunk
+	if resident && large {
+		if err := j.crew.Broadcast("the filter", sharedFilter, j.filter.Matrix); err != nil {
+			return err
+		}
+	}
+	return j.crew.EachOnEveryGPU("preparing the filter, step", 1, func(l *pipeline.Lane, _ int) error {
+		err := l.Fill(l.Shared[sharedSeen], 0)
+		if err == nil && resident && !large {
+			err = l.Upload(l.Shared[sharedFilter], j.filter.Matrix)
+		}
+		if err != nil || j.plan.scheme.length == 0 {
+			return err
+		}
+		if err := l.Upload(l.Shared[sharedRoots], rootTable()); err != nil || !resident {
+			return err
+		}
+		return j.transformFilter(l, j.filter.Cols)
+	})
+}
+
+func (j *gpuJob) computeTiles() error {
+	tiles := j.plan.tiles
+	if !j.plan.together {
+		return j.crew.Each("chunk", tiles.count(), func(l *pipeline.Lane, chunk int) error {
+			return j.computeTile(oneLane{l}, tiles.at(chunk))
+		})
+	}
+	for chunk := range tiles.count() {
+		if err := j.computeTile(allLanes{j.crew}, tiles.at(chunk)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// step is a tile's work for one slab of the filter.
+type step struct {
+	tile
+	taps int
+	// samples is how many of each row are on the GPU, and origin is where among them the span starts.
+	samples, origin int
+	opens, closes   bool // it is the tile's first; its last
+}
+
+func (j *gpuJob) computeTile(by workers, t tile) error {
+	s, share := j.plan.shape, j.share*j.plan.tiles.fraction(t)
+	first, end := j.plan.scheme.reach(s, t)
+	if first == end {
+		j.crew.Advance(share)
+		return nil
+	}
+	if j.plan.resident() {
+		first = 0
+	}
+	for tap := first; tap < end; tap += j.plan.slab {
+		taps := min(j.plan.slab, s.taps-tap, (t.section+1)*j.plan.scheme.section-tap)
+		span, lead := j.plan.span(t.cols, taps)
+		oldest := s.start + t.left - tap - lead
+		from, to := max(oldest, 0), min(oldest+span, s.samples)
+		current := step{t, taps, to - from, oldest - from, tap == first, tap+j.plan.slab >= end}
+
+		err := by.upload(chunkSignal, j.signal.Block(t.top, from, t.rows, to-from))
+		if err == nil && !j.plan.resident() {
+			err = by.upload(chunkFilter, j.filter.Block(0, tap, 1, taps))
+		}
+		if err == nil {
+			err = by.launch(func(l *pipeline.Lane) error { return j.compute(l, current) })
+		}
+		if err != nil {
+			return err
+		}
+		j.crew.Advance(share / float64(array.CeilDiv(end-first, j.plan.slab)))
+	}
+	return by.download(j.out.Block(t.section*s.rows+t.top, t.left, t.rows, t.cols), chunkOut)
+}
+
+func (j *gpuJob) compute(l *pipeline.Lane, s step) error {
+	if j.plan.scheme.length == 0 {
+		return j.sum(l, s)
+	}
+	if !j.plan.resident() {
+		if err := j.transformFilter(l, s.taps); err != nil {
+			return err
+		}
+	}
+	return j.transformSignal(l, s)
+}
+
+// buffer returns one of the chunk's buffers.
+func (j *gpuJob) buffer(l *pipeline.Lane, index int) device.Buffer {
+	if j.plan.together {
+		return l.Shared[sharedCount+index]
+	}
+	return l.Own[index]
+}
+
+// signalArgs and filterArgs are SOURCE_PARAMETERS, and outArgs is SINK_PARAMETERS, in convolution_io.cuh.
+func (j *gpuJob) signalArgs(l *pipeline.Lane, samples, origin int) []pipeline.Arg {
+	return j.signal.args(j.buffer(l, chunkSignal), samples, origin, l.Shared[sharedSeen])
+}
+
+func (j *gpuJob) filterArgs(l *pipeline.Lane, taps int) []pipeline.Arg {
+	data := j.buffer(l, chunkFilter)
+	if j.plan.resident() {
+		data = l.Shared[sharedFilter]
+	}
+	return j.filter.args(data, taps, 0, l.Shared[sharedSeen].From(array.Uint32.Bytes(seenWords/2)))
+}
+
+func (j *gpuJob) outArgs(l *pipeline.Lane, cols int) []pipeline.Arg {
+	return []pipeline.Arg{pipeline.Ptr(j.buffer(l, chunkOut)), pipeline.Int(cols), pipeline.Int(int(j.out.DType))}
+}
+
+func (o *operand) args(data device.Buffer, cols, origin int, seen device.Buffer) []pipeline.Arg {
+	format := pipeline.Int(int(o.DType)|o.limb.lowest<<16|(64-o.limb.dropped)<<24) | pipeline.Bool(o.conjugate)<<8
+	return []pipeline.Arg{
+		pipeline.Ptr(data), pipeline.Int(cols), pipeline.Int(origin), format,
+		math.Float64bits(math.Ldexp(1, o.exponent)), pipeline.Ptr(seen),
+	}
+}
+
+// workers is who carries out a chunk. Buffers are given by their index among the chunk's.
+type workers interface {
+	upload(to int, from array.Matrix) error
+	launch(queue func(*pipeline.Lane) error) error
+	download(to array.Matrix, from int) error
+}
+
+type oneLane struct{ *pipeline.Lane }
+
+func (l oneLane) upload(to int, from array.Matrix) error        { return l.Upload(l.Own[to], from) }
+func (l oneLane) launch(queue func(*pipeline.Lane) error) error { return queue(l.Lane) }
+func (l oneLane) download(to array.Matrix, from int) error      { return l.Download(to, l.Own[from]) }
+
+type allLanes struct{ *pipeline.Crew }
+
+func (c allLanes) upload(to int, from array.Matrix) error {
+	return c.Broadcast("an input", sharedCount+to, from)
+}
+
+func (c allLanes) launch(queue func(*pipeline.Lane) error) error {
+	return c.EachOnEveryGPU("transform", 1, func(l *pipeline.Lane, _ int) error { return queue(l) })
+}
+
+func (c allLanes) download(to array.Matrix, from int) error {
+	pieces := to.Cut(mostChunk)
+	return c.Each("fetching the result, piece", pieces.Count, func(l *pipeline.Lane, index int) error {
+		piece, offset := pieces.At(index)
+		return l.Download(piece, l.Shared[sharedCount+from].From(offset))
+	})
+}

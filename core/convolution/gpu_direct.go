@@ -1,0 +1,38 @@
+package convolution
+
+import (
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+const directModule = cuda.Module("convolution_direct")
+
+// sum queues a step of direct sums. A filter of one run has no work buffer, and goes straight to the result.
+func (j *gpuJob) sum(l *pipeline.Lane, s step) error {
+	kind := "real"
+	if isComplex(j.out.DType) {
+		kind = "complex"
+	}
+	const overhead = 64 // what loading and storing cost, in taps
+	runs, partials, out := array.CeilDiv(s.taps, gpuRun), j.buffer(l, chunkWork), j.outArgs(l, s.cols)
+	err := l.Launch(pipeline.Grid{
+		Module: directModule, Kernel: "convolve_sum_" + kind, Threads: sumThreads,
+		Blocks: runs * s.rows * array.CeilDiv(s.cols, gpuHop), BlockWork: float64(min(s.taps, gpuRun) + overhead),
+		Args: slices.Concat(j.signalArgs(l, s.samples, s.origin+s.taps-1), j.filterArgs(l, s.taps),
+			[]pipeline.Arg{pipeline.Int(s.rows), pipeline.Ptr(partials)}, out),
+	})
+	if err != nil || partials.Size == 0 {
+		return err
+	}
+	return l.Launch(pipeline.Grid{
+		Module: directModule, Kernel: "convolve_fold_" + kind, Threads: sumThreads,
+		Blocks: array.CeilDiv(s.rows*s.cols, sumThreads), BlockWork: float64(runs + 8),
+		Args: append([]pipeline.Arg{
+			pipeline.Ptr(partials), pipeline.Int(s.rows), pipeline.Int(runs), pipeline.Ptr(j.buffer(l, chunkSum)),
+			pipeline.Bool(s.opens), pipeline.Bool(s.closes),
+		}, out...),
+	})
+}

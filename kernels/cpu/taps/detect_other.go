@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package taps
+
+func vectorKernels() []kernel { return nil }
