@@ -17,12 +17,13 @@ func (j *gpuJob) sum(l *pipeline.Lane, s step) error {
 		kind = "complex"
 	}
 	const overhead = 64 // what loading and storing cost, in taps
-	runs, partials, out := array.CeilDiv(s.taps, gpuRun), j.buffer(l, chunkWork), j.outArgs(l, s.cols)
+	run := j.plan.scheme.part
+	runs, partials, out := array.CeilDiv(s.taps, run), j.buffer(l, chunkWork), j.outArgs(l, s.cols)
 	err := l.Launch(pipeline.Grid{
 		Module: directModule, Kernel: "convolve_sum_" + kind, Threads: sumThreads,
-		Blocks: runs * s.rows * array.CeilDiv(s.cols, gpuHop), BlockWork: float64(min(s.taps, gpuRun) + overhead),
+		Blocks: runs * s.rows * array.CeilDiv(s.cols, gpuHop), BlockWork: float64(run + overhead),
 		Args: slices.Concat(j.signalArgs(l, s.samples, s.origin+s.taps-1), j.filterArgs(l, s.taps),
-			[]pipeline.Arg{pipeline.Int(s.rows), pipeline.Ptr(partials)}, out),
+			[]pipeline.Arg{pipeline.Int(s.rows), pipeline.Int(run), pipeline.Ptr(partials)}, out),
 	})
 	if err != nil || partials.Size == 0 {
 		return err

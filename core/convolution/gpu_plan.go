@@ -8,9 +8,11 @@ import (
 )
 
 const (
-	// OUTPUTS, RUN and THREADS in convolution_direct.cu. Warps without outputs do no arithmetic.
-	gpuHop, gpuRun, sumThreads = 896, 1008, 128
-	warpOutputs                = gpuHop / sumThreads * 32
+	// THREADS, OWN and OUTPUTS in convolution_direct.cu.
+	sumThreads, ownOutputs = 128, 7
+	gpuHop                 = sumThreads * ownOutputs
+	// longestRun is the most taps for one block: few enough for the weakest card to end it within 2 ms.
+	longestRun = 144 * ownOutputs
 	// TILE_LEVELS and THREADS in fft.cuh, and the most levels of any pass but the last.
 	tileLevels, tileThreads, columnLevels = 11, 256, 8
 	tileLength                            = 1 << tileLevels
@@ -60,7 +62,8 @@ type gpuPlan struct {
 
 // gpuScheme returns the fastest scheme whose smallest plan fits the memory.
 func (s shape) gpuScheme(memory array.Bytes) scheme {
-	return s.cheapest(s.directScheme(gpuHop, gpuRun), tileLength, mostGPULength, func(c scheme) float64 {
+	run := array.RoundUp(array.CeilDiv(s.taps, array.CeilDiv(s.taps, longestRun)), ownOutputs)
+	return s.cheapest(s.directScheme(gpuHop, run), tileLength, mostGPULength, func(c scheme) float64 {
 		if s.gpuPlan(c, 1, 1).buffers().Bytes() > memory {
 			return math.Inf(1)
 		}
@@ -87,7 +90,7 @@ func (c scheme) passes() (levels []int) {
 // gpuInstructions estimates a scheme's float64 instructions, counting memory traffic as those it delays.
 func (s shape) gpuInstructions(c scheme) float64 {
 	if c.length == 0 {
-		return s.products(warpOutputs) + 8*float64(s.rows*s.outputs)
+		return s.products(gpuHop) + 8*float64(s.rows*s.outputs)
 	}
 	const perLevel, perPass = 4.5, 12
 	passes := 1 + array.CeilDiv(c.levels()-tileLevels, columnLevels)
@@ -103,7 +106,14 @@ func (s shape) gpuPlan(c scheme, blocks, parts int) gpuPlan {
 			blocks = 1
 		}
 	}
-	return gpuPlan{shape: s, scheme: c, tiles: c.tiles(s, blocks), slab: min(parts*c.part, c.section), lanes: 1}
+	tiles := c.tiles(s, blocks)
+	if narrow := array.RoundUp(s.samples, c.hop); c.length == 0 && 2*narrow < s.taps {
+		// Short signals meet little of the filter at a time, and a narrow tile skips the rest.
+		tiles.tileCols = min(tiles.tileCols, narrow)
+		tiles.tileRows = min(s.rows, blocks/array.CeilDiv(tiles.tileCols, c.hop))
+		parts = min(parts, array.CeilDiv(2*narrow, c.part))
+	}
+	return gpuPlan{shape: s, scheme: c, tiles: tiles, slab: min(parts*c.part, c.section), lanes: 1}
 }
 
 func planGPU(s shape, limits pipeline.Limits) gpuPlan {
@@ -165,7 +175,7 @@ func (p gpuPlan) chunkSizes() (sizes [chunkCount]array.Bytes) {
 	if c.length > 0 {
 		sums = array.Complex128.Bytes(rows * array.CeilDiv(cols, c.hop) * c.length)
 	}
-	if c.length > tileLength || (c.length == 0 && p.taps > gpuRun) {
+	if c.length > tileLength || (c.length == 0 && p.taps > c.part) {
 		sizes[chunkWork] = sums * array.Bytes(array.CeilDiv(taps, c.part))
 	}
 	if !p.resident() {

@@ -1,13 +1,14 @@
 // Convolution by direct sums in float64. core/convolution/gpu_direct.go launches these.
 //
-// Taps are summed in order in runs of RUN, and the runs' sums are added in order, so neither the tiling nor the
-// grouping into launches can change a bit of the result.
+// Taps are summed in order in runs of one length, and the runs' sums are added in order, so neither the tiling nor the
+// grouping into launches can change a bit of the result. Blocks skip no padding: launches are sized from measured
+// time, which needs all their blocks to take alike.
 #include "convolution_io.cuh"
 
 // Each thread has OWN adjacent outputs. Being odd, that keeps a warp's reads in different banks.
 constexpr int THREADS = 128, OWN = 7, OUTPUTS = THREADS * OWN;
-// Taps in shared memory at once, and in one block: few enough for the weakest card to end it within 2 ms.
-constexpr int GROUP = 36 * OWN, RUN = 4 * GROUP;
+// Taps in shared memory at once.
+constexpr int GROUP = 36 * OWN;
 
 __device__ inline void set(double& to, double2 value) { to = value.x; }
 __device__ inline void set(double2& to, double2 value) { to = value; }
@@ -48,8 +49,9 @@ __device__ void accumulate(T (&sums)[OWN], const T* x, const T* taps, int count)
 
 // One block sums one run of the filter for OUTPUTS outputs of one row; output i takes tap j times position i - j
 // of the signal. With `partials` each run leaves its sums in a plane of its own, for fold.
+// run_taps is a multiple of OWN.
 template <class T>
-__device__ void sum_run(int block, Source signal, Source filter, int rows, T* partials, Sink out) {
+__device__ void sum_run(int block, Source signal, Source filter, int rows, int run_taps, T* partials, Sink out) {
     __shared__ T x[OUTPUTS + GROUP], taps[GROUP];
 
     // Locate.
@@ -59,14 +61,12 @@ __device__ void sum_run(int block, Source signal, Source filter, int rows, T* pa
 
     // Sum.
     T sums[OWN] = {};
-    for (int tap = run * RUN; tap < min(filter.cols, (run + 1) * RUN); tap += GROUP) {
-        const int count = min(GROUP, (filter.cols - tap + OWN - 1) / OWN * OWN);
-        const int oldest = left - tap - (count - 1), length = (outputs + OWN - 1) / OWN * OWN + count - 1;
-        if (signal.origin + oldest >= signal.cols || signal.origin + oldest + length <= 0) continue;
-        fetch(x, signal, row, oldest, length);
+    for (int done = 0; done < run_taps; done += GROUP) {
+        const int tap = run * run_taps + done, count = min(GROUP, run_taps - done);
+        fetch(x, signal, row, left - tap - (count - 1), OUTPUTS + count - 1);
         fetch(taps, filter, 0, tap, count);
         __syncthreads();
-        if (own < outputs) accumulate(sums, x + own, taps, count);
+        accumulate(sums, x + own, taps, count);
         __syncthreads();
     }
     signal.report();
@@ -104,9 +104,9 @@ __device__ void fold(int block, const T* __restrict__ partials, int rows, int ru
 // The plan keeps a chunk's outputs, times its runs, far below 2^31.
 #define KERNELS(kind, T)                                                                                          \
     extern "C" __global__ void __launch_bounds__(THREADS) convolve_sum_##kind(                                    \
-        long long first, SOURCE_PARAMETERS(signal), SOURCE_PARAMETERS(filter), int rows, T* partials,             \
-        SINK_PARAMETERS(out)) {                                                                                   \
-        sum_run<T>(int(first) + blockIdx.x, SOURCE(signal), SOURCE(filter), rows, partials, SINK(out));           \
+        long long first, SOURCE_PARAMETERS(signal), SOURCE_PARAMETERS(filter), int rows, int run_taps,            \
+        T* partials, SINK_PARAMETERS(out)) {                                                                      \
+        sum_run<T>(int(first) + blockIdx.x, SOURCE(signal), SOURCE(filter), rows, run_taps, partials, SINK(out)); \
     }                                                                                                             \
     extern "C" __global__ void __launch_bounds__(THREADS) convolve_fold_##kind(                                   \
         long long first, const T* partials, int rows, int runs, T* carry, int opens, int closes,                  \
