@@ -7,6 +7,7 @@ import (
 	"cuferry/core/array"
 	"cuferry/core/convolution"
 	"cuferry/core/pipeline"
+	"cuferry/core/status"
 )
 
 //export goPlainConvolve
@@ -19,11 +20,23 @@ func goPlainConvolve(thread *C.capi_thread, signal uintptr, samples int, filter 
 
 //export goConvolve
 func goConvolve(thread *C.capi_thread, x, xLayout, y, yLayout, out, outLayout, options, run uintptr) C.int {
-	return operate(thread, "convolve", run, func(a *arguments) (pipeline.Job, error) {
+	return operate(thread, convolveName(options), run, func(a *arguments) (pipeline.Job, error) {
 		given := readOptions[C.cuferry_convolve_options](a, "options", options)
 		return convolution.Convolve(a.view("a", x, xLayout), a.view("b", y, yLayout), a.view("out", out, outLayout),
 			convolution.Options{
 				Method: a.text("method", addressIn(&given.method)), Start: int(given.start), Correlate: given.correlate != 0,
 			})
 	})
+}
+
+// convolveName returns the operation's name for messages and the report.
+func convolveName(options uintptr) string {
+	name := "convolve"
+	_ = status.Guard(func() error { // options that cannot be read are refused when they are read again
+		if readOptions[C.cuferry_convolve_options](&arguments{}, "options", options).correlate != 0 {
+			name = "correlate"
+		}
+		return nil
+	})
+	return name
 }

@@ -131,7 +131,12 @@ func (p problem) shape() shape {
 	return shape{
 		rows: p.out.Rows, samples: p.signal.Cols, taps: p.filter.Cols, start: p.start, outputs: p.out.Cols,
 		signal: p.signal.DType, filter: p.filter.DType, out: p.out.DType, method: p.method,
+		interleaved: interleaved(p.signal.Matrix) || interleaved(p.out),
 	}
+}
+
+func interleaved(m array.Matrix) bool {
+	return m.Rows > 1 && max(m.RowStride, -m.RowStride) < max(m.ColStride, -m.ColStride)
 }
 
 func isComplex(t array.DType) bool { return t == array.Complex64 || t == array.Complex128 }

@@ -23,7 +23,7 @@ const (
 func (s shape) cpuScheme() scheme {
 	return s.cheapest(s.directScheme(cpuHop, cpuPart), leastCPULength, fft.MaxLength, func(c scheme) float64 {
 		// A long job should have work for several cores. The real number of them must not change the bits.
-		const usualCores, short = 4, 1e-3
+		const usualCores, short = 8, 1e-3
 		seconds := s.cpuSeconds(c)
 		return min(seconds, short) + max(seconds-short, 0)/float64(min(usualCores, s.rows*c.blocks(s)*c.sections(s)))
 	})
@@ -43,7 +43,7 @@ func (s shape) cpuSeconds(c scheme) float64 {
 	length := float64(c.length)
 	transform, product := length*(float64(c.levels())/fft.Speed()+2*convert), length*0.3e-9
 	if c.length > cachedLength {
-		transform *= min(1+0.3*float64(c.levels()-15), 2)
+		transform *= min(1+0.3*float64(c.levels()-15), 3)
 	}
 	windows := steps
 	if c.keepsWindows(s) {
@@ -61,7 +61,8 @@ func cpuEngine(call *pipeline.Call, s shape) engine {
 	c := s.cpuScheme()
 	seconds, blocks := s.cpuSeconds(c), s.rows*c.blocks(s)
 	perPage := int(hugePage / s.out.Bytes(min(c.hop, s.outputs)))
-	tiles := c.tiles(s, max(int(chunkSeconds/seconds*float64(blocks)), min(perPage, blocks/(8*call.Threads()))))
+	perChunk := max(int(chunkSeconds/seconds*float64(blocks)), min(perPage, blocks/(8*call.Threads())))
+	tiles := c.tiles(s, perChunk).following(s, c.hop)
 	return engine{call, c, tiles.count(), func(p problem, found *findings) error {
 		job := &cpuJob{problem: p, shape: s, scheme: c, tiles: tiles, seconds: seconds, call: call, found: found}
 		if c.length > 0 {
@@ -84,8 +85,8 @@ type cpuJob struct {
 
 // eachBlock visits the blocks of a tile, and counts them as progress.
 func (j *cpuJob) eachBlock(t tile, visit func(block tile, share float64) error) error {
-	for row := t.top; row < t.top+t.rows; row++ {
-		for left := t.left; left < t.left+t.cols; left += j.scheme.hop {
+	for left := t.left; left < t.left+t.cols; left += j.scheme.hop {
+		for row := t.top; row < t.top+t.rows; row++ {
 			block := tile{t.section, row, 1, left, min(j.scheme.hop, t.left+t.cols-left)}
 			if err := visit(block, j.problem.share*j.tiles.fraction(block)); err != nil {
 				return err

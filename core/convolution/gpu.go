@@ -30,55 +30,59 @@ type gpuJob struct {
 }
 
 func (j *gpuJob) run(found *findings) error {
-	if err := j.prepare(); err != nil {
-		return err
-	}
-	if err := j.computeTiles(); err != nil {
-		return err
-	}
-	return j.crew.EachOnEveryGPU("fetching the inputs' range, piece", 1, func(l *pipeline.Lane, _ int) error {
-		words := new([seenWords]uint32)
-		if err := l.Download(array.Dense(unsafe.Pointer(words), array.Uint32, 1, seenWords), l.Shared[sharedSeen]); err != nil {
-			return err
-		}
-		found.signal.note(words[0], words[1])
-		found.filter.note(words[2], words[3])
-		return nil
-	})
-}
-
-// prepare fills the shared buffers.
-func (j *gpuJob) prepare() error {
-	resident, large := j.plan.resident(), j.filter.Bytes() > leastChunk
-	if resident && large {
+	if j.broadcastsFilter() {
 		if err := j.crew.Broadcast("the filter", sharedFilter, j.filter.Matrix); err != nil {
 			return err
 		}
 	}
-	return j.crew.EachOnEveryGPU("preparing the filter, step", 1, func(l *pipeline.Lane, _ int) error {
-		err := l.Fill(l.Shared[sharedSeen], 0)
-		if err == nil && resident && !large {
-			err = l.Upload(l.Shared[sharedFilter], j.filter.Matrix)
+	compute := j.computeApart
+	if j.plan.together {
+		compute = j.computeTogether
+	}
+	if err := compute(); err != nil {
+		return err
+	}
+	return j.crew.EachOnEveryGPU("fetching the inputs' range, piece", 1, func(l *pipeline.Lane, _ int) error {
+		words := new([seenWords]uint32)
+		err := l.Download(array.Dense(unsafe.Pointer(words), array.Uint32, 1, seenWords), l.Shared[sharedSeen])
+		if err == nil {
+			found.signal.note(words[0], words[1])
+			found.filter.note(words[2], words[3])
 		}
-		if err != nil || j.plan.scheme.length == 0 {
-			return err
-		}
-		if err := l.Upload(l.Shared[sharedRoots], rootTable()); err != nil || !resident {
-			return err
-		}
-		return j.transformFilter(l, j.filter.Cols)
+		return err
 	})
 }
 
-func (j *gpuJob) computeTiles() error {
-	tiles := j.plan.tiles
-	if !j.plan.together {
-		return j.crew.Each("chunk", tiles.count(), func(l *pipeline.Lane, chunk int) error {
-			return j.computeTile(oneLane{l}, tiles.at(chunk))
-		})
+func (j *gpuJob) broadcastsFilter() bool { return j.plan.resident() && j.filter.Bytes() > leastChunk }
+
+// prepare fills the rest of a GPU's shared buffers.
+func (j *gpuJob) prepare(l *pipeline.Lane) error {
+	err := l.Fill(l.Shared[sharedSeen], 0)
+	if err == nil && j.plan.resident() && !j.broadcastsFilter() {
+		err = l.Upload(l.Shared[sharedFilter], j.filter.Matrix)
 	}
-	for chunk := range tiles.count() {
-		if err := j.computeTile(allLanes{j.crew}, tiles.at(chunk)); err != nil {
+	if err != nil || j.plan.scheme.length == 0 {
+		return err
+	}
+	if err := l.Upload(l.Shared[sharedRoots], rootTable()); err != nil || !j.plan.resident() {
+		return err
+	}
+	return j.transformFilter(l, j.filter.Cols)
+}
+
+func (j *gpuJob) computeApart() error {
+	if err := (&allLanes{Crew: j.crew}).launch(j.prepare); err != nil {
+		return err
+	}
+	return j.crew.Each("chunk", j.plan.tiles.count(), func(l *pipeline.Lane, chunk int) error {
+		return j.computeTile(oneLane{l}, j.plan.tiles.at(chunk))
+	})
+}
+
+func (j *gpuJob) computeTogether() error {
+	all := &allLanes{Crew: j.crew, pending: j.prepare}
+	for chunk := range j.plan.tiles.count() {
+		if err := j.computeTile(all, j.plan.tiles.at(chunk)); err != nil {
 			return err
 		}
 	}
@@ -169,35 +173,4 @@ func (o *operand) args(data device.Buffer, cols, origin int, seen device.Buffer)
 		pipeline.Ptr(data), pipeline.Int(cols), pipeline.Int(origin), format,
 		math.Float64bits(math.Ldexp(1, o.exponent)), pipeline.Ptr(seen),
 	}
-}
-
-// workers is who carries out a chunk. Buffers are given by their index among the chunk's.
-type workers interface {
-	upload(to int, from array.Matrix) error
-	launch(queue func(*pipeline.Lane) error) error
-	download(to array.Matrix, from int) error
-}
-
-type oneLane struct{ *pipeline.Lane }
-
-func (l oneLane) upload(to int, from array.Matrix) error        { return l.Upload(l.Own[to], from) }
-func (l oneLane) launch(queue func(*pipeline.Lane) error) error { return queue(l.Lane) }
-func (l oneLane) download(to array.Matrix, from int) error      { return l.Download(to, l.Own[from]) }
-
-type allLanes struct{ *pipeline.Crew }
-
-func (c allLanes) upload(to int, from array.Matrix) error {
-	return c.Broadcast("an input", sharedCount+to, from)
-}
-
-func (c allLanes) launch(queue func(*pipeline.Lane) error) error {
-	return c.EachOnEveryGPU("transform", 1, func(l *pipeline.Lane, _ int) error { return queue(l) })
-}
-
-func (c allLanes) download(to array.Matrix, from int) error {
-	pieces := to.Cut(mostChunk)
-	return c.Each("fetching the result, piece", pieces.Count, func(l *pipeline.Lane, index int) error {
-		piece, offset := pieces.At(index)
-		return l.Download(piece, l.Shared[sharedCount+from].From(offset))
-	})
 }

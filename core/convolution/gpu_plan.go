@@ -25,7 +25,7 @@ const (
 	// enoughMemory is what the lanes get at most, since more would gain no speed.
 	enoughMemory = 384 * array.MiB
 	// fewLanes is too few to copy at the speed of the bus.
-	fewLanes = 6
+	fewLanes = 8
 )
 
 // The buffers that exist once on each GPU.
@@ -94,7 +94,10 @@ func (s shape) gpuInstructions(c scheme) float64 {
 	}
 	const perLevel, perPass = 4.5, 12
 	passes := 1 + array.CeilDiv(c.levels()-tileLevels, columnLevels)
-	transforms := c.steps(s) + float64(s.rows*c.blocks(s)) + max(1, c.steps(s)*float64(min(c.parts(s)-1, 1))/float64(s.rows))
+	transforms := c.steps(s) + float64(s.rows*c.blocks(s)) + 1
+	if c.parts(s) > 1 {
+		transforms += c.steps(s) / float64(s.rows)
+	}
 	return transforms * float64(c.length) * (perLevel*float64(c.levels()) + perPass*float64(passes))
 }
 
@@ -106,7 +109,7 @@ func (s shape) gpuPlan(c scheme, blocks, parts int) gpuPlan {
 			blocks = 1
 		}
 	}
-	tiles := c.tiles(s, blocks)
+	tiles := c.tiles(s, blocks).following(s, c.hop)
 	if narrow := array.RoundUp(s.samples, c.hop); c.length == 0 && 2*narrow < s.taps {
 		// Short signals meet little of the filter at a time, and a narrow tile skips the rest.
 		tiles.tileCols = min(tiles.tileCols, narrow)
@@ -130,7 +133,8 @@ func planGPU(s shape, limits pipeline.Limits) gpuPlan {
 		plan = s.gpuPlan(c, blocks, parts)
 	}
 	plan.lanes = max(1, min(wanted(), plan.lanesWithin(limits.Memory)))
-	if sizes := plan.chunkSizes(); max(sizes[chunkSignal], sizes[chunkOut]) > mostChunk && plan.lanes < min(fewLanes, limits.Lanes) {
+	sizes := plan.chunkSizes()
+	if max(sizes[chunkSignal], sizes[chunkOut]) > mostChunk && plan.lanes < min(fewLanes, limits.Lanes) {
 		plan.lanes, plan.together = limits.Lanes, true
 	}
 	return plan
@@ -179,7 +183,8 @@ func (p gpuPlan) chunkSizes() (sizes [chunkCount]array.Bytes) {
 		sizes[chunkWork] = sums * array.Bytes(array.CeilDiv(taps, c.part))
 	}
 	if !p.resident() {
-		sizes[chunkFilter], sizes[chunkSpectrum], sizes[chunkSum] = p.filter.Bytes(taps), array.Complex128.Bytes(c.length), sums
+		sizes[chunkFilter], sizes[chunkSpectrum] = p.filter.Bytes(taps), array.Complex128.Bytes(c.length)
+		sizes[chunkSum] = sums
 	}
 	return sizes
 }
@@ -206,5 +211,5 @@ func (p gpuPlan) lanesWithin(memory array.Bytes) int {
 	shared := plan.Bytes()
 	plan.Lanes = 1
 	each := plan.Bytes() - shared
-	return int(min(memory-shared, max(enoughMemory, fewLanes*each)) / each)
+	return int(min(memory-shared, max(enoughMemory, 2*each)) / each)
 }

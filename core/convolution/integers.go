@@ -22,10 +22,10 @@ func (e engine) solveIntegers(p problem) error {
 	if err != nil {
 		return err
 	}
-	if min(times(a.peak, b.sum), times(a.sum, b.peak), times(times(a.peak, b.peak), uint64(p.signal.Cols))) > math.MaxInt64 {
+	products := min(p.signal.Cols, p.filter.Cols)
+	if min(times(a.peak, b.sum), times(a.sum, b.peak), times(times(a.peak, b.peak), uint64(products))) > math.MaxInt64 {
 		return status.Errorf(status.BadArgument, "the result could overflow int64: the inputs reach %d and %d in "+
-			"magnitude, and up to %d products are summed. Convert them to float64.",
-			a.peak, b.peak, min(p.signal.Cols, p.filter.Cols))
+			"magnitude, and up to %d products are summed. Convert them to float64.", a.peak, b.peak, products)
 	}
 	pairs := limbPairs(bits.Len64(a.peak), bits.Len64(b.peak), e.scheme.exactBits(p.shape()))
 	out, terms := p.out, array.Matrix{}

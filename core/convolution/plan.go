@@ -15,6 +15,8 @@ type shape struct {
 	start, outputs      int // in each row
 	signal, filter, out array.DType
 	method              method
+	// interleaved says that the rows of the signal or the result share cache lines. It never changes the scheme.
+	interleaved bool
 }
 
 // planes returns how many float64 make a value.
@@ -162,6 +164,19 @@ func (c scheme) tiles(s shape, blocks int) tiling {
 		sections: c.sections(s), rows: s.rows, cols: s.outputs,
 		tileRows: min(s.rows, max(1, blocks/c.blocks(s))), tileCols: min(s.outputs, min(blocks, c.blocks(s))*c.hop),
 	}
+}
+
+// lineRows is how many interleaved rows of float32 share a cache line.
+const lineRows = 16
+
+// following reshapes the tiles, if the rows are interleaved, so that each uses the whole of its cache lines.
+func (t tiling) following(s shape, hop int) tiling {
+	if s.interleaved && t.tileRows < lineRows {
+		blocks := t.tileRows * array.CeilDiv(t.tileCols, hop)
+		t.tileRows = min(t.rows, lineRows, blocks)
+		t.tileCols = min(t.cols, blocks/t.tileRows*hop)
+	}
+	return t
 }
 
 func (t tiling) count() int {

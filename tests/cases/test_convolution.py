@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import signal
 
 import cuferry
-from support.checks import LAYOUTS, assert_same_bits
+from cuferry import Status
+from support.checks import LAYOUTS, assert_same_bits, refused
 from support.signals import each_method, exact, whole_numbers
 
 MODES = ["full", "same", "valid"]
@@ -96,6 +97,24 @@ def test_a_few_lags_of_long_signals(device, rng, dtype, method, limit):
 def test_lags_at_the_end_cost_only_themselves(device, method):
     endless = np.broadcast_to(2.0, 2**40)
     assert_right(cuferry.convolve(endless, endless, method=method, lags=range(3), device=device), np.array([4, 8, 12]))
+
+
+@each_method
+def test_hours_of_work_report_progress_and_can_be_cancelled(device, method):
+    endless = np.broadcast_to(2.0, 2**42)
+    options = {"device": device, "memory_limit": "2M", "streams": 2, "progress": lambda done: done > 0}
+    with refused(Status.CANCELLED):
+        cuferry.correlate(endless, endless, method=method, lags=range(100), **options)
+
+
+@each_method
+def test_the_same_bits_for_any_streams_and_threads(device, rng, method):
+    long, short = rng.standard_normal(70_000), rng.standard_normal((5, 300))
+    for a, b, lags in [(long, long[:1100], None), (long, long, range(50)), (short, long[:9000], None)]:
+        for limit in (None, "512K"):
+            options = {"method": method, "lags": lags, "device": device, "memory_limit": limit}
+            first, second = (cuferry.correlate(a, b, streams=k, threads=k, **options) for k in (1, 5))
+            assert_same_bits(first, second)
 
 
 @each_method

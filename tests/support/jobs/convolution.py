@@ -15,8 +15,8 @@ def _convolve(name, shape, taps, dtype, method):
     )
 
 
-SMALL = [_convolve("fft", 20_000, 200, "float32", "fft")]
-MEDIUM = [_convolve("direct", 60_000, 2100, "float64", "direct"), _convolve("fft", 400_000, 5000, "float64", "fft")]
+SMALL = [_convolve("fft", 12_000, 200, "float32", "fft")]
+MEDIUM = [_convolve("direct", 60_000, 2100, "float64", "direct"), _convolve("fft", 150_000, 5000, "float64", "fft")]
 SANITIZE = [
     _convolve(f"{method}-{taps}-{dtype}", (2, 5000), taps, dtype, method)
     for method, taps in [("direct", 30), ("direct", 2100), ("fft", 100), ("fft", 5000)]

@@ -1,0 +1,53 @@
+package convolution
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+)
+
+// workers is who carries out a chunk. Buffers are given by their index among the chunk's.
+type workers interface {
+	upload(to int, from array.Matrix) error
+	launch(queue func(*pipeline.Lane) error) error
+	download(to array.Matrix, from int) error
+}
+
+// oneLane works in its own buffers, while other lanes have other chunks.
+type oneLane struct{ *pipeline.Lane }
+
+func (l oneLane) upload(to int, from array.Matrix) error        { return l.Upload(l.Own[to], from) }
+func (l oneLane) launch(queue func(*pipeline.Lane) error) error { return queue(l.Lane) }
+func (l oneLane) download(to array.Matrix, from int) error      { return l.Download(to, l.Own[from]) }
+
+// allLanes share out the copies of one chunk, whose buffers follow the shared ones. Every GPU computes all of it.
+type allLanes struct {
+	*pipeline.Crew
+	// pending, if set, is done on every GPU beside the next upload.
+	pending func(*pipeline.Lane) error
+}
+
+func (c *allLanes) upload(to int, from array.Matrix) error {
+	pieces, pending := from.Cut(mostChunk), c.pending
+	c.pending = nil
+	return c.EachOnEveryGPU("sending an input, piece", pieces.Count, func(l *pipeline.Lane, index int) error {
+		if index == 0 && pending != nil {
+			if err := pending(l); err != nil {
+				return err
+			}
+		}
+		piece, offset := pieces.At(index)
+		return l.Upload(l.Shared[sharedCount+to].From(offset), piece)
+	})
+}
+
+func (c *allLanes) launch(queue func(*pipeline.Lane) error) error {
+	return c.EachOnEveryGPU("step", 1, func(l *pipeline.Lane, _ int) error { return queue(l) })
+}
+
+func (c *allLanes) download(to array.Matrix, from int) error {
+	pieces := to.Cut(mostChunk)
+	return c.Each("fetching the result, piece", pieces.Count, func(l *pipeline.Lane, index int) error {
+		piece, offset := pieces.At(index)
+		return l.Download(piece, l.Shared[sharedCount+from].From(offset))
+	})
+}

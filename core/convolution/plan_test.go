@@ -1,0 +1,102 @@
+package convolution
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+)
+
+func fullShape(samples, taps int) shape {
+	return shape{
+		rows: 1, samples: samples, taps: taps, outputs: samples + taps - 1,
+		signal: array.Float32, filter: array.Float32, out: array.Float32,
+	}
+}
+
+// anyShape draws that of a simplified problem, with lengths of every order up to 2^36.
+func anyShape(t *rapid.T) shape {
+	length := func(name string, bits int) int {
+		return rapid.IntRange(1, 1<<rapid.IntRange(0, bits).Draw(t, name+" bits")).Draw(t, name)
+	}
+	dtype := rapid.SampledFrom([]array.DType{array.Float32, array.Int64, array.Complex128}).Draw(t, "dtype")
+	rows, n, m := length("rows", 16), length("samples", 36), length("taps", 36)
+	start := rapid.IntRange(0, n+m-2).Draw(t, "start")
+	matrix := func(rows, cols int) array.Matrix { return array.Matrix{DType: dtype, Rows: rows, Cols: cols} }
+	s := problem{
+		signal: operand{Matrix: matrix(rows, n)}, filter: operand{Matrix: matrix(1, m)}, start: start,
+		out: matrix(rows, rapid.IntRange(1, n+m-1-start).Draw(t, "outputs")), method: method(rapid.IntRange(0, 2).Draw(t, "method")),
+	}.simplified().shape()
+	s.interleaved = rapid.Bool().Draw(t, "interleaved")
+	return s
+}
+
+func TestSchemesFollowTheMethodAndNeverLetWrappingReachAnOutput(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := anyShape(t)
+		for _, c := range []scheme{s.cpuScheme(), s.gpuScheme(array.GiB), s.gpuScheme(array.MiB)} {
+			require.True(t, s.method == auto || (s.method == direct) == (c.length == 0))
+			require.Zero(t, c.section%c.part)
+			if c.length == 0 {
+				continue
+			}
+			require.LessOrEqual(t, c.lead+c.hop, c.window)
+			require.LessOrEqual(t, c.parts(s), s.taps/leastPart+1)
+			oneWindow := c.blocks(s) == 1 && c.lead == s.start && s.samples+s.taps-1-c.window <= c.lead
+			require.True(t, oneWindow || c.part-1 <= c.lead)
+		}
+	})
+}
+
+func TestGPUPlansFitTheirMemoryAndTheKernelsIndices(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := anyShape(t)
+		limits := pipeline.Limits{
+			Memory: 256 * array.KiB << rapid.IntRange(0, 20).Draw(t, "memory"),
+			Lanes:  rapid.IntRange(1, 64).Draw(t, "lanes"), GPUs: rapid.IntRange(1, 3).Draw(t, "GPUs"),
+		}
+		plan := planGPU(s, limits)
+		require.LessOrEqual(t, plan.buffers().Bytes(), limits.Memory)
+		require.LessOrEqual(t, plan.lanes, limits.Lanes)
+		for _, size := range plan.chunkSizes() {
+			require.Less(t, size/4, array.Bytes(math.MaxInt32))
+		}
+		last := plan.tiles.at(plan.tiles.count() - 1)
+		require.Equal(t, [2]int{s.rows, s.outputs}, [2]int{last.top + last.rows, last.left + last.cols})
+		require.Zero(t, last.left%plan.scheme.hop)
+
+		limits.Lanes, limits.GPUs = 1, 1
+		require.Equal(t, plan.scheme, planGPU(s, limits).scheme)
+	})
+}
+
+func TestLongJobsTakeLittleGPUMemory(t *testing.T) {
+	limits := pipeline.Limits{Memory: 64 * array.GiB, Lanes: 16, GPUs: 1}
+	for _, taps := range []int{31, 4097} {
+		plan := planGPU(fullShape(1<<33, taps), limits)
+		require.Equal(t, [2]any{16, false}, [2]any{plan.lanes, plan.together})
+		require.Less(t, plan.buffers().Bytes(), 512*array.MiB)
+	}
+	plan := planGPU(fullShape(1<<24, 1<<24), limits)
+	require.Equal(t, [2]any{"fft of 33554432", true}, [2]any{plan.scheme.name(plan.shape), plan.together})
+	require.Less(t, plan.buffers().Bytes(), array.GiB)
+}
+
+func TestLimbsCoverBothIntegersWithinTheirBits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := rapid.Uint64().Draw(t, "a"), rapid.Uint64().Draw(t, "b")
+		together, product := rapid.IntRange(2, 52).Draw(t, "together"), uint64(0)
+		for _, pair := range limbPairs(64, 64, together) {
+			x, y := pair[0], pair[1]
+			require.Equal(t, together, 128-x.dropped-y.dropped)
+			product += (a >> x.lowest << x.dropped >> x.dropped) * (b >> y.lowest << y.dropped >> y.dropped) << (x.lowest + y.lowest)
+		}
+		require.Equal(t, a*b, product)
+	})
+	require.Len(t, limbPairs(16, 16, 32), 1)
+	require.Len(t, limbPairs(16, 16, 31), 2)
+}
