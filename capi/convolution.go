@@ -13,8 +13,9 @@ import (
 //export goPlainConvolve
 func goPlainConvolve(thread *C.capi_thread, signal uintptr, samples int, filter uintptr, taps int, out uintptr) C.int {
 	return operate(thread, "convolve", 0, func(a *arguments) (pipeline.Job, error) {
-		return convolution.Convolve(a.dense("a", signal, array.Float32, samples), a.dense("b", filter, array.Float32, taps),
-			a.dense("out", out, array.Float32, convolution.FullLength(samples, taps)), convolution.Options{})
+		x, y := a.dense("a", signal, array.Float32, samples), a.dense("b", filter, array.Float32, taps)
+		result := a.dense("out", out, array.Float32, convolution.FullLength(samples, taps))
+		return convolution.Convolve(x, y, result, convolution.Options{})
 	})
 }
 
@@ -24,7 +25,8 @@ func goConvolve(thread *C.capi_thread, x, xLayout, y, yLayout, out, outLayout, o
 		given := readOptions[C.cuferry_convolve_options](a, "options", options)
 		return convolution.Convolve(a.view("a", x, xLayout), a.view("b", y, yLayout), a.view("out", out, outLayout),
 			convolution.Options{
-				Method: a.text("method", addressIn(&given.method)), Start: int(given.start), Correlate: given.correlate != 0,
+				Method: a.text("method", addressIn(&given.method)),
+				Start:  int(given.start), Correlate: given.correlate != 0,
 			})
 	})
 }

@@ -85,7 +85,8 @@ func (j *gpuJob) launchPasses(l *pipeline.Lane, passes []pass, source []pipeline
 			Blocks:    rows * perRow * c.length / tileLength,
 			BlockWork: float64(overhead + p.levels*int(pipeline.Bool(p.forward)+pipeline.Bool(p.inverse))),
 			Args: slices.Concat([]pipeline.Arg{
-				pipeline.Ptr(l.Shared[sharedRoots]), pipeline.Int(c.levels()), pipeline.Int(p.done), pipeline.Int(p.levels),
+				pipeline.Ptr(l.Shared[sharedRoots]), pipeline.Int(c.levels()),
+				pipeline.Int(p.done), pipeline.Int(p.levels),
 				pipeline.Int(perRow), pipeline.Int(c.hop), pipeline.Int(c.lead), pipeline.Bool(c.window > c.length),
 			}, source, []pipeline.Arg{
 				pipeline.Ptr(p.from), pipeline.Bool(p.forward), pipeline.Ptr(p.filter), pipeline.Ptr(p.sum),

@@ -53,7 +53,7 @@ func (e engine) solveIntegers(p problem) error {
 }
 
 func addShifted(call *pipeline.Call, out, terms array.Matrix, shift int) error {
-	return eachPiece(call, out, 1, func(row, first, length int) {
+	return eachPiece(call, out, 1, func(_ *pieceRoom, row, first, length int) {
 		for col := first; col < first+length; col++ {
 			*(*int64)(out.At(row, col)) += *(*int64)(terms.At(row, col)) << shift
 		}
@@ -100,7 +100,7 @@ func (m magnitudes) with(other magnitudes) magnitudes {
 
 func measure(call *pipeline.Call, o *operand) (all magnitudes, err error) {
 	var mu sync.Mutex
-	err = eachPiece(call, o.Matrix, 1, func(row, first, length int) {
+	err = eachPiece(call, o.Matrix, 1, func(_ *pieceRoom, row, first, length int) {
 		var values [pieceLength]int64
 		var piece magnitudes
 		o.readIntegers(values[:length], row, first)

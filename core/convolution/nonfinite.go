@@ -2,8 +2,10 @@ package convolution
 
 import (
 	"math"
+	"slices"
 
 	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/taps"
 )
 
 // placeNonFinite writes the outputs that NaN and Inf reach, given the flags of what an engine saw.
@@ -35,7 +37,7 @@ func placeNonFinite(call *pipeline.Call, p problem, signalFlags, filterFlags uin
 	}
 	// A tile starts by counting a whole window, so it is at least as long as one.
 	tiles := scheme{hop: 1, section: p.filter.Cols}.tiles(p.shape(), max(1<<16, min(p.signal.Cols, p.filter.Cols)))
-	work := pipeline.Work{Chunks: tiles.count(), Seconds: 3e-9 * float64(p.out.Rows*p.out.Cols)}
+	work := pipeline.Work{Chunks: tiles.count(), Seconds: 3e-9 * float64(p.out.Rows*p.out.Cols), Scratch: pieceRoomBytes}
 	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error { return marker.mark(w, tiles.at(chunk)) })
 }
 
@@ -61,13 +63,14 @@ type marker struct {
 }
 
 func (m *marker) mark(w *pipeline.Worker, t tile) error {
+	room := (*pieceRoom)(w.Scratch)
 	for row := t.top; row < t.top+t.rows; row++ {
-		var tallies []tally
+		tallies := make([]tally, 0, 2)
 		if m.inSignal {
-			tallies = append(tallies, tally{of: &m.signal, row: row, width: m.filter.Cols})
+			tallies = append(tallies, tally{room: room, of: &m.signal, row: row, width: m.filter.Cols})
 		}
 		if m.inFilter {
-			tallies = append(tallies, tally{of: &m.filter, width: m.signal.Cols})
+			tallies = append(tallies, tally{room: room, of: &m.filter, width: m.signal.Cols})
 		}
 		for i := range tallies {
 			if err := tallies[i].open(w, m.start+t.left); err != nil {
@@ -83,43 +86,40 @@ func (m *marker) mark(w *pipeline.Worker, t tile) error {
 			for i := range tallies {
 				tallies[i].slide(counts, m.start+first)
 			}
-			m.write(row, first, counts)
+			if slices.Max(counts) > 0 {
+				m.write(room, row, first, counts)
+			}
 		}
 	}
 	return nil
 }
 
 // write sets those of some outputs whose counts are not zero.
-func (m *marker) write(row, first int, counts []int) {
-	var sumMemory, termMemory [2 * pieceLength]float64
-	length, count := len(counts), m.shape().planes()
-	for _, signs := range m.signs {
-		signs.convert(planesIn(termMemory[:], length, count), row, first)
-		for i, v := range termMemory[:count*length] {
-			sumMemory[i] += v
-		}
-	}
-	values := planesIn(sumMemory[:], length, count)
-	for from := 0; from < length; from++ {
-		to := from
-		for ; to < length && counts[to] > 0; to++ {
-			for at := to; at < count*length; at += length {
-				if sum := sumMemory[at]; math.Abs(sum) > float64(counts[to])-0.5 {
-					sumMemory[at] = math.Inf(int(sign(sum)))
-				} else {
-					sumMemory[at] = math.NaN()
-				}
+func (m *marker) write(room *pieceRoom, row, first int, counts []int) {
+	values := room.add(m.signs, row, first, len(counts), m.shape().planes())
+	for _, sums := range [][]float64{values.re, values.im} {
+		for i, sum := range sums {
+			if sums[i] = math.NaN(); math.Abs(sum) > float64(counts[i])-0.5 {
+				sums[i] = math.Inf(int(sign(sum)))
 			}
 		}
-		if to > from {
-			store(m.out, row, first+from, values.slice(from, to), 1)
+	}
+	for from := 0; from < len(counts); from++ {
+		if counts[from] == 0 {
+			continue
 		}
+		to := len(counts)
+		if run := slices.Index(counts[from:], 0); run >= 0 {
+			to = from + run
+		}
+		store(m.out, row, first+from, values.slice(from, to), 1)
 		from = to
 	}
 }
 
 // tally counts the real numbers that are not finite in a window sliding along a row.
 type tally struct {
+	room       *pieceRoom
 	of         *operand
 	row, width int
 	count      int
@@ -132,35 +132,41 @@ func (t *tally) open(w *pipeline.Worker, end int) error {
 		if err := w.Stopped(); err != nil {
 			return err
 		}
-		for _, count := range t.read(first, min(pieceLength, last-first)) {
-			t.count += int(count)
-		}
+		t.each(first, min(pieceLength, last-first), func(int) { t.count++ })
 	}
 	return nil
 }
 
 // slide moves the window's end over the columns from first on, and adds its count at each to counts.
 func (t *tally) slide(counts []int, first int) {
-	entering, leaving := t.read(first, len(counts)), t.read(first-t.width, len(counts))
-	for i := range counts {
-		t.count += int(entering[i] - leaving[i])
-		counts[i] += t.count
+	var changes [pieceLength]int8
+	t.each(first, len(counts), func(i int) { changes[i]++ })
+	t.each(first-t.width, len(counts), func(i int) { changes[i]-- })
+	count := t.count
+	for i, change := range changes[:len(counts)] {
+		count += int(change)
+		counts[i] += count
 	}
+	t.count = count
 }
 
-// read returns how many parts of each of some values are not finite.
-func (t *tally) read(first, length int) (counts [pieceLength]int8) {
-	var memory [2 * pieceLength]float64
+// each visits the place in a piece of every real or imaginary part that is not finite.
+func (t *tally) each(first, length int, visit func(i int)) {
 	count := 1
 	if isComplex(t.of.DType) {
 		count = 2
 	}
-	inside, from := t.of.pad(planesIn(memory[:], length, count), first)
+	piece := planesIn(t.room.term[:], length, count)
+	inside, from := t.of.pad(piece, first)
 	t.of.convert(inside, t.row, from)
-	for i, v := range memory[:count*length] {
-		if !(math.Abs(v) <= math.MaxFloat64) {
-			counts[i%length]++
+	for _, values := range [][]float64{piece.re, piece.im} {
+		if taps.Peak(values) < infHighWord {
+			continue
+		}
+		for i, v := range values {
+			if !(math.Abs(v) <= math.MaxFloat64) {
+				visit(i)
+			}
 		}
 	}
-	return counts
 }

@@ -29,7 +29,8 @@ func anyShape(t *rapid.T) shape {
 	matrix := func(rows, cols int) array.Matrix { return array.Matrix{DType: dtype, Rows: rows, Cols: cols} }
 	s := problem{
 		signal: operand{Matrix: matrix(rows, n)}, filter: operand{Matrix: matrix(1, m)}, start: start,
-		out: matrix(rows, rapid.IntRange(1, n+m-1-start).Draw(t, "outputs")), method: method(rapid.IntRange(0, 2).Draw(t, "method")),
+		out:    matrix(rows, rapid.IntRange(1, n+m-1-start).Draw(t, "outputs")),
+		method: method(rapid.IntRange(0, 2).Draw(t, "method")),
 	}.simplified().shape()
 	s.interleaved = rapid.Bool().Draw(t, "interleaved")
 	return s
@@ -93,7 +94,8 @@ func TestLimbsCoverBothIntegersWithinTheirBits(t *testing.T) {
 		for _, pair := range limbPairs(64, 64, together) {
 			x, y := pair[0], pair[1]
 			require.Equal(t, together, 128-x.dropped-y.dropped)
-			product += (a >> x.lowest << x.dropped >> x.dropped) * (b >> y.lowest << y.dropped >> y.dropped) << (x.lowest + y.lowest)
+			left, right := a>>x.lowest<<x.dropped>>x.dropped, b>>y.lowest<<y.dropped>>y.dropped
+			product += left * right << (x.lowest + y.lowest)
 		}
 		require.Equal(t, a*b, product)
 	})

@@ -89,17 +89,12 @@ func (e engine) convolve(p problem, found *findings) error {
 	if err := e.run(p, found); err != nil {
 		return err
 	}
-	all := operand{Matrix: sums}
-	return eachPiece(e.call, out, sections, func(row, first, length int) {
-		var totalMemory, termMemory [2 * pieceLength]float64
-		total, term := planesIn(totalMemory[:], length, s.planes()), planesIn(termMemory[:], length, s.planes())
-		for section := range sections {
-			all.convert(term, section*s.rows+row, first)
-			for i, v := range termMemory[:s.planes()*length] {
-				totalMemory[i] += v
-			}
-		}
-		store(out, row, first, total, 1)
+	terms := make([]operand, sections)
+	for i := range terms {
+		terms[i].Matrix = sums.Block(i*s.rows, 0, s.rows, s.outputs)
+	}
+	return eachPiece(e.call, out, sections, func(room *pieceRoom, row, first, length int) {
+		store(out, row, first, room.add(terms, row, first, length, s.planes()), 1)
 	})
 }
 
@@ -107,24 +102,4 @@ func (e engine) convolve(p problem, found *findings) error {
 func borrow(call *pipeline.Call, dtype array.DType, rows, cols int) (array.Matrix, pipeline.Scratch, error) {
 	scratch, err := call.Scratch(dtype.Bytes(rows * cols))
 	return array.Dense(scratch.Base, dtype, rows, cols), scratch, err
-}
-
-// pieceLength is the most values in a piece: few enough to lie on the stack.
-const pieceLength = 512
-
-// eachPiece visits every row of a matrix in pieces, on all threads, at about that many nanoseconds a value.
-func eachPiece(call *pipeline.Call, m array.Matrix, nanoseconds int, visit func(row, first, length int)) error {
-	const chunkValues = 1 << 16
-	cols := min(m.Cols, chunkValues)
-	tiles := tiling{sections: 1, rows: m.Rows, cols: m.Cols, tileRows: chunkValues / cols, tileCols: cols}
-	work := pipeline.Work{Chunks: tiles.count(), Seconds: 1e-9 * float64(nanoseconds) * float64(m.Rows*m.Cols)}
-	return call.Parallel(work, func(_ *pipeline.Worker, chunk int) error {
-		t := tiles.at(chunk)
-		for row := t.top; row < t.top+t.rows; row++ {
-			for done := 0; done < t.cols; done += pieceLength {
-				visit(row, t.left+done, min(pieceLength, t.cols-done))
-			}
-		}
-		return nil
-	})
 }

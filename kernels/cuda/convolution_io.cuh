@@ -11,7 +11,7 @@ struct Source {
 
     const void* data;
     int cols, origin;  // origin is the column at position 0
-    int format;        // a byte each: the dtype, whether to conjugate, and the lowest bit and width of an integer's limb
+    int format;        // a byte each: the dtype, whether to conjugate, and an integer limb's lowest bit and width
     double scale;
     unsigned* seen;  // the greatest high word of a finite magnitude, then the SAW flags
     unsigned peak = 0, flags = 0;
@@ -56,8 +56,8 @@ struct Source {
     __device__ __noinline__ static double2 other(const void* data, int format, long long at) {
         const int dtype = format & 0xff;
         if (dtype >= COMPLEX64) {
-            const double2 value = dtype == COMPLEX128 ? ((const double2*)data)[at]
-                                                      : make_double2(((const float2*)data)[at].x, ((const float2*)data)[at].y);
+            const float2* narrow = (const float2*)data + at;
+            const double2 value = dtype == COMPLEX128 ? ((const double2*)data)[at] : make_double2(narrow->x, narrow->y);
             return make_double2(value.x, format >> 8 & 1 ? -value.y : value.y);
         }
         const long long value = integer(data, dtype, at);
@@ -102,7 +102,8 @@ struct Sink {
 };
 
 // Kernels take only scalars, so these spell the two out as parameters and gather them again.
-#define SOURCE_PARAMETERS(s) const void* s, int s##_cols, int s##_origin, int s##_format, double s##_scale, unsigned* s##_seen
+#define SOURCE_PARAMETERS(s) \
+    const void* s, int s##_cols, int s##_origin, int s##_format, double s##_scale, unsigned* s##_seen
 #define SOURCE(s) Source{s, s##_cols, s##_origin, s##_format, s##_scale, s##_seen}
 #define SINK_PARAMETERS(s) void* s, int s##_cols, int s##_dtype
 #define SINK(s) Sink{s, s##_cols, s##_dtype}

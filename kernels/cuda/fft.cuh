@@ -101,7 +101,8 @@ class Tile {
             for (int pair = 0; pair < 1 << (LEVELS - 1); pair++) {
                 const int child = pair / half, i = pair + child * half;
                 if (pair % half == 0) {
-                    w = child % 2 ? make_double2(w.y, -w.x) : times(leftmost[done + level], roots[(node << level) + child]);
+                    w = child % 2 ? make_double2(w.y, -w.x)
+                                  : times(leftmost[done + level], roots[(node << level) + child]);
                 }
                 INVERSE ? join(v[i], v[i + half], w) : split(v[i], v[i + half], w);
             }

@@ -56,7 +56,10 @@ def test_any_range_of_any_batch_within_any_memory(backend, data):
     start = data.draw(st.integers(0, n + m - 2))
     lags = range(start, data.draw(st.integers(start + 1, n + m - 1)))
     a, b = whole_numbers(rng, (rows, n), dtype), whole_numbers(rng, m, dtype)
-    options = {"device": "cpu" if backend == "cpu" else "gpu", "memory_limit": data.draw(st.sampled_from([None, "256K"]))}
+    options = {
+        "device": "cpu" if backend == "cpu" else "gpu",
+        "memory_limit": data.draw(st.sampled_from([None, "256K"])),
+    }
     assert_right(cuferry.convolve(a, b, method=method, lags=lags, **options), exact(a, b)[:, lags])
 
 

@@ -79,7 +79,11 @@ def test_a_huge_signal_with_a_filter_of_zeros(device):
 
 
 def test_a_loud_row_does_not_drown_a_quiet_one(device, rng):
-    a, b, scales = whole_numbers(rng, (2, 3000), "float64"), whole_numbers(rng, 99, "float64"), [[2.0**1000], [2.0**-700]]
+    a, b, scales = (
+        whole_numbers(rng, (2, 3000), "float64"),
+        whole_numbers(rng, 99, "float64"),
+        [[2.0**1000], [2.0**-700]],
+    )
     result = cuferry.convolve(a * scales, b, method="fft", device=device)
     np.testing.assert_allclose(result / scales, exact(a, b), 0, 1e-9)
 

@@ -35,8 +35,9 @@ func twin(leafLevels int) *kernel {
 	way := func(inverse bool) routines {
 		pass := func(levels int) passFunc {
 			return func(re, im []float64, roots []complex128, span int) {
-				for length := span << levels; len(re) > 0; re, im, roots = re[length:], im[length:], roots[1<<levels/2:] {
+				for length := span << levels; len(re) > 0; re, im = re[length:], im[length:] {
 					butterflies(re[:length], im[:length], roots, levels, inverse)
+					roots = roots[1<<levels/2:]
 				}
 			}
 		}
@@ -47,7 +48,7 @@ func twin(leafLevels int) *kernel {
 			},
 		}
 	}
-	return &kernel{"Go", leafLevels, 0.6e9, way(false), way(true), multiply, multiplyAdd}
+	return &kernel{"Go", leafLevels, 0.4e9, way(false), way(true), multiply, multiplyAdd}
 }
 
 // butterflies takes one node through some levels.
