@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ import cuferry
 from harness import Contest, Row, peer_module
 
 SHORT_FILTER = 256  # up to which the GPU peers' direct sums are worth timing
+LONG_SIGNAL = 2**20  # from which one FFT on the CPU is no contender
 
 
 def _inputs(samples: int, taps: int) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -20,12 +22,26 @@ def _inputs(samples: int, taps: int) -> tuple[NDArray[Any], NDArray[Any]]:
     return rng.standard_normal(samples, np.float32), rng.standard_normal(taps, np.float32)
 
 
-def _check(a: NDArray[Any], b: NDArray[Any], result: NDArray[Any]) -> None:
+def _check_samples(a: NDArray[Any], b: NDArray[Any], result: NDArray[Any]) -> None:
     """Compare both ends and some random outputs with sums in float64."""
     for k in [0, len(result) - 1, *np.random.default_rng().integers(len(result), size=min(200, 1 + 2**24 // len(b)))]:
         first, end = max(0, k + 1 - len(b)), min(k + 1, len(a))
         expected = np.einsum("i,i", a[first:end], b[k + 1 - end : k + 1 - first][::-1], dtype=np.float64)
         np.testing.assert_allclose(result[k], expected, 1e-7, 1e-8)
+
+
+def _checker(a: NDArray[Any], b: NDArray[Any]) -> Callable[[NDArray[Any]], None]:
+    """Return a check. That of a short job is quick, or it would empty the caches that the peers find warm."""
+    if len(a) >= LONG_SIGNAL:
+        return partial(_check_samples, a, b)
+    expected = signal.fftconvolve(a.astype(np.float64), b.astype(np.float64))
+    least, most = ((expected + side * (1e-7 * np.abs(expected) + 1e-8)).astype(np.float32) for side in (-1, 1))
+
+    def check(result: NDArray[Any]) -> None:
+        if not ((least <= result) & (result <= most)).all():
+            raise AssertionError("the convolution is wrong")
+
+    return check
 
 
 def _torch_fft(a: Any, b: Any) -> Any:  # noqa: ANN401
@@ -43,7 +59,7 @@ def _torch_ways(taps: int) -> dict[str, Any]:
 
 
 def _on_host(a: NDArray[Any], b: NDArray[Any]) -> dict[str, Any]:
-    ways = [signal.oaconvolve] + [signal.fftconvolve] * (len(a) < 2**20) + [np.convolve] * (len(b) <= SHORT_FILTER)
+    ways = [signal.oaconvolve] + [signal.fftconvolve] * (len(a) < LONG_SIGNAL) + [np.convolve] * (len(b) <= SHORT_FILTER)
     return {f"{way.__module__.split('.')[0]} {way.__name__}": partial(way, a, b) for way in ways}
 
 
@@ -59,8 +75,8 @@ def _plain(samples: int, taps: int) -> Contest:
         return cupy.convolve(cupy.asarray(a), cupy.asarray(b)).get()
 
     peers: dict[str, Any] = {name: partial(with_torch, way) for name, way in _torch_ways(taps).items()}
-    peers |= {"CuPy": with_cupy} | (_on_host(a, b) if samples < 2**20 else {})
-    return Contest(partial(cuferry.convolve, a, b), peers, partial(_check, a, b), 4 * (samples + taps - 1))
+    peers |= {"CuPy": with_cupy} | (_on_host(a, b) if samples < LONG_SIGNAL else {})
+    return Contest(partial(cuferry.convolve, a, b), peers, _checker(a, b), 4 * (samples + taps - 1))
 
 
 def _pinned(samples: int, taps: int) -> Contest:
@@ -74,7 +90,7 @@ def _pinned(samples: int, taps: int) -> Contest:
         torch.cuda.synchronize()
 
     def check(result: NDArray[Any]) -> None:
-        _check(a, b, result)
+        _check_samples(a, b, result)
         result.fill(np.nan)  # so that the next run cannot pass on this one's work
 
     peers: dict[str, Any] = {name: partial(with_torch, way) for name, way in _torch_ways(taps).items()}
@@ -84,7 +100,7 @@ def _pinned(samples: int, taps: int) -> Contest:
 def _on_cpu(samples: int, taps: int) -> Contest:
     a, b = _inputs(samples, taps)
     ours = partial(cuferry.convolve, a, b, device="cpu")
-    return Contest(ours, _on_host(a, b), partial(_check, a, b), 4 * (samples + taps - 1))
+    return Contest(ours, _on_host(a, b), _checker(a, b), 4 * (samples + taps - 1))
 
 
 ROWS = [

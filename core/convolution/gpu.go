@@ -80,7 +80,7 @@ func (j *gpuJob) computeApart() error {
 }
 
 func (j *gpuJob) computeTogether() error {
-	all := &allLanes{Crew: j.crew, pending: j.prepare}
+	all := &allLanes{Crew: j.crew, lanes: j.plan.lanes, pending: j.prepare}
 	for chunk := range j.plan.tiles.count() {
 		if err := j.computeTile(all, j.plan.tiles.at(chunk)); err != nil {
 			return err

@@ -22,7 +22,7 @@ const (
 	// A chunk's samples or outputs are between these sizes where they can be: enough to hide the cost of its driver
 	// calls, and few enough for uploads and downloads to overlap from early on.
 	leastChunk, mostChunk = 512 * array.KiB, 4 * array.MiB
-	// enoughMemory is what the lanes get at most, since more would gain no speed.
+	// enoughMemory is what the lanes get at most, unless that makes them few; more would gain no speed.
 	enoughMemory = 384 * array.MiB
 	// fewLanes is too few to copy at the speed of the bus.
 	fewLanes = 8
@@ -68,7 +68,7 @@ func (s shape) gpuScheme(memory array.Bytes) scheme {
 			return math.Inf(1)
 		}
 		// What copying and driver calls cost, as the instructions that a middling card would do meanwhile.
-		const perSample, perStep = 30, 5e7
+		const perSample, perStep = 30, 1e7
 		price := s.gpuInstructions(c)
 		if c.length > 0 && c.parts(s) > 1 {
 			price += c.steps(s) * (float64(2*c.window)*perSample + perStep/float64(s.rows))
@@ -211,5 +211,5 @@ func (p gpuPlan) lanesWithin(memory array.Bytes) int {
 	shared := plan.Bytes()
 	plan.Lanes = 1
 	each := plan.Bytes() - shared
-	return int(min(memory-shared, max(enoughMemory, 2*each)) / each)
+	return int(min(memory-shared, max(enoughMemory, fewLanes*each)) / each)
 }

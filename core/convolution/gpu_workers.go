@@ -22,12 +22,18 @@ func (l oneLane) download(to array.Matrix, from int) error      { return l.Downl
 // allLanes share out the copies of one chunk, whose buffers follow the shared ones. Every GPU computes all of it.
 type allLanes struct {
 	*pipeline.Crew
+	lanes int
 	// pending, if set, is done on every GPU beside the next upload.
 	pending func(*pipeline.Lane) error
 }
 
+// cut makes a piece for each lane, within the sizes that suit the bus.
+func (c *allLanes) cut(m array.Matrix) array.Pieces {
+	return m.Cut(min(max(m.Bytes()/array.Bytes(c.lanes), leastChunk), mostChunk))
+}
+
 func (c *allLanes) upload(to int, from array.Matrix) error {
-	pieces, pending := from.Cut(mostChunk), c.pending
+	pieces, pending := c.cut(from), c.pending
 	c.pending = nil
 	return c.EachOnEveryGPU("sending an input, piece", pieces.Count, func(l *pipeline.Lane, index int) error {
 		if index == 0 && pending != nil {
@@ -45,7 +51,7 @@ func (c *allLanes) launch(queue func(*pipeline.Lane) error) error {
 }
 
 func (c *allLanes) download(to array.Matrix, from int) error {
-	pieces := to.Cut(mostChunk)
+	pieces := c.cut(to)
 	return c.Each("fetching the result, piece", pieces.Count, func(l *pipeline.Lane, index int) error {
 		piece, offset := pieces.At(index)
 		return l.Download(piece, l.Shared[sharedCount+from].From(offset))

@@ -166,14 +166,11 @@ func (c scheme) tiles(s shape, blocks int) tiling {
 	}
 }
 
-// lineRows is how many interleaved rows of float32 share a cache line.
-const lineRows = 16
-
-// following reshapes the tiles, if the rows are interleaved, so that each uses the whole of its cache lines.
+// following reshapes the tiles, if the rows are interleaved, so that each uses whole cache lines and pages.
 func (t tiling) following(s shape, hop int) tiling {
-	if s.interleaved && t.tileRows < lineRows {
+	if s.interleaved {
 		blocks := t.tileRows * array.CeilDiv(t.tileCols, hop)
-		t.tileRows = min(t.rows, lineRows, blocks)
+		t.tileRows = min(t.rows, blocks)
 		t.tileCols = min(t.cols, blocks/t.tileRows*hop)
 	}
 	return t
