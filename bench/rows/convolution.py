@@ -59,7 +59,9 @@ def _torch_ways(taps: int) -> dict[str, Any]:
 
 
 def _on_host(a: NDArray[Any], b: NDArray[Any]) -> dict[str, Any]:
-    ways = [signal.oaconvolve] + [signal.fftconvolve] * (len(a) < LONG_SIGNAL) + [np.convolve] * (len(b) <= SHORT_FILTER)
+    ways = (
+        [signal.oaconvolve] + [signal.fftconvolve] * (len(a) < LONG_SIGNAL) + [np.convolve] * (len(b) <= SHORT_FILTER)
+    )
     return {f"{way.__module__.split('.')[0]} {way.__name__}": partial(way, a, b) for way in ways}
 
 

@@ -26,6 +26,8 @@ const (
 	enoughMemory = 384 * array.MiB
 	// fewLanes is too few to copy at the speed of the bus.
 	fewLanes = 8
+	// pinnedLanes keep both directions of the bus busy when there is nothing to copy. More only contend.
+	pinnedLanes = 4
 )
 
 // The buffers that exist once on each GPU.
@@ -120,6 +122,9 @@ func (s shape) gpuPlan(c scheme, blocks, parts int) gpuPlan {
 }
 
 func planGPU(s shape, limits pipeline.Limits) gpuPlan {
+	if limits.Pinned {
+		limits.Lanes = min(limits.Lanes, pinnedLanes)
+	}
 	c := s.gpuScheme(limits.Memory)
 	blocks, parts := s.idealChunk(c, limits.Lanes*limits.GPUs)
 	plan := s.gpuPlan(c, blocks, parts)
@@ -134,7 +139,8 @@ func planGPU(s shape, limits pipeline.Limits) gpuPlan {
 	}
 	plan.lanes = max(1, min(wanted(), plan.lanesWithin(limits.Memory)))
 	sizes := plan.chunkSizes()
-	if max(sizes[chunkSignal], sizes[chunkOut]) > mostChunk && plan.lanes < min(fewLanes, limits.Lanes) {
+	copied := max(sizes[chunkSignal], sizes[chunkOut])
+	if plan.lanes < min(fewLanes, limits.Lanes) && (copied > mostChunk || (plan.lanes == 1 && copied >= mostChunk/2)) {
 		plan.lanes, plan.together = limits.Lanes, true
 	}
 	return plan

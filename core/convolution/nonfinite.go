@@ -37,7 +37,8 @@ func placeNonFinite(call *pipeline.Call, p problem, signalFlags, filterFlags uin
 	}
 	// A tile starts by counting a whole window, so it is at least as long as one.
 	tiles := scheme{hop: 1, section: p.filter.Cols}.tiles(p.shape(), max(1<<16, min(p.signal.Cols, p.filter.Cols)))
-	work := pipeline.Work{Chunks: tiles.count(), Seconds: 3e-9 * float64(p.out.Rows*p.out.Cols), Scratch: pieceRoomBytes}
+	seconds := 3e-9 * float64(p.out.Rows*p.out.Cols)
+	work := pipeline.Work{Chunks: tiles.count(), Seconds: seconds, Scratch: pieceRoomBytes}
 	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error { return marker.mark(w, tiles.at(chunk)) })
 }
 

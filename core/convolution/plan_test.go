@@ -59,6 +59,7 @@ func TestGPUPlansFitTheirMemoryAndTheKernelsIndices(t *testing.T) {
 		limits := pipeline.Limits{
 			Memory: 256 * array.KiB << rapid.IntRange(0, 20).Draw(t, "memory"),
 			Lanes:  rapid.IntRange(1, 64).Draw(t, "lanes"), GPUs: rapid.IntRange(1, 3).Draw(t, "GPUs"),
+			Pinned: rapid.Bool().Draw(t, "pinned"),
 		}
 		plan := planGPU(s, limits)
 		require.LessOrEqual(t, plan.buffers().Bytes(), limits.Memory)

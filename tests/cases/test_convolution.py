@@ -132,6 +132,14 @@ def test_layouts(device, rng, layout, dtype, method):
     assert_same_bits(out, expected)
 
 
+def test_pinned_arrays_need_only_a_few_streams(device, rng):
+    a, b = whole_numbers(rng, 600_000, "float64"), whole_numbers(rng, 5, "float64")
+    expected, pinned = exact(a, b), LAYOUTS["pinned"]
+    for out, streams in [(pinned(0 * expected), 4), (None, 8)]:
+        assert_right(cuferry.convolve(pinned(a), b, out=out, device=device, streams=8), expected)
+        assert cuferry.last_report().streams == (0 if device == "cpu" else streams)
+
+
 @pytest.mark.parametrize("axis", [0, 1, 2, -1])
 def test_a_batch_along_any_axis(device, rng, axis):
     a, b = whole_numbers(rng, (5, 6, 7), "float64"), whole_numbers(rng, 4, "float64")
