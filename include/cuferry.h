@@ -45,6 +45,10 @@ int distanceMatrix(const double *in, int Vn, int Vx, double *out);
  * order. After any failure both arrays are as they were. See cuferry_sort. */
 int radixSortPairs(uint32_t *keys, uint32_t *values, size_t n);
 
+/* The na + nb - 1 values of the convolution of a with b, or none if either is empty.
+ * Accuracy: see cuferry_convolve. */
+int convolve(const float *a, size_t na, const float *b, size_t nb, float *out);
+
 /* Why this thread's last call failed: the operation, the step, the device, CUDA's name for the
  * error and what to do. It is "" after a success, never NULL, and UTF-8. The text stays valid until
  * this thread's next call that returns a status, unless that is a successful cuferry_last_report or
@@ -238,6 +242,47 @@ int cuferry_sort(const void *keys, const cuferry_layout *keys_layout,
                  void *sorted_values, const cuferry_layout *sorted_values_layout,
                  void *permutation, const cuferry_layout *permutation_layout,
                  const cuferry_sort_options *options, const cuferry_run_options *run);
+
+/* ---- 5.3 Convolution and correlation ---- */
+
+/* NULL gives the defaults. */
+typedef struct cuferry_convolve_options {
+    size_t size; /* sizeof(cuferry_convolve_options) */
+    /* "direct", "fft" or "auto" (the default), which takes the faster, and "direct" whenever either
+     * input has at most 32 values. */
+    const char *method;
+    int64_t start;     /* the index in the full result of the first value wanted */
+    int32_t correlate; /* nonzero reverses and conjugates b; index k is then the lag k - (m - 1) */
+} cuferry_convolve_options;
+
+/* out[k] is the sum over j of a[start + k - j] b[j], for a signal a of n values and a filter b of m.
+ * The full result has n + m - 1 values, or none if either input is empty. The length of out says how
+ * many are wanted, and the others cost nothing. If a has two dimensions, each row is a signal, and out
+ * has a row for each.
+ *
+ * Types. a and b may each be of any type, and are read where they lie. out is complex64 or complex128;
+ * or float32 or float64, if neither input is complex; or int64, if both are integers. An int64 result
+ * is exact with every method. It is refused with CUFERRY_BAD_ARGUMENT where it could overflow: where
+ * max|a| sum|b|, sum|a| max|b| and max|a| max|b| min(n, m) are all 2^63 or more.
+ *
+ * Accuracy. All arithmetic is in float64, and each output is rounded to its type once. With u = 2^-53,
+ * the error before that rounding is at most, barring underflow of the products,
+ *
+ *   "direct"   (min(n, m) + 2) u sum|a[start + k - j] b[j]|, and three times that if complex
+ *   "fft"      (32 log2(w) + m / 1024 + 1) u |a| |b|
+ *
+ * where w is the window that the report's method names, |b| is the Euclidean norm of b, and |a| is that
+ * of the signal's values within w + 2m of the output. The error of "fft" is usually under
+ * log2(w) u |a| |b|, but it is absolute: an output far smaller than its neighbours keeps fewer digits.
+ * Inputs near the ends of float64's range are scaled, so that no transform overflows; a stretch of the
+ * signal can lose more to underflow only if it is over 2^60 times quieter than the loudest.
+ *
+ * With every method, a NaN or Inf reaches only the outputs whose sums hold it, and gives there what
+ * IEEE arithmetic would. A real input beside a complex one counts as having imaginary parts of 0. */
+int cuferry_convolve(const void *a, const cuferry_layout *a_layout,
+                     const void *b, const cuferry_layout *b_layout,
+                     void *out, const cuferry_layout *out_layout,
+                     const cuferry_convolve_options *options, const cuferry_run_options *run);
 
 /* ---- 6. Reports ----------------------------------------------------------------------------- */
 

@@ -17,6 +17,8 @@ type Limits struct {
 	GPUs int
 	// ComputeBound says that the kernels are expected to take longer than the transfers.
 	ComputeBound bool
+	// Pinned says that the job has large arrays and all are page-locked, so that lanes have little to copy.
+	Pinned bool
 }
 
 // Plan is how a job runs on the GPUs. Each gets the same buffers, all before any work starts.
@@ -39,7 +41,7 @@ func (p Plan) sizes() []array.Bytes {
 
 // onGPUs plans and runs the job, and after each failed allocation plans again for half the memory.
 func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
-	contexts, limits, err := c.open(gpus, job.Cost)
+	contexts, limits, err := c.open(gpus, job)
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,8 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 }
 
 // open readies the GPUs and finds the limits that all of them can meet.
-func (c *Call) open(gpus []*device.GPU, cost device.Cost) ([]*device.Context, Limits, error) {
+func (c *Call) open(gpus []*device.GPU, job Job) ([]*device.Context, Limits, error) {
+	cost := job.Cost
 	limits := Limits{Memory: math.MaxInt64, Lanes: min(c.options.lanes(len(gpus)), c.threadRoom), GPUs: len(gpus)}
 	contexts := make([]*device.Context, len(gpus))
 	for i, g := range gpus {
@@ -73,6 +76,9 @@ func (c *Call) open(gpus []*device.GPU, cost device.Cost) ([]*device.Context, Li
 			err = context.Within(func() error {
 				limit, err := context.Limit(c.options.MemoryLimit)
 				limits.Memory = min(limits.Memory, limit)
+				if err == nil {
+					limits.Pinned, err = allPinned(context, job)
+				}
 				return err
 			})
 		}
@@ -83,6 +89,21 @@ func (c *Call) open(gpus []*device.GPU, cost device.Cost) ([]*device.Context, Li
 		limits.ComputeBound = limits.ComputeBound || cost.KernelSeconds(g) > cost.TransferSeconds(g, c.Threads())
 	}
 	return contexts, limits, nil
+}
+
+func allPinned(context *device.Context, job Job) (pinned bool, err error) {
+	for _, v := range slices.Concat(job.Inputs, job.Outputs) {
+		if v.Bytes() <= slotBytes {
+			continue
+		}
+		if m := v.Matrix(); len(v.Shape) > 2 || !m.RowsContiguous() {
+			return false, nil
+		}
+		if pinned, err = context.IsPinned(v.Extent()); !pinned || err != nil {
+			return false, err
+		}
+	}
+	return pinned, nil
 }
 
 func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes) error {

@@ -5,6 +5,7 @@ loaded at first use, so a process may import cuferry and then fork.
 """
 
 from ._call import RunOptions
+from ._convolution import convolve, correlate
 from ._devices import Device, Report, check_gpu, devices, last_report
 from ._distance import cdist, distance_matrix
 from ._errors import (
@@ -41,6 +42,8 @@ __all__ = [
     "argsort",
     "cdist",
     "check_gpu",
+    "convolve",
+    "correlate",
     "devices",
     "distance_matrix",
     "empty_pinned",
