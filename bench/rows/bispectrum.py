@@ -1,0 +1,95 @@
+"""The bispectrum rows."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+import cuferry
+from harness import Contest, Row, peer_module
+
+NFFT, WINDOWS = 256, 2048
+SUMS = (np.arange(NFFT)[:, None] + np.arange(NFFT)) % NFFT
+Output = Literal["stack", "mean"]
+
+
+def _signal() -> NDArray[Any]:
+    return np.random.default_rng(NFFT).standard_normal(NFFT * WINDOWS, np.float32)
+
+
+def _stack(spectra: Any, sums: Any) -> Any:  # noqa: ANN401
+    return spectra[:, :, None] * spectra[:, None, :] * spectra.conj()[:, sums]
+
+
+def _check(x: NDArray[Any], result: NDArray[Any]) -> None:
+    """Compare with the formula in float64, in all windows, at 200 random pairs of bins and at the corners."""
+    rng = np.random.default_rng()
+    j, k = (np.append(rng.integers(NFFT, size=200), [0, NFFT - 1]) for _ in range(2))
+    spectra = np.fft.fft(x.astype(np.float64).reshape(WINDOWS, NFFT))
+    stack = spectra[:, j] * spectra[:, k] * spectra[:, SUMS[j, k]].conj()
+    np.testing.assert_allclose(result[..., j, k], stack if result.ndim == 3 else stack.mean(axis=0), 1e-7, 1e-9)
+
+
+def _on_torch(x: NDArray[Any]) -> Any:  # noqa: ANN401
+    torch = peer_module("torch")
+    spectra = torch.fft.fft(torch.from_numpy(x).cuda(non_blocking=True).reshape(WINDOWS, NFFT))
+    bins = torch.arange(NFFT, device="cuda")
+    return _stack(spectra, (bins[:, None] + bins) % NFFT)
+
+
+def _torch(x: NDArray[Any], output: Output) -> object:
+    stack = _on_torch(x)
+    return (stack if output == "stack" else stack.mean(0)).cpu().numpy()
+
+
+def _cupy(x: NDArray[Any], output: Output) -> object:
+    cupy = peer_module("cupy")
+    bins = cupy.arange(NFFT)
+    stack = _stack(cupy.fft.fft(cupy.asarray(x).reshape(WINDOWS, NFFT)), (bins[:, None] + bins) % NFFT)
+    return (stack if output == "stack" else stack.mean(0)).get()
+
+
+def _numpy_mean(x: NDArray[Any]) -> object:
+    """Sum a few windows at a time, which is faster than forming the whole stack."""
+    spectra = np.fft.fft(x.reshape(WINDOWS, NFFT))
+    return sum(_stack(some, SUMS).sum(axis=0) for some in np.split(spectra, WINDOWS // 8)) / WINDOWS
+
+
+def _plain(output: Output, device: str = "auto") -> Contest:
+    x = _signal()
+    peers: dict[str, Any] = {"PyTorch": partial(_torch, x, output), "CuPy": partial(_cupy, x, output)}
+    return Contest(
+        partial(cuferry.bispectrum, x, NFFT, output=output, device=device),
+        {"NumPy": partial(_numpy_mean, x)} if device == "cpu" else peers,
+        partial(_check, x),
+        fresh_bytes=8 * WINDOWS * NFFT * NFFT if output == "stack" else 0,
+    )
+
+
+def _pinned() -> Contest:
+    x = cuferry.empty_pinned(NFFT * WINDOWS, np.float32)
+    out = cuferry.empty_pinned((WINDOWS, NFFT, NFFT), np.complex64)
+    x[...] = _signal()
+
+    def with_torch() -> None:
+        torch = peer_module("torch")
+        torch.from_numpy(out).copy_(_on_torch(x), non_blocking=True)
+        torch.cuda.synchronize()
+
+    def check(result: NDArray[Any]) -> None:
+        _check(x, result)
+        result[::61] = np.nan  # so that the next run cannot pass on this one's work
+
+    return Contest(partial(cuferry.bispectrum, x, NFFT, out=out, device="gpu"), {"PyTorch": with_torch}, check)
+
+
+ROWS = [
+    Row("bispectrum stack 256x2048", True, 10, partial(_plain, "stack")),
+    Row("bispectrum stack 256x2048, pinned", True, 1.1, _pinned),
+    Row("bispectrum mean 256x2048", True, 4, partial(_plain, "mean")),
+    Row("bispectrum mean 256x2048, GPU forced", True, None, partial(_plain, "mean", "gpu")),
+    Row("bispectrum mean 256x2048, CPU", False, 20, partial(_plain, "mean", "cpu")),
+]

@@ -1,0 +1,178 @@
+"""The bispectrum and bicoherence of a signal's windows."""
+
+from __future__ import annotations
+
+import numbers
+from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import as_array, converted, real_dtype, result_array
+from ._call import RunOptions, encoded, run
+from ._errors import ArgumentError, ArgumentTypeError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Output = Literal["stack", "magnitude", "mean", "bicoherence"]
+Bins = range | tuple[int, int] | None
+
+# In the order of cuferry_bispectrum_output.
+_OUTPUTS = ("stack", "magnitude", "mean", "bicoherence")
+
+
+class BispectrumStruct(_native.Struct):
+    """cuferry_bispectrum_options."""
+
+    _fields_ = (
+        ("nfft", c_int64),
+        ("hop", c_int64),
+        ("first_bin", c_int64),
+        ("bins", c_int64),
+        ("taper", c_char_p),
+        ("output", c_int32),
+        ("remove_mean", c_int32),
+    )
+
+
+def bispectrum(
+    x: ArrayLike,
+    nfft: int,
+    hop: int | None = None,
+    output: Output = "stack",
+    *,
+    y: ArrayLike | None = None,
+    z: ArrayLike | None = None,
+    taper: str | ArrayLike | None = None,
+    remove_mean: bool = False,
+    bins: Bins = None,
+    out: NDArray[Any] | None = None,
+    **options: Unpack[RunOptions],
+) -> NDArray[Any]:
+    """Return B[w, j, k] = X[j] Y[k] conj(Z[(j + k) % nfft]), where X, Y and Z are the unscaled DFTs of window w.
+
+    Args:
+        x: A real signal. Window w is x[w * hop : w * hop + nfft]; a short tail is dropped.
+        nfft: The samples in a window: any number.
+        hop: The samples from one window to the next; nfft by default.
+        output: "stack" for B, "magnitude" for abs(B), "mean" for B.mean(axis=0), or "bicoherence". The last two
+            never form the stack.
+        y: With z, the other signals of a cross-bispectrum, as long as x. By default both are x.
+        z: See y.
+        taper: "hann", "hamming" or "blackman" (periodic, as `scipy.signal.get_window` gives them), or nfft values.
+        remove_mean: Whether each window loses its mean, before the taper.
+        bins: The bins of j and k, as a range or (start, stop). A negative start gives negative frequencies.
+        out: An array of the result's shape and type to fill and return. It may be strided, or a `numpy.memmap`.
+        **options: See `RunOptions`.
+
+    Returns:
+        windows x bins x bins values, or bins x bins: of single precision if all signals are, else of double.
+    """
+    if not isinstance(output, str) or output not in _OUTPUTS:
+        raise ArgumentError(f"bispectrum: the output {output!r} is unknown. Choose from {', '.join(_OUTPUTS)}.")
+    if not isinstance(remove_mean, bool | np.bool_):
+        raise ArgumentTypeError(f"bispectrum: remove_mean must be True or False, not {remove_mean!r}.")
+    settings = _settings("bispectrum", nfft, hop, bins)
+    settings.output, settings.remove_mean = _OUTPUTS.index(output), bool(remove_mean)
+    if isinstance(taper, str):
+        settings.taper, taper = encoded("bispectrum", "taper", taper), None
+    signals = _vectors(x=x, y=y, z=z)
+    windows, side = _shape("bispectrum", len(signals["x"]), settings)
+    dtype = signals["x"].dtype
+    if output in ("stack", "mean"):
+        dtype = np.result_type(dtype, np.complex64)
+    shape = (windows, side, side) if output in ("stack", "magnitude") else (side, side)
+    out = result_array("bispectrum", out, shape, dtype)
+    arrays = [signals["x"], signals.get("y"), signals.get("z"), _vectors(taper=taper).get("taper"), out]
+    run("bispectrum", arrays, settings, options)
+    return out
+
+
+def bicoherence(
+    x: ArrayLike,
+    nfft: int,
+    hop: int | None = None,
+    *,
+    y: ArrayLike | None = None,
+    z: ArrayLike | None = None,
+    taper: str | ArrayLike | None = None,
+    remove_mean: bool = False,
+    bins: Bins = None,
+    out: NDArray[Any] | None = None,
+    **options: Unpack[RunOptions],
+) -> NDArray[np.floating[Any]]:
+    """Return the squared bicoherence |sum B|^2 / (sum |X[j] Y[k]|^2 * sum |Z[j + k]|^2), summing over windows.
+
+    It lies in [0, 1], and is 0 where the divisor is. The arguments are those of `bispectrum`.
+    """
+    return bispectrum(
+        x, nfft, hop, "bicoherence", y=y, z=z, taper=taper, remove_mean=remove_mean, bins=bins, out=out, **options
+    )
+
+
+def bispectrum_windows(samples: int, nfft: int, hop: int | None = None) -> int:
+    """Return the number of windows in a signal of that many samples."""
+    name = "bispectrum_windows"
+    return _shape(name, _integer(name, "samples", samples), _settings(name, nfft, hop, (0, 1)))[0]
+
+
+def bispectrum_frequencies(nfft: int, sample_rate: float = 1.0, *, bins: Bins = None) -> NDArray[np.float64]:
+    """Return the frequency, bin * sample_rate / nfft, of each row and column of a result."""
+    name = "bispectrum_frequencies"
+    if not isinstance(sample_rate, numbers.Real):
+        raise ArgumentTypeError(f"{name}: sample_rate must be a number, not {sample_rate!r}.")
+    settings = _settings(name, nfft, None, bins)
+    axis = np.empty(_shape(name, settings.nfft, settings)[1])
+    _native.call(name, c_double(float(sample_rate)), settings, c_void_p(axis.ctypes.data))
+    return axis
+
+
+def _integer(operation: str, name: str, value: object) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool):
+        raise ArgumentTypeError(f"{operation}: {name} must be an integer, not {value!r}.")
+    if abs(int(value)) >= 2**62:
+        raise ArgumentError(f"{operation}: {name} is {value}, which is beyond any signal.")
+    return int(value)
+
+
+def _settings(operation: str, nfft: object, hop: object, bins: object) -> BispectrumStruct:
+    settings = BispectrumStruct(nfft=_integer(operation, "nfft", nfft))
+    if hop is not None:
+        settings.hop = _integer(operation, "hop", hop)
+        if settings.hop < 1:
+            raise ArgumentError(f"{operation}: hop is {hop}; it must be positive, or None for nfft.")
+    if bins is not None:
+        ends = (bins.start, bins.stop) if isinstance(bins, range) and bins.step == 1 else bins
+        if not isinstance(ends, tuple | list) or len(ends) != 2:
+            raise ArgumentTypeError(f"{operation}: bins must be (start, stop) or a range of step 1, not {bins!r}.")
+        start, stop = (_integer(operation, "an end of bins", end) for end in ends)
+        if stop <= start:
+            raise ArgumentError(f"{operation}: bins {bins!r} is empty.")
+        settings.first_bin, settings.bins = start, stop - start
+    return settings
+
+
+def _shape(operation: str, samples: int, settings: BispectrumStruct) -> tuple[int, int]:
+    windows, bins = c_int64(), c_int64()
+    try:
+        _native.call("bispectrum_shape", c_int64(samples), settings, byref(windows), byref(bins))
+    except ArgumentError as error:
+        raise ArgumentError(operation + str(error).removeprefix("bispectrum_shape")) from None
+    return windows.value, bins.value
+
+
+def _vectors(**given: ArrayLike | None) -> dict[str, NDArray[Any]]:
+    """Return x, and the others that are not None, as vectors of one floating-point type."""
+    arrays = {
+        name: as_array("bispectrum", name, value)  # type: ignore[arg-type]
+        for name, value in given.items()
+        if value is not None or name == "x"
+    }
+    for name, array in arrays.items():
+        if array.ndim != 1:
+            raise ArgumentError(f"bispectrum: {name} must have 1 dimension, not {array.ndim}.")
+    dtype = real_dtype("bispectrum", **arrays)
+    return {name: converted("bispectrum", name, array, dtype) for name, array in arrays.items()}

@@ -1,0 +1,91 @@
+package main
+
+// #include "entry.h"
+import "C"
+
+import (
+	"errors"
+
+	"cuferry/core/array"
+	"cuferry/core/bispectrum"
+	"cuferry/core/host"
+	"cuferry/core/pipeline"
+)
+
+// A size_t too large for an int reads as the negative number that the caller most likely passed.
+//
+//export goPlainBispectrum
+func goPlainBispectrum(thread *C.capi_thread, x uintptr, n, nfft, hop C.size_t, out uintptr) C.int {
+	return operate(thread, "windowedBispectrum", 0, func(a *arguments) (pipeline.Job, error) {
+		options := bispectrum.Options{NFFT: int(nfft), Hop: int(hop), Output: bispectrum.Magnitude}
+		signal := a.dense("x", x, array.Float32, int(n))
+		windows, bins, err := options.Shape(int(n))
+		if err != nil {
+			return pipeline.Job{}, err
+		}
+		result := a.dense("out", out, array.Float32, windows, bins, bins)
+		return bispectrum.Job(bispectrum.Arrays{X: signal, Out: result}, options)
+	})
+}
+
+//export goBispectrum
+func goBispectrum(thread *C.capi_thread,
+	x, xLayout, y, yLayout, z, zLayout, taper, taperLayout, out, outLayout, options, run uintptr,
+) C.int {
+	return operate(thread, "bispectrum", run, func(a *arguments) (pipeline.Job, error) {
+		ifGiven := func(name string, address, layout uintptr) *array.View {
+			if address == 0 && layout == 0 {
+				return nil
+			}
+			view := a.view(name, address, layout)
+			return &view
+		}
+		return bispectrum.Job(bispectrum.Arrays{
+			X: a.view("x", x, xLayout), Y: ifGiven("y", y, yLayout), Z: ifGiven("z", z, zLayout),
+			Taper: ifGiven("taper", taper, taperLayout), Out: a.view("out", out, outLayout),
+		}, a.bispectrumOptions(options))
+	})
+}
+
+//export goBispectrumShape
+func goBispectrumShape(thread *C.capi_thread, n int, options, windowsOut, binsOut uintptr) C.int {
+	return serve(thread, "bispectrum_shape", func() error {
+		var a arguments
+		windows, bins, err := a.bispectrumOptions(options).Shape(n)
+		a.note(err)
+		a.pointer("windows", windowsOut)
+		if a.pointer("bins", binsOut); a.err != nil {
+			return a.err
+		}
+		return errors.Join(store("windows", windowsOut, int64(windows)), store("bins", binsOut, int64(bins)))
+	})
+}
+
+//export goBispectrumFrequencies
+func goBispectrumFrequencies(thread *C.capi_thread, sampleRate float64, options, out uintptr) C.int {
+	return serve(thread, "bispectrum_frequencies", func() error {
+		var a arguments
+		bins, frequency, err := a.bispectrumOptions(options).Frequencies(sampleRate)
+		a.note(err)
+		axis := a.dense("out", out, array.Float64, bins)
+		if a.err != nil {
+			return a.err
+		}
+		if err := host.CheckMapped(axis); err != nil {
+			return err
+		}
+		for i := range bins {
+			*(*float64)(axis.Matrix().At(0, i)) = frequency(i)
+		}
+		return nil
+	})
+}
+
+func (a *arguments) bispectrumOptions(address uintptr) bispectrum.Options {
+	given := readStruct[C.cuferry_bispectrum_options](a, "options", address)
+	return bispectrum.Options{
+		NFFT: int(given.nfft), Hop: int(given.hop), FirstBin: int(given.first_bin), Bins: int(given.bins),
+		Taper: a.text("taper", addressIn(&given.taper)), Output: bispectrum.Output(given.output),
+		RemoveMean: given.remove_mean != 0,
+	}
+}
