@@ -49,6 +49,11 @@ int radixSortPairs(uint32_t *keys, uint32_t *values, size_t n);
  * Accuracy: see cuferry_convolve. */
 int convolve(const float *a, size_t na, const float *b, size_t nb, float *out);
 
+/* The magnitude of the bispectrum of each window of nfft samples; windows start hop samples apart, and
+ * a hop of 0 means nfft. out takes (n - nfft) / hop + 1 windows of nfft x nfft values.
+ * Definition and accuracy: see cuferry_bispectrum. */
+int windowedBispectrum(const float *x, size_t n, size_t nfft, size_t hop, float *out);
+
 /* Why this thread's last call failed: the operation, the step, the device, CUDA's name for the
  * error and what to do. It is "" after a success, never NULL, and UTF-8. The text stays valid until
  * this thread's next call that returns a status, unless that is a successful cuferry_last_report or
@@ -283,6 +288,73 @@ int cuferry_convolve(const void *a, const cuferry_layout *a_layout,
                      const void *b, const cuferry_layout *b_layout,
                      void *out, const cuferry_layout *out_layout,
                      const cuferry_convolve_options *options, const cuferry_run_options *run);
+
+/* ---- 5.4 Bispectrum ---- */
+
+typedef enum cuferry_bispectrum_output {
+    CUFERRY_BISPECTRUM_STACK = 0,      /* B: complex, windows x bins x bins */
+    CUFERRY_BISPECTRUM_MAGNITUDE = 1,  /* |B|: real, windows x bins x bins */
+    CUFERRY_BISPECTRUM_MEAN = 2,       /* the mean of B over the windows: complex, bins x bins */
+    CUFERRY_BISPECTRUM_BICOHERENCE = 3 /* |sum B|^2 / (sum |X[j] Y[k]|^2 sum |Z[j + k]|^2), summing over
+                                          the windows: real, bins x bins, in [0, 1], 0 where the divisor is */
+} cuferry_bispectrum_output;
+
+/* nfft has no default, so these options cannot be NULL. */
+typedef struct cuferry_bispectrum_options {
+    size_t size;       /* sizeof(cuferry_bispectrum_options) */
+    int64_t nfft;      /* the samples in a window: any positive number */
+    int64_t hop;       /* the samples from one window to the next. Default: nfft. */
+    int64_t first_bin; /* the bin of index 0 along j and k, between -nfft and nfft; bin -1 is bin nfft - 1 */
+    int64_t bins;      /* how many, at most 2^19. Default and most: nfft, less a positive first_bin. */
+    const char *taper; /* "none" (the default), or the periodic "hann", "hamming" or "blackman" */
+    int32_t output;    /* a cuferry_bispectrum_output */
+    int32_t remove_mean; /* nonzero takes each window's mean off it, before the taper */
+} cuferry_bispectrum_options;
+
+/* Window w of a signal is its nfft samples from w * hop on; a short tail is dropped, and a signal shorter
+ * than one window is refused. With X, Y and Z the unscaled DFTs of that window of x, y and z,
+ *
+ *   B[w, j, k] = X[j] Y[k] conj(Z[(j + k) mod nfft])
+ *
+ * x, y and z are equally long vectors, all float32 or all float64, and out has their precision. Leave
+ * out both y and z to use x for them. taper, if given, is nfft float32 or float64 values by which each
+ * window is multiplied. An array that is left out is two NULLs. The mean and the bicoherence never form
+ * the stack, and their memory does not grow with the number of windows. A stack is fastest if the window
+ * is its slowest axis, with either j or k the fastest.
+ *
+ * Accuracy. All arithmetic is in float64, and each output is rounded to its type once. Let u = 2^-53,
+ * and |x| be the Euclidean norm of the window, before its mean is removed, times the taper's largest
+ * magnitude. Each bin of X is then off by at most
+ *
+ *   Ex = (8 log2(nfft) + nfft / 16384 + 32) u sqrt(nfft) |x|
+ *
+ * and likewise Y and Z; so a bin far below a window's loudest keeps fewer digits. Barring overflow and
+ * underflow, the error of B or |B| before the last rounding is at most
+ *
+ *   (|X[j]| + Ex) (|Y[k]| + Ey) (|Z[j + k]| + Ez) (1 + 8 u) - |B|
+ *
+ * Windows are summed in order in runs of 64, and the runs with compensation. For up to 2^32 windows, the
+ * error of the mean is at most the mean of that bound with 200 u in place of 8 u. The bicoherence is the
+ * exact one of such spectra to within 600 u. It neither overflows nor underflows for any float32 signals,
+ * nor for float64 bins within 2^200 of their signal's largest sample, given a taper of ordinary size.
+ *
+ * A NaN or Inf makes the results of the windows that hold it, and so any sum, not finite. The stack of one
+ * signal is exactly symmetric in j and k. Every GPU gives the bits of its host's CPU, if that has AVX2 and
+ * FMA, unless the memory limit is too low for the spectra of 128 windows. */
+int cuferry_bispectrum(const void *x, const cuferry_layout *x_layout,
+                       const void *y, const cuferry_layout *y_layout,
+                       const void *z, const cuferry_layout *z_layout,
+                       const void *taper, const cuferry_layout *taper_layout,
+                       void *out, const cuferry_layout *out_layout,
+                       const cuferry_bispectrum_options *options, const cuferry_run_options *run);
+
+/* The number of windows in a signal of n samples, and of bins along each side of a result. */
+int cuferry_bispectrum_shape(int64_t n, const cuferry_bispectrum_options *options,
+                             int64_t *windows, int64_t *bins);
+
+/* The frequency of each of those bins: out[i] = (first_bin + i) * sample_rate / nfft. */
+int cuferry_bispectrum_frequencies(double sample_rate, const cuferry_bispectrum_options *options,
+                                   double *out);
 
 /* ---- 6. Reports ----------------------------------------------------------------------------- */
 

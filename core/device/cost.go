@@ -12,6 +12,9 @@ type Cost struct {
 	Float64 bool
 	// Moved is the input and output together. The host's cores copy it on either device.
 	Moved array.Bytes
+	// HostSeconds is the part of CPUSeconds that stays on the host when a GPU is used, and Staged the further
+	// bytes that then cross the bus.
+	HostSeconds, Staged float64
 }
 
 const (
@@ -37,7 +40,8 @@ func (c Cost) OnCPU(threads int) float64 {
 
 // OnGPU returns the expected seconds once CUDA has started. Kernels, bus and host copies overlap.
 func (c Cost) OnGPU(g *GPU, threads int) float64 {
-	return gpuLatency + max(c.KernelSeconds(g), c.TransferSeconds(g, threads))
+	host := c.HostSeconds/float64(threads) + c.Staged/min(g.busRate(), copyRate*float64(threads))
+	return gpuLatency + host + max(c.KernelSeconds(g), c.TransferSeconds(g, threads))
 }
 
 // KernelSeconds returns the expected time of the arithmetic alone.

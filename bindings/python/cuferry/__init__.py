@@ -4,6 +4,7 @@ Every operation takes the keywords of `RunOptions`, and `last_report` says how i
 loaded at first use, so a process may import cuferry and then fork.
 """
 
+from ._bispectrum import bicoherence, bispectrum, bispectrum_frequencies, bispectrum_windows
 from ._call import RunOptions
 from ._convolution import convolve, correlate
 from ._devices import Device, Report, check_gpu, devices, last_report
@@ -40,6 +41,10 @@ __all__ = [
     "TimeLimitError",
     "__version__",
     "argsort",
+    "bicoherence",
+    "bispectrum",
+    "bispectrum_frequencies",
+    "bispectrum_windows",
     "cdist",
     "check_gpu",
     "convolve",
