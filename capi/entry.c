@@ -80,6 +80,8 @@ const char *cuferry_status_name(int status) {
         [CUFERRY_TIME_LIMIT] = "time_limit",
         [CUFERRY_FORKED] = "forked",
         [CUFERRY_INTERNAL] = "internal",
+        [CUFERRY_COMPILE_ERROR] = "compile_error",
+        [CUFERRY_OVERRUN] = "overrun",
     };
     return status >= 0 && (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }

@@ -88,7 +88,7 @@ func setReport(to *C.cuferry_report, name string, code C.int, from pipeline.Repo
 		chunks: C.int64_t(from.Chunks), launches: C.int64_t(from.Launches),
 		peak_gpu_bytes: C.uint64_t(from.PeakGPUBytes), peak_host_bytes: C.uint64_t(from.PeakHostBytes),
 		longest_launch: C.double(from.LongestLaunch), kernel_time: C.double(from.KernelSeconds),
-		total_time: C.double(from.TotalSeconds),
+		total_time: C.double(from.TotalSeconds), items_done: C.int64_t(from.ItemsDone),
 	}
 	setText(to.operation[:], name)
 	setText(to.device[:], from.Device)

@@ -56,8 +56,8 @@ int windowedBispectrum(const float *x, size_t n, size_t nfft, size_t hop, float 
 
 /* Why this thread's last call failed: the operation, the step, the device, CUDA's name for the
  * error and what to do. It is "" after a success, never NULL, and UTF-8. The text stays valid until
- * this thread's next call that returns a status, unless that is a successful cuferry_last_report or
- * cuferry_free_pinned. */
+ * this thread's next call that returns a status, unless that is a successful cuferry_last_report,
+ * cuferry_free_pinned or cuferry_kernel_destroy. */
 const char *cuferry_last_error(void);
 
 /* ---- 2. Statuses ---------------------------------------------------------------------------- */
@@ -80,7 +80,9 @@ typedef enum cuferry_status {
     CUFERRY_CANCELLED = 13,
     CUFERRY_TIME_LIMIT = 14,
     CUFERRY_FORKED = 15,
-    CUFERRY_INTERNAL = 16 /* a bug in cuferry */
+    CUFERRY_INTERNAL = 16,      /* a bug in cuferry */
+    CUFERRY_COMPILE_ERROR = 17, /* your kernel could not be compiled; the message has the log */
+    CUFERRY_OVERRUN = 18        /* your kernel wrote outside its items */
 } cuferry_status;
 
 /* The status in lower case without its prefix, such as "bad_argument"; "unknown" for other numbers. */
@@ -356,6 +358,77 @@ int cuferry_bispectrum_shape(int64_t n, const cuferry_bispectrum_options *option
 int cuferry_bispectrum_frequencies(double sample_rate, const cuferry_bispectrum_options *options,
                                    double *out);
 
+/* ---- 5.5 Your own kernel ---- */
+
+/* cuferry streams arrays of any size through a kernel of this form; docs/kernels.md is the guide.
+ *
+ *   extern "C" __global__ void scale(long long first, long long count, float a, const float *x, float *y) {
+ *       long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
+ *       if (i < count) y[i] = a * x[i];
+ *   }
+ *
+ * Each launch covers the items first to first + count - 1, and a split array's pointer is already at
+ * item `first`. An item's result must not depend on which others share its launch. */
+typedef struct cuferry_kernel cuferry_kernel;
+
+/* For CUDA source only. NULL gives the defaults. */
+typedef struct cuferry_kernel_options {
+    size_t size; /* sizeof(cuferry_kernel_options) */
+    /* CUFERRY_NVRTC. The file of NVRTC 12 or 13. Default: on the library path, or in a CUDA toolkit. */
+    const char *nvrtc;
+    /* Such as "-DN=4" or "--use_fast_math"; the list ends with NULL. cuferry sets the architecture. */
+    const char *const *compiler_options;
+} cuferry_kernel_options;
+
+/* Makes a kernel of the function `name` in `code`, which is CUDA source, PTX, a cubin or a fatbin of
+ * `size` bytes. For text that ends in a NUL, size may be 0. The code is copied. Source is compiled now,
+ * and again for each other kind of GPU that it comes to run on. It needs no GPU. */
+int cuferry_kernel_create(const void *code, size_t size, const char *name,
+                          const cuferry_kernel_options *options, cuferry_kernel **kernel);
+
+/* Accepts NULL. Runs that have started finish; any later use of the handle is CUFERRY_BAD_ARGUMENT. */
+int cuferry_kernel_destroy(cuferry_kernel *kernel);
+
+/* The kernel sees every array dense: column-major if its layout says so, and else row-major. The last
+ * three roles are split into items along the slowest axis, which is the last of a column-major array and
+ * the first of any other. There must be at least one such array, and all must have as many items. */
+typedef enum cuferry_role {
+    CUFERRY_SCALAR = 0, /* one element, passed by value; its type must be the parameter's */
+    CUFERRY_WHOLE = 1,  /* only read, and sent once; it must fit on the GPU */
+    CUFERRY_IN = 2,
+    CUFERRY_OUT = 3, /* starts as zeros */
+    CUFERRY_IN_OUT = 4
+} cuferry_role;
+
+typedef struct cuferry_argument {
+    size_t size;      /* sizeof(cuferry_argument) */
+    int32_t role;     /* a cuferry_role */
+    const void *data; /* written for CUFERRY_OUT and CUFERRY_IN_OUT */
+    const cuferry_layout *layout;
+} cuferry_argument;
+
+/* NULL gives the defaults. */
+typedef struct cuferry_launch_options {
+    size_t size;   /* sizeof(cuferry_launch_options) */
+    int32_t block; /* threads in a block, 1 to 1,024. Default: 256, or the most that the kernel allows */
+    /* 0: a thread for each item, and more than `count` threads start. 1: `count` blocks start. */
+    int32_t block_per_item;
+    uint64_t shared_bytes; /* dynamic shared memory for each block; up to 48 KiB with the static */
+    /* The most items in a launch. Launches are sized from the time of those before, so set this where
+     * items suddenly become hundreds of times slower along the array. */
+    int64_t max_items;
+} cuferry_launch_options;
+
+/* Runs the kernel over all items, with `count` arguments for its parameters after the first two. Their
+ * number and sizes are checked wherever the code or the driver tells them. It needs a GPU: "auto" never
+ * takes the CPU. A write just outside a chunk of items gives CUFERRY_OVERRUN; one far outside can give
+ * CUFERRY_KERNEL_FAULT or go unnoticed.
+ *
+ * In-out arrays change in order. After a failure, the report's items_done items have their results in
+ * every written array, and the later items of in-out arrays are untouched. */
+int cuferry_kernel_run(cuferry_kernel *kernel, const cuferry_argument *arguments, size_t count,
+                       const cuferry_launch_options *options, const cuferry_run_options *run);
+
 /* ---- 6. Reports ----------------------------------------------------------------------------- */
 
 /* What an operation did, up to its end or its failure. Texts are UTF-8 and end in a NUL. */
@@ -379,6 +452,7 @@ typedef struct cuferry_report {
     double longest_launch;    /* seconds, as are the next two */
     double kernel_time;       /* the sum over launches, which may overlap */
     double total_time;
+    int64_t items_done; /* of cuferry_kernel_run: this many items, from the first, are finished */
 } cuferry_report;
 
 /* The report of this thread's last operation, plain calls included. */

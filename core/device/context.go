@@ -75,6 +75,20 @@ func (c *Context) Within(work func() error) error {
 	return work()
 }
 
+// Slowly is Within for work that may take seconds, such as compiling. It waits only while ctx lasts; abandoned
+// work still finishes.
+func (c *Context) Slowly(ctx context.Context, work func() error) error {
+	_, err := interruptible(ctx, func() (struct{}, error) { return struct{}{}, c.Within(work) })
+	return err
+}
+
+// Unload ends a module that the caller loaded itself. One in a context that is lost or was reset is gone already.
+func (c *Context) Unload(module driver.Module) {
+	if current, err := c.GPU.Open(context.Background()); err == nil && current == c {
+		_ = c.Within(module.Unload) // there is nothing more to try
+	}
+}
+
 // Kernel returns a kernel by name, loading its module at first use. The context must be current.
 func (c *Context) Kernel(from Module, name string) (*Kernel, error) {
 	c.loading.Lock()

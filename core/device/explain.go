@@ -94,6 +94,9 @@ func (g *GPU) blame(step Step, failure *driver.Error) *loss {
 		lost.code, outcome = status.KernelFault, "crashed"
 		lost.advice = "Restart the process. If no other CUDA code runs in it, please report this."
 	}
+	if advice, ok := foreignAdvice[lost.code]; ok && slices.ContainsFunc(suspects, func(t *Ticket) bool { return t.Foreign }) {
+		lost.advice = advice
+	}
 	lost.cause = fmt.Sprintf("%s %s on %v: %s", culprit, outcome, g, failure.Name)
 	for _, suspect := range suspects {
 		lost.calls = append(lost.calls, suspect.Step.Call)

@@ -19,6 +19,8 @@ type Ticket struct {
 	Step   Step
 	Kernel string
 	Budget float64 // seconds
+	// Foreign says that the kernel is the user's own.
+	Foreign bool
 	// Size chooses the launch's extent at the moment of admission, and returns the seconds it should take.
 	Size func() float64
 

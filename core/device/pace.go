@@ -9,6 +9,8 @@ const (
 	budgetShare = 0.4
 	// growth is how many times larger a launch may be than any that has been timed.
 	growth = 8
+	// resolution is that of CUDA's events, in seconds.
+	resolution = 1e-6
 )
 
 // Pace learns how fast one kernel runs on one GPU. It counts in waves, a block on every multiprocessor, since
@@ -37,7 +39,6 @@ func (p *Pace) Size(waveWork float64, wanted int, budget float64) (waves int, se
 func (p *Pace) Observe(work, seconds, budget float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	const resolution = 1e-6 // of CUDA's events, in seconds
 	measured := max(seconds, resolution) / work
 	near := seconds > budget*budgetShare/4
 	switch {

@@ -33,6 +33,11 @@
     X(cuMemcpy2DAsync, (const CUDA_MEMCPY2D *copy, CUstream on), (copy, on))                                      \
     X(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream on), (to, value, bytes, on))  \
     X(cuModuleLoadData, (CUmodule * module, const void *image), (module, image))                                  \
+    X(cuModuleLoadDataEx, (CUmodule * module, const void *image, unsigned n, CUjit_option *keys, void **values),  \
+      (module, image, n, keys, values))                                                                           \
+    X(cuModuleUnload, (CUmodule module), (module))                                                                \
+    X(cuFuncGetAttribute, (int *value, CUfunction_attribute which, CUfunction kernel), (value, which, kernel))    \
+    X(cuFuncGetParamInfo, (CUfunction kernel, size_t i, size_t * at, size_t * size), (kernel, i, at, size))       \
     X(cuModuleGetFunction, (CUfunction * kernel, CUmodule module, const char *name), (kernel, module, name))      \
     X(cuLaunchKernel,                                                                                             \
       (CUfunction kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,           \

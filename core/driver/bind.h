@@ -13,4 +13,7 @@ int bind_driver(char *why, size_t capacity);
 /* The driver's own cuInit. */
 CUresult init_driver(void);
 
+/* Drivers have it from CUDA 12.4 on, and so do headers. */
+CUresult cuFuncGetParamInfo(CUfunction kernel, size_t index, size_t *offset, size_t *size);
+
 #endif

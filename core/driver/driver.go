@@ -14,13 +14,19 @@ type Result int
 
 // The results that callers tell apart.
 const (
+	InvalidValue     Result = 1
 	OutOfMemory      Result = 2
 	StubLibrary      Result = 34
 	NoDevice         Result = 100
+	InvalidImage     Result = 200
 	NoBinaryForGPU   Result = 209
+	InvalidPTX       Result = 218
 	UnsupportedPTX   Result = 222
+	InvalidSource    Result = 300
+	NotFound         Result = 500
 	LaunchTimeout    Result = 702
 	ContextDestroyed Result = 709
+	NotSupported     Result = 801
 	DriverMismatch   Result = 803
 )
 
@@ -85,6 +91,8 @@ type Context interface {
 	IsPinned(base unsafe.Pointer, size array.Bytes) (bool, error)
 
 	Load(image string) (Module, error)
+	// LoadLog returns what the driver's compiler has to say of an image that Load refused, if anything.
+	LoadLog(image string) string
 	NewStream() (Stream, error)
 	NewEvent(kind EventKind) (Event, error)
 }
@@ -92,13 +100,27 @@ type Context interface {
 // Module is a loaded kernel image.
 type Module interface {
 	Kernel(name string) (Kernel, error)
+	// Unload ends the module and its kernels, none of which may be in flight.
+	Unload() error
 }
 
 // Kernel is a function of a Module.
 type Kernel interface {
 	// Launch queues a one-dimensional grid. Each argument fills the low bytes of its word.
 	Launch(on Stream, blocks, threads int, shared array.Bytes, args []uint64) error
+	// LaunchForeign is Launch for a kernel that may take more parameters than it is given: those read as zero.
+	LaunchForeign(on Stream, blocks, threads int, shared array.Bytes, args []Value) error
+	// Limits returns the most threads in a block, and the shared memory that the kernel declares.
+	Limits() (threads int, shared array.Bytes, err error)
+	// ParameterSizes returns false where the driver is too old to tell.
+	ParameterSizes() (sizes []array.Bytes, known bool, err error)
 }
+
+// Value is a kernel parameter of up to 16 bytes, which fill it from the start.
+type Value [2]uint64
+
+// MostParameters is the most that LaunchForeign passes.
+const MostParameters = 4096
 
 // Rows is host memory of Count runs of Width bytes, each Pitch after the one before.
 type Rows struct {

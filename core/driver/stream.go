@@ -15,24 +15,9 @@ import (
 )
 
 type (
-	cudaModule struct{ module cu.Module }
-	cudaKernel struct{ function cu.Function }
 	cudaStream struct{ stream cu.Stream }
 	cudaEvent  struct{ event cu.Event }
 )
-
-func (m cudaModule) Kernel(name string) (Kernel, error) {
-	function, err := m.module.Function(name)
-	return cudaKernel{function}, check("cuModuleGetFunction", err)
-}
-
-func (k cudaKernel) Launch(on Stream, blocks, threads int, shared array.Bytes, args []uint64) error {
-	pointers := make([]unsafe.Pointer, len(args)) // gorgonia reads 8 bytes behind each
-	for i := range args {
-		pointers[i] = unsafe.Pointer(&args[i])
-	}
-	return check("cuLaunchKernel", k.function.Launch(blocks, 1, 1, threads, 1, 1, int(shared), on.(cudaStream).stream, pointers))
-}
 
 func (s cudaStream) Upload(to DevicePtr, from Rows) error {
 	if from.Count == 1 {

@@ -12,7 +12,7 @@ type Report struct {
 	Device, Reason, Method       string
 	GPUs, Streams, Threads       int
 	Replanned, Moved             bool
-	Chunks, Launches             int
+	Chunks, Launches, ItemsDone  int
 	PeakGPUBytes, PeakHostBytes  array.Bytes
 	LongestLaunch, KernelSeconds float64
 	TotalSeconds                 float64

@@ -44,9 +44,8 @@ func Bool(b bool) Arg {
 // flight is a launch between its two timing events.
 type flight struct {
 	ticket *device.Ticket
-	pace   *device.Pace
-	work   float64
 	timer  timer
+	learn  func(seconds float64)
 }
 
 // Launch queues a grid, in as many launches as the launch budget requires.
@@ -64,26 +63,34 @@ func (l *Lane) Launch(grid Grid) error {
 			waves, seconds = kernel.Pace.Size(grid.BlockWork, wanted, budget)
 			return seconds
 		}}
-		timer, err := l.admit(ticket)
+		learn := func(seconds float64) { kernel.Pace.Observe(float64(waves)*grid.BlockWork, seconds, budget) }
+		err := l.fly(ticket, learn, func() error {
+			blocks := min(waves*wave, grid.Blocks-first)
+			args[0] = Int(first)
+			first += blocks
+			return kernel.Launch(l.channel.stream, blocks, grid.Threads, grid.Shared, args)
+		})
 		if err != nil {
 			return err
 		}
-		l.flights, l.queued = append(l.flights, flight{ticket, &kernel.Pace, float64(waves) * grid.BlockWork, timer}), true
-
-		blocks, stream := min(waves*wave, grid.Blocks-first), l.channel.stream
-		args[0] = Int(first)
-		if err := stream.Record(timer.start); err != nil {
-			return err
-		}
-		if err := kernel.Launch(stream, blocks, grid.Threads, grid.Shared, args); err != nil {
-			return err
-		}
-		if err := stream.Record(timer.stop); err != nil {
-			return err
-		}
-		first += blocks
 	}
 	return nil
+}
+
+// fly queues one launch, once it is admitted, between two timing events. When it lands, learn gets its time.
+func (l *Lane) fly(ticket *device.Ticket, learn func(seconds float64), launch func() error) error {
+	timer, err := l.admit(ticket)
+	if err != nil {
+		return err
+	}
+	l.flights, l.queued = append(l.flights, flight{ticket, timer, learn}), true
+	if err := l.channel.stream.Record(timer.start); err != nil {
+		return err
+	}
+	if err := launch(); err != nil {
+		return err
+	}
+	return l.channel.stream.Record(timer.stop)
 }
 
 // admit waits for room in the launch budget and for a free timer. A lane never waits for others while it
@@ -121,7 +128,7 @@ func (l *Lane) land() error {
 		if err != nil {
 			return err
 		}
-		f.pace.Observe(f.work, seconds, f.ticket.Budget)
+		f.learn(seconds)
 		l.GPU().Gate.Finish(f.ticket)
 		l.flights = l.flights[1:]
 		l.call.update(func(r *Report) {

@@ -52,7 +52,7 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 	}
 	for {
 		err := c.attempt(plan, contexts, limits.Memory)
-		if status.Of(err) != status.OutOfGPUMemory {
+		if status.Of(err) != status.OutOfGPUMemory || job.isFinal(err) {
 			return err
 		}
 		limits.Memory = plan.Bytes() / 2

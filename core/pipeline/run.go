@@ -22,11 +22,14 @@ type Job struct {
 	// Inputs and Outputs are checked for unmapped memory, and the outputs for overlap and room, before any work.
 	Inputs, Outputs []array.View
 	Cost            device.Cost
-	CPU             func(*Call) error
+	// CPU is nil for a job that only a GPU can do, whose Cost.CPUSeconds is infinite.
+	CPU func(*Call) error
 	// GPU plans within the limits, or returns its smallest plan if none fits. It only calculates.
 	GPU func(Limits) Plan
 	// Finish, if set, runs on the host once either has succeeded.
 	Finish func(*Call) error
+	// Final, if set, reports whether a failure rules out starting again, here or elsewhere.
+	Final func(error) bool
 }
 
 // Run does a job on the device that the options choose.
@@ -155,7 +158,7 @@ func (c *Call) dispatch(job Job) error {
 	if err := stopped(c.ctx); err != nil {
 		return err
 	}
-	choices, err := c.options.Device.Choose(c.ctx, job.Cost, c.options.Threads)
+	choices, err := c.choose(job)
 	if err != nil {
 		return err
 	}
@@ -171,7 +174,7 @@ func (c *Call) dispatch(job Job) error {
 		} else {
 			err = c.onGPUs(job, choice.GPUs)
 		}
-		if !mayWorkElsewhere(err) {
+		if !mayWorkElsewhere(err) || job.isFinal(err) {
 			break
 		}
 	}

@@ -28,6 +28,8 @@ const (
 	TimeLimit
 	Forked
 	Internal
+	CompileError
+	Overrun
 )
 
 // Error is a failure with its code and a message for the user.

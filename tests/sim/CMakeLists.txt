@@ -97,6 +97,15 @@ function(cuferry_add_simulator target)
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${arg_DIRECTORY}" LINK_DEPENDS "${exports}")
 endfunction()
 
-cuferry_add_simulator(cuferry_sim DIRECTORY "${CMAKE_BINARY_DIR}/sim")
+cuferry_add_simulator(cuferry_sim DIRECTORY "${CMAKE_BINARY_DIR}/sim" KERNELS ../support/kernels.cu)
+
+# Whatever finds the simulator on its library path finds the build's NVRTC too, to compile those kernels.
+get_filename_component(nvrtc_folder "${CUFERRY_NVRTC}" DIRECTORY)
+file(GLOB nvrtc_builtins "${nvrtc_folder}/libnvrtc-builtins.so.12*")
+file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/sim")
+foreach(library IN LISTS CUFERRY_NVRTC nvrtc_builtins)
+  get_filename_component(name "${library}" NAME)
+  file(CREATE_LINK "${library}" "${CMAKE_BINARY_DIR}/sim/${name}" SYMBOLIC)
+endforeach()
 
 add_subdirectory(selftest)

@@ -42,14 +42,19 @@ class RunOptions(TypedDict, total=False):
 
 def run(operation: str, arrays: Sequence[NDArray[Any] | None], options: _native.Struct, given: RunOptions) -> None:
     """Call cuferry_<operation> with each array and its layout, then its own options, then the run options."""
+    arguments: list[object] = [part for array in arrays for part in described(array)]
+    run_with(operation, [*arguments, options], given)
+
+
+def run_with(operation: str, arguments: list[object], given: RunOptions) -> None:
+    """Call cuferry_<operation> with arguments that are ready for C, then the run options."""
     settings = _native.RunStruct()
     for name, value in given.items():
         if name not in RunOptions.__optional_keys__:
             raise ArgumentTypeError(f"{operation}() got an unexpected keyword argument {name!r}")
         if value is not None and name != "progress":
             setattr(settings, name, _READERS[name](operation, name, value))
-    arguments: list[object] = [part for array in arrays for part in described(array)]
-    call_watched(operation, [*arguments, options], settings, given.get("progress"))
+    call_watched(operation, arguments, settings, given.get("progress"))
 
 
 def encoded(operation: str, name: str, text: object) -> bytes:

@@ -57,6 +57,8 @@ class Report:
     """A failed allocation forced smaller pieces."""
     moved: bool
     """The device was "auto", which left a failing GPU in mid-job."""
+    items_done: int
+    """Of a `Kernel`: this many items, from the first, are finished."""
 
 
 def _fields(kind: type[Device | Report], struct: _native.Struct) -> dict[str, Any]:

@@ -25,6 +25,8 @@ class Status(enum.IntEnum):
     TIME_LIMIT = 14
     FORKED = 15
     INTERNAL = 16
+    COMPILE_ERROR = 17
+    OVERRUN = 18
 
 
 class Error(Exception):
@@ -71,6 +73,18 @@ class ForkedError(Error, RuntimeError):
     """The process was forked after its first use of cuferry."""
 
 
+class CompileError(Error):
+    """Your kernel could not be compiled. The message has the compiler's log."""
+
+    status = Status.COMPILE_ERROR
+
+
+class OverrunError(Error):
+    """Your kernel wrote outside its items."""
+
+    status = Status.OVERRUN
+
+
 _CLASSES: dict[Status, type[Error]] = {
     Status.BAD_ARGUMENT: ArgumentError,
     Status.BAD_TYPE: ArgumentTypeError,
@@ -87,6 +101,8 @@ _CLASSES: dict[Status, type[Error]] = {
     Status.CANCELLED: CancelledError,
     Status.TIME_LIMIT: TimeLimitError,
     Status.FORKED: ForkedError,
+    Status.COMPILE_ERROR: CompileError,
+    Status.OVERRUN: OverrunError,
 }
 
 

@@ -79,6 +79,7 @@ class ReportStruct(Struct):
         ("longest_launch", c_double),
         ("kernel_time", c_double),
         ("total_time", c_double),
+        ("items_done", c_int64),
     )
 
 

@@ -84,6 +84,16 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
   });
 }
 
+extern "C" CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset, size_t *bytes) {
+  return call("cuFuncGetParamInfo", [&](Lock &) {
+    const Kernel &kernel = *driver().functions.on(healthy_card(), handle)->kernel;
+    refuse_unless(driver().profile->driver_version >= 12040, CUDA_ERROR_NOT_SUPPORTED, "new in 12.4");
+    refuse_unless(index < kernel.parameter_count, CUDA_ERROR_INVALID_VALUE, "no such parameter");
+    non_null(offset) = 0;  // Not simulated.
+    non_null(bytes) = kernel.parameter_bytes[index];
+  });
+}
+
 CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {
   return call("cuFuncSetAttribute", [&](Lock &) {
     const Card &card = healthy_card();

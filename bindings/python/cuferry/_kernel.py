@@ -1,0 +1,243 @@
+"""The user's own kernel."""
+
+from __future__ import annotations
+
+import ctypes
+import dataclasses
+import numbers
+import os
+import sys
+import weakref
+from collections.abc import Sequence
+from ctypes import POINTER, c_char_p, c_int32, c_int64, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import as_array, converted, described
+from ._call import RunOptions, encoded, run_with
+from ._errors import ArgumentError, ArgumentTypeError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+_CREATE, _RUN = "kernel_create", "kernel_run"
+# Where NVIDIA's wheels put NVRTC. Version 12 comes first: it serves older cards and drivers.
+_WHEELS = ("nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "nvidia/cu13/lib/libnvrtc.so.13")
+# The library only moves elements, so integers of the same size stand in for the types that it lacks.
+_STAND_INS: dict[np.dtype[Any], str] = {np.dtype(np.bool_): "u1", np.dtype(np.float16): "u2"}
+
+
+class KernelStruct(_native.Struct):
+    """cuferry_kernel_options."""
+
+    _fields_ = (("nvrtc", c_char_p), ("compiler_options", POINTER(c_char_p)))
+
+
+class ArgumentStruct(_native.Struct):
+    """cuferry_argument."""
+
+    _fields_ = (("role", c_int32), ("data", c_void_p), ("layout", POINTER(_native.LayoutStruct)))
+
+
+class LaunchStruct(_native.Struct):
+    """cuferry_launch_options."""
+
+    _fields_ = (("block", c_int32), ("block_per_item", c_int32), ("shared_bytes", c_uint64), ("max_items", c_int64))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Role:
+    array: ArrayLike
+    number: ClassVar[int] = 0  # a cuferry_role
+
+
+class Whole(_Role):
+    """An array that every item may read. It is sent once, and must fit on the GPU."""
+
+    number = 1
+
+
+class In(_Role):
+    """An array that the kernel reads, split into items along its first axis."""
+
+    number = 2
+
+
+class Out(_Role):
+    """A NumPy array that the kernel fills, split along its first axis. The kernel finds zeros in it."""
+
+    number = 3
+
+
+class InOut(_Role):
+    """A NumPy array that the kernel changes in place, split along its first axis."""
+
+    number = 4
+
+
+class Kernel:
+    """A CUDA kernel of your own, through which cuferry streams arrays of any size.
+
+    The kernel is `extern "C" __global__ void name(long long first, long long count, ...)`. Each launch covers
+    `count` items from item `first`, and the pointer of a split array is already at that item::
+
+        saxpy = cuferry.Kernel(source, "saxpy")
+        saxpy(np.float32(2), cuferry.In(x), cuferry.InOut(y))
+
+    Args:
+        source_or_image: CUDA source or PTX as text; those, a cubin or a fatbin as bytes; or the `Path` of any.
+            Source needs NVRTC: `pip install cuferry[nvrtc]`.
+        name: The kernel's name in it.
+        compiler_options: For NVRTC, such as `["-DN=4"]`.
+        nvrtc: NVRTC's library. By default CUFERRY_NVRTC, then NVIDIA's wheel, then a CUDA toolkit.
+    """
+
+    def __init__(
+        self,
+        source_or_image: str | bytes | bytearray | memoryview | os.PathLike[str],
+        name: str,
+        *,
+        compiler_options: Sequence[str] = (),
+        nvrtc: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if isinstance(compiler_options, str):
+            raise ArgumentTypeError(f"{_CREATE}: compiler_options must be a list of strings, not one string.")
+        code = _code(source_or_image)
+        flags = [encoded(_CREATE, "a compiler option", option) for option in compiler_options]
+        options = KernelStruct(
+            nvrtc=encoded(_CREATE, "nvrtc", _wheel() if nvrtc is None else os.fspath(nvrtc)),
+            compiler_options=(c_char_p * (len(flags) + 1))(*flags),
+        )
+        handle = c_void_p()
+        _native.call(_CREATE, code, c_size_t(len(code)), encoded(_CREATE, "name", name), options, ctypes.byref(handle))
+        self.name = name
+        self._handle = handle
+        self._recipe = (code, name, tuple(compiler_options), nvrtc)
+        # It ignores the status, which is an error only in a forked child.
+        self._destroy = weakref.finalize(self, _native.library().cuferry_kernel_destroy, handle)
+        self._destroy.atexit = False
+
+    def __call__(
+        self,
+        *arguments: Whole | In | Out | InOut | np.generic | complex,
+        block: int | None = None,
+        block_per_item: bool = False,
+        shared_bytes: int = 0,
+        max_items: int | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Any:  # noqa: ANN401 - it depends on the arguments
+        """Run the kernel over all items, on a GPU.
+
+        Args:
+            *arguments: One for each parameter after `first` and `count`: an array wrapped in `In`, `Out`, `InOut` or
+                `Whole`, or a scalar of the parameter's type, such as `np.float32(2)`. Python's `int` is a
+                `long long` and its `float` a `double`. The kernel sees every array dense and in C order.
+            block: Threads in a block. By default 256, or the most that the kernel allows.
+            block_per_item: Start a block for each item, rather than a thread.
+            shared_bytes: Dynamic shared memory for each block.
+            max_items: The most items in a launch, for items that suddenly become far slower along the array.
+            **options: See `RunOptions`.
+
+        Returns:
+            The `Out` or `InOut` array, or a tuple of them if there are several.
+        """
+        launch = LaunchStruct(
+            block=_whole_number("block", block, 1, 31),
+            block_per_item=bool(block_per_item),
+            shared_bytes=_whole_number("shared_bytes", shared_bytes, 0, 63),
+            max_items=_whole_number("max_items", max_items, 1, 63),
+        )
+        arrays = [_array(f"argument {i}", argument) for i, argument in enumerate(arguments, 1)]
+        structs = (ArgumentStruct * len(arguments))(*map(_struct, arguments, arrays))
+        run_with(_RUN, [self._handle, structs, c_size_t(len(structs)), launch], options)
+        written = tuple(argument.array for argument in arguments if isinstance(argument, Out | InOut))
+        return written[0] if len(written) == 1 else written
+
+    def close(self) -> None:
+        """Unload the kernel now, rather than when it is collected."""
+        self._destroy()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The handle means nothing in another process, and a copy must not share it.
+        return _remake, self._recipe
+
+    def __repr__(self) -> str:
+        return f"<cuferry.Kernel {self.name}>"
+
+
+def _remake(code: bytes, name: str, compiler_options: Sequence[str], nvrtc: str | None) -> Kernel:
+    return Kernel(code, name, compiler_options=compiler_options, nvrtc=nvrtc)
+
+
+def _code(given: object) -> bytes:
+    if isinstance(given, os.PathLike):
+        return Path(given).read_bytes()
+    if isinstance(given, bytes | bytearray | memoryview):
+        return bytes(given)
+    if isinstance(given, str):
+        return given.encode(errors="backslashreplace")
+    raise ArgumentTypeError(f"{_CREATE}: the code must be text, bytes or a Path, not {type(given).__name__}.")
+
+
+def _wheel() -> str:
+    """Return the NVRTC of an installed wheel, or "" to leave the search to the library."""
+    if os.environ.get("CUFERRY_NVRTC"):
+        return ""
+    places = (Path(folder, library) for library in _WHEELS for folder in sys.path if folder)
+    return next((str(place) for place in places if os.path.isfile(place)), "")
+
+
+def _whole_number(name: str, value: object, least: int, bits: int) -> int:
+    if value is None:
+        return 0
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool):
+        raise ArgumentTypeError(f"{_RUN}: {name} must be an integer, not {value!r}.")
+    if int(value) < least:
+        raise ArgumentError(f"{_RUN}: {name} is {value}; it must be at least {least}.")
+    return min(int(value), (1 << bits) - 1)
+
+
+def _array(name: str, argument: object) -> NDArray[Any]:
+    """Return the array that the library reads or writes for an argument."""
+    if isinstance(argument, Out | InOut):
+        array = _writable(name, argument.array)
+    elif isinstance(argument, _Role):
+        array = as_array(_RUN, name, argument.array)
+        array = converted(_RUN, name, array, array.dtype.newbyteorder("="))
+    elif isinstance(argument, np.generic | int | float | complex):
+        array = np.asarray(argument)
+    else:
+        raise ArgumentTypeError(
+            f"{_RUN}: {name} is a {type(argument).__name__}. Pass a number, or wrap an array in cuferry.In, Out, "
+            "InOut or Whole."
+        )
+    array = array.view(_STAND_INS[array.dtype]) if array.dtype in _STAND_INS else array
+    if array.dtype.kind not in "iufc" or array.dtype.char in "gG":
+        raise ArgumentTypeError(f"{_RUN}: {name} is {array.dtype}, for which a GPU has no type.")
+    return array
+
+
+def _writable(name: str, array: object) -> NDArray[Any]:
+    if not isinstance(array, np.ndarray):
+        raise ArgumentTypeError(f"{_RUN}: {name} is written, so it must be a NumPy array, not {type(array).__name__}.")
+    if not array.dtype.isnative:
+        raise ArgumentTypeError(f"{_RUN}: {name} is written, so it must be in the machine's byte order.")
+    if not array.flags.writeable:
+        raise ArgumentError(f"{_RUN}: {name} is read-only.")
+    return array
+
+
+def _struct(argument: object, array: NDArray[Any]) -> ArgumentStruct:
+    data, layout = described(array)
+    role = argument.number if isinstance(argument, _Role) else _Role.number
+    return ArgumentStruct(role=role, data=data, layout=POINTER(_native.LayoutStruct)(layout))

@@ -1,0 +1,97 @@
+package device
+
+import (
+	"math"
+	"sync"
+
+	"cuferry/core/status"
+)
+
+// foreignAdvice is what to do when the launch that lost the GPU was of the user's own kernel.
+var foreignAdvice = map[status.Code]string{
+	status.Watchdog: "Restart the process. An item is never split, so make the items smaller; " +
+		"if only some are slow, set max_items.",
+	status.KernelFault: "Restart the process. Check the kernel's indices: a split array's pointer is already at " +
+		"item first, and has count items.",
+}
+
+const (
+	// mostWaves bounds the harm when items turn slow without warning. So many still dwarf a launch's overhead.
+	mostWaves = 32
+	// sameTime is the ratio within which two launches count as equally long.
+	sameTime = 1.3
+)
+
+// ItemPace sizes the launches of a kernel of which nothing is known, for one call on one GPU: another call may
+// have other arguments. It starts with one item, and assumes only that twice the items take at most twice as long.
+//
+// Up to a wave, more items often take no longer than one. Where that time alone exceeds the budget, smaller
+// launches would gain nothing and leave the GPU idle, so they grow for as long as their time does not.
+type ItemPace struct {
+	wave int
+	aim  float64 // seconds
+
+	mu    sync.Mutex
+	next  int
+	floor float64 // seconds that fewer items would not shorten
+	last  timing
+}
+
+type timing struct {
+	items   int
+	seconds float64
+}
+
+// NewItemPace takes the number of items that give every multiprocessor some work, and the launch budget.
+func NewItemPace(wave int, budget float64) *ItemPace {
+	aim := budget * budgetShare
+	return &ItemPace{wave: wave, aim: aim, next: 1, last: timing{1, aim}}
+}
+
+// Stretch paces the launches along one run of consecutive items. Those may be slower than the ones timed
+// elsewhere in the array, so it starts with no more than a wave.
+type Stretch struct {
+	pace *ItemPace
+	most int
+	last timing
+}
+
+// Stretch starts a run of items.
+func (p *ItemPace) Stretch() *Stretch { return &Stretch{pace: p, most: p.wave} }
+
+// Size returns how many items to launch, from 1 to wanted, and the seconds that they should take.
+func (s *Stretch) Size(wanted int) (items int, seconds float64) {
+	p := s.pace
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	items = min(p.next, s.most, wanted)
+	like := s.last
+	if like.items == 0 {
+		like = p.last
+	}
+	return items, like.seconds * float64(max(items, p.wave)) / float64(max(like.items, p.wave))
+}
+
+// Observe takes in the measured time of a launch.
+func (s *Stretch) Observe(items int, seconds float64) {
+	p := s.pace
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := timing{items, max(seconds, resolution)}
+	shrunkInVain := items <= p.wave && sameTime*sameTime*float64(items) <= float64(p.last.items) &&
+		p.last.seconds > p.aim && sameTime*now.seconds > p.last.seconds
+	if items == 1 || shrunkInVain || now.seconds < p.floor {
+		p.floor = now.seconds
+	}
+	target := max(p.aim, sameTime*p.floor)
+	fitting := int(math.Min(float64(items)*target/now.seconds, float64(mostWaves*p.wave)))
+	if items < p.wave && now.seconds <= sameTime*p.floor {
+		fitting = max(fitting, 2*items)
+	}
+	// The quick end of a stretch says nothing against larger launches.
+	if remnant := items < min(p.next, p.wave) && now.seconds <= target; !remnant {
+		p.next = max(1, min(fitting, max(p.next, growth*items)))
+	}
+	s.most = max(p.wave, min(fitting, growth*items))
+	p.last, s.last = now, now
+}

@@ -1,0 +1,121 @@
+package pipeline
+
+import (
+	"context"
+	"strings"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/driver"
+	"cuferry/core/status"
+)
+
+// waveThreads is what counts as some work for one multiprocessor.
+const waveThreads = 256
+
+// Foreign is the user's own kernel, as one call launches it on one GPU. Its first two parameters are the
+// number of a launch's first item, and how many it has.
+type Foreign struct {
+	Kernel       driver.Kernel
+	Name         string
+	Threads      int
+	Shared       array.Bytes
+	BlockPerItem bool
+
+	pace *device.ItemPace
+}
+
+// Ready has load prepare the user's kernel on each GPU, whose context is then current. That may take long: a call
+// that is stopped meanwhile returns without waiting for it.
+func (c *Crew) Ready(load func(*device.Context) (*Foreign, error)) (map[*device.GPU]*Foreign, error) {
+	ready := map[*device.GPU]*Foreign{}
+	for _, team := range c.teams {
+		var f *Foreign
+		in := team[0].context
+		if err := in.Slowly(c.ctx, func() (err error) { f, err = load(in); return err }); err != nil {
+			return nil, in.GPU.Explain(device.Step{Call: c.Call, Name: "loading the kernel"}, err)
+		}
+		wave := in.GPU.Multiprocessors * waveThreads
+		if f.BlockPerItem {
+			wave = in.GPU.Multiprocessors * max(1, waveThreads/f.Threads)
+		}
+		f.pace = device.NewItemPace(wave, c.options.LaunchBudget)
+		ready[in.GPU] = f
+	}
+	return ready, nil
+}
+
+// LaunchItems runs count items from first, in as many launches as the launch budget requires, and returns when they
+// have ended. args gives the parameters after the first two, for a launch that skips that many of the items.
+// Each item is a unit of progress.
+func (l *Lane) LaunchItems(f *Foreign, first, count int, args func(skipped int) []driver.Value) error {
+	stretch := f.pace.Stretch()
+	for done, items := 0, 0; done < count; done += items {
+		ticket := &device.Ticket{Step: l.step, Kernel: f.Name, Foreign: true, Budget: l.call.options.LaunchBudget}
+		ticket.Size = func() (seconds float64) {
+			items, seconds = stretch.Size(count - done)
+			return seconds
+		}
+		err := l.fly(ticket, func(seconds float64) { stretch.Observe(items, seconds) }, func() error {
+			values := append([]driver.Value{{Int(first + done)}, {Int(items)}}, args(done)...)
+			return f.Kernel.LaunchForeign(l.channel.stream, f.blocks(items), f.Threads, f.Shared, values)
+		})
+		if err == nil {
+			err = l.land() // each launch's time sizes the next
+		}
+		if err != nil {
+			return err
+		}
+		l.call.Advance(float64(items))
+	}
+	return nil
+}
+
+// blocks always starts a thread too many, so that a wrong test of the bound shows at every length.
+func (f *Foreign) blocks(items int) int {
+	if f.BlockPerItem {
+		return items
+	}
+	return items/f.Threads + 1
+}
+
+// Await returns when a channel is closed, or the job is given up. The lane must have nothing in flight.
+func (l *Lane) Await(event <-chan struct{}) error {
+	select {
+	case <-event:
+		return nil
+	case <-l.ctx.Done():
+		return context.Cause(l.ctx)
+	}
+}
+
+// SetItemsDone sets the report's count of finished items.
+func (c *Call) SetItemsDone(items int) { c.update(func(r *Report) { r.ItemsDone = items }) }
+
+func (j Job) isFinal(err error) bool { return j.Final != nil && j.Final(err) }
+
+// choose returns the places to try, in order.
+func (c *Call) choose(job Job) ([]device.Choice, error) {
+	request := c.options.Device
+	switch {
+	case job.CPU == nil && request.IsCPU():
+		return nil, status.Errorf(status.BadArgument, "device %q was asked for, but a CUDA kernel needs a GPU.", string(request))
+	case job.CPU != nil || !request.IsAuto():
+		return request.Choose(c.ctx, job.Cost, c.options.Threads)
+	}
+	gpus, err := device.Discover(c.ctx)
+	if err == nil {
+		gpus, err = device.Rank(gpus, job.Cost.Float64)
+	}
+	if err != nil && c.ctx.Err() == nil {
+		return nil, status.Errorf(status.Of(err), "a CUDA kernel cannot run on the CPU, and no GPU can be used: %s",
+			withoutCPUAdvice.Replace(err.Error()))
+	}
+	choices := make([]device.Choice, len(gpus))
+	for i, g := range gpus {
+		choices[i] = device.Choice{GPUs: []*device.GPU{g}, Reason: "a CUDA kernel needs a GPU, and this is the best"}
+	}
+	return choices, err
+}
+
+var withoutCPUAdvice = strings.NewReplacer(", or use the CPU.", ".")
