@@ -17,7 +17,12 @@ const (
 )
 
 func (m *Image) readCubin(code string) error {
-	file, err := elf.NewFile(strings.NewReader(code))
+	// Until CUDA 13 the header's version is the compiler's, which Go's reader would refuse.
+	const versionAt, current = 20, "\x01\x00\x00\x00"
+	if len(code) < versionAt+len(current) {
+		return errOutside
+	}
+	file, err := elf.NewFile(strings.NewReader(code[:versionAt] + current + code[versionAt+len(current):]))
 	switch {
 	case err != nil:
 		return fmt.Errorf("its tables cannot be read (%w)", err)
