@@ -32,7 +32,7 @@ type ItemPace struct {
 	aim  float64 // seconds
 
 	mu    sync.Mutex
-	next  int
+	next  int     // the most items in a launch, until that reaches a wave; from then on each stretch has its own
 	floor float64 // seconds that fewer items would not shorten
 	last  timing
 }
@@ -40,6 +40,13 @@ type ItemPace struct {
 type timing struct {
 	items   int
 	seconds float64
+}
+
+// itemsWithin returns how many items should take that many seconds. It grows by only the root of the room there is,
+// which is safe even where each item costs more than the last.
+func (t timing) itemsWithin(seconds float64) int {
+	room := seconds / t.seconds
+	return int(float64(t.items) * min(room, math.Sqrt(room), growth))
 }
 
 // NewItemPace takes the number of items that give every multiprocessor some work, and the launch budget.
@@ -64,7 +71,9 @@ func (s *Stretch) Size(wanted int) (items int, seconds float64) {
 	p := s.pace
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	items = min(p.next, s.most, wanted)
+	if items = min(s.most, wanted); p.next < p.wave {
+		items = min(items, p.next)
+	}
 	like := s.last
 	if like.items == 0 {
 		like = p.last
@@ -84,14 +93,15 @@ func (s *Stretch) Observe(items int, seconds float64) {
 		p.floor = now.seconds
 	}
 	target := max(p.aim, sameTime*p.floor)
-	fitting := int(math.Min(float64(items)*target/now.seconds, float64(mostWaves*p.wave)))
-	if items < p.wave && now.seconds <= sameTime*p.floor {
+	fitting := now.itemsWithin(target)
+	if now.seconds <= sameTime*p.floor {
 		fitting = max(fitting, 2*items)
 	}
+	fitting = min(fitting, max(p.wave, now.itemsWithin(p.aim)), mostWaves*p.wave)
 	// The quick end of a stretch says nothing against larger launches.
-	if remnant := items < min(p.next, p.wave) && now.seconds <= target; !remnant {
-		p.next = max(1, min(fitting, max(p.next, growth*items)))
+	if remnant := items < p.next && now.seconds <= target; !remnant {
+		p.next = max(1, min(fitting, p.wave))
 	}
-	s.most = max(p.wave, min(fitting, growth*items))
+	s.most = max(p.wave, fitting)
 	p.last, s.last = now, now
 }
