@@ -144,8 +144,12 @@ func (w *worker) fetch(argument int, o operand) error {
 	if err == nil {
 		err = w.lane.Download(to.flat(dense), w.at(argument, 0))
 	}
-	if err == nil && o.role == Out {
+	switch {
+	case err != nil:
+	case o.role == Out:
 		to.scatter(dense)
+	default:
+		to.touch(dense) // a read-only page must fail now, while no item of the chunk has changed
 	}
 	return err
 }

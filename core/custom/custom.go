@@ -188,6 +188,7 @@ func classOf(dtype array.DType) image.Class {
 }
 
 func scalarValue(v array.View) (value driver.Value) {
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value)), unsafe.Slice((*byte)(v.Base), v.DType.Size()))
+	to := unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value))
+	copy(to, unsafe.Slice((*byte)(v.Base), v.DType.Size()))
 	return value
 }

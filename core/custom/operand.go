@@ -81,6 +81,10 @@ func (p part) gather(dense unsafe.Pointer) {
 
 func (p part) scatter(dense unsafe.Pointer) { p.eachMatrix(dense, array.Copy) }
 
+func (p part) touch(dense unsafe.Pointer) {
+	p.eachMatrix(dense, func(strided, _ array.Matrix) { strided.Touch() })
+}
+
 // eachMatrix pairs each matrix of the part with its place in a dense copy.
 func (p part) eachMatrix(dense unsafe.Pointer, visit func(strided, dense array.Matrix)) {
 	if p.isMatrix() {
