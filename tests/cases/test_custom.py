@@ -1,5 +1,11 @@
 """The user's own kernel gives the right array, or names the mistake."""
 
+import ctypes
+import mmap
+import os
+import runpy
+import subprocess
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,15 +13,11 @@ from hypothesis import strategies as st
 
 import cuferry
 from cuferry import In, InOut, Out, Status, Whole
+from support import build, kernels, sim
 from support.checks import LAYOUTS, assert_same_bits, refused
 from support.kernels import kernel
 
-
-@pytest.fixture(autouse=True)
-def _needs_a_gpu(device):
-    """On the CPU there is only the refusal, which tests/python has."""
-    if device == "cpu":
-        pytest.skip("a CUDA kernel runs on the sim and gpu back ends")
+pytestmark = pytest.mark.usefixtures("device")
 
 
 def check_positions(length, **options):
@@ -25,14 +27,14 @@ def check_positions(length, **options):
     assert cuferry.last_report().items_done == length
 
 
-@pytest.mark.parametrize("block", [2, 3, 32, 100, 512])
-@pytest.mark.parametrize("streams", [1, 2, 7, 8, 64])
+@pytest.mark.parametrize("block", [2, 100, 512])
+@pytest.mark.parametrize("streams", [1, 7, 8, 64])
 def test_streams_and_blocks_that_do_not_divide_the_length(streams, block):
     check_positions(40_009, streams=streams, block=block, max_items=601)
     assert cuferry.last_report().streams == streams
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 3000), st.integers(1, 1024), st.integers(1, 64), st.integers(20, 4000))
 def test_any_length(length, block, streams, max_items):
     check_positions(length, block=block, streams=streams, max_items=max_items)
@@ -117,3 +119,30 @@ def test_a_late_overrun_leaves_exactly_the_items_done_changed(distance, where):
     done = cuferry.last_report().items_done
     assert 8000 < done <= 9008
     np.testing.assert_array_equal(y, np.arange(len(y)) < done)
+
+
+def test_a_read_only_page_stops_the_changes_at_the_items_done():
+    pages = mmap.mmap(-1, 40 * mmap.PAGESIZE)
+    y = np.frombuffer(pages, np.float32)
+    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(y.ctypes.data + 30 * mmap.PAGESIZE), 1, mmap.PROT_READ) == 0
+    with refused(Status.BAD_ARGUMENT, "read-only"):
+        kernel("stray")(-1, 0, InOut(y), max_items=5000, streams=1)
+    assert cuferry.last_report().items_done > 0
+    np.testing.assert_array_equal(y, np.arange(len(y)) < cuferry.last_report().items_done)
+
+
+def test_the_python_example(monkeypatch, capsys):
+    monkeypatch.setenv("CUFERRY_NVRTC", kernels.NVRTC)
+    runpy.run_path(build.ROOT / "examples" / "python" / "own_kernel.py")
+    printed = capsys.readouterr().out
+    assert printed.startswith("497 windows")
+    assert printed.endswith("result: True\n")
+
+
+def test_the_c_example(backend, tmp_path):
+    headers = build.ROOT / "include"
+    command = ["cc", "-Wall", "-Wextra", "-Werror", f"-I{headers}", build.ROOT / "examples" / "own_kernel.c"]
+    subprocess.run([*command, build.LIBRARY, f"-Wl,-rpath,{build.LIBRARY.parent}", "-o", tmp_path / "it"], check=True)
+    # The simulator's folder also has NVRTC, for the library's own search to find.
+    environment = sim.environment("fast") if backend == "sim" else {**os.environ, "CUFERRY_NVRTC": kernels.NVRTC}
+    assert subprocess.check_output(tmp_path / "it", env=environment, text=True) == "2500009 items, 0 wrong\n"

@@ -24,22 +24,22 @@ def test_every_number_of_streams_and_size_of_block():
 
 
 def churn(scale, steps):
-    """Run, and check against the cycle that an even state falls into within 64 steps."""
+    """Run with an odd scale, and check against the cycle of two that a state falls into within 64 steps."""
     state = np.full(len(steps), 2, np.uint32)
     kernels.kernel("churn")(np.int32(scale), In(steps), InOut(state))
     report = cuferry.last_report()
     print(f"{report.kernel_time:.2f} s of {report.total_time:.2f}, {report.launches} launches, {report.longest_launch}")
-    assert scale >= 64
-    expected = kernels.churned(np.full(3, 2, np.uint32), np.array([0, 65, 64]))
-    np.testing.assert_array_equal(state, expected[np.where(steps == 0, 0, 2 - scale % 2 * (steps % 2))])
+    even, odd = kernels.churned(np.full(2, 2, np.uint32), np.array([64, 65]))
+    assert np.array_equal(state, np.where(steps & 1, odd, even))
     return report
 
 
 def test_over_ten_seconds_of_work_in_short_launches():
-    steps = np.linspace(1, 200, 1 << 21).astype(np.int32)  # the last items cost 200 times the first
+    steps = np.linspace(1, 200, 1 << 22).astype(np.int32)  # the last items cost 200 times the first
+    churn(65, steps)  # pays for the streams and buffers
     sample = churn(20_001, steps)
-    report = churn(20_001, np.repeat(steps, int(np.ceil(14 / sample.kernel_time))))
-    assert report.kernel_time > 10
+    report = churn(20_001, np.repeat(steps, int(np.ceil(12.5 / sample.total_time))))
+    assert min(report.kernel_time, report.total_time) > 10
     assert report.longest_launch <= 2 * BUDGET
 
 

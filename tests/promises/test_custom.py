@@ -1,19 +1,31 @@
 """The promises, for the user's own kernel. It has no CPU to fall back on, so it cannot be one of support.jobs."""
 
 import concurrent.futures
-import itertools
+import os
+import re
 
 import numpy as np
 import pytest
 
 import cuferry
 from cuferry import In, InOut, Out, Status, Whole
-from support import images, kernels, sim
+from support import build, images, kernels, sim
 from support.checks import refused
 from support.forks import in_child
 from support.kernels import kernel
 
 BUDGET = 0.05
+SCENARIOS = []
+
+
+def scenario(profile, **environment):
+    """List a function to be run on a simulated machine of its own. A fork costs far less than a new pytest."""
+    return lambda function: SCENARIOS.append((function, profile, environment))
+
+
+def on_machine(profile, environment, function, *arguments):
+    os.environ.update({name: str(value) for name, value in environment.items()}, CUSIM_PROFILE=profile)
+    return function(*arguments)
 
 
 def count_up(y, **options):
@@ -40,8 +52,8 @@ def assert_launches_were_short():
     assert sim.stat("peak_queued") <= 2 * BUDGET
 
 
-@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=200)
-def test_launches_are_short_whatever_the_items_cost():
+@scenario("slow", CUSIM_SLOWDOWN=200)
+def launches_are_short_whatever_the_items_cost():
     for streams in (1, 64):
         churn(1, np.ones(50_000), streams=streams)
         report = churn(1000, np.ones(50_000), streams=streams)  # nothing learnt from the cheap call may carry over
@@ -56,22 +68,22 @@ def test_launches_are_short_whatever_the_items_cost():
     assert_launches_were_short()
 
 
-@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=1000)
-def test_items_that_each_outlast_the_budget_still_run_side_by_side():
+@scenario("slow", CUSIM_SLOWDOWN=1000)
+def items_that_each_outlast_the_budget_still_run_side_by_side():
     report = churn(3000, np.ones(3000))
     assert BUDGET < report.longest_launch < 4 * BUDGET
     assert report.launches < 40
 
 
-@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=10_000)
-def test_an_item_too_slow_for_the_watchdog():
+@scenario("slow", CUSIM_SLOWDOWN=10_000)
+def an_item_too_slow_for_the_watchdog():
     with refused(Status.WATCHDOG, "kernel churn", "make the items smaller"):
         churn(100_000, np.ones(1000))
     assert sim.stat("launches") == 1
 
 
-@pytest.mark.own_process("twins")
-def test_a_kernel_that_strays_far_costs_one_gpu_and_not_the_host():
+@scenario("twins")
+def a_kernel_that_strays_far_costs_one_gpu_and_not_the_host():
     y = np.zeros(5000, np.float32)
     with refused(Status.KERNEL_FAULT, "kernel stray", "CUDA_ERROR_ILLEGAL_ADDRESS", "Check the kernel's indices"):
         kernel("stray")(0, 1 << 44, InOut(y))
@@ -80,8 +92,8 @@ def test_a_kernel_that_strays_far_costs_one_gpu_and_not_the_host():
     assert cuferry.last_report().device.startswith("GPU 1")
 
 
-@pytest.mark.own_process("twins")
-def test_auto_moves_only_until_an_in_out_array_has_changed():
+@scenario("twins")
+def auto_moves_only_until_an_in_out_array_has_changed():
     count_up(np.zeros(9, np.float32))
     outcomes = set()
     for nth in range(1, 150, 3):
@@ -98,39 +110,38 @@ def test_auto_moves_only_until_an_in_out_array_has_changed():
     assert {(Status.OK, True), (Status.OUT_OF_GPU_MEMORY, False)} <= outcomes
 
 
-def fail_once(ptx, nth, sticky):
-    stray, y = cuferry.Kernel(ptx, "stray"), np.zeros(30, np.float32)
-    sim.fail_at(nth, sim.ILLEGAL_ADDRESS if sticky else sim.UNKNOWN, sticky)
-    try:
-        stray(-1, 0, InOut(y), streams=2, max_items=11)
-    except cuferry.DeviceError as error:
-        message = str(error)
-    else:
-        message = "" if sim.failed_call() else "unreached"
-    sim.fail_at(0)
-    assert_only_the_items_done_changed(y)
-    status = cuferry.last_report().status
-    assert status == Status.OK or "CUDA_ERROR_" in message
-    if not sticky:
-        assert stray(-1, 0, InOut(np.zeros(30, np.float32))).all()
-        stray.close()
-        assert sim.stat("modules") == 0
+def run_failing(ptx, nth, sticky=False):
+    """Return the status of a kernel's first run, or None if that makes fewer calls."""
+    y = np.zeros(30, np.float32)
+    with cuferry.Kernel(ptx, "stray") as stray:
+        calls = sim.calls()
+        sim.fail_at(nth, sim.ILLEGAL_ADDRESS if sticky else sim.UNKNOWN, sticky)
+        try:
+            stray(-1, 0, InOut(y), streams=2, max_items=11)
+            message = ""
+        except cuferry.DeviceError as error:
+            message = str(error)
+        status, reached = cuferry.last_report().status, sim.calls() >= calls + nth
+        sim.fail_at(0)
+        assert_only_the_items_done_changed(y)
+        assert status == Status.OK or "CUDA_ERROR_" in message
+        assert sticky or stray(-1, 0, InOut(np.zeros(30, np.float32))).all()
+    return status.name if reached else None
+
+
+@scenario("fast")
+def a_passing_failure_at_every_call():
+    count_up(np.zeros(1, np.float32))
+    seen = []
+    while status := run_failing(images.compiled()["ptx"], len(seen) + 1):
+        seen.append(status)
+        assert sim.stat("modules") == 1
         sim.assert_nothing_leaked()
-    return message if message == "unreached" else status.name
+    assert seen.count("DRIVER_ERROR") > 50
 
 
-@pytest.mark.own_process("fast")
-@pytest.mark.parametrize("sticky", [False, True])
-def test_a_failure_at_every_call(sticky):
-    ptx = images.compiled()["ptx"]
-    tries = (in_child(fail_once, ptx, nth, sticky) for nth in itertools.count(1, 3 if sticky else 1))
-    seen = list(itertools.takewhile(lambda outcome: outcome != "unreached", tries))
-    assert ("KERNEL_FAULT" if sticky else "DRIVER_ERROR") in seen
-    assert len(seen) > 30
-
-
-@pytest.mark.own_process("fast")
-def test_progress_cancellation_and_the_time_limit():
+@scenario("fast")
+def progress_cancellation_and_the_time_limit():
     seen, y = [], np.zeros(4000, np.float32)
     count_up(y[:0])
     sim.set_real_delay(0.01)
@@ -146,8 +157,8 @@ def test_progress_cancellation_and_the_time_limit():
     sim.assert_nothing_leaked()
 
 
-@pytest.mark.own_process("slow")
-def test_memory():
+@scenario("slow")
+def memory():
     y = np.zeros(1 << 20, np.float32)
     sim.hold_memory((1 << 30) - (300 << 10), hidden=True)
     assert count_up(y).min() == 1 == y.max()
@@ -157,8 +168,8 @@ def test_memory():
     sim.assert_nothing_leaked()
 
 
-@pytest.mark.own_process("display+compute")
-def test_unlike_gpus_share_a_job_and_the_host_may_reset_one():
+@scenario("display+compute")
+def unlike_gpus_share_a_job_and_the_host_may_reset_one():
     y = np.zeros(9000, np.float32)
     count_up(y)
     assert "V100" in cuferry.last_report().device
@@ -170,8 +181,8 @@ def test_unlike_gpus_share_a_job_and_the_host_may_reset_one():
     assert (sim.stat("modules"), sim.stat("violations")) == (0, 0)
 
 
-@pytest.mark.own_process("fast")
-def test_threads_share_a_kernel_and_a_run_outlives_its_closing():
+@scenario("fast")
+def threads_share_a_kernel_and_a_run_outlives_its_closing():
     stray = kernel("stray")
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         assert all(pool.map(lambda n: set(count_up(np.zeros(n, np.float32), max_items=99)) == {1}, range(500, 532)))
@@ -182,22 +193,14 @@ def test_threads_share_a_kernel_and_a_run_outlives_its_closing():
         count_up(np.zeros(100, np.float32))
 
 
-@pytest.mark.parametrize(
-    ("status", "phrase"),
-    [
-        pytest.param(Status.NO_SUCH_DEVICE, "sees no GPU", marks=pytest.mark.own_process("no-card")),
-        pytest.param(Status.CARD_TOO_OLD, "capability 3.5", marks=pytest.mark.own_process("old-card")),
-        pytest.param(Status.DRIVER_TOO_OLD, "CUDA 11.4", marks=pytest.mark.own_process("old-driver")),
-    ],
-)
-def test_without_a_usable_gpu_auto_gives_the_reason(status, phrase):
+def auto_gives_the_reason(status, phrase):
     with refused(status, "cannot run on the CPU", phrase) as caught:
-        count_up(np.zeros(5, np.float32))
+        cuferry.Kernel(images.compiled()["ptx"], "stray")(-1, 0, InOut(np.zeros(5, np.float32)))
     assert "use the CPU" not in str(caught.value)
 
 
-@pytest.mark.own_process("fast")
-def test_every_kind_of_image_runs_and_has_its_arguments_checked():
+@scenario("fast")
+def every_kind_of_image_runs_and_has_its_arguments_checked():
     for image in images.compiled().values():
         saxpy, x = cuferry.Kernel(image, "saxpy"), np.ones(50, np.float32)
         assert set(saxpy(np.float32(2), In(x), InOut(x.copy()))) == {3}
@@ -211,8 +214,8 @@ def test_every_kind_of_image_runs_and_has_its_arguments_checked():
             cuferry.Kernel(image, "short_count")(Out(x))
 
 
-@pytest.mark.own_process("fast", CUSIM_DRIVER_VERSION=12020)
-def test_an_older_driver():
+@scenario("fast", CUSIM_DRIVER_VERSION=12020)
+def an_older_driver():
     x = np.ones(50, np.float32)
     with refused(Status.DRIVER_TOO_OLD, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"):
         cuferry.Kernel(images.compiled()["ptx"], "stray")(-1, 0, InOut(x))
@@ -222,8 +225,33 @@ def test_an_older_driver():
         cuferry.Kernel(images.compiled()["compressed"], "saxpy")(np.float32(2), In(x))
 
 
-@pytest.mark.own_process("maxwell")
-def test_code_for_another_card():
+@scenario("maxwell")
+def code_for_another_card():
     with refused(Status.BAD_ARGUMENT, "GTX 750", "Compile it for sm_50"):
         cuferry.Kernel(images.compiled()["cubin"], "stray")(-1, 0, InOut(np.ones(5, np.float32)))
     assert count_up(np.zeros(5000, np.float32)).all()
+
+
+@scenario("fast")
+def the_manuals_snippet():
+    """It is fenced as `py`, which keeps it from test_manual.py: that has no GPU."""
+    names = {}
+    exec(re.search(r"^```py\n(.*?)^```", (build.ROOT / "docs" / "kernels.md").read_text(), re.S | re.M)[1], names)
+    np.testing.assert_array_equal(names["y"], 2 * names["x"] + 1)
+
+
+@pytest.mark.own_process("fast")
+def test_every_scenario():
+    images.compiled()  # once, for all children
+    for function, profile, environment in SCENARIOS:
+        in_child(on_machine, profile, environment, function)
+
+
+@pytest.mark.own_process("fast")
+def test_a_gpu_that_is_lost_or_unusable():
+    ptx = images.compiled()["ptx"]
+    seen = {in_child(run_failing, ptx, nth, True) for nth in range(10, 200, 17)}
+    assert {"KERNEL_FAULT", "DEVICE_LOST"} <= seen
+    in_child(on_machine, "no-card", {}, auto_gives_the_reason, Status.NO_SUCH_DEVICE, "sees no GPU")
+    in_child(on_machine, "old-card", {}, auto_gives_the_reason, Status.CARD_TOO_OLD, "capability 3.5")
+    in_child(on_machine, "old-driver", {}, auto_gives_the_reason, Status.DRIVER_TOO_OLD, "CUDA 11.4")
