@@ -7,10 +7,14 @@
 #define CUFERRY_HPP
 
 #include "cuferry/array.hpp"
+#include "cuferry/bispectrum.hpp"
+#include "cuferry/convolution.hpp"
 #include "cuferry/devices.hpp"
 #include "cuferry/distance.hpp"
 #include "cuferry/error.hpp"
+#include "cuferry/kernel.hpp"
 #include "cuferry/run.hpp"
+#include "cuferry/sort.hpp"
 #include "cuferry/view.hpp"
 
 #endif

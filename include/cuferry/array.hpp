@@ -177,6 +177,29 @@ const Input<T> &input(const Input<T> &x, const char *) {
 template <class X>
 using Element = typename std::decay_t<decltype(input(std::declval<const X &>(), ""))>::value_type;
 
+// Any array with its type erased, or by default the two NULLs of one that is left out.
+class Optional {
+public:
+    Optional() = default;
+    template <class T>
+    Optional(const View<T> &view) : data_(const_cast<std::remove_const_t<T> *>(view.data())), layout_(*view.layout()) {}
+
+    void *data() const noexcept { return data_; }
+    const cuferry_layout *layout() const noexcept { return layout_.size ? &layout_ : nullptr; }
+
+private:
+    void *data_ = nullptr;
+    cuferry_layout layout_{};
+};
+
+// A view of what as_view takes, which must be writable.
+template <class X>
+auto output(X &x) {
+    const auto seen = as_view(x);
+    static_assert(!std::is_const_v<std::remove_pointer_t<decltype(seen.data())>>, "an output cannot be const");
+    return seen;
+}
+
 // A container without rows cannot tell its width, so it takes that of the matrix it is used with.
 template <class T, class U>
 View<const T> width_if_no_rows(const Input<T> &x, const Input<U> &other) {

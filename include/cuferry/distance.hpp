@@ -29,7 +29,7 @@ void cdist_into(const X &x, const Y &y, Out &&out, const DistanceOptions &option
     const auto to = detail::input(y, "y");
     const auto a = detail::width_if_no_rows(from, to);
     const auto b = detail::width_if_no_rows(to, from);
-    const auto result = detail::as_view(out);
+    const auto result = detail::output(out);
     const auto how = detail::to_c(options);
     detail::call(run, cuferry_cdist, a.data(), a.layout(), b.data(), b.layout(), result.data(), result.layout(), &how);
 }
@@ -48,7 +48,7 @@ Array<detail::Element<X>> cdist(const X &x, const Y &y, const DistanceOptions &o
 template <class X, class Out>
 void distance_matrix_into(const X &x, Out &&out, const DistanceOptions &options = {}, const RunOptions &run = {}) {
     const auto points = detail::input(x, "x");
-    const auto result = detail::as_view(out);
+    const auto result = detail::output(out);
     const auto how = detail::to_c(options);
     detail::call(run, cuferry_distance_matrix, points.data(), points.layout(), result.data(), result.layout(), &how);
 }

@@ -27,6 +27,8 @@ enum class Status {
     time_limit = CUFERRY_TIME_LIMIT,
     forked = CUFERRY_FORKED,
     internal = CUFERRY_INTERNAL,
+    compile_error = CUFERRY_COMPILE_ERROR,
+    overrun = CUFERRY_OVERRUN,
 };
 
 // Such as "bad_argument".

@@ -18,6 +18,11 @@ namespace cuferry {
 // The length of each axis; there are at most four.
 using Shape = std::vector<std::size_t>;
 
+// The numbers from begin to end - 1.
+struct Range {
+    std::int64_t begin, end;
+};
+
 enum class Order { row_major = CUFERRY_ROW_MAJOR, column_major = CUFERRY_COLUMN_MAJOR };
 
 namespace detail {
@@ -69,7 +74,9 @@ class View {
 public:
     using value_type = std::remove_const_t<T>;
 
-    View(T *data, const cuferry_layout &layout) : data_(data), layout_(layout) {}
+    // A template, so that a list in braces is always taken for a Shape.
+    template <class Layout, std::enable_if_t<std::is_same_v<Layout, cuferry_layout>, int> = 0>
+    View(T *data, const Layout &layout) : data_(data), layout_(layout) {}
 
     View(T *data, const Shape &shape, Order order = Order::row_major)
         : View(data, detail::layout(detail::dtype_of<T>(), sizeof(T), shape, order)) {}

@@ -7,6 +7,8 @@ find_package(cuferry 0.1 REQUIRED)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)  # so that warnings in the headers count
+set(CMAKE_UNITY_BUILD ON)  # so that the headers are compiled only once
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Werror)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

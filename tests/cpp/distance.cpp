@@ -9,11 +9,6 @@ using cuferry::Array;
 using cuferry::Status;
 using Rows = std::vector<std::vector<double>>;
 
-template <class T>
-static bool holds(const Array<T> &array, std::initializer_list<T> values) {
-    return std::equal(array.begin(), array.end(), values.begin(), values.end());
-}
-
 static Test random_shapes("random shapes match the direct sum", [] {
     std::mt19937 random(1);
     for (int trial = 0; trial < 25; trial++) {

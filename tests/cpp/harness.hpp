@@ -17,4 +17,10 @@ bool on_gpu();
 // Whether the action throws a cuferry::Error with that status, and that text in its message.
 bool fails(cuferry::Status status, const std::string &text, const std::function<void()> &action);
 
+// Whether the array has elements of that type, and exactly those.
+template <class T>
+bool holds(const cuferry::Array<T> &array, std::initializer_list<T> values) {
+    return std::equal(array.begin(), array.end(), values.begin(), values.end());
+}
+
 #endif

@@ -3,16 +3,17 @@
 import os
 import subprocess
 
-from support import build, sim
+from support import build, kernels, sim
 
 BACK_ENDS = ["cpu", "sim"]
 JAR = build.ROOT / "build" / "java" / "cuferry.jar"
 
 
 def environment(back_end):
+    common = {**os.environ, "TEST_KERNELS": str(kernels.FILE)}
     if back_end == "cpu":
-        return {**os.environ, "CUFERRY_DEVICE": "cpu"}
-    return {**os.environ, **sim.environment("twins"), "CUFERRY_DEVICE": "gpu"}
+        return {**common, "CUFERRY_DEVICE": "cpu"}
+    return {**common, **sim.environment("twins"), "CUFERRY_DEVICE": "gpu"}
 
 
 def run(command, **options):

@@ -1,0 +1,56 @@
+#include <numeric>
+#include <random>
+
+#include "harness.hpp"
+
+using cuferry::BispectrumOutput;
+using cuferry::Status;
+
+static Test formula("the cross-bispectrum matches its formula", [] {
+    std::mt19937 random(3);
+    std::vector<double> x(23), y(23), z(23), taper(7);
+    for (auto *v : {&x, &y, &z, &taper}) std::generate(v->begin(), v->end(), [&] { return double(random() % 9); });
+    const auto dft = [&](const std::vector<double> &signal, int window, int bin) {
+        const double *samples = signal.data() + 5 * window, mean = std::accumulate(samples, samples + 7, 0.) / 7;
+        std::complex<double> sum;
+        for (int t = 0; t < 7; t++) {
+            sum += (samples[t] - mean) * taper.data()[t] * std::polar(1., -M_PI * 2 * bin * t / 7);
+        }
+        return sum;
+    };
+    const cuferry::BispectrumOptions options{7, 5, "", taper, true, {{-2, 3}}};
+    const auto stack = cuferry::bispectrum(x, y, z, options);
+    const auto mean = cuferry::bispectrum<BispectrumOutput::mean>(x, y, z, options);
+    cuferry::Array<double> magnitude(cuferry::bispectrum_shape(23, options));
+    cuferry::bispectrum_into<BispectrumOutput::magnitude>(x, y, z, magnitude, options);
+    CHECK(stack.shape() == cuferry::Shape{4, 5, 5} && mean.shape() == cuferry::Shape{5, 5});
+    for (int j = 0; j < 5; j++) {
+        for (int k = 0; k < 5; k++) {
+            std::complex<double> sum;
+            for (int w = 0; w < 4; w++) {
+                const auto expected = dft(x, w, j - 2) * dft(y, w, k - 2) * std::conj(dft(z, w, j + k - 4));
+                CHECK(std::abs(stack(w, j, k) - expected) < 1e-8);
+                CHECK(std::abs(magnitude(w, j, k) - std::abs(expected)) < 1e-8);
+                sum += expected;
+            }
+            CHECK(std::abs(mean(j, k) - sum / 4.) < 1e-8);
+        }
+    }
+    CHECK(cuferry::bispectrum_frequencies(options, 14) == std::vector<double>{-4, -2, 0, 2, 4});
+});
+
+static Test triad("a coupled triad has a bicoherence of 1", [] {
+    std::vector<float> x;
+    for (int t = 0; t < 48; t++) {
+        x.push_back(float(std::cos(M_PI * t * 2 / 8) + std::cos(M_PI * t * 3 / 8) + std::cos(M_PI * t * 5 / 8)));
+    }
+    cuferry::Array<std::complex<float>> mean({16, 16});
+    cuferry::bispectrum_into<BispectrumOutput::mean>(x, mean, {16});
+    CHECK(std::abs(mean(2, 3) - 512.f) < 1e-3 && std::abs(cuferry::bicoherence(x, {16})(2, 3) - 1) < 1e-6);
+
+    CHECK(fails(Status::bad_argument, "nfft", [&] { cuferry::bispectrum(x, {}); }));
+    CHECK(fails(Status::bad_argument, "49", [&] { cuferry::bispectrum(x, {49}); }));
+    CHECK(fails(Status::bad_argument, "nope", [&] { cuferry::bispectrum(x, {16, 0, "nope"}); }));
+    CHECK(fails(Status::bad_argument, "empty", [&] { cuferry::bispectrum(x, {16, 0, "", {}, false, {{3, 3}}}); }));
+    CHECK(fails(Status::bad_argument, "dimension", [&] { cuferry::bispectrum(cuferry::view(x, {2, 24}), {16}); }));
+});
