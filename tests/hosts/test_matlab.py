@@ -72,7 +72,7 @@ def test_ctrl_c_returns_to_the_prompt_without_a_leak(packages, back_end, listene
     with subprocess.Popen(command, env=hosts.environment(back_end), text=True, bufsize=1, **pipes) as child:
         child.stdin.write(f"function listen(f), {listener} end\ncuferry.pdist2(1, 2); before = probe();\n")
         child.stdin.write("try, longJob('Progress', @listen); catch, end; disp('went on')\n")
-        assert "ready" in child.stdout.readline()
+        assert any("ready" in line for line in iter(child.stdout.readline, ""))
         time.sleep(0.12)  # for the first listener to return
         child.send_signal(signal.SIGINT)
         printed, _ = child.communicate(

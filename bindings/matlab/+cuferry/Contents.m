@@ -3,6 +3,16 @@
 % Operations
 %   pdist2         - Distances between two sets of points.
 %   distanceMatrix - Distances within one set of points.
+%   sort           - Stable sort, with indices.
+%   conv           - Convolution.
+%   xcorr          - Cross-correlation.
+%   bispectrum     - Bispectrum of each window of a signal, or their mean.
+%   bicoherence    - Squared bicoherence.
+%   bispectrumWindows, bispectrumFrequencies - The axes of those two.
+%
+% Your own CUDA kernel
+%   Kernel         - Stream arrays of any size through it.
+%   In, Out, InOut, Whole - Its array arguments.
 %
 % Devices and set-up
 %   devices        - The NVIDIA GPUs of this machine.

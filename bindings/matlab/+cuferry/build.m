@@ -15,6 +15,9 @@ function build(prefix, varargin)
 if nargin < 1
     prefix = '';
 end
+if exist('OCTAVE_VERSION', 'builtin')
+    warning('off', 'Octave:shadowed-function', 'local');  % Octave takes cuferry.sort for a rival of its own
+end
 package = fileparts(mfilename('fullpath'));
 binding = fileparts(package);
 [library, include] = findLibrary(char(prefix), fileparts(fileparts(binding)));
@@ -32,7 +35,8 @@ copyFiles(fullfile(binding, 'src'), '*.hpp', work);
 copyFile(library, work, 'libcuferry.so');
 cd(work);
 writeFile('link.txt', '-rpath $ORIGIN');
-compile([varargin, sources, {'-I.', '-L.', '-lcuferry', '-ldl'}]);
+writeFile('whole.cpp', sprintf('#include "%s"\n', sources{:}));  % so that the headers are compiled only once
+compile([varargin, {'whole.cpp', '-I.', '-L.', '-lcuferry', '-ldl'}]);
 
 internal = fullfile(package, '+internal');
 copyFile(library, internal, 'libcuferry.so.0');

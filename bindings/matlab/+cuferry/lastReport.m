@@ -10,6 +10,7 @@ function report = lastReport()
 %   peakGpuBytes, peakHostBytes             Memory, without the arguments and the result
 %   replanned                               True if a failed allocation forced smaller pieces
 %   moved                                   True if 'auto' left a failing GPU in mid-job
+%   itemsDone                               How many items a CUFERRY.KERNEL finished
 %
 %   See also CUFERRY.DEVICES.
 report = cuferry.internal.gateway('last_report');

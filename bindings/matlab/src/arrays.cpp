@@ -85,11 +85,25 @@ const mxArray *field(const mxArray *structure, const char *name) {
     return value;
 }
 
+std::int64_t integer(const mxArray *array) {
+    const bool scalar = (mxIsNumeric(array) || mxIsLogical(array)) && mxGetNumberOfElements(array) == 1;
+    const double value = scalar ? mxGetScalar(array) : 0;
+    if (!scalar || !(std::abs(value) < 0x1p62)) throw Error(Status::bad_argument, "The gateway expected an integer.");
+    return static_cast<std::int64_t>(value);
+}
+
 cuferry::View<const void> input(const mxArray *array) {
+    const mwSize *lengths = mxGetDimensions(array);
+    return input(array, cuferry::Shape(lengths, lengths + mxGetNumberOfDimensions(array)));
+}
+
+cuferry::View<const void> input(const mxArray *array, const cuferry::Shape &shape) {
     if (mxIsSparse(array)) throw Error(Status::bad_type, "The gateway takes no sparse arrays.");
     const Type &type = type_of(mxGetClassID(array), mxIsComplex(array) ? mxCOMPLEX : mxREAL);
-    const mwSize *lengths = mxGetDimensions(array);
-    const cuferry_layout layout = layout_of(type, cuferry::Shape(lengths, lengths + mxGetNumberOfDimensions(array)));
+    if (cuferry::detail::count(shape, type.bytes) != mxGetNumberOfElements(array)) {
+        throw Error(Status::bad_argument, "The gateway was given a shape that does not fit its array.");
+    }
+    const cuferry_layout layout = layout_of(type, shape);
 #if !CUFERRY_INTERLEAVED_COMPLEX
     if (mxIsComplex(array)) return {mxIsDouble(array) ? interleave<double>(array) : interleave<float>(array), layout};
 #endif
@@ -100,7 +114,8 @@ Output::Output(const cuferry::Shape &shape, mxClassID id, mxComplexity complexit
     : shape_(shape), id_(id), complexity_(complexity) {
     const Type &type = type_of(id, complexity);
     layout_ = layout_of(type, shape);
-    data_ = allocate(cuferry::detail::count(shape, type.bytes) * type.bytes);
+    bytes_ = cuferry::detail::count(shape, type.bytes) * type.bytes;
+    data_ = allocate(bytes_);
 }
 
 mxArray *Output::finish() {

@@ -63,6 +63,7 @@ const Command last_report("last_report", [](const Arguments &) -> Results {
         set("peakHostBytes", report.peak_host_bytes);
         set("replanned", report.replanned);
         set("moved", report.moved);
+        set("itemsDone", report.items_done);
     })};
 });
 

@@ -31,6 +31,8 @@ struct HostError {
 
 std::string text(const mxArray *array);
 const mxArray *field(const mxArray *structure, const char *name);
+std::int64_t integer(const mxArray *array);
+inline bool flag(const mxArray *array) { return integer(array) != 0; }
 
 // Whether Ctrl-C has been pressed, and the host has yet to act on it.
 bool interrupted();
@@ -41,12 +43,16 @@ cuferry::RunOptions run_options(const mxArray *structure);
 // A dense numeric array, used where it lies. Only complex data with separate parts is copied, into memory that the
 // host frees when the gateway returns.
 cuferry::View<const void> input(const mxArray *array);
+// The same in another shape of as many elements.
+cuferry::View<const void> input(const mxArray *array, const cuferry::Shape &shape);
+inline cuferry::View<const void> vector(const mxArray *array) { return input(array, {mxGetNumberOfElements(array)}); }
 
 // A new column-major array for the library to fill. The host frees it if the command fails.
 class Output {
 public:
     Output(const cuferry::Shape &shape, mxClassID id, mxComplexity complexity = mxREAL);
     cuferry::View<void> view() const { return {data_, layout_}; }
+    std::size_t bytes() const { return bytes_; }
     mxArray *finish();
 
 private:
@@ -54,8 +60,18 @@ private:
     mxClassID id_;
     mxComplexity complexity_;
     cuferry_layout layout_;
+    std::size_t bytes_;
     void *data_;
 };
+
+// The same dense memory with its axes reversed, so that a matrix of columns becomes one of rows.
+template <class T>
+cuferry::View<T> transposed(const cuferry::View<T> &view) {
+    cuferry_layout layout = *view.layout();
+    layout.order = CUFERRY_ROW_MAJOR;
+    std::reverse(layout.shape, layout.shape + layout.ndim);
+    return {view.data(), layout};
+}
 
 }  // namespace gateway
 

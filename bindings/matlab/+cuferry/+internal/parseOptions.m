@@ -29,7 +29,8 @@ isText = ischar(value) && isrow(value) && all(value ~= 0);
 switch name
     case 'Device'
         if ~isText
-            require(isWhole(value) && isvector(value) && all(value >= 0), name, 'text, or indices of GPUs');
+            require(cuferry.internal.isWhole(value) && isvector(value) && all(value >= 0), name, ...
+                'text, or indices of GPUs');
             value = sprintf('%d,', value);
             value = value(1:end - 1);
         end
@@ -39,8 +40,7 @@ switch name
             value = sprintf('%.0f', ceil(double(value)));
         end
     case {'Streams', 'Threads'}
-        require(isPositive(value) && isWhole(value) && value < 2^31, name, 'a positive integer');
-        value = double(value);
+        value = min(cuferry.internal.integer(name, value, 1), 2^31 - 1);
     case {'LaunchBudget', 'TimeLimit'}
         require(isPositive(value), name, 'a positive number of seconds');
         value = double(value);
@@ -49,10 +49,6 @@ switch name
         listener = value;
         value = @(fraction) cuferry.internal.tellProgress(listener, fraction);
 end
-end
-
-function answer = isWhole(value)
-answer = isnumeric(value) && isreal(value) && ~isempty(value) && all(isfinite(value(:)) & value(:) == fix(value(:)));
 end
 
 function answer = isPositive(value)

@@ -1,0 +1,61 @@
+classdef Kernel < handle
+    %KERNEL A CUDA kernel of your own, through which cuferry streams arrays of any size.
+    %   K = CUFERRY.KERNEL(CODE, NAME) takes the function NAME from CODE: CUDA source or PTX as text; those, a cubin or
+    %   a fatbin as uint8; or the name of a file with any of them. Source needs NVRTC. The function has the form
+    %
+    %      extern "C" __global__ void NAME(long long first, long long count, ...)
+    %
+    %   Each launch covers COUNT items from item FIRST, counting from 0. A split array's pointer is already at FIRST.
+    %
+    %   K = CUFERRY.KERNEL(..., 'CompilerOptions', {'-DN=4'}, 'Nvrtc', FILE) sets NVRTC's options and its library.
+    %
+    %   [A, B, ...] = K.run(ARGUMENT, ...) runs it on a GPU, and returns the arrays that it wrote, in their order. Give
+    %   one ARGUMENT for each parameter after COUNT: a scalar of the parameter's class, such as SINGLE(2), or an array
+    %   in CUFERRY.IN, CUFERRY.OUT, CUFERRY.INOUT or CUFERRY.WHOLE.
+    %
+    %   K.run(..., NAME, VALUE) takes the options of CUFERRY.OPTIONS, and:
+    %
+    %   'Block'         Threads in a block. The default is 256, or the most that the kernel allows.
+    %   'BlockPerItem'  True starts a block for each item. Otherwise a thread does, and more than COUNT start.
+    %   'SharedBytes'   Dynamic shared memory for each block.
+    %   'MaxItems'      The most items in a launch, for items that suddenly become far slower along the array.
+    %
+    %   Example:
+    %      saxpy = cuferry.Kernel('saxpy.cu', 'saxpy');
+    %      y = saxpy.run(single(2), cuferry.In(x), cuferry.InOut(y));
+    %
+    %   See also CUFERRY.IN, CUFERRY.OUT, CUFERRY.INOUT, CUFERRY.WHOLE, CUFERRY.OPTIONS.
+
+    properties (SetAccess = private)
+        Name
+    end
+
+    properties (Access = private)
+        Recipe
+    end
+
+    % These mean nothing in another process, so a kernel that was saved or sent to a worker is made again there.
+    properties (Access = private, Transient = true)
+        Number
+        CleanUp
+    end
+
+    methods
+        function self = Kernel(code, name, varargin)
+            if nargin < 2
+                error('cuferry:badArgument', 'A kernel needs its CODE and its NAME.');
+            end
+            self.Name = cuferry.internal.text('NAME', name);
+            self.Recipe = cuferry.internal.kernelRecipe(code, self.Name, varargin);
+            [self.Number, self.CleanUp] = cuferry.internal.createKernel(self.Recipe);
+        end
+
+        function varargout = run(self, varargin)
+            %RUN Run the kernel over all items. See CUFERRY.KERNEL.
+            if isempty(self.Number)
+                [self.Number, self.CleanUp] = cuferry.internal.createKernel(self.Recipe);
+            end
+            varargout = cuferry.internal.runKernel(self.Number, varargin, nargout);
+        end
+    end
+end

@@ -1,0 +1,21 @@
+function b = bicoherence(varargin)
+%BICOHERENCE Squared bicoherence.
+%   B2 = CUFERRY.BICOHERENCE(X, NFFT) returns an NFFT-by-NFFT matrix of values from 0 to 1: how well the phase of each
+%   pair of bins is locked to that of their sum. With the bispectrum B and each window's FFT F, summing over windows,
+%
+%      B2(J, K) = |sum B(J, K)|^2 / (sum |F(J) F(K)|^2 * sum |F(J + K)|^2)
+%
+%   for bins J and K, and 0 where the divisor is 0.
+%
+%   B2 = CUFERRY.BICOHERENCE(X, NFFT, HOP) and CUFERRY.BICOHERENCE(..., NAME, VALUE) are as for CUFERRY.BISPECTRUM.
+%
+%   Example:
+%      b2 = cuferry.bicoherence(randn(4096, 1), 64, 32, 'Bins', 0:31);
+%
+%   See also CUFERRY.BISPECTRUM, CUFERRY.BISPECTRUMFREQUENCIES.
+[numbers, pairs] = cuferry.internal.takeNumbers(varargin, 3, 'bicoherence');
+if numel(numbers) < 2 || mod(numel(pairs), 2) == 1
+    error('cuferry:badArgument', 'bicoherence needs a signal X and a window length NFFT, then name-value pairs.');
+end
+b = cuferry.bispectrum(numbers{:}, 'bicoherence', pairs{:});
+end

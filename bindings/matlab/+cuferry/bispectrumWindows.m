@@ -1,0 +1,14 @@
+function count = bispectrumWindows(samples, nfft, hop)
+%BISPECTRUMWINDOWS The number of windows in a signal.
+%   COUNT = CUFERRY.BISPECTRUMWINDOWS(SAMPLES, NFFT, HOP) returns SIZE(CUFERRY.BISPECTRUM(X, NFFT, HOP), 3) for an X of
+%   that many samples. HOP may be left out.
+%
+%   See also CUFERRY.BISPECTRUM.
+if nargin < 2
+    error('cuferry:badArgument', 'bispectrumWindows needs SAMPLES and NFFT.');
+elseif nargin < 3
+    hop = [];
+end
+count = cuferry.internal.gateway('bispectrum_windows', cuferry.internal.parseWindows(nfft, hop, 0), ...
+    cuferry.internal.integer('SAMPLES', samples, 0));
+end

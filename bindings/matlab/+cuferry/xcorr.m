@@ -1,0 +1,104 @@
+function [r, lags] = xcorr(x, varargin)
+%XCORR Cross-correlation.
+%   R = CUFERRY.XCORR(X, Y) returns the sum over J of X(J + K) * CONJ(Y(J)) for each lag K from 1 - N to N - 1, where
+%   N is the length of the longer vector, as XCORR does. R is single if X or Y is, and otherwise double.
+%
+%   R = CUFERRY.XCORR(X) correlates X with itself. For a matrix of P columns, R(:, (I - 1) * P + J) is the
+%   correlation of X(:, I) with X(:, J).
+%
+%   R = CUFERRY.XCORR(..., MAXLAG) computes only the lags from -MAXLAG to MAXLAG.
+%
+%   R = CUFERRY.XCORR(..., SCALEOPT) divides by nothing ('none', the default), by N ('biased'), by N - ABS(K)
+%   ('unbiased'), or by NORM(X) * NORM(Y) ('normalized' or 'coeff'). The last three need equal lengths.
+%
+%   R = CUFERRY.XCORR(..., NAME, VALUE) takes the options of CUFERRY.CONV.
+%
+%   [R, LAGS] = CUFERRY.XCORR(...) also returns the lags.
+%
+%   Example:
+%      [r, lags] = cuferry.xcorr([0 0 1 2], [1 2 0 0], 2)
+%
+%   See also CUFERRY.CONV, CUFERRY.OPTIONS, CUFERRY.LASTREPORT.
+if nargin < 1
+    error('cuferry:badArgument', 'xcorr needs a vector or a matrix X.');
+end
+[numbers, rest] = cuferry.internal.takeNumbers(varargin, 2, 'xcorr');
+[scale, pairs] = cuferry.internal.takeChoice('scaling', rest, {'none', 'biased', 'unbiased', 'normalized', 'coeff'});
+[method, run] = cuferry.internal.parseMethod(pairs);
+% One argument after X is MAXLAG if it is a scalar, and [] stands for an argument left out.
+if isscalar(numbers) && isscalar(numbers{1})
+    numbers = [{[]}, numbers];
+end
+numbers(end + 1:2) = {[]};
+[y, maxlag] = numbers{:};
+alone = isequal(size(y), [0 0]);
+X = cuferry.internal.signals('X', x, ~alone);
+Y = X;
+if ~alone
+    Y = cuferry.internal.signals('Y', y, true);
+end
+[n, columns] = size(X);
+m = size(Y, 1);
+if n ~= m && ~strcmp(scale, 'none')
+    error('cuferry:badArgument', 'X has %d elements and Y has %d, so the scaling must be ''none''.', n, m);
+end
+if isempty(maxlag)
+    maxlag = max(n, m) - 1;
+else
+    maxlag = cuferry.internal.integer('MAXLAG', maxlag, 0);
+end
+
+if isempty(X) || isempty(Y)
+    r = zeros(0, columns^2);
+    if isa(X, 'single') || isa(Y, 'single')
+        r = single(r);
+    end
+    maxlag = -1;
+else
+    % Beyond these lags the two do not overlap.
+    first = max(-maxlag, 1 - m);
+    last = min(maxlag, n - 1);
+    r = correlateColumns(X, Y, first, last - first + 1, method, run);
+    if alone && ~isreal(r)
+        r(1 - first, 1:columns + 1:end) = real(r(1 - first, 1:columns + 1:end));  % an FFT leaves rounding errors there
+    end
+    r = scaled(r, scale, first:last, X, Y, alone);
+    if first > -maxlag || last < maxlag
+        r = [zeros(first + maxlag, columns^2); r; zeros(maxlag - last, columns^2)];
+    end
+end
+if isrow(x) && ~(isscalar(x) && ~isrow(y))
+    r = reshape(r, 1, []);
+end
+lags = -maxlag:maxlag;
+end
+
+function r = correlateColumns(X, Y, first, count, method, run)
+columns = size(Y, 2);
+parts = cell(1, columns);
+started = tic();
+for j = 1:columns
+    parts{j} = cuferry.internal.gateway('convolve', X, Y(:, j), true, first, count, method, ...
+        cuferry.internal.share(run, started, j, columns));
+end
+r = reshape(vertcat(parts{:}), count, columns^2);
+end
+
+function r = scaled(r, scale, lags, X, Y, alone)
+switch scale
+    case 'biased'
+        r = r / size(X, 1);
+    case 'unbiased'
+        r = r ./ (size(X, 1) - abs(lags'));
+    case {'normalized', 'coeff'}
+        if alone
+            columns = size(X, 2);
+            energies = real(r(lags == 0, 1:columns + 1:end));
+            divisors = sqrt(energies') * sqrt(energies);
+            divisors(1:columns + 1:end) = energies;  % so that lag 0 is exactly 1
+            r = r ./ divisors(:)';
+        else
+            r = r / norm(double(X)) / norm(double(Y));
+        end
+end
+end

@@ -1,0 +1,51 @@
+function testBispectrum()
+pkg load signal
+randn('state', 4);
+x = randn(1, 75);
+y = randn(75, 1);
+z = randn(1, 75);
+assert(cuferry.bispectrum(x, 16), reference(x, x, x, 16, 16, 1, false, 0:15), 1e-11);
+assert(size(cuferry.bispectrum(x, 16, 8)), [16 16 8]);
+assert(cuferry.bispectrum(x, 8, [], 'Taper', 'Hann'), reference(x, x, x, 8, 8, hann(8, 'periodic'), 0, 0:7), 1e-11);
+
+% Three signals make j and k differ, so that a transposed result would show.
+options = {'Y', y, 'Z', z, 'Taper', (1:7) / 7, 'RemoveMean', true, 'Bins', -2:2};
+[B, pairs, thirds] = reference(x, y, z, 7, 5, (1:7)' / 7, true, -2:2);
+assert(cuferry.bispectrum(x, 7, 5, options{:}), B, 1e-11);
+assert(cuferry.bispectrum(x, 7, 5, 'magnitude', options{:}), abs(B), 1e-11);
+assert(cuferry.bispectrum(x, 7, 5, 'mean', options{:}), mean(B, 3), 1e-11);
+assert(cuferry.bicoherence(x, 7, 5, options{:}), abs(sum(B, 3)) .^ 2 ./ (sumsq(pairs, 3) .* sumsq(thirds, 3)), 1e-11);
+narrow = cuferry.bispectrum(single(x), 7, 5, options{:});
+assert(isa(narrow, 'single') && max(abs(narrow(:) - B(:))) < 1e-4);
+
+triad = sum(cos(2 * pi * [2; 3; 5] * (0:47) / 16));
+average = cuferry.bispectrum(triad, 16, 'mean');
+assert(average(3, 4), 512, 1e-9);
+assert(cuferry.bispectrum(int16([1 2 3]), 1, 'magnitude'), cat(3, 1, 8, 27));
+assert([cuferry.bispectrumWindows(75, 7, 5), cuferry.bispectrumWindows(75, 16)], [size(B, 3), 4]);
+assert(cuferry.bispectrumFrequencies(7, 14, -2:2), (-4:2:4)');
+assert(cuferry.bispectrumFrequencies(4), (0:3)' / 4);
+
+assertFails('badArgument', 'NFFT', @() cuferry.bispectrum(x, 0));
+assertFails('badArgument', 'NFFT', @() cuferry.bicoherence(x));
+assertFails('badArgument', 'HOP', @() cuferry.bispectrum(x, 8, 0));
+assertFails('badArgument', '76', @() cuferry.bispectrum(x, 76));
+assertFails('badArgument', 'consecutive', @() cuferry.bispectrum(x, 8, 'Bins', [0 4]));
+assertFails('badArgument', 'both Y and Z', @() cuferry.bispectrum(x, 8, 'Y', y));
+assertFails('badArgument', '74', @() cuferry.bispectrum(x, 8, 'Y', y, 'Z', z(2:end)));
+assertFails('badArgument', 'taper', @() cuferry.bispectrum(x, 8, 'Taper', 1:7));
+assertFails('badArgument', 'true or false', @() cuferry.bispectrum(x, 8, 'RemoveMean', 'yes'));
+assertFails('badArgument', 'vector', @() cuferry.bispectrum(eye(8), 8));
+assertFails('badType', 'complex', @() cuferry.bispectrum(1i * x, 8));
+assertFails('outOfHostMemory', 'bytes', @() cuferry.bispectrum(zeros(2^19, 1), 2^18, 1));
+end
+
+function [B, pairs, thirds] = reference(x, y, z, nfft, hop, taper, removeMean, bins)
+at = (1:nfft)' + (0:hop:numel(x) - nfft);
+spectra = @(s) fft((s(at) - removeMean * mean(s(at))) .* taper);
+pick = @(F, j) reshape(F(mod(j, nfft) + 1, :), [size(j), size(at, 2)]);
+[j, k] = ndgrid(bins);
+pairs = pick(spectra(x), j) .* pick(spectra(y), k);
+thirds = pick(spectra(z), j + k);
+B = pairs .* conj(thirds);
+end
