@@ -13,6 +13,8 @@ WITH_GO := $(OUT)/with-go
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/bindings/python
 export CUFERRY_LIBRARY := $(CURDIR)/$(OUT)/lib/libcuferry.so.0
+# Every build of this checkout takes its compiled kernels from here: the default one, the releases and pip's.
+export CUFERRY_KERNEL_CACHE ?= $(CURDIR)/build/kernel-cache
 PIP := python -m pip install --quiet --disable-pip-version-check
 # Names of files that mark a finished set-up; make cannot handle spaces in them.
 STAMPS := build/stamps

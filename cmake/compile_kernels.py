@@ -1,12 +1,14 @@
 """Compiles CUDA sources with NVRTC, which needs neither a GPU nor a host compiler.
 
 ``compile`` turns one .cu file into an archive of cubins and PTX; ``merge`` joins such archives into the one
-that kernels/cuda/cuda.go embeds.
+that kernels/cuda/cuda.go embeds. If CUFERRY_KERNEL_CACHE names a folder, builds share their images through it.
 """
 
 import argparse
 import ctypes
+import hashlib
 import os
+import re
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +23,10 @@ class Nvrtc:
         for builtins in sorted(path.parent.glob("libnvrtc-builtins.so.12*"))[:1]:
             ctypes.CDLL(str(builtins))
         self._library = ctypes.CDLL(str(path))
+        major, minor = ctypes.c_int(), ctypes.c_int()
+        self._call("nvrtcVersion", ctypes.byref(major), ctypes.byref(minor))
+        # The size tells apart the patch releases, which NVRTC does not report.
+        self.identity = f"{major.value}.{minor.value} {path.stat().st_size}"
 
     def _call(self, function: str, *arguments: object) -> None:
         if result := getattr(self._library, function)(*arguments):
@@ -62,6 +68,35 @@ class Nvrtc:
         return image
 
 
+def texts_of(source: Path) -> dict[str, bytes]:
+    """Return a source and the headers beside it that it includes, however indirectly, by name."""
+    texts: dict[str, bytes] = {}
+    pending = [source.name]
+    while pending:
+        if (name := pending.pop()) not in texts and (source.parent / name).is_file():
+            texts[name] = (source.parent / name).read_bytes()
+            pending += map(os.fsdecode, re.findall(rb'#\s*include\s*["<]([^">]+)', texts[name]))
+    return texts
+
+
+def image_of(nvrtc: Nvrtc, source: Path, target: str, *, werror: bool) -> bytes:
+    """Compile, unless the cache has the result of the same text, compiler and options."""
+    folder = os.environ.get("CUFERRY_KERNEL_CACHE")
+    if not folder:
+        return nvrtc.compile(source, target, werror=werror)
+    inputs = (nvrtc.identity, Path(__file__).read_bytes(), texts_of(source), target)
+    stem = Path(folder) / hashlib.sha256(repr(inputs).encode()).hexdigest()
+    # An image known to compile without warnings serves every build.
+    strict, lenient = stem.with_suffix(".strict"), stem.with_suffix(".lenient")
+    entry = strict if werror or strict.exists() else lenient
+    if not entry.exists():
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        partial = stem.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(nvrtc.compile(source, target, werror=werror))
+        partial.replace(entry)
+    return entry.read_bytes()
+
+
 def write_archive(path: Path, images: dict[str, bytes]) -> None:
     """Write the same bytes for the same images, whenever it runs."""
     with zipfile.ZipFile(path, "w") as archive:
@@ -78,7 +113,7 @@ def compile_module(nvrtc: Nvrtc, source: Path, wanted: list[int], *, werror: boo
     portable = max((capability for capability in known if capability <= 90), default=known[0])
     names = {f"sm_{capability}": "cubin" for capability in known} | {f"compute_{portable}": "ptx"}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        images = pool.map(lambda target: nvrtc.compile(source, target, werror=werror), names)
+        images = pool.map(lambda target: image_of(nvrtc, source, target, werror=werror), names)
         return {f"{source.stem}/{target}.{names[target]}": image for target, image in zip(names, images, strict=True)}
 
 
