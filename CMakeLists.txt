@@ -18,6 +18,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CUFERRY_WERROR}>:-Werror>)
 
 include(cmake/Cuda.cmake)
 include(cmake/GoLibrary.cmake)
+include(cmake/Licences.cmake)
 
 add_executable(cuferry-info tools/info.c)
 target_link_libraries(cuferry-info PRIVATE cuferry::cuferry m)
@@ -26,6 +27,10 @@ include(cmake/Install.cmake)
 
 if(CUFERRY_TESTS)
   enable_testing()
+  if(WIN32)
+    set(CMAKE_CROSSCOMPILING_EMULATOR "${CMAKE_BINARY_DIR}/wine")
+    add_subdirectory(tests/wine)
+  endif()
   add_subdirectory(examples)
   add_subdirectory(tests/c)
   if(CUFERRY_HAVE_CUDA)

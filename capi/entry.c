@@ -1,13 +1,10 @@
 /* Per-thread state, the fork guard, and the functions that never enter Go. */
 #include "entry.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A key, not __thread: static thread-local storage can run out, and then dlopen fails. */
-static pthread_key_t thread_key;
 static int have_key;
 static int forked;
 
@@ -21,19 +18,16 @@ static void free_thread(void *thread) {
 static void note_fork(void) { forked = 1; }
 
 /* Go's runtime starts its threads when the library loads, so any later fork leaves the child without them. */
-__attribute__((constructor)) static void on_load(void) {
-    have_key = pthread_key_create(&thread_key, free_thread) == 0;
-    pthread_atfork(NULL, NULL, note_fork);
-}
+__attribute__((constructor)) static void on_load(void) { have_key = capi_prepare_process(free_thread, note_fork); }
 
-static capi_thread *known_thread(void) { return have_key ? pthread_getspecific(thread_key) : &starved; }
+static capi_thread *known_thread(void) { return have_key ? capi_get_thread() : &starved; }
 
 static capi_thread *own_thread(void) {
     capi_thread *thread = known_thread();
     if (!have_key || (thread && thread != &starved)) return thread;
     thread = calloc(1, sizeof *thread);
     if (!thread) thread = &starved;
-    if (pthread_setspecific(thread_key, thread) == 0) return thread;
+    if (capi_set_thread(thread)) return thread;
     free_thread(thread);
     return &starved;
 }

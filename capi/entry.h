@@ -25,4 +25,9 @@ int capi_enter(const char *function, capi_thread **thread);
 
 int capi_call_progress(uintptr_t function, double fraction, uintptr_t context);
 
+/* From entry_linux.c or entry_windows.c: one pointer for each thread. Those that return int give 0 on failure. */
+int capi_prepare_process(void (*free_thread)(void *), void (*note_fork)(void));
+capi_thread *capi_get_thread(void);
+int capi_set_thread(capi_thread *thread);
+
 #endif

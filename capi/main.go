@@ -4,14 +4,11 @@ package main
 
 /*
 #cgo werror CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
-#include <stdlib.h>
 #include "entry.h"
 */
 import "C"
 
 import (
-	"unsafe"
-
 	"cuferry/core/array"
 	"cuferry/core/device"
 	"cuferry/core/pipeline"
@@ -73,12 +70,6 @@ func (a *arguments) runOptions(address uintptr) (options pipeline.Options) {
 
 // toBytes caps a size at one that no machine has, so that arithmetic on it cannot overflow.
 func toBytes(size C.uint64_t) array.Bytes { return array.Bytes(min(size, 1<<60)) }
-
-// getenv sees what the host has set since loading, which os.Getenv does not.
-func getenv(name string) string {
-	terminated := append([]byte(name), 0)
-	return C.GoString(C.getenv((*C.char)(unsafe.Pointer(&terminated[0]))))
-}
 
 func setReport(to *C.cuferry_report, name string, code C.int, from pipeline.Report) {
 	*to = C.cuferry_report{

@@ -5,9 +5,6 @@
  * loaded at first use. */
 #include "bind.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
-
 /* X(name, parameters, arguments). */
 #define FORWARDED(X)                                                                                              \
     X(cuDriverGetVersion, (int *version), (version))                                                              \
@@ -69,16 +66,8 @@ CUresult cuInit(unsigned flags) {
 
 CUresult init_driver(void) { return bound_init ? bound_init(0) : CUDA_ERROR_NOT_SUPPORTED; }
 
-int bind_driver(char *why, size_t capacity) {
-    static void *library;
-    if (library) return 0;
-    library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        snprintf(why, capacity, "%s", dlerror());
-        return 1;
-    }
-#define BIND(name, parameters, arguments) *(void **)&bound_##name = dlsym(library, NAME_OF(name));
+void bind_driver(void *library, void *(*find)(void *library, const char *name)) {
+#define BIND(name, parameters, arguments) *(void **)&bound_##name = find(library, NAME_OF(name));
     FORWARDED(BIND)
-    *(void **)&bound_init = dlsym(library, "cuInit");
-    return 0;
+    *(void **)&bound_init = find(library, "cuInit");
 }

@@ -7,8 +7,8 @@
 /* Used inside another macro, this gives a function's symbol after cuda.h has added its version. */
 #define NAME_OF(symbol) #symbol
 
-/* Loads the driver's library. Returns 0, or 1 with the loader's reason in `why`. */
-int bind_driver(char *why, size_t capacity);
+/* Makes the cu* functions forward to a loaded driver. */
+void bind_driver(void *library, void *(*find)(void *library, const char *name));
 
 /* The driver's own cuInit. */
 CUresult init_driver(void);

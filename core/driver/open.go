@@ -3,7 +3,6 @@
 package driver
 
 /*
-#cgo linux LDFLAGS: -ldl
 #cgo werror CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
 #include "bind.h"
 */
@@ -12,21 +11,32 @@ import "C"
 import (
 	"fmt"
 	"reflect"
+	"runtime"
 
 	"gorgonia.org/cu"
 
 	"cuferry/core/array"
+	"cuferry/core/loader"
 	"cuferry/core/status"
+)
+
+var (
+	driverFile = map[string]string{"linux": "libcuda.so.1", "windows": "nvcuda.dll"}[runtime.GOOS]
+	bound      bool
 )
 
 type cudaDriver struct{ version int }
 
 // Open loads and initialises the driver. It may be called again after a failure, but never concurrently.
 func Open() (Driver, error) {
-	var why [512]C.char
-	if C.bind_driver(&why[0], C.size_t(len(why))) != 0 {
-		return nil, status.Errorf(status.NoDriver, "the NVIDIA driver could not be loaded (%s). "+
-			"Install driver 525 or later, or use the CPU.", C.GoString(&why[0]))
+	if !bound {
+		library, err := loader.Open(driverFile)
+		if err != nil {
+			return nil, status.Errorf(status.NoDriver, "the NVIDIA driver could not be loaded (%v). "+
+				"Install driver 525 or later, or use the CPU.", err)
+		}
+		C.bind_driver(library.Handle, (*[0]byte)(library.Find))
+		bound = true
 	}
 	if err := checkResult("cuInit", C.init_driver()); err != nil {
 		return nil, err

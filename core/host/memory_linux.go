@@ -1,4 +1,3 @@
-// Package host is cuferry's view of the process that it is a guest in: its memory, limits and signals.
 package host
 
 import (
@@ -9,7 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"cuferry/core/array"
-	"cuferry/core/status"
 )
 
 // hugePage is the size and alignment at which the system can use large pages.
@@ -17,19 +15,7 @@ const hugePage = 2 * array.MiB
 
 var pageSize = array.Bytes(os.Getpagesize())
 
-// Block is memory mapped straight from the system. Anything that grows with the input lives in one, since
-// running out of Go heap ends the process while a failed mapping is an ordinary error.
-type Block struct {
-	Base    unsafe.Pointer
-	Size    array.Bytes
-	mapping []byte
-}
-
-// Map returns zeroed memory of a positive size.
-func Map(size array.Bytes) (Block, error) {
-	if err := admit(size); err != nil {
-		return Block{}, err
-	}
+func allocate(size array.Bytes) (Block, error) {
 	align := pageSize
 	if size >= hugePage {
 		align = hugePage
@@ -37,8 +23,7 @@ func Map(size array.Bytes) (Block, error) {
 	mapping, err := unix.Mmap(-1, 0, int(array.RoundUp(size, pageSize)+align-pageSize),
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
-		return Block{}, status.Errorf(status.OutOfHostMemory,
-			"%v of host memory could not be allocated (%v). Free some, or raise the process's limit.", size, err)
+		return Block{}, err
 	}
 	if align == hugePage {
 		_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) // only advice
@@ -73,21 +58,6 @@ func AdviseHugePages(out array.View) {
 		start, length := pages(bottom, size)
 		_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, length, unix.MADV_HUGEPAGE) // only advice
 	}
-}
-
-// CheckMapped refuses a view that reaches unmapped memory, before anything is written. Other faults, such as
-// a read-only output, are caught as they happen by status.Guard.
-func CheckMapped(v array.View) error {
-	if v.Len() == 0 {
-		return nil
-	}
-	bottom, size := v.Extent()
-	// The gaps of a strided view need not be mapped, so only its ends are tried.
-	if (size == v.Bytes() && !mapped(bottom, size)) || !mapped(bottom, 1) || !mapped(unsafe.Add(bottom, size-1), 1) {
-		return status.Errorf(status.BadArgument, "%s (%s of %v at %#x) reaches memory that is not mapped. "+
-			"Check the pointer and the sizes.", v.Name, v.Dims(), v.DType, uintptr(v.Base))
-	}
-	return nil
 }
 
 func mapped(base unsafe.Pointer, size array.Bytes) bool {

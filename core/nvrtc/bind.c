@@ -1,40 +1,23 @@
 //go:build cuda
 
-#define _GNU_SOURCE
 #include "bind.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#define FIND(pointer, name) (*(void **)&(pointer) = dlsym(library, "nvrtc" name))
+#define FIND(pointer, name) (*(void **)&(pointer) = find(library, "nvrtc" name))
 
-int open_compiler(const char *file, compiler *c, char *why, size_t capacity) {
-    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        snprintf(why, capacity, "%s", dlerror());
-        return 1;
-    }
+int bind_compiler(void *library, void *(*find)(void *library, const char *name), compiler *c) {
     int (*version)(int *, int *), (*count_targets)(int *), (*list_targets)(int *);
-    Dl_info found;
-    if (FIND(version, "Version") && FIND(count_targets, "GetNumSupportedArchs") &&
-        FIND(list_targets, "GetSupportedArchs") && FIND(c->create, "CreateProgram") &&
-        FIND(c->compile, "CompileProgram") && FIND(c->destroy, "DestroyProgram") &&
-        FIND(c->size[COMPILER_LOG], "GetProgramLogSize") && FIND(c->get[COMPILER_LOG], "GetProgramLog") &&
-        FIND(c->size[COMPILER_PTX], "GetPTXSize") && FIND(c->get[COMPILER_PTX], "GetPTX") &&
-        FIND(c->size[COMPILER_CUBIN], "GetCUBINSize") && FIND(c->get[COMPILER_CUBIN], "GetCUBIN") &&
-        FIND(c->error_name, "GetErrorString") && version(&c->major, &c->minor) == 0 && c->major >= 12 &&
-        count_targets(&c->target_count) == 0 && c->target_count > 0 && c->target_count <= COMPILER_MOST_TARGETS &&
-        list_targets(c->targets) == 0 && dladdr(*(void **)&version, &found)) {
-        c->file = found.dli_fname;
-        return 0;
-    }
-    snprintf(why, capacity, "%s is not NVRTC 12 or later", file);
-    dlclose(library);
-    return 1;
+    return FIND(version, "Version") && FIND(count_targets, "GetNumSupportedArchs") &&
+           FIND(list_targets, "GetSupportedArchs") && FIND(c->create, "CreateProgram") &&
+           FIND(c->compile, "CompileProgram") && FIND(c->destroy, "DestroyProgram") &&
+           FIND(c->size[COMPILER_LOG], "GetProgramLogSize") && FIND(c->get[COMPILER_LOG], "GetProgramLog") &&
+           FIND(c->size[COMPILER_PTX], "GetPTXSize") && FIND(c->get[COMPILER_PTX], "GetPTX") &&
+           FIND(c->size[COMPILER_CUBIN], "GetCUBINSize") && FIND(c->get[COMPILER_CUBIN], "GetCUBIN") &&
+           FIND(c->error_name, "GetErrorString") && version(&c->major, &c->minor) == 0 && c->major >= 12 &&
+           count_targets(&c->target_count) == 0 && c->target_count > 0 && c->target_count <= COMPILER_MOST_TARGETS &&
+           list_targets(c->targets) == 0;
 }
-
-void preload(const char *file) { dlopen(file, RTLD_NOW | RTLD_LOCAL); }
 
 const char *run_compiler(const compiler *c, const char *source, char **options, int count, compilation *made) {
     enum { OUT_OF_MEMORY = 1 };

@@ -3,7 +3,6 @@
 package nvrtc
 
 /*
-#cgo linux LDFLAGS: -ldl
 #cgo werror CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
 #include <stdlib.h>
 #include "bind.h"
@@ -11,20 +10,22 @@ package nvrtc
 import "C"
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"unsafe"
+
+	"cuferry/core/loader"
 )
 
 func load(file string) (*Compiler, error) {
-	name := C.CString(file)
-	defer C.free(unsafe.Pointer(name))
-	var why [512]C.char
+	library, err := loader.Open(file)
+	if err != nil {
+		return nil, err
+	}
 	bound := new(C.compiler)
-	if C.open_compiler(name, bound, &why[0], C.size_t(len(why))) != 0 {
-		return nil, errors.New(C.GoString(&why[0]))
+	if C.bind_compiler(library.Handle, (*[0]byte)(library.Find), bound) == 0 {
+		return nil, fmt.Errorf("%s is not NVRTC 12 or later", file)
 	}
 	c := &Compiler{Major: int(bound.major), Minor: int(bound.minor)}
 	for _, target := range bound.targets[:bound.target_count] {
@@ -33,10 +34,7 @@ func load(file string) (*Compiler, error) {
 	c.run = func(source string, options []string) (Output, error) { return run(bound, source, options) }
 
 	// NVRTC opens its built-ins by bare name, which in a wheel finds them only if they are loaded already.
-	folder := filepath.Dir(C.GoString(bound.file))
-	builtins := C.CString(filepath.Join(folder, fmt.Sprintf("libnvrtc-builtins.so.%d.%d", c.Major, c.Minor)))
-	defer C.free(unsafe.Pointer(builtins))
-	C.preload(builtins)
+	_, _ = loader.Open(filepath.Join(filepath.Dir(library.File()), fmt.Sprintf(system.builtins, c.Major, c.Minor)))
 	return c, nil
 }
 

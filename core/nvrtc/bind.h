@@ -9,7 +9,6 @@ enum { COMPILER_LOG, COMPILER_PTX, COMPILER_CUBIN, COMPILER_PRODUCTS, COMPILER_M
 typedef struct compiler {
     int major, minor;
     int target_count, targets[COMPILER_MOST_TARGETS]; /* compute capabilities, as in 86 */
-    const char *file;
 
     int (*create)(void **program, const char *source, const char *name, int, const char **, const char **);
     int (*compile)(void *program, int count, char **options);
@@ -25,11 +24,8 @@ typedef struct compilation {
     size_t bytes[COMPILER_PRODUCTS];
 } compilation;
 
-/* Returns 0, or 1 with the reason in `why`. The library then stays loaded for good. */
-int open_compiler(const char *file, compiler *opened, char *why, size_t capacity);
-
-/* Loads a library for good, if it can. */
-void preload(const char *file);
+/* Returns whether the library is NVRTC 12 or later. */
+int bind_compiler(void *library, void *(*find)(void *library, const char *name), compiler *bound);
 
 /* Returns NULL, or NVRTC's name for the failure. */
 const char *run_compiler(const compiler *c, const char *source, char **options, int count, compilation *made);

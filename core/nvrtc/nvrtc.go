@@ -45,19 +45,21 @@ func Open(file string, getenv func(name string) string) (*Compiler, error) {
 		first = cmp.Or(first, err)
 	}
 	return nil, status.Errorf(status.CompileError, "CUDA source needs NVRTC, which could not be loaded (%v). Set "+
-		"CUFERRY_NVRTC to a libnvrtc.so.12 or .13, in Python install cuferry[nvrtc], or pass PTX or a cubin.", first)
+		"CUFERRY_NVRTC to a %s, in Python install cuferry[nvrtc], or pass PTX or a cubin.",
+		first, strings.Join(system.names, " or "))
 }
 
-// candidates puts NVRTC 12 first: it serves older cards, and its output loads on older drivers.
 func candidates(file string, getenv func(string) string) (files []string) {
 	if file = cmp.Or(file, getenv("CUFERRY_NVRTC")); file != "" {
 		return []string{file}
 	}
-	for _, name := range []string{"libnvrtc.so.12", "libnvrtc.so.13"} {
+	for _, name := range system.names {
 		files = append(files, name)
-		for _, toolkit := range []string{getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda", "/opt/cuda"} {
-			if toolkit != "" {
-				files = append(files, filepath.Join(toolkit, "lib64", name), filepath.Join(toolkit, "lib", name))
+		for _, toolkit := range append([]string{getenv("CUDA_HOME"), getenv("CUDA_PATH")}, system.toolkits...) {
+			for _, folder := range system.folders {
+				if toolkit != "" {
+					files = append(files, filepath.Join(toolkit, folder, name))
+				}
 			}
 		}
 	}

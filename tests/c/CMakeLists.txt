@@ -6,9 +6,11 @@ foreach(source IN LISTS sources)
   add_executable(${name} "${source}")
   target_link_libraries(${name} PRIVATE cuferry::cuferry Threads::Threads m)
   add_test(NAME ${name}.cpu COMMAND ${name})
-  set_tests_properties(${name}.cpu PROPERTIES ENVIRONMENT CUFERRY_DEVICE=cpu)
+  set_tests_properties(${name}.cpu PROPERTIES ENVIRONMENT CUFERRY_DEVICE=cpu FIXTURES_REQUIRED wine)
   if(CUFERRY_HAVE_CUDA)
+    # On Windows the simulator lies beside the program.
     add_test(NAME ${name}.sim COMMAND ${name})
-    set_tests_properties(${name}.sim PROPERTIES ENVIRONMENT "CUFERRY_DEVICE=gpu;LD_LIBRARY_PATH=${CMAKE_BINARY_DIR}/sim")
+    set_tests_properties(${name}.sim PROPERTIES FIXTURES_REQUIRED wine
+                         ENVIRONMENT "CUFERRY_DEVICE=gpu;LD_LIBRARY_PATH=${CMAKE_BINARY_DIR}/sim")
   endif()
 endforeach()

@@ -40,7 +40,7 @@ static void test_plain_refusals(void) {
     CHECK_REFUSED(distanceMatrix(*points, 3, 2, NULL), CUFERRY_BAD_ARGUMENT, "out is NULL");
     CHECK_REFUSED(distanceMatrix((const double *)8, 3, 2, *out), CUFERRY_BAD_ARGUMENT, "not a valid pointer");
     CHECK_REFUSED(distanceMatrix((const double *)-8, 3, 2, *out), CUFERRY_BAD_ARGUMENT, "not a valid pointer");
-    CHECK_REFUSED(distanceMatrix((const double *)0x10000, 3, 2, *out), CUFERRY_BAD_ARGUMENT, "not mapped");
+    CHECK_REFUSED(distanceMatrix((const double *)0x8000, 3, 2, *out), CUFERRY_BAD_ARGUMENT, "not mapped");
     CHECK_REFUSED(distanceMatrix(*points, -3, 2, *out), CUFERRY_BAD_ARGUMENT, "negative size: -3 x 2");
     CHECK_REFUSED(distanceMatrix(*points, 3, INT_MIN, *out), CUFERRY_BAD_ARGUMENT, "negative size");
     CHECK_REFUSED(distanceMatrix(*points, INT_MAX, INT_MAX, *out), CUFERRY_BAD_ARGUMENT, "too large");

@@ -7,6 +7,11 @@
 
 #include "check.h"
 
+#ifdef _WIN32
+#define setenv(name, value, overwrite) _putenv_s(name, value)
+#define unsetenv(name) _putenv_s(name, "")
+#endif
+
 enum { N = 400 };
 static double in[N][N], out[N][N];
 
@@ -22,8 +27,8 @@ static int job(const void *run) {
 static void test_run_options(void) {
     CHECK_REFUSED(job(RUN(.device = "%n%s no such card")), CUFERRY_NO_SUCH_DEVICE, "\"%n%s no such card\"");
     CHECK(job(NULL) == CUFERRY_OK && !*cuferry_last_error());
-    CHECK_REFUSED(job(RUN(.device = (const char *)0x10000)), CUFERRY_BAD_ARGUMENT, "cannot be read");
-    CHECK_REFUSED(job((void *)0x10000), CUFERRY_BAD_ARGUMENT, "cannot be read");
+    CHECK_REFUSED(job(RUN(.device = (const char *)0x8000)), CUFERRY_BAD_ARGUMENT, "cannot be read");
+    CHECK_REFUSED(job((void *)0x8000), CUFERRY_BAD_ARGUMENT, "cannot be read");
     CHECK_REFUSED(job(RUN(.streams = -1)), CUFERRY_BAD_ARGUMENT, "streams is -1");
     CHECK_REFUSED(job(RUN(.threads = -1)), CUFERRY_BAD_ARGUMENT, "threads is -1");
     CHECK_REFUSED(job(RUN(.launch_budget = NAN)), CUFERRY_BAD_ARGUMENT, "launch_budget is NaN");
@@ -92,6 +97,7 @@ static void test_services(void) {
                   "there is no GPU");
 }
 
+#ifndef _WIN32
 static volatile sig_atomic_t signals;
 
 /* Needs more stack than a goroutine has. */
@@ -114,6 +120,7 @@ static void test_a_handler_without_sa_onstack(void) {
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
     CHECK(failures == 0);
 }
+#endif
 
 int main(void) {
     for (int i = 0; i < N; i++) {
@@ -124,6 +131,8 @@ int main(void) {
     test_structs_of_other_versions();
     test_errors_belong_to_their_thread();
     test_services();
+#ifndef _WIN32
     test_a_handler_without_sa_onstack();
+#endif
     return conclude();
 }

@@ -1,9 +1,8 @@
 /* Sorting through the C interface, on the device that CUFERRY_DEVICE names. */
-#define _DEFAULT_SOURCE
+#include "pages.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "check.h"
 
@@ -60,15 +59,15 @@ static void values_in_place_beside_the_permutation(uint64_t memory_limit) {
 }
 
 static void a_read_only_page_leaves_both_arrays_as_they_were(void) {
-    const size_t page = sysconf(_SC_PAGESIZE), n = page; /* four pages each */
-    uint32_t *keys = mmap(NULL, 8 * n, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *values = keys + n;
+    const size_t page = page_bytes(), n = page; /* four pages each */
+    uint32_t *keys = map_pages(8 * n), *values = keys + n;
     for (size_t i = 0; i < n; i++) keys[i] = n - i, values[i] = i;
-    CHECK(mprotect(values + n / 2, page, PROT_READ) == 0);
+    CHECK(make_read_only(values + n / 2, page));
     CHECK_REFUSED(radixSortPairs(keys, values, n), CUFERRY_BAD_ARGUMENT, "read-only");
     int changed = 0;
     for (size_t i = 0; i < n; i++) changed += keys[i] != n - i || values[i] != i;
     CHECK(changed == 0);
-    munmap(keys, 8 * n);
+    unmap_pages(keys, 8 * n);
 }
 
 static void refusals(void) {

@@ -1,14 +1,10 @@
 # The simulated CUDA driver. The including project sets CUFERRY_CUDA_INCLUDE_DIR and Python_EXECUTABLE.
 enable_language(CXX)
 find_package(Threads REQUIRED)
-include(CheckCXXSourceRuns)
 
 # Without the instruction fma() is a slow library call, with the same result.
-if(NOT CMAKE_CROSSCOMPILING)
-  check_cxx_source_runs(
-    "int main() { return !(__builtin_cpu_supports(\"fma\") && __builtin_cpu_supports(\"avx2\")); }"
-    CUSIM_HOST_HAS_FMA)
-endif()
+file(STRINGS /proc/cpuinfo fma_flags REGEX "^flags.* fma .* avx2" LIMIT_COUNT 1)
+string(COMPARE NOTEQUAL "${fma_flags}" "" CUSIM_HOST_HAS_FMA)
 
 # The names of errors come from the header in use, so they match it.
 file(STRINGS "${CUFERRY_CUDA_INCLUDE_DIR}/cuda.h" errors
@@ -24,13 +20,18 @@ function(_cusim_compile_as_part target)
   # Optimised in every build type: the whole test suite runs on this. Fibers rule out a shadow stack.
   target_compile_options(${target} PRIVATE
     -O2 -Wall -Wextra -Werror -fno-semantic-interposition -fcf-protection=none)
+  if(WIN32)
+    # Windows has no hidden symbols, and GCC cannot align its stack for AVX there.
+    target_compile_options(${target} PRIVATE -Wno-attributes -Wa,-muse-unaligned-vector-move)
+  endif()
 endfunction()
 
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 add_library(cuferry_sim_driver OBJECT
   driver/allocation.cpp driver/api_copy.cpp driver/api_device.cpp driver/api_memory.cpp
-  driver/api_module.cpp driver/api_stream.cpp driver/call.cpp driver/control.cpp driver/grid.cpp
-  driver/image.cpp driver/launch.cpp driver/platform_linux.cpp driver/profile.cpp driver/queue.cpp
-  driver/state.cpp)
+  driver/api_module.cpp driver/api_stream.cpp driver/call.cpp driver/control.cpp driver/fiber.cpp
+  driver/grid.cpp driver/image.cpp driver/launch.cpp driver/platform_${system}.cpp driver/profile.cpp
+  driver/queue.cpp driver/state.cpp)
 _cusim_compile_as_part(cuferry_sim_driver)
 # exports.map does the hiding.
 set_target_properties(cuferry_sim_driver PROPERTIES CXX_VISIBILITY_PRESET default)
@@ -82,7 +83,7 @@ endif()
 
 # cuferry_add_simulator(<target> DIRECTORY <dir> [KERNELS <file.cu>...] [NO_PRODUCT_KERNELS])
 #
-# Builds <dir>/libcuda.so.1 with the product's kernels and the given ones.
+# Builds <dir>/libcuda.so.1, or nvcuda.dll, with the product's kernels and the given ones.
 function(cuferry_add_simulator target)
   cmake_parse_arguments(PARSE_ARGV 1 arg NO_PRODUCT_KERNELS DIRECTORY KERNELS)
   set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
@@ -92,10 +93,21 @@ function(cuferry_add_simulator target)
   if(TARGET cuferry_sim_kernels AND NOT arg_NO_PRODUCT_KERNELS)
     target_link_libraries(${target} PRIVATE cuferry_sim_kernels)
   endif()
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}" "LINKER:-z,defs,-z,nodelete")
-  set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${arg_DIRECTORY}" LINK_DEPENDS "${exports}")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${exports}")
+  if(WIN32)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME nvcuda PREFIX "" RUNTIME_OUTPUT_DIRECTORY "${arg_DIRECTORY}")
+  else()
+    target_link_options(${target} PRIVATE "LINKER:-z,defs,-z,nodelete")
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${arg_DIRECTORY}")
+  endif()
 endfunction()
+
+if(WIN32)
+  # Beside the test programs, where they look first.
+  cuferry_add_simulator(cuferry_sim DIRECTORY "${CMAKE_BINARY_DIR}/bin" KERNELS ../support/kernels.cu)
+  return()
+endif()
 
 cuferry_add_simulator(cuferry_sim DIRECTORY "${CMAKE_BINARY_DIR}/sim" KERNELS ../support/kernels.cu)
 

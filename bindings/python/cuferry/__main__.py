@@ -9,7 +9,8 @@ from ._native import library_path
 def main() -> int:
     """Return cuferry-info's exit status."""
     folder = library_path().parent
-    places = [folder / "cuferry-info", folder.parent / "bin" / "cuferry-info"]
+    name = "cuferry-info.exe" if sys.platform == "win32" else "cuferry-info"
+    places = [folder / name, folder.parent / "bin" / name]
     for program in places:
         if program.exists():
             return subprocess.call([program, *sys.argv[1:]])

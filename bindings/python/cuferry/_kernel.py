@@ -26,7 +26,11 @@ if TYPE_CHECKING:
 
 _CREATE, _RUN = "kernel_create", "kernel_run"
 # Where NVIDIA's wheels put NVRTC. Version 12 comes first: it serves older cards and drivers.
-_WHEELS = ("nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "nvidia/cu13/lib/libnvrtc.so.13")
+_WHEELS = (
+    ("nvidia/cuda_nvrtc/bin/nvrtc64_120_0.dll", "nvidia/cu13/bin/x86_64/nvrtc64_130_0.dll")
+    if sys.platform == "win32"
+    else ("nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "nvidia/cu13/lib/libnvrtc.so.13")
+)
 # The library only moves elements, so integers of the same size stand in for the types that it lacks.
 _STAND_INS: dict[np.dtype[Any], str] = {np.dtype(np.bool_): "u1", np.dtype(np.float16): "u2"}
 

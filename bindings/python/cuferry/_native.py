@@ -6,6 +6,7 @@ import ctypes
 import functools
 import mmap
 import os
+import sys
 from ctypes import c_char, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,6 +15,7 @@ from ._errors import Error, OutOfMemoryError, Status, error_for
 
 VERSION = "0.1.0"
 MAX_DIMS = 4
+LIBRARY_NAME = "cuferry.dll" if sys.platform == "win32" else "libcuferry.so.0"
 
 # Go's runtime reserves address space as it starts, and ends the process if it cannot.
 _RUNTIME_ADDRESS_SPACE = 2 << 30
@@ -103,33 +105,43 @@ class DeviceStruct(Struct):
 
 def library_path() -> Path:
     """Return the file that CUFERRY_LIBRARY names, or else the one in this package."""
-    return Path(os.environ.get("CUFERRY_LIBRARY") or Path(__file__).with_name("libcuferry.so.0")).absolute()
+    return Path(os.environ.get("CUFERRY_LIBRARY") or Path(__file__).with_name(LIBRARY_NAME)).absolute()
+
+
+def _require_address_space() -> None:
+    if sys.platform != "win32":
+        try:
+            mmap.mmap(-1, _RUNTIME_ADDRESS_SPACE, flags=mmap.MAP_PRIVATE, prot=0).close()
+        except OSError:
+            raise OutOfMemoryError(
+                f"cuferry needs {_RUNTIME_ADDRESS_SPACE} bytes of address space to start, more than this process's "
+                "limit leaves. Raise it (ulimit -v)."
+            ) from None
+
+
+def _unusable(path: Path, problem: str) -> Error:
+    origin = ", which CUFERRY_LIBRARY names" if os.environ.get("CUFERRY_LIBRARY") else ""
+    wheel = f"cuferry-{VERSION}-py3-none-{'win_amd64' if sys.platform == 'win32' else '*linux*'}.whl"
+    return Error(
+        f"cuferry's native library could not be loaded from {path}{origin}: {problem}. Install {wheel} with pip and "
+        f"leave CUFERRY_LIBRARY unset, or set it to a {LIBRARY_NAME} of version {VERSION}."
+    )
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
     """Return the library, loading it at first use."""
-    try:
-        mmap.mmap(-1, _RUNTIME_ADDRESS_SPACE, flags=mmap.MAP_PRIVATE, prot=0).close()
-    except OSError:
-        raise OutOfMemoryError(
-            f"cuferry needs {_RUNTIME_ADDRESS_SPACE} bytes of address space to start, more than this process's "
-            "limit leaves. Raise it (ulimit -v)."
-        ) from None
+    _require_address_space()
     path = library_path()
+    if not os.path.isfile(path):
+        raise _unusable(path, "there is no such file")
     try:
         loaded = ctypes.CDLL(str(path))
         loaded.cuferry_last_error.restype = loaded.cuferry_version.restype = c_char_p
     except (OSError, AttributeError) as error:
-        raise Error(
-            f"cuferry's native library could not be loaded from {path} ({error}). Install the package with pip, "
-            "or set CUFERRY_LIBRARY to a libcuferry.so."
-        ) from None
+        raise _unusable(path, str(error)) from None
     if (version := loaded.cuferry_version().decode()) != VERSION:
-        raise Error(
-            f"{path} is cuferry {version}, but the Python package is {VERSION}. Reinstall the package, or point "
-            "CUFERRY_LIBRARY at a matching library."
-        )
+        raise _unusable(path, f"it is cuferry {version}, but the Python package is {VERSION}")
     return loaded
 
 

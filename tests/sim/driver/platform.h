@@ -1,11 +1,22 @@
 // Everything that depends on the operating system or the processor.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 
 namespace cusim::platform {
 
 constexpr size_t page_bytes = 4096;
+
+// A hint in a stretch that neither the loader, malloc nor the race detector's shadow uses. Nothing
+// is reserved, so a limit on address space is not strained.
+inline void *isolated_address(size_t bytes) {
+  constexpr uintptr_t base = 0x4000'0000'0000, span = 0x1400'0000'0000;
+  constexpr uintptr_t gap = (uintptr_t{37} << 30) + (2 << 20);  // Not a plausible stride.
+  static std::atomic<uintptr_t> cursor;
+  return reinterpret_cast<void *>(base + cursor.fetch_add(bytes + gap) % span);
+}
 
 // Whole pages of memory between two inaccessible ones. Throws std::bad_alloc.
 class GuardedPages {
@@ -33,7 +44,9 @@ using Fiber = void *;
 
 // `stack_top` is 16-byte aligned, and `entry` never returns.
 Fiber make_fiber(unsigned char *stack_top, void (*entry)());
-extern "C" [[gnu::visibility("hidden")]] void switch_fiber(Fiber *from, Fiber to);
+extern "C" [[gnu::visibility("hidden"), gnu::sysv_abi]] void switch_fiber(Fiber *from, Fiber to);
+// The second half of switch_fiber, where a fault's handler continues with another fiber's stack.
+extern "C" [[gnu::visibility("hidden")]] void resume_fiber();
 
 enum class Fault { none, address, alignment, arithmetic };
 

@@ -10,38 +10,8 @@
 
 #include "platform.h"
 
-// Saves the registers that the System V ABI has a callee preserve.
-asm(R"(
-  .pushsection .text
-  .p2align 4
-  .globl switch_fiber
-  .hidden switch_fiber
-  .type switch_fiber, @function
-switch_fiber:
-  push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15
-  mov %rsp, (%rdi)
-  mov %rsi, %rsp
-resume_fiber:
-  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
-  ret
-  .size switch_fiber, . - switch_fiber
-  .popsection
-)");
-extern "C" [[gnu::visibility("hidden")]] void resume_fiber();
-
 namespace cusim::platform {
 namespace {
-
-constexpr int saved_registers = 6;
-
-// A hint in a stretch that neither the loader, malloc nor the race detector's shadow uses. Nothing
-// is reserved, so a limit on address space is not strained.
-void *isolated_address(size_t bytes) {
-  constexpr uintptr_t base = 0x4000'0000'0000, span = 0x1400'0000'0000;
-  constexpr uintptr_t gap = (uintptr_t{37} << 30) + (2 << 20);  // Not a plausible stride.
-  static std::atomic<uintptr_t> cursor;
-  return reinterpret_cast<void *>(base + cursor.fetch_add(bytes + gap) % span);
-}
 
 constexpr int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 struct sigaction host_actions[NSIG];
@@ -137,13 +107,6 @@ bool is_mapped(const void *address, size_t bytes) {
   const uintptr_t start = reinterpret_cast<uintptr_t>(address), lead = start % page_bytes;
   return bytes <= UINTPTR_MAX - start &&
          msync(reinterpret_cast<void *>(start - lead), lead + bytes, MS_ASYNC) == 0;
-}
-
-Fiber make_fiber(unsigned char *stack_top, void (*entry)()) {
-  void **frame = reinterpret_cast<void **>(stack_top);
-  *--frame = nullptr;  // The return address that a call would have pushed.
-  *--frame = reinterpret_cast<void *>(entry);
-  return frame - saved_registers;
 }
 
 Fault run_fibers(Fiber *home, Fiber first) {
