@@ -17,3 +17,17 @@ int cuferry_distance_matrix(const void *x, const cuferry_layout *x_layout, void 
     ENTER_GO(goDistanceMatrix, ADDRESS(x), ADDRESS(x_layout), ADDRESS(out), ADDRESS(out_layout), ADDRESS(options),
              ADDRESS(run));
 }
+
+int cuferry_pdist(const void *x, const cuferry_layout *x_layout, void *out, const cuferry_layout *out_layout,
+                  const cuferry_distance_options *options, const cuferry_run_options *run) {
+    ENTER_GO(goPdist, ADDRESS(x), ADDRESS(x_layout), ADDRESS(out), ADDRESS(out_layout), ADDRESS(options), ADDRESS(run));
+}
+
+int cuferry_nearest(const void *queries, const cuferry_layout *queries_layout, const void *points,
+                    const cuferry_layout *points_layout, void *distances, const cuferry_layout *distances_layout,
+                    void *indices, const cuferry_layout *indices_layout, const cuferry_distance_options *options,
+                    const cuferry_run_options *run) {
+    ENTER_GO(goNearest, ADDRESS(queries), ADDRESS(queries_layout), ADDRESS(points), ADDRESS(points_layout),
+             ADDRESS(distances), ADDRESS(distances_layout), ADDRESS(indices), ADDRESS(indices_layout),
+             ADDRESS(options), ADDRESS(run));
+}

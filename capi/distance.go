@@ -32,7 +32,33 @@ func goDistanceMatrix(thread *C.capi_thread, x, xLayout, out, outLayout, options
 	})
 }
 
+//export goPdist
+func goPdist(thread *C.capi_thread, x, xLayout, out, outLayout, options, run uintptr) C.int {
+	return operate(thread, "pdist", run, func(a *arguments) (pipeline.Job, error) {
+		return distance.Condensed(a.view("x", x, xLayout), a.view("out", out, outLayout), a.distanceOptions(options))
+	})
+}
+
+//export goNearest
+func goNearest(thread *C.capi_thread, queries, queriesLayout, points, pointsLayout, distances, distancesLayout,
+	indices, indicesLayout, options, run uintptr,
+) C.int {
+	return operate(thread, "nearest", run, func(a *arguments) (pipeline.Job, error) {
+		return distance.Nearest(a.view("queries", queries, queriesLayout), a.view("points", points, pointsLayout),
+			a.view("distances", distances, distancesLayout), a.view("indices", indices, indicesLayout),
+			a.distanceOptions(options))
+	})
+}
+
 func (a *arguments) distanceOptions(address uintptr) distance.Options {
 	given := readOptions[C.cuferry_distance_options](a, "options", address)
-	return distance.Options{Metric: a.text("metric", addressIn(&given.metric))}
+	return distance.Options{
+		Metric: a.text("metric", addressIn(&given.metric)), P: float64(given.p),
+		W:          a.viewIfGiven("w", addressIn(&given.w), addressIn(&given.w_layout)),
+		V:          a.viewIfGiven("V", addressIn(&given.V), addressIn(&given.V_layout)),
+		Scale:      a.viewIfGiven("scale", addressIn(&given.scale), addressIn(&given.scale_layout)),
+		VI:         a.viewIfGiven("VI", addressIn(&given.VI), addressIn(&given.VI_layout)),
+		Covariance: a.viewIfGiven("covariance", addressIn(&given.covariance), addressIn(&given.covariance_layout)),
+		Estimate:   distance.Estimate(given.estimate), OmitNaN: given.omit_nan != 0,
+	}
 }

@@ -180,35 +180,104 @@ int cuferry_parse_bytes(const char *text, uint64_t *bytes);
 
 /* ---- 5.1 Distances ---- */
 
-/* NULL gives the defaults. */
+/* The rows from which "seuclidean" and "mahalanobis" estimate a parameter that is left out. */
+typedef enum cuferry_estimate {
+    CUFERRY_FROM_BOTH = 0,  /* the two sets stacked, as SciPy does */
+    CUFERRY_FROM_FIRST = 1, /* x, or the queries */
+    CUFERRY_FROM_SECOND = 2 /* y, or the points */
+} cuferry_estimate;
+
+/* NULL gives the defaults. Each array is float32 or float64, and is two NULLs when left out. A metric
+ * refuses a parameter that it does not take. */
 typedef struct cuferry_distance_options {
-    size_t size;        /* sizeof(cuferry_distance_options) */
-    const char *metric; /* "euclidean" (the default) or "sqeuclidean" */
+    size_t size; /* sizeof(cuferry_distance_options) */
+
+    /* In any letter case; docs/distances.md has the formulas. SciPy's, with its short names too:
+     *   real      "euclidean" (the default), "sqeuclidean", "seuclidean", "mahalanobis", "cityblock",
+     *             "chebyshev", "minkowski", "cosine", "correlation", "canberra", "braycurtis",
+     *             "jensenshannon", "hamming"
+     *   boolean   "jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule", for which
+     *             any value but zero is true
+     * and two of MATLAB's:
+     *   "spearman"       "correlation" of each row's ranks
+     *   "valuejaccard"   of the columns where either row is not zero, the share where they differ */
+    const char *metric;
+
+    double p; /* of "minkowski": above 0, and may be INFINITY. Default: 2. */
+
+    /* d finite weights, none negative. Not for "seuclidean", "mahalanobis", "jensenshannon", "spearman". */
+    const void *w;
+    const cuferry_layout *w_layout;
+
+    /* Of "seuclidean": d variances, or else d standard deviations in scale. Default: the sample's. */
+    const void *V;
+    const cuferry_layout *V_layout;
+    const void *scale;
+    const cuferry_layout *scale_layout;
+
+    /* Of "mahalanobis": the d x d inverse covariance, positive semidefinite, or else the covariance
+     * itself, positive definite. Only the symmetric part counts. Default: the sample's. */
+    const void *VI;
+    const cuferry_layout *VI_layout;
+    const void *covariance;
+    const cuferry_layout *covariance_layout;
+
+    int32_t estimate; /* a cuferry_estimate; it makes no difference where there is one set */
+    int32_t omit_nan; /* nonzero leaves NaNs out of estimated variances, and their rows out of a covariance */
 } cuferry_distance_options;
 
 /* out[i, j] is the distance between row i of x (m x d) and row j of y (n x d); out is m x n. The three
- * arrays are all float32 or all float64. With d = 0 every distance is 0.
+ * arrays are all float32 or all float64. With d = 0 every distance is 0. In every metric but the boolean
+ * ones, a NaN coordinate gives NaN.
  *
- * Accuracy. Differences are formed first, so close points far from the origin lose nothing. Their
- * squares are summed in order in runs of 256 columns, and the runs are added in float64. With
- * u = 2^-24 for float32 and 2^-53 for float64, the relative error of a squared distance is at most
+ * Accuracy. Differences are formed first, so close points far from the origin lose nothing. The columns'
+ * terms are summed in order in runs of 256, and the runs are added in float64. With u = 2^-24 for float32
+ * and 2^-53 for float64, let
  *
- *   (min(d, 256) + 4) u + (d / 256) 2^-53
+ *   E = (min(d, 256) + 4) u + (d / 256) 2^-53
  *
- * and that of a Euclidean distance at most half of this plus u. A Euclidean distance keeps the bound
- * where its square would overflow or underflow, as long as it is itself a normal number. Equal rows of
- * finite values are at distance exactly 0. A NaN coordinate gives NaN. Every GPU, and every CPU with
- * AVX2 and FMA, gives the same bits. */
+ * Barring overflow and underflow, the error of a distance D is then at most
+ *
+ *   "sqeuclidean", "cityblock", "canberra"    E D, and (E + 4 u) D with weights
+ *   "euclidean", "seuclidean"                 (E / 2 + u) D, and (E / 2 + 3 u) D with weights or variances
+ *   "chebyshev"                               u D
+ *   "braycurtis", "hamming", the booleans     4 E D
+ *   "minkowski"                               (E + 32 u) D / min(p, 1)
+ *   "cosine", "correlation", "spearman"       4 E sqrt(D) + E^2; D is always within [0, 2]
+ *   "jensenshannon"                           2 E
+ *   "mahalanobis"                             (E / 2 + 2 u) D + c d 2^-50 R
+ *
+ * where c is the condition number of the matrix once its diagonal is scaled to ones, and R the two rows'
+ * larger distance from the middle of y. "euclidean" and "seuclidean" keep their bounds where the square
+ * would overflow or underflow, as long as D itself is a normal number; "minkowski" does for any p.
+ * Every GPU, and every CPU with AVX2 and FMA, gives the same bits, except in "minkowski" and
+ * "jensenshannon", which take logarithms. */
 int cuferry_cdist(const void *x, const cuferry_layout *x_layout,
                   const void *y, const cuferry_layout *y_layout,
                   void *out, const cuferry_layout *out_layout,
                   const cuferry_distance_options *options, const cuferry_run_options *run);
 
-/* The m x m distances between the rows of x: exactly symmetric, and equal bit for bit to
- * cuferry_cdist of x with itself, except that the diagonal is 0 even for a row with NaN or Inf. */
+/* The distance of each pair of rows i < j of x (m x d), in the order (0, 1), (0, 2) ... (1, 2) ..., which
+ * is SciPy's and MATLAB's. out is a vector of m (m - 1) / 2. With the same parameters, the bits are those
+ * of cuferry_cdist of x with itself. */
+int cuferry_pdist(const void *x, const cuferry_layout *x_layout,
+                  void *out, const cuferry_layout *out_layout,
+                  const cuferry_distance_options *options, const cuferry_run_options *run);
+
+/* The values of cuferry_pdist as an m x m matrix: exactly symmetric, and always 0 on the diagonal. */
 int cuferry_distance_matrix(const void *x, const cuferry_layout *x_layout,
                             void *out, const cuferry_layout *out_layout,
                             const cuferry_distance_options *options, const cuferry_run_options *run);
+
+/* For each row of queries (m x d), the k nearest rows of points (n x d). distances is m x k and of their
+ * type; indices is m x k and int64, counting from 0. Any k from 0 to n works, and the m x n matrix is
+ * never formed. Each row is exactly the start of a stable sort of that row of cuferry_cdist: ascending,
+ * ties to the lower index, NaN last. */
+int cuferry_nearest(const void *queries, const cuferry_layout *queries_layout,
+                    const void *points, const cuferry_layout *points_layout,
+                    void *distances, const cuferry_layout *distances_layout,
+                    void *indices, const cuferry_layout *indices_layout,
+                    const cuferry_distance_options *options, const cuferry_run_options *run);
 
 /* ---- 5.2 Sorting ---- */
 

@@ -2,6 +2,7 @@ package distance
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"cuferry/core/array"
@@ -9,91 +10,123 @@ import (
 	"cuferry/kernels/cpu/pairs"
 )
 
-func (p problem) onCPU(call *pipeline.Call) error {
-	if p.wide() {
-		return runCPU(call, p, pairs.Best[float64]())
-	}
-	return runCPU(call, p, pairs.Best[float32]())
+func (t table) onCPU(call *pipeline.Call) error {
+	return t.solve(call, func(t table) error {
+		if t.wide() {
+			return tableOnCPU(call, t, pairs.Best[float64]())
+		}
+		return tableOnCPU(call, t, pairs.Best[float32]())
+	})
 }
 
-func runCPU[T pairs.Float](call *pipeline.Call, p problem, kernel pairs.Kernel[T]) error {
-	job := cpuJob[T]{problem: p, kernel: kernel, tiles: planCPU(p.shape(), call.Threads()), call: call}
-	call.Begin("direct, "+kernel.Name, job.tiles.count(), job.tiles.terms(p.x.Cols))
-	work := pipeline.Work{Chunks: job.tiles.count(), Seconds: p.cost().OnCPU(1), Scratch: job.scratchBytes()}
-	return call.Parallel(work, job.computeTile)
+func tableOnCPU[T pairs.Float](call *pipeline.Call, t table, kernels *pairs.Set[T]) error {
+	tiles := planCPU(t.shape(), call.Threads())
+	summer := newCPUSummer(call, t.problem, kernels, tiles)
+	call.Begin(summer.method(), tiles.count(), tiles.terms(t.x.Cols))
+	work := pipeline.Work{Chunks: tiles.count(), Seconds: t.cost(t.square, t.out.Bytes()).OnCPU(1), Scratch: summer.scratchBytes()}
+	return call.Parallel(work, func(worker *pipeline.Worker, chunk int) error {
+		part := tiles.at(chunk)
+		values, err := summer.compute(worker, part)
+		if err != nil {
+			return err
+		}
+		if t.narrow {
+			values = narrowed(values)
+		}
+		t.out.put(part.top, part.left, values, array.Copy)
+		if tiles.mirrored {
+			t.out.mirror(part, values)
+		}
+		return nil
+	})
 }
 
-type cpuJob[T pairs.Float] struct {
+// cpuSummer computes the distances of tiles up to some size.
+type cpuSummer[T pairs.Float] struct {
 	problem
-	kernel pairs.Kernel[T]
-	tiles  tiling
-	call   *pipeline.Call
+	kernels *pairs.Set[T]
+	call    *pipeline.Call
+	ones    []T
+	// The sums of a pass have rows x pitch elements. The padding keeps their rows in different cache sets.
+	rows, pitch int
 }
+
+func newCPUSummer[T pairs.Float](call *pipeline.Call, p problem, kernels *pairs.Set[T], tiles tiling) *cpuSummer[T] {
+	return &cpuSummer[T]{
+		problem: p, kernels: kernels, call: call, ones: slices.Repeat([]T{1}, min(p.x.Cols, pairs.Run)),
+		rows: array.RoundUp(tiles.tileRows, pairs.MostRows), pitch: array.RoundUp(tiles.tileCols, pairs.MostCols) + 16,
+	}
+}
+
+func (s *cpuSummer[T]) method() string { return "direct, " + s.kernels[s.passes[0].term].Name }
 
 // workspace is one worker's scratch memory. Rows beyond a tile's edge are computed like any other, then dropped.
 type workspace[T pairs.Float] struct {
 	x     []T       // one run of the tile's rows of x
-	strip []T       // one run of kernel.Cols rows of y, column by column; it stays in the first-level cache
-	sums  []T       // of the current run
+	strip []T       // one run of a block's rows of y, column by column; it stays in the first-level cache
+	sums  []T       // of the current run, for each pass
 	carry []float64 // of all runs so far, when there are several
 }
 
-// pitch is the distance in elements between rows of the sums. The padding keeps them in different cache sets.
-func (j cpuJob[T]) pitch() int { return j.tiles.tileCols + 16 }
-
-func (j cpuJob[T]) lengths() (x, strip, sums, carry int) {
-	sums = j.tiles.tileRows * j.pitch()
-	if j.x.Cols > pairs.Run {
-		carry = sums
+func (s *cpuSummer[T]) lengths() (x, strip, sums, carry int) {
+	if s.x.Cols > pairs.Run {
+		carry = s.rows * s.pitch
 	}
-	return j.tiles.tileRows * pairs.XPitch, pairs.Run * j.kernel.Cols, sums, carry
+	return s.rows * pairs.XPitch, pairs.Run * pairs.MostCols, s.rows * s.pitch * len(s.passes), carry
 }
 
-func (j cpuJob[T]) scratchBytes() array.Bytes {
-	x, strip, sums, carry := j.lengths()
-	return j.x.DType.Bytes(x+strip+sums) + array.Float64.Bytes(carry)
+func (s *cpuSummer[T]) scratchBytes() array.Bytes {
+	x, strip, sums, carry := s.lengths()
+	return s.working.Bytes(x+strip+sums) + array.Float64.Bytes(carry)
 }
 
-func (j cpuJob[T]) workspace(scratch unsafe.Pointer) workspace[T] {
-	x, strip, sums, carry := j.lengths()
+func (s *cpuSummer[T]) workspace(scratch unsafe.Pointer) workspace[T] {
+	x, strip, sums, carry := s.lengths()
 	values := unsafe.Slice((*T)(unsafe.Add(scratch, array.Float64.Bytes(carry))), x+strip+sums)
 	return workspace[T]{values[:x], values[x : x+strip], values[x+strip:], unsafe.Slice((*float64)(scratch), carry)}
 }
 
 // matrix describes part of the workspace.
-func (j cpuJob[T]) matrix(values []T, rows, cols, pitch int) array.Matrix {
-	return array.Dense(unsafe.Pointer(&values[0]), j.x.DType, rows, pitch).Block(0, 0, rows, cols)
+func (s *cpuSummer[T]) matrix(values []T, rows, cols, pitch int) array.Matrix {
+	return array.Dense(unsafe.Pointer(&values[0]), s.working, rows, pitch).Block(0, 0, rows, cols)
 }
 
-func (j cpuJob[T]) computeTile(worker *pipeline.Worker, chunk int) error {
-	t, w, columns := j.tiles.at(chunk), j.workspace(worker.Scratch), j.x.Cols
+// compute returns a tile's distances, which lie in the first scratchBytes of the worker's scratch.
+func (s *cpuSummer[T]) compute(worker *pipeline.Worker, t tile) (array.Matrix, error) {
+	w, columns, plane := s.workspace(worker.Scratch), s.x.Cols, s.rows*s.pitch
 	if columns == 0 {
 		clear(w.sums)
+		s.call.Advance(terms(t.rows, t.cols, 0, true))
 	}
-	for first := 0; first < columns; first += pairs.Run {
-		if err := worker.Stopped(); err != nil {
-			return err
+	for i, pass := range s.passes {
+		sums := w.sums[i*plane:]
+		for first := 0; first < columns; first += pairs.Run {
+			if err := worker.Stopped(); err != nil {
+				return array.Matrix{}, err
+			}
+			length := min(pairs.Run, columns-first)
+			s.sumRun(w, t, pass, sums, first, length)
+			if columns > pairs.Run {
+				s.carryRun(w.carry, t, pass, sums, first == 0)
+			}
+			s.call.Advance(terms(t.rows, t.cols, length, first+length == columns) / float64(len(s.passes)))
 		}
-		length := min(pairs.Run, columns-first)
-		j.sumRun(w, t, first, length)
-		if columns > pairs.Run {
-			j.carryRun(w, t, first == 0)
-		}
-		j.call.Advance(terms(t.rows, t.cols, length, first+length == columns))
+		s.close(w.carry, t, s.kernels[pass.term], sums)
 	}
-	j.close(w, t)
-	values := j.matrix(w.sums, t.rows, t.cols, j.pitch())
-	array.Copy(j.out.Block(t.top, t.left, t.rows, t.cols), values)
-	if j.tiles.mirrored {
-		j.mirror(t, values)
+	for row := 0; row < t.rows && s.formula != asSummed; row++ {
+		conclude(s.formula, s.constant, w.sums[row*s.pitch:], t.cols, plane)
 	}
-	return nil
+	return s.matrix(w.sums, t.rows, t.cols, s.pitch), nil
 }
 
-// sumRun leaves the sums over one run of columns in w.sums.
-func (j cpuJob[T]) sumRun(w workspace[T], t tile, first, length int) {
-	k, blocks := j.kernel, array.CeilDiv(t.rows, j.kernel.Rows)
-	array.Copy(j.matrix(w.x, t.rows, length, pairs.XPitch), j.x.Block(t.top, first, t.rows, length))
+// sumRun sums one run of columns.
+func (s *cpuSummer[T]) sumRun(w workspace[T], t tile, p pass, sums []T, first, length int) {
+	k, weights := &s.kernels[p.term], s.ones
+	if s.weighted() {
+		weights = rowOf[T](s.weightsOf(p), 0)[first:]
+	}
+	blocks := array.CeilDiv(t.rows, k.Rows)
+	array.Copy(s.matrix(w.x, t.rows, length, pairs.XPitch), s.x.Block(t.top, first, t.rows, length))
 	// Whatever the scratch held might be subnormal, which some processors take a hundred times longer over.
 	clear(w.x[t.rows*pairs.XPitch : blocks*k.Rows*pairs.XPitch])
 	for col := 0; col < t.cols; col += k.Cols {
@@ -101,37 +134,44 @@ func (j cpuJob[T]) sumRun(w workspace[T], t tile, first, length int) {
 		if cols < k.Cols {
 			clear(w.strip[:length*k.Cols])
 		}
-		array.Copy(j.matrix(w.strip, length, cols, k.Cols), j.y.Block(t.left+col, first, cols, length).T())
-		k.Squares(w.x, w.strip, w.sums[col:], j.pitch(), blocks, length)
+		array.Copy(s.matrix(w.strip, length, cols, k.Cols), s.y.Block(t.left+col, first, cols, length).T())
+		k.Sum(w.x, w.strip, weights, w.sums[col:], sums[col:], s.pitch, blocks, length, T(p.a), T(p.b))
 	}
 }
 
-func (j cpuJob[T]) carryRun(w workspace[T], t tile, opens bool) {
+func (s *cpuSummer[T]) carryRun(carries []float64, t tile, p pass, sums []T, opens bool) {
 	for row := range t.rows {
-		carry := w.carry[row*j.pitch():][:t.cols]
+		carry := carries[row*s.pitch:][:t.cols]
 		if opens {
 			clear(carry)
 		}
-		for col, sum := range w.sums[row*j.pitch():][:len(carry)] {
+		run := sums[row*s.pitch:][:len(carry)]
+		if p.term == pairs.Largest {
+			for col, sum := range run {
+				carry[col] = max(carry[col], float64(sum))
+			}
+			continue
+		}
+		for col, sum := range run {
 			carry[col] += float64(sum)
 		}
 	}
 }
 
-// close leaves the distances in w.sums.
-func (j cpuJob[T]) close(w workspace[T], t tile) {
+// close leaves the totals of a pass, or their roots, in its sums.
+func (s *cpuSummer[T]) close(carries []float64, t tile, kernel pairs.Kernel[T], all []T) {
 	for row := range t.rows {
-		sums := w.sums[row*j.pitch():]
+		sums := all[row*s.pitch:]
 		switch {
-		case len(w.carry) > 0:
-			for col, total := range w.carry[row*j.pitch():][:t.cols] {
-				if j.root {
+		case len(carries) > 0:
+			for col, total := range carries[row*s.pitch:][:t.cols] {
+				if s.root {
 					total = math.Sqrt(total)
 				}
 				sums[col] = T(total)
 			}
-		case j.root:
-			j.kernel.Roots(sums[:array.RoundUp(t.cols, j.kernel.Cols)])
+		case s.root:
+			kernel.Roots(sums[:array.RoundUp(t.cols, kernel.Cols)])
 		}
 	}
 }

@@ -28,11 +28,14 @@ func checkEveryKernel[T pairs.Float](t *testing.T, dtype array.DType, tolerance 
 				want[pair] = math.Hypot(want[pair], float64(x[pair/rows*columns+k])-float64(x[pair%rows*columns+k]))
 			}
 		}
-		for _, kernel := range pairs.Kernels[T]() {
+		for _, kernel := range pairs.Kernels[T](pairs.Squares) {
 			out := make([]T, rows*rows)
 			points := array.Dense(unsafe.Pointer(&x[0]), dtype, rows, columns)
-			p := problem{points, points, array.Dense(unsafe.Pointer(&out[0]), dtype, rows, rows), true, true}
-			job := pipeline.Job{Cost: p.cost(), CPU: func(call *pipeline.Call) error { return runCPU(call, p, kernel) }}
+			p := problem{metric: metrics["euclidean"], x: points, y: points, square: true, working: dtype}
+			all := table{p, result{Matrix: array.Dense(unsafe.Pointer(&out[0]), dtype, rows, rows)}}
+			job := pipeline.Job{Cost: p.cost(true, 0), CPU: func(call *pipeline.Call) error {
+				return tableOnCPU(call, all, &pairs.Set[T]{pairs.Squares: kernel})
+			}}
 			_, err := pipeline.Run(job, pipeline.Options{Device: "cpu"})
 			require.NoError(t, err)
 			for pair, got := range out {

@@ -1,9 +1,10 @@
-// Package distance computes the distances between the rows of two matrices. Its contract is that of
-// cuferry_cdist in cuferry.h.
+// Package distance computes the distances between the rows of two matrices, and finds the nearest. Its contract is
+// section 5.1 of cuferry.h.
 package distance
 
 import (
-	"strings"
+	"math"
+	"slices"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
@@ -12,90 +13,150 @@ import (
 	"cuferry/kernels/cpu/pairs"
 )
 
-// Options is cuferry_distance_options.
-type Options struct {
-	Metric string
-}
-
-// problem is a job whose arguments are known to be right.
+// problem is two sets of points and a metric that are known to be right.
 type problem struct {
-	x, y, out array.Matrix
-	// square says that y is x, so that out is symmetric.
+	metric
+	options Options
+	inputs  []array.View
+
+	x, y array.Matrix
+	// square says that y is x, so that the distances are symmetric.
 	square bool
-	// root says that the metric is Euclidean, not squared Euclidean.
-	root bool
+	// working is the type of the arithmetic. If narrow, that is float64 and the results are rounded to float32.
+	working array.DType
+	narrow  bool
+	// sample is the rows from which parameters are estimated, and reference those whose middle is the origin of
+	// whitened rows. Neither follows a swap of x and y.
+	sample    []array.Matrix
+	reference array.Matrix
+
+	// prepare sets the rest. weights has no rows, or two: the columns' weights, and 1 where those are not 0.
+	weights  array.Matrix
+	constant float64 // of the formula
 }
 
 // Between is the job of filling out with the distances from each row of x to each row of y.
 func Between(x, y, out array.View, options Options) (pipeline.Job, error) {
-	p, err := check(x, y, out, options)
-	if err != nil {
-		return pipeline.Job{}, err
-	}
-	return p.job([]array.View{x, y}, out, false), nil
+	return rectangle([]array.View{x, y}, out, options)
 }
 
 // Among is the job of filling out with the distances between all rows of x.
 func Among(x, out array.View, options Options) (pipeline.Job, error) {
-	p, err := check(x, x, out, options)
+	return rectangle([]array.View{x}, out, options)
+}
+
+func rectangle(sets []array.View, out array.View, options Options) (pipeline.Job, error) {
+	p, err := check(sets, out, options)
+	if err == nil {
+		err = checkShape(out, p.x.Rows, p.y.Rows)
+	}
 	if err != nil {
 		return pipeline.Job{}, err
 	}
-	return p.job([]array.View{x}, out, true), nil
+	to := result{Matrix: out.Matrix(), zeroDiagonal: len(sets) == 1}
+	// Distance is symmetric to the bit, so a column-major result is the row-major result of y against x.
+	if !to.RowsContiguous() && to.T().RowsContiguous() {
+		p.x, p.y, to.Matrix = p.y, p.x, to.T()
+	}
+	return table{p, to}.job(out), nil
 }
 
-func check(x, y, out array.View, options Options) (problem, error) {
-	for _, v := range []array.View{x, y, out} {
+// Condensed is the job of filling the vector out with the distance of each pair of rows of x.
+func Condensed(x, out array.View, options Options) (pipeline.Job, error) {
+	p, err := check([]array.View{x}, out, options)
+	if err != nil {
+		return pipeline.Job{}, err
+	}
+	n := p.x.Rows
+	if n > math.MaxInt32 {
+		return pipeline.Job{}, status.Errorf(status.BadArgument, "the %d rows of %s have too many pairs to address.", n, x.Name)
+	}
+	if err := checkShape(out, n*(n-1)/2); err != nil {
+		return pipeline.Job{}, err
+	}
+	return table{p, result{Matrix: out.Matrix(), points: n, condensed: true}}.job(out), nil
+}
+
+// check takes one or two sets, and of the distances only their type.
+func check(sets []array.View, distances array.View, options Options) (problem, error) {
+	x, y := sets[0], sets[len(sets)-1]
+	for _, v := range []array.View{x, y, distances} {
 		switch {
 		case v.DType != array.Float32 && v.DType != array.Float64:
 			return problem{}, status.Errorf(status.BadType, "%s is %v; distances take float32 or float64.", v.Name, v.DType)
 		case v.DType != x.DType:
 			return problem{}, status.Errorf(status.BadType, "%s is %v, but %s is %v; they must be the same.",
 				v.Name, v.DType, x.Name, x.DType)
-		case len(v.Shape) != 2:
-			return problem{}, status.Errorf(status.BadArgument, "%s must have 2 dimensions, not %d.", v.Name, len(v.Shape))
 		}
 	}
-	p := problem{x: x.Matrix(), y: y.Matrix(), out: out.Matrix()}
+	p := problem{options: options, inputs: slices.Concat(sets, options.arrays()), working: x.DType}
+	for _, v := range sets {
+		if len(v.Shape) != 2 {
+			return p, status.Errorf(status.BadArgument, "%s must have 2 dimensions, not %d.", v.Name, len(v.Shape))
+		}
+		p.sample = append(p.sample, v.Matrix())
+	}
+	p.x, p.y, p.reference = x.Matrix(), y.Matrix(), y.Matrix()
+	p.square = p.x == p.y
 	if p.x.Cols != p.y.Cols {
 		return p, status.Errorf(status.BadArgument, "%s has %d columns and %s has %d; they must have the same number.",
 			x.Name, p.x.Cols, y.Name, p.y.Cols)
 	}
-	if p.out.Rows != p.x.Rows || p.out.Cols != p.y.Rows {
-		return p, status.Errorf(status.BadArgument, "%s is %s, but the result is %d x %d.", out.Name, out.Dims(), p.x.Rows, p.y.Rows)
-	}
-	switch strings.ToLower(options.Metric) {
-	case "", "euclidean":
-		p.root = true
-	case "sqeuclidean":
-	default:
-		return p, status.Errorf(status.BadArgument, "the metric %q is unknown. Choose euclidean or sqeuclidean.", options.Metric)
-	}
-	// Distance is symmetric to the bit, so a column-major result is the row-major result of y against x.
-	if !p.out.RowsContiguous() && p.out.T().RowsContiguous() {
-		p.x, p.y, p.out = p.y, p.x, p.out.T()
-	}
-	p.square = p.x == p.y
-	return p, nil
+	return p, p.readOptions()
 }
 
-func (p problem) job(inputs []array.View, out array.View, zeroDiagonal bool) pipeline.Job {
+func checkShape(v array.View, shape ...int) error {
+	switch {
+	case len(v.Shape) != len(shape):
+		dimensions := [...]string{1: "1 dimension", 2: "2 dimensions"}[len(shape)]
+		return status.Errorf(status.BadArgument, "%s must have %s, not %d.", v.Name, dimensions, len(v.Shape))
+	case !slices.Equal(v.Shape, shape):
+		return status.Errorf(status.BadArgument, "%s is %s, but the result is %s.", v.Name, v.Dims(), array.View{Shape: shape}.Dims())
+	}
+	return nil
+}
+
+// table is the job of computing every distance.
+type table struct {
+	problem
+	out result
+}
+
+func (t table) job(out array.View) pipeline.Job {
 	return pipeline.Job{
-		Inputs: inputs, Outputs: []array.View{out},
-		Cost: p.cost(), CPU: p.onCPU, GPU: p.onGPU,
-		Finish: func(call *pipeline.Call) error {
-			if p.wide() {
-				return finish[float64](call, p, zeroDiagonal)
-			}
-			return finish[float32](call, p, zeroDiagonal)
-		},
+		Inputs: t.inputs, Outputs: []array.View{out},
+		Cost: t.cost(t.square, out.Bytes()), CPU: t.onCPU, GPU: t.onGPU,
 	}
 }
 
-func (p problem) wide() bool { return p.x.DType == array.Float64 }
+// solve prepares the points, has a device compute their distances, and puts the last touches to those.
+func (t table) solve(call *pipeline.Call, compute func(table) error) error {
+	return t.prepared(call, func(p problem) error {
+		t.problem = p
+		if err := compute(t); err != nil {
+			return err
+		}
+		if err := t.repair(call); err != nil {
+			return err
+		}
+		t.out.clearDiagonal()
+		return nil
+	})
+}
+
+func (t table) shape() shape {
+	s := t.problem.shape()
+	s.square, s.condensed = t.square, t.out.condensed
+	return s
+}
+
+func (p problem) wide() bool { return p.working == array.Float64 }
 
 func (p problem) shape() shape {
-	return shape{rows: p.out.Rows, cols: p.out.Cols, columns: p.x.Cols, dtype: p.x.DType, square: p.square}
+	return shape{
+		rows: p.x.Rows, cols: p.y.Rows, columns: p.x.Cols, dtype: p.working,
+		morePasses: len(p.passes) - 1, weighted: p.weighted(),
+	}
 }
 
 // terms is the measure of work and progress for that many pairs and columns. A square root and a store cost
@@ -107,23 +168,31 @@ func terms(rows, cols, columns int, closes bool) float64 {
 	return float64(rows) * float64(cols) * float64(columns)
 }
 
-func (p problem) cost() device.Cost {
-	speed := pairs.Best[float32]().Speed
-	if p.wide() {
-		speed = pairs.Best[float64]().Speed
-	}
-	work, moved := terms(p.out.Rows, p.out.Cols, p.x.Cols, true), p.out.Bytes()+p.x.Bytes()
-	if p.square {
-		work /= 2
-	} else {
-		moved += p.y.Bytes()
-	}
-	return device.Cost{CPUSeconds: work / speed, GPUInstructions: 2 * work, Float64: p.wide(), Moved: moved}
+// gpuInstructions is roughly what each term takes.
+var gpuInstructions = [pairs.Terms]float64{
+	pairs.Squares: 2, pairs.WeightedSquares: 3, pairs.Absolute: 2, pairs.Total: 2, pairs.Largest: 3, pairs.Unequal: 5,
+	pairs.Either: 2, pairs.Cell: 1.5, pairs.Canberra: 20, pairs.Power: 80, pairs.Divergence: 90,
 }
 
-// mirror copies a finished tile across the diagonal of a square result.
-func (p problem) mirror(t tile, values array.Matrix) {
-	if t.top != t.left {
-		array.Copy(p.out.Block(t.left, t.top, t.cols, t.rows), values.T())
+// cost is that of all pairs or, if halved, of one of each two.
+func (p problem) cost(halved bool, output array.Bytes) device.Cost {
+	work := terms(p.x.Rows, p.y.Rows, p.x.Cols, true)
+	if halved {
+		work /= 2
 	}
+	cost := device.Cost{Float64: p.wide(), Moved: output + p.x.Bytes(), HostSeconds: p.preparingSeconds(p.x)}
+	if !p.square {
+		cost.Moved += p.y.Bytes()
+		cost.HostSeconds += p.preparingSeconds(p.y)
+	}
+	cost.CPUSeconds = cost.HostSeconds
+	for _, pass := range p.passes {
+		speed := pairs.Best[float32]()[pass.term].Speed
+		if p.wide() {
+			speed = pairs.Best[float64]()[pass.term].Speed
+		}
+		cost.CPUSeconds += work / speed
+		cost.GPUInstructions += work * gpuInstructions[pass.term]
+	}
+	return cost
 }

@@ -1,6 +1,8 @@
 package distance
 
 import (
+	"math"
+
 	"cuferry/core/array"
 	"cuferry/core/device"
 	"cuferry/core/pipeline"
@@ -9,44 +11,75 @@ import (
 )
 
 const (
-	module       = cuda.Module("distance")
-	blockThreads = 256 // THREADS in distance.cu
+	squaresModule, metricsModule = cuda.Module("distance"), cuda.Module("metrics")
+	blockThreads                 = 256 // THREADS in distance_tile.cuh
 )
 
-type gpuJob struct {
-	problem
-	plan gpuPlan
-}
-
-func (p problem) onGPU(limits pipeline.Limits) pipeline.Plan {
-	job := gpuJob{p, planGPU(p.shape(), limits)}
-	plan := job.plan.buffers()
-	plan.Run = job.run
+func (t table) onGPU(limits pipeline.Limits) pipeline.Plan {
+	tiles := planGPU(t.shape(), limits)
+	plan := tiles.buffers()
+	plan.Run = func(crew *pipeline.Crew) error {
+		return t.solve(crew.Call, func(t table) error { return t.runGPU(crew, tiles) })
+	}
 	return plan
 }
 
-func (j gpuJob) run(crew *pipeline.Crew) error {
-	tiles, method := j.plan.tiling, "direct"
-	if tiles.mirrored {
+func (t table) runGPU(crew *pipeline.Crew, plan gpuPlan) error {
+	tiles, method := plan.tiling, "direct"
+	if tiles.mirrored && !t.out.condensed {
 		method += ", mirrored"
 	}
-	crew.Begin(method, tiles.count(), tiles.terms(j.x.Cols))
+	crew.Begin(method, tiles.count(), tiles.terms(t.x.Cols))
 	if tiles.count() == 0 {
 		return nil
 	}
-	if j.plan.xResident {
-		if err := crew.Broadcast("points", sharedX, j.x); err != nil {
-			return err
-		}
-	}
-	if j.plan.yResident && !j.square {
-		if err := crew.Broadcast("points", sharedY, j.y); err != nil {
-			return err
-		}
+	if err := t.sendResidents(crew, plan); err != nil {
+		return err
 	}
 	return crew.Each("tile", tiles.count(), func(l *pipeline.Lane, chunk int) error {
-		return j.computeTile(crew.Call, l, tiles.at(chunk))
+		part, summer := tiles.at(chunk), gpuSummer{problem: t.problem, plan: plan, lane: l, advance: crew.Advance}
+		if err := summer.compute(part); err != nil {
+			return err
+		}
+		if err := t.fetch(l, part); err != nil || !tiles.mirrored || t.out.condensed {
+			return err
+		}
+		t.out.mirror(part, t.out.Block(part.top, part.left, part.rows, part.cols))
+		return nil
 	})
+}
+
+// fetch brings a finished tile into the result.
+func (t table) fetch(l *pipeline.Lane, part tile) error {
+	if !t.out.condensed && !t.narrow {
+		return l.Download(t.out.Block(part.top, part.left, part.rows, part.cols), l.Own[ownOut])
+	}
+	return l.Receive(l.Own[ownOut], t.working, part.rows, part.cols, func(row, col int, piece array.Matrix) error {
+		t.out.put(part.top+row, part.left+col, piece, array.Stream)
+		return nil
+	})
+}
+
+func (p problem) sendResidents(crew *pipeline.Crew, plan gpuPlan) error {
+	if plan.xResident {
+		if err := crew.Broadcast("points", sharedX, p.x); err != nil {
+			return err
+		}
+	}
+	if plan.yResident && !plan.square {
+		return crew.Broadcast("points", sharedY, p.y)
+	}
+	return nil
+}
+
+// gpuSummer computes the distances of tiles on one lane.
+type gpuSummer struct {
+	problem
+	plan    gpuPlan
+	lane    *pipeline.Lane
+	advance func(work float64)
+	// held is what each of the lane's buffers was last sent.
+	held [ownBuffers]array.Matrix
 }
 
 // panel is some columns of some rows of an input, in GPU memory.
@@ -55,84 +88,133 @@ type panel struct {
 	pitch int // elements from one row to the next
 }
 
-func (j gpuJob) computeTile(call *pipeline.Call, l *pipeline.Lane, t tile) error {
-	columns, step := j.x.Cols, j.plan.runs*pairs.Run
-	yShared := l.Shared[sharedY]
-	if j.square {
-		yShared = l.Shared[sharedX]
-	}
-	// With no columns at all, one empty slab still writes the zeros.
-	for slab := 0; slab < max(columns, 1); slab += j.plan.slab {
-		width := min(j.plan.slab, columns-slab)
-		x, err := j.place(l, j.x, t.top, t.rows, slab, width, j.plan.xResident, l.Shared[sharedX], l.Own[ownX])
-		if err != nil {
-			return err
-		}
-		y, err := j.place(l, j.y, t.left, t.cols, slab, width, j.plan.yResident, yShared, l.Own[ownY])
-		if err != nil {
-			return err
-		}
-		for done := 0; done < max(width, 1); done += step {
-			length := min(step, width-done)
-			closes := slab+done+length == columns
-			if err := j.sum(l, t, j.skip(x, done), j.skip(y, done), length, slab+done == 0, closes); err != nil {
+// slab is the same columns of both inputs and of the weights.
+type slab struct {
+	x, y, weights panel
+	columns       int
+	opens, closes bool // they are the first; the last
+}
+
+// compute queues a tile's distances into ownOut.
+func (s *gpuSummer) compute(t tile) error {
+	for i, pass := range s.passes {
+		sums := s.lane.Own[ownOut].From(s.working.Bytes(i * t.rows * t.cols))
+		// With no columns at all, one empty slab still writes the zeros.
+		for first := 0; first < max(s.x.Cols, 1); first += s.plan.slab {
+			columns, err := s.place(t, pass, first)
+			if err != nil {
 				return err
 			}
-			call.Advance(terms(t.rows, t.cols, length, closes))
+			if err := s.sumSlab(t, pass, columns, sums); err != nil {
+				return err
+			}
 		}
 	}
-	result := j.out.Block(t.top, t.left, t.rows, t.cols)
-	if err := l.Download(result, l.Own[ownOut]); err != nil {
-		return err
+	if s.formula == asSummed && !s.narrow {
+		return nil
 	}
-	if j.plan.tiling.mirrored {
-		j.mirror(t, result)
-	}
-	return nil
+	return s.lane.Launch(pipeline.Grid{
+		Module: metricsModule, Kernel: "formula_" + s.working.String(),
+		Blocks: array.CeilDiv(t.rows*t.cols, blockThreads), Threads: blockThreads, BlockWork: 1,
+		Args: []pipeline.Arg{
+			pipeline.Ptr(s.lane.Own[ownOut]), pipeline.Int(t.rows * t.cols),
+			pipeline.Int(int(s.formula)), math.Float64bits(s.constant), pipeline.Bool(s.narrow),
+		},
+	})
 }
 
-// place finds a block of an input in its shared buffer or, if it is not resident, sends it to the lane's own.
-func (j gpuJob) place(l *pipeline.Lane, input array.Matrix, row, rows, column, columns int,
-	resident bool, shared, own device.Buffer,
-) (panel, error) {
-	if resident {
-		return j.skip(panel{shared, input.Cols}, row*input.Cols+column), nil
+// place finds a slab of each input in its shared buffer or, if it is not resident, sends it to the lane's own.
+func (s *gpuSummer) place(t tile, p pass, first int) (placed slab, err error) {
+	columns, shared := min(s.plan.slab, s.x.Cols-first), s.lane.Shared
+	placed = slab{columns: columns, opens: first == 0, closes: first+columns == s.x.Cols}
+	if s.plan.xResident {
+		placed.x = s.skip(panel{shared[sharedX], s.x.Cols}, t.top*s.x.Cols+first)
+	} else if placed.x, err = s.send(ownX, s.x.Block(t.top, first, t.rows, columns)); err != nil {
+		return placed, err
 	}
-	return panel{own, columns}, l.Upload(own, input.Block(row, column, rows, columns))
+	switch {
+	case !s.plan.yResident:
+		placed.y, err = s.send(ownY, s.y.Block(t.left, first, t.cols, columns))
+	case s.plan.square:
+		placed.y = s.skip(panel{shared[sharedX], s.y.Cols}, t.left*s.y.Cols+first)
+	default:
+		placed.y = s.skip(panel{shared[sharedY], s.y.Cols}, t.left*s.y.Cols+first)
+	}
+	if err == nil && s.weighted() {
+		placed.weights, err = s.send(ownWeights, s.weightsOf(p).Block(0, first, 1, columns))
+	}
+	return placed, err
 }
 
-func (j gpuJob) skip(p panel, elements int) panel {
-	return panel{p.start.From(j.x.DType.Bytes(elements)), p.pitch}
+func (s *gpuSummer) send(own int, block array.Matrix) (sent panel, err error) {
+	if s.held[own] != block {
+		s.held[own], err = block, s.lane.Upload(s.lane.Own[own], block)
+	}
+	return panel{s.lane.Own[own], block.Cols}, err
 }
 
-// sum adds some columns to a tile's sums. They may open the sums, and may close them into the result.
-func (j gpuJob) sum(l *pipeline.Lane, t tile, x, y panel, columns int, opens, closes bool) error {
+func (s *gpuSummer) skip(p panel, elements int) panel {
+	if p.start.Size == 0 {
+		return p
+	}
+	return panel{p.start.From(s.working.Bytes(elements)), p.pitch}
+}
+
+func (s *gpuSummer) sumSlab(t tile, p pass, whole slab, sums device.Buffer) error {
+	for done := 0; ; {
+		length := s.plan.launchColumns(whole.columns - done)
+		last := done+length == whole.columns
+		part := slab{
+			s.skip(whole.x, done), s.skip(whole.y, done), s.skip(whole.weights, done),
+			length, whole.opens && done == 0, whole.closes && last,
+		}
+		if err := s.sum(t, p, part, sums); err != nil {
+			return err
+		}
+		s.advance(terms(t.rows, t.cols, length, part.closes) / float64(len(s.passes)))
+		if done += length; last {
+			return nil
+		}
+	}
+}
+
+// sum adds some columns to a tile's sums, with one grid.
+func (s *gpuSummer) sum(t tile, p pass, part slab, sums device.Buffer) error {
+	l := s.lane
 	carry, partials := l.Own[ownCarry], l.Own[ownPartials]
-	if j.wide() {
-		carry = l.Own[ownOut]
+	if s.wide() {
+		carry = sums
 	}
-	runs := max(1, array.CeilDiv(columns, pairs.Run))
+	runs := max(1, array.CeilDiv(part.columns, pairs.Run))
 	if runs == 1 {
 		partials = device.Buffer{}
 	}
 	destination := []pipeline.Arg{
-		pipeline.Ptr(carry), pipeline.Ptr(l.Own[ownOut]), pipeline.Bool(opens), pipeline.Bool(closes), pipeline.Bool(j.root),
+		pipeline.Ptr(carry), pipeline.Ptr(sums), pipeline.Bool(part.opens), pipeline.Bool(part.closes), pipeline.Bool(s.root),
 	}
-	kernel := j.plan.kernel()
+	module, name, kernel := metricsModule, p.term.String(), s.plan.kernel(p.term)
+	if p.term == pairs.Squares {
+		module, name = squaresModule, "distance"
+	}
 	err := l.Launch(pipeline.Grid{
-		Module: module, Kernel: "distance_" + kernel.name + "_" + j.x.DType.String(),
+		Module: module, Kernel: name + "_" + kernel.name + "_" + s.working.String(),
 		Blocks:  array.CeilDiv(t.rows, kernel.rows) * array.CeilDiv(t.cols, kernel.cols) * runs,
-		Threads: blockThreads, BlockWork: terms(1, 1, min(columns, pairs.Run), true),
+		Threads: blockThreads, BlockWork: terms(1, 1, min(part.columns, pairs.Run), true),
 		Args: append([]pipeline.Arg{
-			pipeline.Ptr(x.start), pipeline.Int(x.pitch), pipeline.Ptr(y.start), pipeline.Int(y.pitch),
-			pipeline.Int(t.rows), pipeline.Int(t.cols), pipeline.Int(columns), pipeline.Ptr(partials),
+			pipeline.Ptr(part.x.start), pipeline.Int(part.x.pitch), pipeline.Ptr(part.y.start), pipeline.Int(part.y.pitch),
+			pipeline.Int(t.rows), pipeline.Int(t.cols), pipeline.Int(part.columns),
+			pipeline.Ptr(part.weights.start), pipeline.Ptr(l.Own[ownOut]), math.Float64bits(p.a), math.Float64bits(p.b),
+			pipeline.Ptr(partials),
 		}, destination...),
 	})
 	if err != nil || runs == 1 {
 		return err
 	}
+	if p.term != pairs.Largest {
+		module, name = squaresModule, "distance"
+	}
 	return l.Launch(pipeline.Grid{
-		Module: module, Kernel: "distance_fold_" + j.x.DType.String(),
+		Module: module, Kernel: name + "_fold_" + s.working.String(),
 		Blocks:  array.CeilDiv(t.rows*t.cols, blockThreads),
 		Threads: blockThreads, BlockWork: terms(1, 1, runs, true),
 		Args: append([]pipeline.Arg{pipeline.Ptr(partials), pipeline.Int(t.rows * t.cols), pipeline.Int(runs)}, destination...),

@@ -20,7 +20,7 @@ const (
 	mostRuns = 4096
 )
 
-// kernelTile is the pairs of one block of a kernel in distance.cu.
+// kernelTile is the pairs of one block of a kernel in distance_tile.cuh.
 type kernelTile struct {
 	name       string
 	rows, cols int
@@ -30,7 +30,7 @@ var largeKernel, smallKernel = kernelTile{"large", 64, 128}, kernelTile{"small",
 
 // planCPU gives each thread several tiles, so that they all finish together.
 func planCPU(s shape, threads int) tiling {
-	t := tiling{rows: s.rows, cols: s.cols, tileRows: cpuTile, tileCols: cpuTile, mirrored: s.square}
+	t := tiling{rows: s.rows, cols: s.cols, tileRows: cpuTile, tileCols: cpuTile, mirrored: s.square, upper: s.condensed}
 	for (threads > 1 && t.count() < 3*threads || t.mirrored && t.down() < 4) && t.tileRows > cpuTileStep {
 		t.tileRows, t.tileCols = t.tileRows/2, t.tileCols/2
 	}
@@ -41,6 +41,9 @@ func planCPU(s shape, threads int) tiling {
 const (
 	sharedX = iota
 	sharedY
+	sharedPacks // this and the next are the filter's
+	sharedCentre
+	sharedBuffers
 )
 
 const (
@@ -49,6 +52,12 @@ const (
 	ownPartials
 	ownX
 	ownY
+	ownWeights
+	ownBars // this and the rest are for finding the nearest
+	ownCount
+	ownCandidates
+	ownPacks
+	ownBuffers
 )
 
 // gpuPlan is how the tiles are computed on a GPU.
@@ -101,25 +110,33 @@ func planTiles(s shape, size array.Bytes, limits pipeline.Limits) gpuPlan {
 		p.xResident, p.yResident = fits(xBytes, yBytes), fits(yBytes)
 	}
 
-	elements := int(size / s.dtype.Size())
+	elements := s.elementsIn(size)
 	p.tiling = cutTiles(s, elements, p.xResident && p.yResident, limits.ComputeBound)
 	// What each of many tiles reads once is better sent by that tile, while the others compute.
 	if !s.square && p.tiling.count() >= limits.Lanes {
 		p.xResident = p.xResident && p.tiling.tileCols < s.cols
 		p.yResident = p.yResident && p.tiling.tileRows < s.rows
 	}
+	p.cutColumns(elements)
+	return p
+}
 
-	p.slab = max(s.columns, 1)
+// elementsIn returns the pairs whose sums fill a buffer.
+func (s shape) elementsIn(size array.Bytes) int { return int(size/s.dtype.Size()) / (1 + s.morePasses) }
+
+// cutColumns chooses the slab and the runs, for buffers of about that many elements.
+func (p *gpuPlan) cutColumns(elements int) {
+	p.slab = max(p.columns, 1)
 	if sent := p.sentRows(); sent > 0 {
 		p.slab = min(p.slab, max(1, elements/sent/pairs.Run)*pairs.Run)
 	}
 	p.runs = min(max(1, elements/(p.tiling.tileRows*p.tiling.tileCols)), array.CeilDiv(p.slab, pairs.Run), mostRuns)
-	return p
 }
 
 // cutTiles chooses tiles of about that many elements.
 func cutTiles(s shape, elements int, resident, computeBound bool) tiling {
-	t := tiling{rows: s.rows, cols: s.cols, mirrored: s.square && (computeBound || !resident)}
+	t := tiling{rows: s.rows, cols: s.cols, upper: s.condensed}
+	t.mirrored = s.square && (computeBound || !resident || s.condensed)
 	// No side is so long that one run of its rows outgrows the tile's own size, unless all is on the GPU anyway.
 	longest := max(1, elements/max(1, min(s.columns, pairs.Run)))
 	side := 1
@@ -174,12 +191,15 @@ func (p gpuPlan) residentBytes() array.Bytes {
 
 // buffers returns the plan as the pipeline sees it, but for how to run it.
 func (p gpuPlan) buffers() pipeline.Plan {
-	shared, own := make([]array.Bytes, sharedY+1), make([]array.Bytes, ownY+1)
+	shared, own := make([]array.Bytes, sharedBuffers), make([]array.Bytes, ownBuffers)
 	if p.tiling.count() == 0 {
 		return pipeline.Plan{Shared: shared, PerLane: own, Lanes: p.lanes}
 	}
 	tilePairs := p.tiling.tileRows * p.tiling.tileCols
-	own[ownOut] = p.dtype.Bytes(tilePairs)
+	own[ownOut] = p.dtype.Bytes(tilePairs * (1 + p.morePasses))
+	if p.weighted {
+		own[ownWeights] = p.dtype.Bytes(p.slab)
+	}
 	if p.dtype == array.Float32 && p.columns > pairs.Run { // float64 carries its sums in the result
 		own[ownCarry] = array.Float64.Bytes(tilePairs)
 	}
@@ -200,13 +220,19 @@ func (p gpuPlan) buffers() pipeline.Plan {
 }
 
 // kernel returns the small kernel where the large one would be mostly padding. The small one is about a
-// quarter as efficient.
-func (p gpuPlan) kernel() kernelTile {
+// quarter as efficient, except for the terms that spend their time on arithmetic, which have no other.
+func (p gpuPlan) kernel(term pairs.Term) kernelTile {
 	padded := func(k kernelTile) int {
 		return array.RoundUp(p.tiling.tileRows, k.rows) * array.RoundUp(p.tiling.tileCols, k.cols)
 	}
-	if 4*padded(smallKernel) <= padded(largeKernel) {
+	if term >= pairs.Canberra || 4*padded(smallKernel) <= padded(largeKernel) {
 		return smallKernel
 	}
 	return largeKernel
+}
+
+// launchColumns returns how many of the columns that are left the next grid sums. A short last run gets a grid of its
+// own: beside whole ones, its quick blocks would teach the device too fast a pace.
+func (p gpuPlan) launchColumns(left int) int {
+	return min(p.runs*pairs.Run, wholeBlocks(left, pairs.Run), left)
 }

@@ -8,6 +8,9 @@ type shape struct {
 	columns    int // of the inputs
 	dtype      array.DType
 	square     bool
+	condensed  bool
+	morePasses int // after the first
+	weighted   bool
 }
 
 // tile is a rectangle of the result.
@@ -20,6 +23,8 @@ type tiling struct {
 	tileRows, tileCols int
 	// mirrored keeps only one of each two tiles that face each other across the diagonal. Tiles are then square.
 	mirrored bool
+	// upper makes that the one above the diagonal.
+	upper bool
 }
 
 func (t tiling) down() int { return array.CeilDiv(t.rows, t.tileRows) }
@@ -36,6 +41,9 @@ func (t tiling) at(index int) tile {
 	i, j := index%t.down(), index/t.down()
 	if t.mirrored {
 		j = (i + j) % t.down()
+	}
+	if t.upper && j < i {
+		i, j = j, i
 	}
 	top, left := i*t.tileRows, j*t.tileCols
 	return tile{top, left, min(t.tileRows, t.rows-top), min(t.tileCols, t.cols-left)}

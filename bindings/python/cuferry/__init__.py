@@ -8,7 +8,7 @@ from ._bispectrum import bicoherence, bispectrum, bispectrum_frequencies, bispec
 from ._call import RunOptions
 from ._convolution import convolve, correlate
 from ._devices import Device, Report, check_gpu, devices, last_report
-from ._distance import cdist, distance_matrix
+from ._distance import MetricOptions, cdist, distance_matrix, nearest, pdist
 from ._errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -40,6 +40,7 @@ __all__ = [
     "In",
     "InOut",
     "Kernel",
+    "MetricOptions",
     "NoSuchDeviceError",
     "Out",
     "OutOfMemoryError",
@@ -63,6 +64,8 @@ __all__ = [
     "distance_matrix",
     "empty_pinned",
     "last_report",
+    "nearest",
+    "pdist",
     "release_pools",
     "sort",
     "sort_pairs",

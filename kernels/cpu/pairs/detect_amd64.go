@@ -2,20 +2,56 @@ package pairs
 
 import "golang.org/x/sys/cpu"
 
-// The block shapes are those of the generator: two vectors wide, and as high as the registers allow.
-func vectorKernels[T Float]() []Kernel[T] {
+// routines is one term in one instruction set. Its block is that of the generator: two vectors wide, and rows high.
+type routines struct {
+	rows   int
+	speed  float64 // in float64; float32 is twice as fast
+	narrow Sum[float32]
+	wide   Sum[float64]
+}
+
+var avx512 = [Terms]routines{
+	Squares:  {8, 14e9, squares32AVX512, squares64AVX512},
+	Absolute: {8, 10e9, absolute32AVX512, absolute64AVX512},
+}
+
+var avx2 = [Terms]routines{
+	Squares:         {4, 9e9, squares32AVX2, squares64AVX2},
+	WeightedSquares: {4, 6e9, weightedSquares32AVX2, weightedSquares64AVX2},
+	Absolute:        {4, 7e9, absolute32AVX2, absolute64AVX2},
+	Total:           {4, 7e9, total32AVX2, total64AVX2},
+	Largest:         {4, 3e9, largest32AVX2, largest64AVX2},
+	Unequal:         {4, 4e9, unequal32AVX2, unequal64AVX2},
+	Either:          {4, 5e9, either32AVX2, either64AVX2},
+	Cell:            {4, 4e9, cell32AVX2, cell64AVX2},
+	Canberra:        {1, 2e9, canberra32AVX2, canberra64AVX2},
+	Power:           {1, 0.3e9, power32AVX2, power64AVX2},
+	Divergence:      {1, 0.3e9, divergence32AVX2, divergence64AVX2},
+}
+
+func vectorKernels[T Float](term Term) []Kernel[T] {
 	var wide []Kernel[float64]
 	var narrow []Kernel[float32]
-	if cpu.X86.HasAVX512F {
-		wide = append(wide, Kernel[float64]{"AVX-512", 8, 16, 14e9, squares64AVX512, roots64AVX512})
-		narrow = append(narrow, Kernel[float32]{"AVX-512", 8, 32, 28e9, squares32AVX512, roots32AVX512})
+	if r := avx512[term]; cpu.X86.HasAVX512F && r.rows > 0 {
+		wide = append(wide, Kernel[float64]{"AVX-512", r.rows, 16, r.speed, r.wide, roots64AVX512})
+		narrow = append(narrow, Kernel[float32]{"AVX-512", r.rows, 32, 2 * r.speed, r.narrow, roots32AVX512})
 	}
-	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		wide = append(wide, Kernel[float64]{"AVX2", 4, 8, 9e9, squares64AVX2, roots64AVX2})
-		narrow = append(narrow, Kernel[float32]{"AVX2", 4, 16, 18e9, squares32AVX2, roots32AVX2})
+	if r := avx2[term]; cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		wide = append(wide, Kernel[float64]{"AVX2", r.rows, 8, r.speed, r.wide, roots64AVX2})
+		narrow = append(narrow, Kernel[float32]{"AVX2", r.rows, 16, 2 * r.speed, r.narrow, roots32AVX2})
 	}
 	if kernels, ok := any(wide).([]Kernel[T]); ok {
 		return kernels
 	}
 	return any(narrow).([]Kernel[T])
+}
+
+func vectorSkip[T Float](values []T, limit T) int {
+	if !cpu.X86.HasAVX2 {
+		return 0
+	}
+	if wide, ok := any(values).([]float64); ok {
+		return skip64AVX2(wide, float64(limit))
+	}
+	return skip32AVX2(any(values).([]float32), float32(limit))
 }

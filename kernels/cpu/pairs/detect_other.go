@@ -2,4 +2,6 @@
 
 package pairs
 
-func vectorKernels[T Float]() []Kernel[T] { return nil }
+func vectorKernels[T Float](Term) []Kernel[T] { return nil }
+
+func vectorSkip[T Float]([]T, T) int { return 0 }

@@ -2,42 +2,162 @@
 
 package pairs
 
-// squares32AVX2 is squares, for a block of 4 x 16 pairs.
+// squares32AVX2 is a Sum, for a block of 4 x 16 pairs.
 //
 //go:noescape
-func squares32AVX2(x []float32, y []float32, sums []float32, pitch int, blocks int, depth int)
+func squares32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 
-// roots32AVX2 is roots, for a block of 4 x 16 pairs.
+// weightedSquares32AVX2 is a Sum, for a block of 4 x 16 pairs.
+//
+//go:noescape
+func weightedSquares32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// absolute32AVX2 is a Sum, for a block of 4 x 16 pairs.
+//
+//go:noescape
+func absolute32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// total32AVX2 is a Sum, for a block of 4 x 16 pairs.
+//
+//go:noescape
+func total32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// largest32AVX2 is a Sum, for a block of 4 x 16 pairs.
+//
+//go:noescape
+func largest32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// unequal32AVX2 is a Sum, for a block of 4 x 16 pairs.
+//
+//go:noescape
+func unequal32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// either32AVX2 is a Sum, for a block of 4 x 16 pairs.
+//
+//go:noescape
+func either32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// cell32AVX2 is a Sum, for a block of 4 x 16 pairs.
+//
+//go:noescape
+func cell32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// canberra32AVX2 is a Sum, for a block of 1 x 16 pairs.
+//
+//go:noescape
+func canberra32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// power32AVX2 is a Sum, for a block of 1 x 16 pairs.
+//
+//go:noescape
+func power32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// divergence32AVX2 is a Sum, for a block of 1 x 16 pairs.
+//
+//go:noescape
+func divergence32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// roots32AVX2 is roots.
 //
 //go:noescape
 func roots32AVX2(values []float32)
 
-// squares64AVX2 is squares, for a block of 4 x 8 pairs.
+// skip32AVX2 is skip, but stops at the last whole pair of vectors.
 //
 //go:noescape
-func squares64AVX2(x []float64, y []float64, sums []float64, pitch int, blocks int, depth int)
+func skip32AVX2(values []float32, limit float32) int
 
-// roots64AVX2 is roots, for a block of 4 x 8 pairs.
+// squares64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func squares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// weightedSquares64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func weightedSquares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// absolute64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func absolute64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// total64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func total64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// largest64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func largest64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// unequal64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func unequal64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// either64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func either64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// cell64AVX2 is a Sum, for a block of 4 x 8 pairs.
+//
+//go:noescape
+func cell64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// canberra64AVX2 is a Sum, for a block of 1 x 8 pairs.
+//
+//go:noescape
+func canberra64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// power64AVX2 is a Sum, for a block of 1 x 8 pairs.
+//
+//go:noescape
+func power64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// divergence64AVX2 is a Sum, for a block of 1 x 8 pairs.
+//
+//go:noescape
+func divergence64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// roots64AVX2 is roots.
 //
 //go:noescape
 func roots64AVX2(values []float64)
 
-// squares32AVX512 is squares, for a block of 8 x 32 pairs.
+// skip64AVX2 is skip, but stops at the last whole pair of vectors.
 //
 //go:noescape
-func squares32AVX512(x []float32, y []float32, sums []float32, pitch int, blocks int, depth int)
+func skip64AVX2(values []float64, limit float64) int
 
-// roots32AVX512 is roots, for a block of 8 x 32 pairs.
+// squares32AVX512 is a Sum, for a block of 8 x 32 pairs.
+//
+//go:noescape
+func squares32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// absolute32AVX512 is a Sum, for a block of 8 x 32 pairs.
+//
+//go:noescape
+func absolute32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// roots32AVX512 is roots.
 //
 //go:noescape
 func roots32AVX512(values []float32)
 
-// squares64AVX512 is squares, for a block of 8 x 16 pairs.
+// squares64AVX512 is a Sum, for a block of 8 x 16 pairs.
 //
 //go:noescape
-func squares64AVX512(x []float64, y []float64, sums []float64, pitch int, blocks int, depth int)
+func squares64AVX512(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 
-// roots64AVX512 is roots, for a block of 8 x 16 pairs.
+// absolute64AVX512 is a Sum, for a block of 8 x 16 pairs.
+//
+//go:noescape
+func absolute64AVX512(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// roots64AVX512 is roots.
 //
 //go:noescape
 func roots64AVX512(values []float64)

@@ -2,14 +2,16 @@
 
 #include "textflag.h"
 
-// func squares32AVX2(x []float32, y []float32, sums []float32, pitch int, blocks int, depth int)
+// func squares32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·squares32AVX2(SB), NOSPLIT, $0-96
+TEXT ·squares32AVX2(SB), NOSPLIT, $0-152
 	MOVQ x_base+0(FP), AX
-	MOVQ sums_base+48(FP), CX
-	MOVQ pitch+72(FP), DX
-	MOVQ blocks+80(FP), BX
-	MOVQ depth+88(FP), SI
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), DI
 
 block:
 	VPXOR Y0, Y0, Y0
@@ -20,35 +22,35 @@ block:
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  y_base+24(FP), DI
-	XORQ  R8, R8
+	MOVQ  y_base+24(FP), R8
+	XORQ  R9, R9
 
 column:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	VBROADCASTSS (AX)(R8*4), Y10
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (AX)(R9*4), Y10
 	VSUBPS       Y8, Y10, Y11
 	VFMADD231PS  Y11, Y11, Y0
 	VSUBPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y10, Y1
-	VBROADCASTSS 1088(AX)(R8*4), Y10
+	VBROADCASTSS 1088(AX)(R9*4), Y10
 	VSUBPS       Y8, Y10, Y11
 	VFMADD231PS  Y11, Y11, Y2
 	VSUBPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y10, Y3
-	VBROADCASTSS 2176(AX)(R8*4), Y10
+	VBROADCASTSS 2176(AX)(R9*4), Y10
 	VSUBPS       Y8, Y10, Y11
 	VFMADD231PS  Y11, Y11, Y4
 	VSUBPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y10, Y5
-	VBROADCASTSS 3264(AX)(R8*4), Y10
+	VBROADCASTSS 3264(AX)(R9*4), Y10
 	VSUBPS       Y8, Y10, Y8
 	VFMADD231PS  Y8, Y8, Y6
 	VSUBPS       Y9, Y10, Y8
 	VFMADD231PS  Y8, Y8, Y7
-	ADDQ         $0x00000040, DI
-	INCQ         R8
-	CMPQ         R8, SI
+	ADDQ         $0x00000040, R8
+	INCQ         R9
+	CMPQ         R9, SI
 	JLT          column
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
@@ -62,11 +64,1076 @@ column:
 	VMOVUPS      Y6, (CX)
 	VMOVUPS      Y7, 32(CX)
 	LEAQ         (CX)(DX*4), CX
+	LEAQ         (DI)(DX*4), DI
 	ADDQ         $0x00001100, AX
 	DECQ         BX
 	JNZ          block
 	VZEROUPPER
 	RET
+
+// func weightedSquares32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·weightedSquares32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (DI)(R10*4), Y10
+	VBROADCASTSS (AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VMULPS       Y12, Y10, Y13
+	VFMADD231PS  Y12, Y13, Y0
+	VSUBPS       Y9, Y11, Y11
+	VMULPS       Y11, Y10, Y12
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 1088(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VMULPS       Y12, Y10, Y13
+	VFMADD231PS  Y12, Y13, Y2
+	VSUBPS       Y9, Y11, Y11
+	VMULPS       Y11, Y10, Y12
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 2176(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VMULPS       Y12, Y10, Y13
+	VFMADD231PS  Y12, Y13, Y4
+	VSUBPS       Y9, Y11, Y11
+	VMULPS       Y11, Y10, Y12
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 3264(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y8
+	VMULPS       Y8, Y10, Y12
+	VFMADD231PS  Y8, Y12, Y6
+	VSUBPS       Y9, Y11, Y8
+	VMULPS       Y8, Y10, Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00001100, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func absolute32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·absolute32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (DI)(R10*4), Y10
+	VBROADCASTSS (AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VSUBPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y1
+	VBROADCASTSS 1088(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VSUBPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y3
+	VBROADCASTSS 2176(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VSUBPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y5
+	VBROADCASTSS 3264(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y8
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y10, Y6
+	VSUBPS       Y9, Y11, Y8
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00001100, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_7fffffff7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA vector32_7fffffff7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+DATA vector32_7fffffff7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
+DATA vector32_7fffffff7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL vector32_7fffffff7fffffff<>(SB), RODATA|NOPTR, $32
+
+// func total32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·total32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (DI)(R10*4), Y10
+	VBROADCASTSS (AX)(R10*4), Y11
+	VADDPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VADDPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y1
+	VBROADCASTSS 1088(AX)(R10*4), Y11
+	VADDPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VADDPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y3
+	VBROADCASTSS 2176(AX)(R10*4), Y11
+	VADDPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VADDPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y5
+	VBROADCASTSS 3264(AX)(R10*4), Y11
+	VADDPS       Y8, Y11, Y8
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y10, Y6
+	VADDPS       Y9, Y11, Y8
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00001100, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func largest32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2
+TEXT ·largest32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (DI)(R10*4), Y10
+	VBROADCASTSS (AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y10, Y12
+	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x03, Y12, Y12, Y12
+	VORPS        Y0, Y12, Y0
+	VSUBPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VMULPS       Y11, Y10, Y11
+	VMAXPS       Y1, Y11, Y1
+	VCMPPS       $0x03, Y11, Y11, Y11
+	VORPS        Y1, Y11, Y1
+	VBROADCASTSS 1088(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y10, Y12
+	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x03, Y12, Y12, Y12
+	VORPS        Y2, Y12, Y2
+	VSUBPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VMULPS       Y11, Y10, Y11
+	VMAXPS       Y3, Y11, Y3
+	VCMPPS       $0x03, Y11, Y11, Y11
+	VORPS        Y3, Y11, Y3
+	VBROADCASTSS 2176(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y12
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y10, Y12
+	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x03, Y12, Y12, Y12
+	VORPS        Y4, Y12, Y4
+	VSUBPS       Y9, Y11, Y11
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y11, Y11
+	VMULPS       Y11, Y10, Y11
+	VMAXPS       Y5, Y11, Y5
+	VCMPPS       $0x03, Y11, Y11, Y11
+	VORPS        Y5, Y11, Y5
+	VBROADCASTSS 3264(AX)(R10*4), Y11
+	VSUBPS       Y8, Y11, Y8
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y8, Y8
+	VMULPS       Y8, Y10, Y8
+	VMAXPS       Y6, Y8, Y6
+	VCMPPS       $0x03, Y8, Y8, Y8
+	VORPS        Y6, Y8, Y6
+	VSUBPS       Y9, Y11, Y8
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y8, Y8
+	VMULPS       Y8, Y10, Y8
+	VMAXPS       Y7, Y8, Y7
+	VCMPPS       $0x03, Y8, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00001100, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func unequal32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·unequal32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (DI)(R10*4), Y10
+	VBROADCASTSS (AX)(R10*4), Y11
+	VCMPPS       $0x04, Y8, Y11, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VCMPPS       $0x03, Y8, Y11, Y13
+	VORPS        Y13, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VCMPPS       $0x04, Y9, Y11, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VCMPPS       $0x03, Y9, Y11, Y11
+	VORPS        Y11, Y12, Y11
+	VFMADD231PS  Y11, Y10, Y1
+	VBROADCASTSS 1088(AX)(R10*4), Y11
+	VCMPPS       $0x04, Y8, Y11, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VCMPPS       $0x03, Y8, Y11, Y13
+	VORPS        Y13, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VCMPPS       $0x04, Y9, Y11, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VCMPPS       $0x03, Y9, Y11, Y11
+	VORPS        Y11, Y12, Y11
+	VFMADD231PS  Y11, Y10, Y3
+	VBROADCASTSS 2176(AX)(R10*4), Y11
+	VCMPPS       $0x04, Y8, Y11, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VCMPPS       $0x03, Y8, Y11, Y13
+	VORPS        Y13, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VCMPPS       $0x04, Y9, Y11, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VCMPPS       $0x03, Y9, Y11, Y11
+	VORPS        Y11, Y12, Y11
+	VFMADD231PS  Y11, Y10, Y5
+	VBROADCASTSS 3264(AX)(R10*4), Y11
+	VCMPPS       $0x04, Y8, Y11, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VCMPPS       $0x03, Y8, Y11, Y8
+	VORPS        Y8, Y12, Y8
+	VFMADD231PS  Y8, Y10, Y6
+	VCMPPS       $0x04, Y9, Y11, Y8
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y8, Y8
+	VCMPPS       $0x03, Y9, Y11, Y9
+	VORPS        Y9, Y8, Y8
+	VFMADD231PS  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00001100, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_3f8000003f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA vector32_3f8000003f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA vector32_3f8000003f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA vector32_3f8000003f800000<>+24(SB)/8, $0x3f8000003f800000
+GLOBL vector32_3f8000003f800000<>(SB), RODATA|NOPTR, $32
+
+// func either32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·either32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (DI)(R10*4), Y10
+	VBROADCASTSS (AX)(R10*4), Y11
+	VORPS        Y8, Y11, Y12
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y12, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VORPS        Y9, Y11, Y11
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y11, Y11
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y1
+	VBROADCASTSS 1088(AX)(R10*4), Y11
+	VORPS        Y8, Y11, Y12
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y12, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VORPS        Y9, Y11, Y11
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y11, Y11
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y3
+	VBROADCASTSS 2176(AX)(R10*4), Y11
+	VORPS        Y8, Y11, Y12
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y12, Y12
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VORPS        Y9, Y11, Y11
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y11, Y11
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y11, Y11
+	VFMADD231PS  Y11, Y10, Y5
+	VBROADCASTSS 3264(AX)(R10*4), Y11
+	VORPS        Y8, Y11, Y8
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y8, Y8
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y10, Y6
+	VORPS        Y9, Y11, Y8
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y8, Y8
+	VANDPS       vector32_3f8000003f800000<>+0(SB), Y8, Y8
+	VFMADD231PS  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00001100, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_0000000000000000<>+0(SB)/8, $0x0000000000000000
+DATA vector32_0000000000000000<>+8(SB)/8, $0x0000000000000000
+DATA vector32_0000000000000000<>+16(SB)/8, $0x0000000000000000
+DATA vector32_0000000000000000<>+24(SB)/8, $0x0000000000000000
+GLOBL vector32_0000000000000000<>(SB), RODATA|NOPTR, $32
+
+// func cell32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cell32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (DI)(R10*4), Y10
+	VBROADCASTSS (AX)(R10*4), Y11
+	VBROADCASTSS a+144(FP), Y12
+	VSUBPS       Y12, Y11, Y12
+	VMULPS       Y12, Y10, Y12
+	VBROADCASTSS b+148(FP), Y13
+	VSUBPS       Y13, Y8, Y13
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS a+144(FP), Y12
+	VSUBPS       Y12, Y11, Y11
+	VMULPS       Y11, Y10, Y11
+	VBROADCASTSS b+148(FP), Y12
+	VSUBPS       Y12, Y9, Y12
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS 1088(AX)(R10*4), Y11
+	VBROADCASTSS a+144(FP), Y12
+	VSUBPS       Y12, Y11, Y12
+	VMULPS       Y12, Y10, Y12
+	VBROADCASTSS b+148(FP), Y13
+	VSUBPS       Y13, Y8, Y13
+	VFMADD231PS  Y13, Y12, Y2
+	VBROADCASTSS a+144(FP), Y12
+	VSUBPS       Y12, Y11, Y11
+	VMULPS       Y11, Y10, Y11
+	VBROADCASTSS b+148(FP), Y12
+	VSUBPS       Y12, Y9, Y12
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS 2176(AX)(R10*4), Y11
+	VBROADCASTSS a+144(FP), Y12
+	VSUBPS       Y12, Y11, Y12
+	VMULPS       Y12, Y10, Y12
+	VBROADCASTSS b+148(FP), Y13
+	VSUBPS       Y13, Y8, Y13
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS a+144(FP), Y12
+	VSUBPS       Y12, Y11, Y11
+	VMULPS       Y11, Y10, Y11
+	VBROADCASTSS b+148(FP), Y12
+	VSUBPS       Y12, Y9, Y12
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS 3264(AX)(R10*4), Y11
+	VBROADCASTSS a+144(FP), Y12
+	VSUBPS       Y12, Y11, Y12
+	VMULPS       Y12, Y10, Y12
+	VBROADCASTSS b+148(FP), Y13
+	VSUBPS       Y13, Y8, Y8
+	VFMADD231PS  Y8, Y12, Y6
+	VBROADCASTSS a+144(FP), Y8
+	VSUBPS       Y8, Y11, Y8
+	VMULPS       Y8, Y10, Y8
+	VBROADCASTSS b+148(FP), Y10
+	VSUBPS       Y10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00001100, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func canberra32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·canberra32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSS (DI)(R10*4), Y4
+	VBROADCASTSS (AX)(R10*4), Y5
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y5, Y6
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y2, Y7
+	VADDPS       Y7, Y6, Y6
+	VSUBPS       Y2, Y5, Y2
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y2, Y2
+	VDIVPS       Y6, Y2, Y2
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y6, Y6
+	VANDPS       Y6, Y2, Y2
+	VFMADD231PS  Y2, Y4, Y0
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y5, Y2
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y3, Y6
+	VADDPS       Y6, Y2, Y2
+	VSUBPS       Y3, Y5, Y3
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y3, Y3
+	VDIVPS       Y2, Y3, Y3
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y2, Y2
+	VANDPS       Y2, Y3, Y2
+	VFMADD231PS  Y2, Y4, Y1
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00000440, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func power32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·power32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSS (DI)(R10*4), Y4
+	VBROADCASTSS (AX)(R10*4), Y5
+	VSUBPS       Y2, Y5, Y2
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y2, Y2
+	VDIVPS       (R8), Y2, Y2
+	VMINPS       vector32_3f8000003f800000<>+0(SB), Y2, Y2
+	VPADDD       vector32_004afb0d004afb0d<>+0(SB), Y2, Y6
+	VANDPS       vector32_007fffff007fffff<>+0(SB), Y6, Y7
+	VPADDD       vector32_3f3504f33f3504f3<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y6, Y6
+	VORPS        vector32_4b0000004b000000<>+0(SB), Y6, Y6
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y6, Y6
+	VSUBPS       vector32_3f8000003f800000<>+0(SB), Y7, Y8
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y7, Y7
+	VDIVPS       Y7, Y8, Y7
+	VMULPS       Y7, Y7, Y8
+	VMOVUPS      vector32_3e638e393e638e39<>+0(SB), Y9
+	VFMADD213PS  vector32_3e9249253e924925<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_3ecccccd3ecccccd<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_3f2aaaab3f2aaaab<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_4000000040000000<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y7, Y7
+	VFMADD231PS  vector32_3f3172183f317218<>+0(SB), Y6, Y7
+	VBROADCASTSS a+144(FP), Y6
+	VMULPS       Y6, Y7, Y6
+	VMULPS       vector32_3fb8aa3b3fb8aa3b<>+0(SB), Y6, Y6
+	VMAXPS       vector32_c2fe0000c2fe0000<>+0(SB), Y6, Y6
+	VADDPS       vector32_4b00007f4b00007f<>+0(SB), Y6, Y7
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VMOVUPS      vector32_377fe5fe377fe5fe<>+0(SB), Y8
+	VFMADD213PS  vector32_3921848939218489<>+0(SB), Y6, Y8
+	VFMADD213PS  vector32_3aaec3ff3aaec3ff<>+0(SB), Y6, Y8
+	VFMADD213PS  vector32_3c1d955b3c1d955b<>+0(SB), Y6, Y8
+	VFMADD213PS  vector32_3d6358473d635847<>+0(SB), Y6, Y8
+	VFMADD213PS  vector32_3e75fdf03e75fdf0<>+0(SB), Y6, Y8
+	VFMADD213PS  vector32_3f3172183f317218<>+0(SB), Y6, Y8
+	VFMADD213PS  vector32_3f8000003f800000<>+0(SB), Y6, Y8
+	VPSLLD       $0x17, Y7, Y6
+	VMULPS       Y6, Y8, Y6
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y2, Y2
+	VANDPS       Y2, Y6, Y2
+	VFMADD231PS  Y2, Y4, Y0
+	VSUBPS       Y3, Y5, Y2
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y2, Y2
+	VDIVPS       32(R8), Y2, Y2
+	VMINPS       vector32_3f8000003f800000<>+0(SB), Y2, Y2
+	VPADDD       vector32_004afb0d004afb0d<>+0(SB), Y2, Y3
+	VANDPS       vector32_007fffff007fffff<>+0(SB), Y3, Y5
+	VPADDD       vector32_3f3504f33f3504f3<>+0(SB), Y5, Y5
+	VPSRLD       $0x17, Y3, Y3
+	VORPS        vector32_4b0000004b000000<>+0(SB), Y3, Y3
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y3, Y3
+	VSUBPS       vector32_3f8000003f800000<>+0(SB), Y5, Y6
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y5, Y5
+	VDIVPS       Y5, Y6, Y5
+	VMULPS       Y5, Y5, Y6
+	VMOVUPS      vector32_3e638e393e638e39<>+0(SB), Y7
+	VFMADD213PS  vector32_3e9249253e924925<>+0(SB), Y6, Y7
+	VFMADD213PS  vector32_3ecccccd3ecccccd<>+0(SB), Y6, Y7
+	VFMADD213PS  vector32_3f2aaaab3f2aaaab<>+0(SB), Y6, Y7
+	VFMADD213PS  vector32_4000000040000000<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y5, Y5
+	VFMADD231PS  vector32_3f3172183f317218<>+0(SB), Y3, Y5
+	VBROADCASTSS a+144(FP), Y3
+	VMULPS       Y3, Y5, Y3
+	VMULPS       vector32_3fb8aa3b3fb8aa3b<>+0(SB), Y3, Y3
+	VMAXPS       vector32_c2fe0000c2fe0000<>+0(SB), Y3, Y3
+	VADDPS       vector32_4b00007f4b00007f<>+0(SB), Y3, Y5
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y5, Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVUPS      vector32_377fe5fe377fe5fe<>+0(SB), Y6
+	VFMADD213PS  vector32_3921848939218489<>+0(SB), Y3, Y6
+	VFMADD213PS  vector32_3aaec3ff3aaec3ff<>+0(SB), Y3, Y6
+	VFMADD213PS  vector32_3c1d955b3c1d955b<>+0(SB), Y3, Y6
+	VFMADD213PS  vector32_3d6358473d635847<>+0(SB), Y3, Y6
+	VFMADD213PS  vector32_3e75fdf03e75fdf0<>+0(SB), Y3, Y6
+	VFMADD213PS  vector32_3f3172183f317218<>+0(SB), Y3, Y6
+	VFMADD213PS  vector32_3f8000003f800000<>+0(SB), Y3, Y6
+	VPSLLD       $0x17, Y5, Y3
+	VMULPS       Y3, Y6, Y3
+	VCMPPS       $0x04, vector32_0000000000000000<>+0(SB), Y2, Y2
+	VANDPS       Y2, Y3, Y2
+	VFMADD231PS  Y2, Y4, Y1
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00000440, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_004afb0d004afb0d<>+0(SB)/8, $0x004afb0d004afb0d
+DATA vector32_004afb0d004afb0d<>+8(SB)/8, $0x004afb0d004afb0d
+DATA vector32_004afb0d004afb0d<>+16(SB)/8, $0x004afb0d004afb0d
+DATA vector32_004afb0d004afb0d<>+24(SB)/8, $0x004afb0d004afb0d
+GLOBL vector32_004afb0d004afb0d<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3f3504f33f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA vector32_3f3504f33f3504f3<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA vector32_3f3504f33f3504f3<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA vector32_3f3504f33f3504f3<>+24(SB)/8, $0x3f3504f33f3504f3
+GLOBL vector32_3f3504f33f3504f3<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_007fffff007fffff<>+0(SB)/8, $0x007fffff007fffff
+DATA vector32_007fffff007fffff<>+8(SB)/8, $0x007fffff007fffff
+DATA vector32_007fffff007fffff<>+16(SB)/8, $0x007fffff007fffff
+DATA vector32_007fffff007fffff<>+24(SB)/8, $0x007fffff007fffff
+GLOBL vector32_007fffff007fffff<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_4b0000004b000000<>+0(SB)/8, $0x4b0000004b000000
+DATA vector32_4b0000004b000000<>+8(SB)/8, $0x4b0000004b000000
+DATA vector32_4b0000004b000000<>+16(SB)/8, $0x4b0000004b000000
+DATA vector32_4b0000004b000000<>+24(SB)/8, $0x4b0000004b000000
+GLOBL vector32_4b0000004b000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_4b00007f4b00007f<>+0(SB)/8, $0x4b00007f4b00007f
+DATA vector32_4b00007f4b00007f<>+8(SB)/8, $0x4b00007f4b00007f
+DATA vector32_4b00007f4b00007f<>+16(SB)/8, $0x4b00007f4b00007f
+DATA vector32_4b00007f4b00007f<>+24(SB)/8, $0x4b00007f4b00007f
+GLOBL vector32_4b00007f4b00007f<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3e638e393e638e39<>+0(SB)/8, $0x3e638e393e638e39
+DATA vector32_3e638e393e638e39<>+8(SB)/8, $0x3e638e393e638e39
+DATA vector32_3e638e393e638e39<>+16(SB)/8, $0x3e638e393e638e39
+DATA vector32_3e638e393e638e39<>+24(SB)/8, $0x3e638e393e638e39
+GLOBL vector32_3e638e393e638e39<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3e9249253e924925<>+0(SB)/8, $0x3e9249253e924925
+DATA vector32_3e9249253e924925<>+8(SB)/8, $0x3e9249253e924925
+DATA vector32_3e9249253e924925<>+16(SB)/8, $0x3e9249253e924925
+DATA vector32_3e9249253e924925<>+24(SB)/8, $0x3e9249253e924925
+GLOBL vector32_3e9249253e924925<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3ecccccd3ecccccd<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA vector32_3ecccccd3ecccccd<>+8(SB)/8, $0x3ecccccd3ecccccd
+DATA vector32_3ecccccd3ecccccd<>+16(SB)/8, $0x3ecccccd3ecccccd
+DATA vector32_3ecccccd3ecccccd<>+24(SB)/8, $0x3ecccccd3ecccccd
+GLOBL vector32_3ecccccd3ecccccd<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3f2aaaab3f2aaaab<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA vector32_3f2aaaab3f2aaaab<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+DATA vector32_3f2aaaab3f2aaaab<>+16(SB)/8, $0x3f2aaaab3f2aaaab
+DATA vector32_3f2aaaab3f2aaaab<>+24(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL vector32_3f2aaaab3f2aaaab<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_4000000040000000<>+0(SB)/8, $0x4000000040000000
+DATA vector32_4000000040000000<>+8(SB)/8, $0x4000000040000000
+DATA vector32_4000000040000000<>+16(SB)/8, $0x4000000040000000
+DATA vector32_4000000040000000<>+24(SB)/8, $0x4000000040000000
+GLOBL vector32_4000000040000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3f3172183f317218<>+0(SB)/8, $0x3f3172183f317218
+DATA vector32_3f3172183f317218<>+8(SB)/8, $0x3f3172183f317218
+DATA vector32_3f3172183f317218<>+16(SB)/8, $0x3f3172183f317218
+DATA vector32_3f3172183f317218<>+24(SB)/8, $0x3f3172183f317218
+GLOBL vector32_3f3172183f317218<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fb8aa3b3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA vector32_3fb8aa3b3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA vector32_3fb8aa3b3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA vector32_3fb8aa3b3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL vector32_3fb8aa3b3fb8aa3b<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_c2fe0000c2fe0000<>+0(SB)/8, $0xc2fe0000c2fe0000
+DATA vector32_c2fe0000c2fe0000<>+8(SB)/8, $0xc2fe0000c2fe0000
+DATA vector32_c2fe0000c2fe0000<>+16(SB)/8, $0xc2fe0000c2fe0000
+DATA vector32_c2fe0000c2fe0000<>+24(SB)/8, $0xc2fe0000c2fe0000
+GLOBL vector32_c2fe0000c2fe0000<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_377fe5fe377fe5fe<>+0(SB)/8, $0x377fe5fe377fe5fe
+DATA vector32_377fe5fe377fe5fe<>+8(SB)/8, $0x377fe5fe377fe5fe
+DATA vector32_377fe5fe377fe5fe<>+16(SB)/8, $0x377fe5fe377fe5fe
+DATA vector32_377fe5fe377fe5fe<>+24(SB)/8, $0x377fe5fe377fe5fe
+GLOBL vector32_377fe5fe377fe5fe<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3921848939218489<>+0(SB)/8, $0x3921848939218489
+DATA vector32_3921848939218489<>+8(SB)/8, $0x3921848939218489
+DATA vector32_3921848939218489<>+16(SB)/8, $0x3921848939218489
+DATA vector32_3921848939218489<>+24(SB)/8, $0x3921848939218489
+GLOBL vector32_3921848939218489<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3aaec3ff3aaec3ff<>+0(SB)/8, $0x3aaec3ff3aaec3ff
+DATA vector32_3aaec3ff3aaec3ff<>+8(SB)/8, $0x3aaec3ff3aaec3ff
+DATA vector32_3aaec3ff3aaec3ff<>+16(SB)/8, $0x3aaec3ff3aaec3ff
+DATA vector32_3aaec3ff3aaec3ff<>+24(SB)/8, $0x3aaec3ff3aaec3ff
+GLOBL vector32_3aaec3ff3aaec3ff<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3c1d955b3c1d955b<>+0(SB)/8, $0x3c1d955b3c1d955b
+DATA vector32_3c1d955b3c1d955b<>+8(SB)/8, $0x3c1d955b3c1d955b
+DATA vector32_3c1d955b3c1d955b<>+16(SB)/8, $0x3c1d955b3c1d955b
+DATA vector32_3c1d955b3c1d955b<>+24(SB)/8, $0x3c1d955b3c1d955b
+GLOBL vector32_3c1d955b3c1d955b<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3d6358473d635847<>+0(SB)/8, $0x3d6358473d635847
+DATA vector32_3d6358473d635847<>+8(SB)/8, $0x3d6358473d635847
+DATA vector32_3d6358473d635847<>+16(SB)/8, $0x3d6358473d635847
+DATA vector32_3d6358473d635847<>+24(SB)/8, $0x3d6358473d635847
+GLOBL vector32_3d6358473d635847<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3e75fdf03e75fdf0<>+0(SB)/8, $0x3e75fdf03e75fdf0
+DATA vector32_3e75fdf03e75fdf0<>+8(SB)/8, $0x3e75fdf03e75fdf0
+DATA vector32_3e75fdf03e75fdf0<>+16(SB)/8, $0x3e75fdf03e75fdf0
+DATA vector32_3e75fdf03e75fdf0<>+24(SB)/8, $0x3e75fdf03e75fdf0
+GLOBL vector32_3e75fdf03e75fdf0<>(SB), RODATA|NOPTR, $32
+
+// func divergence32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·divergence32AVX2(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSS (DI)(R10*4), Y4
+	VBROADCASTSS (AX)(R10*4), Y5
+	VADDPS       Y2, Y5, Y6
+	VSUBPS       Y2, Y5, Y2
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y2, Y2
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y6, Y7
+	VMAXPS       vector32_0380000003800000<>+0(SB), Y7, Y7
+	VDIVPS       Y7, Y2, Y2
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y2, Y2
+	VMOVUPS      vector32_4000000040000000<>+0(SB), Y7
+	VSUBPS       Y2, Y7, Y7
+	VPADDD       vector32_004afb0d004afb0d<>+0(SB), Y7, Y8
+	VANDPS       vector32_007fffff007fffff<>+0(SB), Y8, Y9
+	VPADDD       vector32_3f3504f33f3504f3<>+0(SB), Y9, Y9
+	VPSRLD       $0x17, Y8, Y8
+	VORPS        vector32_4b0000004b000000<>+0(SB), Y8, Y8
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y8, Y8
+	VSUBPS       vector32_3f8000003f800000<>+0(SB), Y9, Y10
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y9, Y9
+	VDIVPS       Y9, Y10, Y9
+	VMULPS       Y9, Y9, Y10
+	VMOVUPS      vector32_3e638e393e638e39<>+0(SB), Y11
+	VFMADD213PS  vector32_3e9249253e924925<>+0(SB), Y10, Y11
+	VFMADD213PS  vector32_3ecccccd3ecccccd<>+0(SB), Y10, Y11
+	VFMADD213PS  vector32_3f2aaaab3f2aaaab<>+0(SB), Y10, Y11
+	VFMADD213PS  vector32_4000000040000000<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  vector32_3f3172183f317218<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y7, Y7
+	VPADDD       vector32_004afb0d004afb0d<>+0(SB), Y2, Y8
+	VANDPS       vector32_007fffff007fffff<>+0(SB), Y8, Y9
+	VPADDD       vector32_3f3504f33f3504f3<>+0(SB), Y9, Y9
+	VPSRLD       $0x17, Y8, Y8
+	VORPS        vector32_4b0000004b000000<>+0(SB), Y8, Y8
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y8, Y8
+	VSUBPS       vector32_3f8000003f800000<>+0(SB), Y9, Y10
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y9, Y9
+	VDIVPS       Y9, Y10, Y9
+	VMULPS       Y9, Y9, Y10
+	VMOVUPS      vector32_3e638e393e638e39<>+0(SB), Y11
+	VFMADD213PS  vector32_3e9249253e924925<>+0(SB), Y10, Y11
+	VFMADD213PS  vector32_3ecccccd3ecccccd<>+0(SB), Y10, Y11
+	VFMADD213PS  vector32_3f2aaaab3f2aaaab<>+0(SB), Y10, Y11
+	VFMADD213PS  vector32_4000000040000000<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y9, Y9
+	VFMADD231PS  vector32_3f3172183f317218<>+0(SB), Y8, Y9
+	VFMADD231PS  Y9, Y2, Y7
+	VPXOR        Y2, Y2, Y2
+	VSUBPS       Y6, Y2, Y2
+	VMULPS       Y7, Y6, Y6
+	VMAXPS       Y6, Y2, Y2
+	VFMADD231PS  Y2, Y4, Y0
+	VADDPS       Y3, Y5, Y2
+	VSUBPS       Y3, Y5, Y3
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y3, Y3
+	VANDPS       vector32_7fffffff7fffffff<>+0(SB), Y2, Y5
+	VMAXPS       vector32_0380000003800000<>+0(SB), Y5, Y5
+	VDIVPS       Y5, Y3, Y3
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y3, Y3
+	VMOVUPS      vector32_4000000040000000<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VPADDD       vector32_004afb0d004afb0d<>+0(SB), Y5, Y6
+	VANDPS       vector32_007fffff007fffff<>+0(SB), Y6, Y7
+	VPADDD       vector32_3f3504f33f3504f3<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y6, Y6
+	VORPS        vector32_4b0000004b000000<>+0(SB), Y6, Y6
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y6, Y6
+	VSUBPS       vector32_3f8000003f800000<>+0(SB), Y7, Y8
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y7, Y7
+	VDIVPS       Y7, Y8, Y7
+	VMULPS       Y7, Y7, Y8
+	VMOVUPS      vector32_3e638e393e638e39<>+0(SB), Y9
+	VFMADD213PS  vector32_3e9249253e924925<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_3ecccccd3ecccccd<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_3f2aaaab3f2aaaab<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_4000000040000000<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y7, Y7
+	VFMADD231PS  vector32_3f3172183f317218<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y5, Y5
+	VPADDD       vector32_004afb0d004afb0d<>+0(SB), Y3, Y6
+	VANDPS       vector32_007fffff007fffff<>+0(SB), Y6, Y7
+	VPADDD       vector32_3f3504f33f3504f3<>+0(SB), Y7, Y7
+	VPSRLD       $0x17, Y6, Y6
+	VORPS        vector32_4b0000004b000000<>+0(SB), Y6, Y6
+	VSUBPS       vector32_4b00007f4b00007f<>+0(SB), Y6, Y6
+	VSUBPS       vector32_3f8000003f800000<>+0(SB), Y7, Y8
+	VADDPS       vector32_3f8000003f800000<>+0(SB), Y7, Y7
+	VDIVPS       Y7, Y8, Y7
+	VMULPS       Y7, Y7, Y8
+	VMOVUPS      vector32_3e638e393e638e39<>+0(SB), Y9
+	VFMADD213PS  vector32_3e9249253e924925<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_3ecccccd3ecccccd<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_3f2aaaab3f2aaaab<>+0(SB), Y8, Y9
+	VFMADD213PS  vector32_4000000040000000<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y7, Y7
+	VFMADD231PS  vector32_3f3172183f317218<>+0(SB), Y6, Y7
+	VFMADD231PS  Y7, Y3, Y5
+	VPXOR        Y3, Y3, Y3
+	VSUBPS       Y2, Y3, Y3
+	VMULPS       Y5, Y2, Y2
+	VMAXPS       Y2, Y3, Y2
+	VFMADD231PS  Y2, Y4, Y1
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00000440, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_0380000003800000<>+0(SB)/8, $0x0380000003800000
+DATA vector32_0380000003800000<>+8(SB)/8, $0x0380000003800000
+DATA vector32_0380000003800000<>+16(SB)/8, $0x0380000003800000
+DATA vector32_0380000003800000<>+24(SB)/8, $0x0380000003800000
+GLOBL vector32_0380000003800000<>(SB), RODATA|NOPTR, $32
 
 // func roots32AVX2(values []float32)
 // Requires: AVX
@@ -83,14 +1150,42 @@ vector:
 	VZEROUPPER
 	RET
 
-// func squares64AVX2(x []float64, y []float64, sums []float64, pitch int, blocks int, depth int)
+// func skip32AVX2(values []float32, limit float32) int
+// Requires: AVX
+TEXT ·skip32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	VBROADCASTSS limit+24(FP), Y0
+	XORQ         DX, DX
+	SUBQ         $0x00000010, CX
+	JLT          done
+
+vectors:
+	VCMPPS    $0x05, (AX)(DX*4), Y0, Y1
+	VCMPPS    $0x05, 32(AX)(DX*4), Y0, Y2
+	VORPS     Y2, Y1, Y1
+	VMOVMSKPS Y1, BX
+	TESTL     BX, BX
+	JNZ       done
+	ADDQ      $0x00000010, DX
+	CMPQ      DX, CX
+	JLE       vectors
+
+done:
+	MOVQ DX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func squares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·squares64AVX2(SB), NOSPLIT, $0-96
+TEXT ·squares64AVX2(SB), NOSPLIT, $0-160
 	MOVQ x_base+0(FP), AX
-	MOVQ sums_base+48(FP), CX
-	MOVQ pitch+72(FP), DX
-	MOVQ blocks+80(FP), BX
-	MOVQ depth+88(FP), SI
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), DI
 
 block:
 	VPXOR Y0, Y0, Y0
@@ -101,35 +1196,35 @@ block:
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  y_base+24(FP), DI
-	XORQ  R8, R8
+	MOVQ  y_base+24(FP), R8
+	XORQ  R9, R9
 
 column:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	VBROADCASTSD (AX)(R8*8), Y10
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSD (AX)(R9*8), Y10
 	VSUBPD       Y8, Y10, Y11
 	VFMADD231PD  Y11, Y11, Y0
 	VSUBPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y10, Y1
-	VBROADCASTSD 2176(AX)(R8*8), Y10
+	VBROADCASTSD 2176(AX)(R9*8), Y10
 	VSUBPD       Y8, Y10, Y11
 	VFMADD231PD  Y11, Y11, Y2
 	VSUBPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y10, Y3
-	VBROADCASTSD 4352(AX)(R8*8), Y10
+	VBROADCASTSD 4352(AX)(R9*8), Y10
 	VSUBPD       Y8, Y10, Y11
 	VFMADD231PD  Y11, Y11, Y4
 	VSUBPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y10, Y5
-	VBROADCASTSD 6528(AX)(R8*8), Y10
+	VBROADCASTSD 6528(AX)(R9*8), Y10
 	VSUBPD       Y8, Y10, Y8
 	VFMADD231PD  Y8, Y8, Y6
 	VSUBPD       Y9, Y10, Y8
 	VFMADD231PD  Y8, Y8, Y7
-	ADDQ         $0x00000040, DI
-	INCQ         R8
-	CMPQ         R8, SI
+	ADDQ         $0x00000040, R8
+	INCQ         R9
+	CMPQ         R9, SI
 	JLT          column
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
@@ -143,11 +1238,1178 @@ column:
 	VMOVUPS      Y6, (CX)
 	VMOVUPS      Y7, 32(CX)
 	LEAQ         (CX)(DX*8), CX
+	LEAQ         (DI)(DX*8), DI
 	ADDQ         $0x00002200, AX
 	DECQ         BX
 	JNZ          block
 	VZEROUPPER
 	RET
+
+// func weightedSquares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·weightedSquares64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSD (DI)(R10*8), Y10
+	VBROADCASTSD (AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VMULPD       Y12, Y10, Y13
+	VFMADD231PD  Y12, Y13, Y0
+	VSUBPD       Y9, Y11, Y11
+	VMULPD       Y11, Y10, Y12
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD 2176(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VMULPD       Y12, Y10, Y13
+	VFMADD231PD  Y12, Y13, Y2
+	VSUBPD       Y9, Y11, Y11
+	VMULPD       Y11, Y10, Y12
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD 4352(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VMULPD       Y12, Y10, Y13
+	VFMADD231PD  Y12, Y13, Y4
+	VSUBPD       Y9, Y11, Y11
+	VMULPD       Y11, Y10, Y12
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD 6528(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y8
+	VMULPD       Y8, Y10, Y12
+	VFMADD231PD  Y8, Y12, Y6
+	VSUBPD       Y9, Y11, Y8
+	VMULPD       Y8, Y10, Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func absolute64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·absolute64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSD (DI)(R10*8), Y10
+	VBROADCASTSD (AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VSUBPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y1
+	VBROADCASTSD 2176(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VSUBPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y3
+	VBROADCASTSD 4352(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VSUBPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y5
+	VBROADCASTSD 6528(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y8
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y8, Y8
+	VFMADD231PD  Y8, Y10, Y6
+	VSUBPD       Y9, Y11, Y8
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y8, Y8
+	VFMADD231PD  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+DATA vector32_7fffffffffffffff<>+8(SB)/8, $0x7fffffffffffffff
+DATA vector32_7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
+DATA vector32_7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL vector32_7fffffffffffffff<>(SB), RODATA|NOPTR, $32
+
+// func total64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·total64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSD (DI)(R10*8), Y10
+	VBROADCASTSD (AX)(R10*8), Y11
+	VADDPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VADDPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y1
+	VBROADCASTSD 2176(AX)(R10*8), Y11
+	VADDPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VADDPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y3
+	VBROADCASTSD 4352(AX)(R10*8), Y11
+	VADDPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VADDPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y5
+	VBROADCASTSD 6528(AX)(R10*8), Y11
+	VADDPD       Y8, Y11, Y8
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y8, Y8
+	VFMADD231PD  Y8, Y10, Y6
+	VADDPD       Y9, Y11, Y8
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y8, Y8
+	VFMADD231PD  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func largest64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2
+TEXT ·largest64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSD (DI)(R10*8), Y10
+	VBROADCASTSD (AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VMULPD       Y12, Y10, Y12
+	VMAXPD       Y0, Y12, Y0
+	VCMPPD       $0x03, Y12, Y12, Y12
+	VORPS        Y0, Y12, Y0
+	VSUBPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VMULPD       Y11, Y10, Y11
+	VMAXPD       Y1, Y11, Y1
+	VCMPPD       $0x03, Y11, Y11, Y11
+	VORPS        Y1, Y11, Y1
+	VBROADCASTSD 2176(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VMULPD       Y12, Y10, Y12
+	VMAXPD       Y2, Y12, Y2
+	VCMPPD       $0x03, Y12, Y12, Y12
+	VORPS        Y2, Y12, Y2
+	VSUBPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VMULPD       Y11, Y10, Y11
+	VMAXPD       Y3, Y11, Y3
+	VCMPPD       $0x03, Y11, Y11, Y11
+	VORPS        Y3, Y11, Y3
+	VBROADCASTSD 4352(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y12
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y12, Y12
+	VMULPD       Y12, Y10, Y12
+	VMAXPD       Y4, Y12, Y4
+	VCMPPD       $0x03, Y12, Y12, Y12
+	VORPS        Y4, Y12, Y4
+	VSUBPD       Y9, Y11, Y11
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y11, Y11
+	VMULPD       Y11, Y10, Y11
+	VMAXPD       Y5, Y11, Y5
+	VCMPPD       $0x03, Y11, Y11, Y11
+	VORPS        Y5, Y11, Y5
+	VBROADCASTSD 6528(AX)(R10*8), Y11
+	VSUBPD       Y8, Y11, Y8
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y8, Y8
+	VMULPD       Y8, Y10, Y8
+	VMAXPD       Y6, Y8, Y6
+	VCMPPD       $0x03, Y8, Y8, Y8
+	VORPS        Y6, Y8, Y6
+	VSUBPD       Y9, Y11, Y8
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y8, Y8
+	VMULPD       Y8, Y10, Y8
+	VMAXPD       Y7, Y8, Y7
+	VCMPPD       $0x03, Y8, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func unequal64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·unequal64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSD (DI)(R10*8), Y10
+	VBROADCASTSD (AX)(R10*8), Y11
+	VCMPPD       $0x04, Y8, Y11, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VCMPPD       $0x03, Y8, Y11, Y13
+	VORPD        Y13, Y12, Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VCMPPD       $0x04, Y9, Y11, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VCMPPD       $0x03, Y9, Y11, Y11
+	VORPD        Y11, Y12, Y11
+	VFMADD231PD  Y11, Y10, Y1
+	VBROADCASTSD 2176(AX)(R10*8), Y11
+	VCMPPD       $0x04, Y8, Y11, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VCMPPD       $0x03, Y8, Y11, Y13
+	VORPD        Y13, Y12, Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VCMPPD       $0x04, Y9, Y11, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VCMPPD       $0x03, Y9, Y11, Y11
+	VORPD        Y11, Y12, Y11
+	VFMADD231PD  Y11, Y10, Y3
+	VBROADCASTSD 4352(AX)(R10*8), Y11
+	VCMPPD       $0x04, Y8, Y11, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VCMPPD       $0x03, Y8, Y11, Y13
+	VORPD        Y13, Y12, Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VCMPPD       $0x04, Y9, Y11, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VCMPPD       $0x03, Y9, Y11, Y11
+	VORPD        Y11, Y12, Y11
+	VFMADD231PD  Y11, Y10, Y5
+	VBROADCASTSD 6528(AX)(R10*8), Y11
+	VCMPPD       $0x04, Y8, Y11, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VCMPPD       $0x03, Y8, Y11, Y8
+	VORPD        Y8, Y12, Y8
+	VFMADD231PD  Y8, Y10, Y6
+	VCMPPD       $0x04, Y9, Y11, Y8
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y8, Y8
+	VCMPPD       $0x03, Y9, Y11, Y9
+	VORPD        Y9, Y8, Y8
+	VFMADD231PD  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA vector32_3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA vector32_3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA vector32_3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+GLOBL vector32_3ff0000000000000<>(SB), RODATA|NOPTR, $32
+
+// func either64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·either64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSD (DI)(R10*8), Y10
+	VBROADCASTSD (AX)(R10*8), Y11
+	VORPD        Y8, Y11, Y12
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y12, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VORPD        Y9, Y11, Y11
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y11, Y11
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y1
+	VBROADCASTSD 2176(AX)(R10*8), Y11
+	VORPD        Y8, Y11, Y12
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y12, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VORPD        Y9, Y11, Y11
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y11, Y11
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y3
+	VBROADCASTSD 4352(AX)(R10*8), Y11
+	VORPD        Y8, Y11, Y12
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y12, Y12
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y12, Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VORPD        Y9, Y11, Y11
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y11, Y11
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y11, Y11
+	VFMADD231PD  Y11, Y10, Y5
+	VBROADCASTSD 6528(AX)(R10*8), Y11
+	VORPD        Y8, Y11, Y8
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y8, Y8
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y8, Y8
+	VFMADD231PD  Y8, Y10, Y6
+	VORPD        Y9, Y11, Y8
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y8, Y8
+	VANDPD       vector32_3ff0000000000000<>+0(SB), Y8, Y8
+	VFMADD231PD  Y8, Y10, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func cell64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cell64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSD (DI)(R10*8), Y10
+	VBROADCASTSD (AX)(R10*8), Y11
+	VBROADCASTSD a+144(FP), Y12
+	VSUBPD       Y12, Y11, Y12
+	VMULPD       Y12, Y10, Y12
+	VBROADCASTSD b+152(FP), Y13
+	VSUBPD       Y13, Y8, Y13
+	VFMADD231PD  Y13, Y12, Y0
+	VBROADCASTSD a+144(FP), Y12
+	VSUBPD       Y12, Y11, Y11
+	VMULPD       Y11, Y10, Y11
+	VBROADCASTSD b+152(FP), Y12
+	VSUBPD       Y12, Y9, Y12
+	VFMADD231PD  Y12, Y11, Y1
+	VBROADCASTSD 2176(AX)(R10*8), Y11
+	VBROADCASTSD a+144(FP), Y12
+	VSUBPD       Y12, Y11, Y12
+	VMULPD       Y12, Y10, Y12
+	VBROADCASTSD b+152(FP), Y13
+	VSUBPD       Y13, Y8, Y13
+	VFMADD231PD  Y13, Y12, Y2
+	VBROADCASTSD a+144(FP), Y12
+	VSUBPD       Y12, Y11, Y11
+	VMULPD       Y11, Y10, Y11
+	VBROADCASTSD b+152(FP), Y12
+	VSUBPD       Y12, Y9, Y12
+	VFMADD231PD  Y12, Y11, Y3
+	VBROADCASTSD 4352(AX)(R10*8), Y11
+	VBROADCASTSD a+144(FP), Y12
+	VSUBPD       Y12, Y11, Y12
+	VMULPD       Y12, Y10, Y12
+	VBROADCASTSD b+152(FP), Y13
+	VSUBPD       Y13, Y8, Y13
+	VFMADD231PD  Y13, Y12, Y4
+	VBROADCASTSD a+144(FP), Y12
+	VSUBPD       Y12, Y11, Y11
+	VMULPD       Y11, Y10, Y11
+	VBROADCASTSD b+152(FP), Y12
+	VSUBPD       Y12, Y9, Y12
+	VFMADD231PD  Y12, Y11, Y5
+	VBROADCASTSD 6528(AX)(R10*8), Y11
+	VBROADCASTSD a+144(FP), Y12
+	VSUBPD       Y12, Y11, Y12
+	VMULPD       Y12, Y10, Y12
+	VBROADCASTSD b+152(FP), Y13
+	VSUBPD       Y13, Y8, Y8
+	VFMADD231PD  Y8, Y12, Y6
+	VBROADCASTSD a+144(FP), Y8
+	VSUBPD       Y8, Y11, Y8
+	VMULPD       Y8, Y10, Y8
+	VBROADCASTSD b+152(FP), Y10
+	VSUBPD       Y10, Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func canberra64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·canberra64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSD (DI)(R10*8), Y4
+	VBROADCASTSD (AX)(R10*8), Y5
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y5, Y6
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y2, Y7
+	VADDPD       Y7, Y6, Y6
+	VSUBPD       Y2, Y5, Y2
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y2, Y2
+	VDIVPD       Y6, Y2, Y2
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y6, Y6
+	VANDPD       Y6, Y2, Y2
+	VFMADD231PD  Y2, Y4, Y0
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y5, Y2
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y3, Y6
+	VADDPD       Y6, Y2, Y2
+	VSUBPD       Y3, Y5, Y3
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y3, Y3
+	VDIVPD       Y2, Y3, Y3
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y2, Y2
+	VANDPD       Y2, Y3, Y2
+	VFMADD231PD  Y2, Y4, Y1
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00000880, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func power64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·power64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSD (DI)(R10*8), Y4
+	VBROADCASTSD (AX)(R10*8), Y5
+	VSUBPD       Y2, Y5, Y2
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y2, Y2
+	VDIVPD       (R8), Y2, Y2
+	VMINPD       vector32_3ff0000000000000<>+0(SB), Y2, Y2
+	VPADDQ       vector32_00095f619980c433<>+0(SB), Y2, Y6
+	VANDPD       vector32_000fffffffffffff<>+0(SB), Y6, Y7
+	VPADDQ       vector32_3fe6a09e667f3bcd<>+0(SB), Y7, Y7
+	VPSRLQ       $0x34, Y6, Y6
+	VORPD        vector32_4330000000000000<>+0(SB), Y6, Y6
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y6, Y6
+	VSUBPD       vector32_3ff0000000000000<>+0(SB), Y7, Y8
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y7, Y7
+	VDIVPD       Y7, Y8, Y7
+	VMULPD       Y7, Y7, Y8
+	VMOVUPS      vector32_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  vector32_3fbe1e1e1e1e1e1e<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc1111111111111<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc3b13b13b13b14<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc745d1745d1746<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fcc71c71c71c71c<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fd2492492492492<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fd999999999999a<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fe5555555555555<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_4000000000000000<>+0(SB), Y8, Y9
+	VMULPD       Y9, Y7, Y7
+	VFMADD231PD  vector32_3fe62e42fefa39ef<>+0(SB), Y6, Y7
+	VBROADCASTSD a+144(FP), Y6
+	VMULPD       Y6, Y7, Y6
+	VMULPD       vector32_3ff71547652b82fe<>+0(SB), Y6, Y6
+	VMAXPD       vector32_c08ff80000000000<>+0(SB), Y6, Y6
+	VADDPD       vector32_43300000000003ff<>+0(SB), Y6, Y7
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y7, Y8
+	VSUBPD       Y8, Y6, Y6
+	VMOVUPS      vector32_3d7816193166d0f5<>+0(SB), Y8
+	VFMADD213PD  vector32_3dbc3bd650fc2981<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3dfe8cac7351bb20<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3e3e4cf5158b8ec5<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3e7b5253d395e7c0<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3eb62c0223a5c821<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3eeffcbfc588b0c2<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3f2430912f86c785<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3f55d87fe78a672f<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3f83b2ab6fba4e76<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3fac6b08d704a0be<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3fcebfbdff82c58e<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3fe62e42fefa39ef<>+0(SB), Y6, Y8
+	VFMADD213PD  vector32_3ff0000000000000<>+0(SB), Y6, Y8
+	VPSLLQ       $0x34, Y7, Y6
+	VMULPD       Y6, Y8, Y6
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y2, Y2
+	VANDPD       Y2, Y6, Y2
+	VFMADD231PD  Y2, Y4, Y0
+	VSUBPD       Y3, Y5, Y2
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y2, Y2
+	VDIVPD       32(R8), Y2, Y2
+	VMINPD       vector32_3ff0000000000000<>+0(SB), Y2, Y2
+	VPADDQ       vector32_00095f619980c433<>+0(SB), Y2, Y3
+	VANDPD       vector32_000fffffffffffff<>+0(SB), Y3, Y5
+	VPADDQ       vector32_3fe6a09e667f3bcd<>+0(SB), Y5, Y5
+	VPSRLQ       $0x34, Y3, Y3
+	VORPD        vector32_4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y3, Y3
+	VSUBPD       vector32_3ff0000000000000<>+0(SB), Y5, Y6
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y5, Y5
+	VDIVPD       Y5, Y6, Y5
+	VMULPD       Y5, Y5, Y6
+	VMOVUPS      vector32_3fbaf286bca1af28<>+0(SB), Y7
+	VFMADD213PD  vector32_3fbe1e1e1e1e1e1e<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_3fc1111111111111<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_3fc3b13b13b13b14<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_3fc745d1745d1746<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_3fcc71c71c71c71c<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_3fd2492492492492<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_3fd999999999999a<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_3fe5555555555555<>+0(SB), Y6, Y7
+	VFMADD213PD  vector32_4000000000000000<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y5, Y5
+	VFMADD231PD  vector32_3fe62e42fefa39ef<>+0(SB), Y3, Y5
+	VBROADCASTSD a+144(FP), Y3
+	VMULPD       Y3, Y5, Y3
+	VMULPD       vector32_3ff71547652b82fe<>+0(SB), Y3, Y3
+	VMAXPD       vector32_c08ff80000000000<>+0(SB), Y3, Y3
+	VADDPD       vector32_43300000000003ff<>+0(SB), Y3, Y5
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y5, Y6
+	VSUBPD       Y6, Y3, Y3
+	VMOVUPS      vector32_3d7816193166d0f5<>+0(SB), Y6
+	VFMADD213PD  vector32_3dbc3bd650fc2981<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3dfe8cac7351bb20<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3e3e4cf5158b8ec5<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3e7b5253d395e7c0<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3eb62c0223a5c821<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3eeffcbfc588b0c2<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3f2430912f86c785<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3f55d87fe78a672f<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3f83b2ab6fba4e76<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3fac6b08d704a0be<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3fcebfbdff82c58e<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3fe62e42fefa39ef<>+0(SB), Y3, Y6
+	VFMADD213PD  vector32_3ff0000000000000<>+0(SB), Y3, Y6
+	VPSLLQ       $0x34, Y5, Y3
+	VMULPD       Y3, Y6, Y3
+	VCMPPD       $0x04, vector32_0000000000000000<>+0(SB), Y2, Y2
+	VANDPD       Y2, Y3, Y2
+	VFMADD231PD  Y2, Y4, Y1
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00000880, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_00095f619980c433<>+0(SB)/8, $0x00095f619980c433
+DATA vector32_00095f619980c433<>+8(SB)/8, $0x00095f619980c433
+DATA vector32_00095f619980c433<>+16(SB)/8, $0x00095f619980c433
+DATA vector32_00095f619980c433<>+24(SB)/8, $0x00095f619980c433
+GLOBL vector32_00095f619980c433<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA vector32_3fe6a09e667f3bcd<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA vector32_3fe6a09e667f3bcd<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA vector32_3fe6a09e667f3bcd<>+24(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL vector32_3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_000fffffffffffff<>+0(SB)/8, $0x000fffffffffffff
+DATA vector32_000fffffffffffff<>+8(SB)/8, $0x000fffffffffffff
+DATA vector32_000fffffffffffff<>+16(SB)/8, $0x000fffffffffffff
+DATA vector32_000fffffffffffff<>+24(SB)/8, $0x000fffffffffffff
+GLOBL vector32_000fffffffffffff<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_4330000000000000<>+0(SB)/8, $0x4330000000000000
+DATA vector32_4330000000000000<>+8(SB)/8, $0x4330000000000000
+DATA vector32_4330000000000000<>+16(SB)/8, $0x4330000000000000
+DATA vector32_4330000000000000<>+24(SB)/8, $0x4330000000000000
+GLOBL vector32_4330000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_43300000000003ff<>+0(SB)/8, $0x43300000000003ff
+DATA vector32_43300000000003ff<>+8(SB)/8, $0x43300000000003ff
+DATA vector32_43300000000003ff<>+16(SB)/8, $0x43300000000003ff
+DATA vector32_43300000000003ff<>+24(SB)/8, $0x43300000000003ff
+GLOBL vector32_43300000000003ff<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fbaf286bca1af28<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA vector32_3fbaf286bca1af28<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA vector32_3fbaf286bca1af28<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA vector32_3fbaf286bca1af28<>+24(SB)/8, $0x3fbaf286bca1af28
+GLOBL vector32_3fbaf286bca1af28<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fbe1e1e1e1e1e1e<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA vector32_3fbe1e1e1e1e1e1e<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA vector32_3fbe1e1e1e1e1e1e<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA vector32_3fbe1e1e1e1e1e1e<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+GLOBL vector32_3fbe1e1e1e1e1e1e<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fc1111111111111<>+0(SB)/8, $0x3fc1111111111111
+DATA vector32_3fc1111111111111<>+8(SB)/8, $0x3fc1111111111111
+DATA vector32_3fc1111111111111<>+16(SB)/8, $0x3fc1111111111111
+DATA vector32_3fc1111111111111<>+24(SB)/8, $0x3fc1111111111111
+GLOBL vector32_3fc1111111111111<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fc3b13b13b13b14<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA vector32_3fc3b13b13b13b14<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA vector32_3fc3b13b13b13b14<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA vector32_3fc3b13b13b13b14<>+24(SB)/8, $0x3fc3b13b13b13b14
+GLOBL vector32_3fc3b13b13b13b14<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fc745d1745d1746<>+0(SB)/8, $0x3fc745d1745d1746
+DATA vector32_3fc745d1745d1746<>+8(SB)/8, $0x3fc745d1745d1746
+DATA vector32_3fc745d1745d1746<>+16(SB)/8, $0x3fc745d1745d1746
+DATA vector32_3fc745d1745d1746<>+24(SB)/8, $0x3fc745d1745d1746
+GLOBL vector32_3fc745d1745d1746<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fcc71c71c71c71c<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA vector32_3fcc71c71c71c71c<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA vector32_3fcc71c71c71c71c<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA vector32_3fcc71c71c71c71c<>+24(SB)/8, $0x3fcc71c71c71c71c
+GLOBL vector32_3fcc71c71c71c71c<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fd2492492492492<>+0(SB)/8, $0x3fd2492492492492
+DATA vector32_3fd2492492492492<>+8(SB)/8, $0x3fd2492492492492
+DATA vector32_3fd2492492492492<>+16(SB)/8, $0x3fd2492492492492
+DATA vector32_3fd2492492492492<>+24(SB)/8, $0x3fd2492492492492
+GLOBL vector32_3fd2492492492492<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fd999999999999a<>+0(SB)/8, $0x3fd999999999999a
+DATA vector32_3fd999999999999a<>+8(SB)/8, $0x3fd999999999999a
+DATA vector32_3fd999999999999a<>+16(SB)/8, $0x3fd999999999999a
+DATA vector32_3fd999999999999a<>+24(SB)/8, $0x3fd999999999999a
+GLOBL vector32_3fd999999999999a<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fe5555555555555<>+0(SB)/8, $0x3fe5555555555555
+DATA vector32_3fe5555555555555<>+8(SB)/8, $0x3fe5555555555555
+DATA vector32_3fe5555555555555<>+16(SB)/8, $0x3fe5555555555555
+DATA vector32_3fe5555555555555<>+24(SB)/8, $0x3fe5555555555555
+GLOBL vector32_3fe5555555555555<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_4000000000000000<>+0(SB)/8, $0x4000000000000000
+DATA vector32_4000000000000000<>+8(SB)/8, $0x4000000000000000
+DATA vector32_4000000000000000<>+16(SB)/8, $0x4000000000000000
+DATA vector32_4000000000000000<>+24(SB)/8, $0x4000000000000000
+GLOBL vector32_4000000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fe62e42fefa39ef<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA vector32_3fe62e42fefa39ef<>+8(SB)/8, $0x3fe62e42fefa39ef
+DATA vector32_3fe62e42fefa39ef<>+16(SB)/8, $0x3fe62e42fefa39ef
+DATA vector32_3fe62e42fefa39ef<>+24(SB)/8, $0x3fe62e42fefa39ef
+GLOBL vector32_3fe62e42fefa39ef<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
+DATA vector32_3ff71547652b82fe<>+8(SB)/8, $0x3ff71547652b82fe
+DATA vector32_3ff71547652b82fe<>+16(SB)/8, $0x3ff71547652b82fe
+DATA vector32_3ff71547652b82fe<>+24(SB)/8, $0x3ff71547652b82fe
+GLOBL vector32_3ff71547652b82fe<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_c08ff80000000000<>+0(SB)/8, $0xc08ff80000000000
+DATA vector32_c08ff80000000000<>+8(SB)/8, $0xc08ff80000000000
+DATA vector32_c08ff80000000000<>+16(SB)/8, $0xc08ff80000000000
+DATA vector32_c08ff80000000000<>+24(SB)/8, $0xc08ff80000000000
+GLOBL vector32_c08ff80000000000<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3d7816193166d0f5<>+0(SB)/8, $0x3d7816193166d0f5
+DATA vector32_3d7816193166d0f5<>+8(SB)/8, $0x3d7816193166d0f5
+DATA vector32_3d7816193166d0f5<>+16(SB)/8, $0x3d7816193166d0f5
+DATA vector32_3d7816193166d0f5<>+24(SB)/8, $0x3d7816193166d0f5
+GLOBL vector32_3d7816193166d0f5<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3dbc3bd650fc2981<>+0(SB)/8, $0x3dbc3bd650fc2981
+DATA vector32_3dbc3bd650fc2981<>+8(SB)/8, $0x3dbc3bd650fc2981
+DATA vector32_3dbc3bd650fc2981<>+16(SB)/8, $0x3dbc3bd650fc2981
+DATA vector32_3dbc3bd650fc2981<>+24(SB)/8, $0x3dbc3bd650fc2981
+GLOBL vector32_3dbc3bd650fc2981<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3dfe8cac7351bb20<>+0(SB)/8, $0x3dfe8cac7351bb20
+DATA vector32_3dfe8cac7351bb20<>+8(SB)/8, $0x3dfe8cac7351bb20
+DATA vector32_3dfe8cac7351bb20<>+16(SB)/8, $0x3dfe8cac7351bb20
+DATA vector32_3dfe8cac7351bb20<>+24(SB)/8, $0x3dfe8cac7351bb20
+GLOBL vector32_3dfe8cac7351bb20<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3e3e4cf5158b8ec5<>+0(SB)/8, $0x3e3e4cf5158b8ec5
+DATA vector32_3e3e4cf5158b8ec5<>+8(SB)/8, $0x3e3e4cf5158b8ec5
+DATA vector32_3e3e4cf5158b8ec5<>+16(SB)/8, $0x3e3e4cf5158b8ec5
+DATA vector32_3e3e4cf5158b8ec5<>+24(SB)/8, $0x3e3e4cf5158b8ec5
+GLOBL vector32_3e3e4cf5158b8ec5<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3e7b5253d395e7c0<>+0(SB)/8, $0x3e7b5253d395e7c0
+DATA vector32_3e7b5253d395e7c0<>+8(SB)/8, $0x3e7b5253d395e7c0
+DATA vector32_3e7b5253d395e7c0<>+16(SB)/8, $0x3e7b5253d395e7c0
+DATA vector32_3e7b5253d395e7c0<>+24(SB)/8, $0x3e7b5253d395e7c0
+GLOBL vector32_3e7b5253d395e7c0<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3eb62c0223a5c821<>+0(SB)/8, $0x3eb62c0223a5c821
+DATA vector32_3eb62c0223a5c821<>+8(SB)/8, $0x3eb62c0223a5c821
+DATA vector32_3eb62c0223a5c821<>+16(SB)/8, $0x3eb62c0223a5c821
+DATA vector32_3eb62c0223a5c821<>+24(SB)/8, $0x3eb62c0223a5c821
+GLOBL vector32_3eb62c0223a5c821<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3eeffcbfc588b0c2<>+0(SB)/8, $0x3eeffcbfc588b0c2
+DATA vector32_3eeffcbfc588b0c2<>+8(SB)/8, $0x3eeffcbfc588b0c2
+DATA vector32_3eeffcbfc588b0c2<>+16(SB)/8, $0x3eeffcbfc588b0c2
+DATA vector32_3eeffcbfc588b0c2<>+24(SB)/8, $0x3eeffcbfc588b0c2
+GLOBL vector32_3eeffcbfc588b0c2<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3f2430912f86c785<>+0(SB)/8, $0x3f2430912f86c785
+DATA vector32_3f2430912f86c785<>+8(SB)/8, $0x3f2430912f86c785
+DATA vector32_3f2430912f86c785<>+16(SB)/8, $0x3f2430912f86c785
+DATA vector32_3f2430912f86c785<>+24(SB)/8, $0x3f2430912f86c785
+GLOBL vector32_3f2430912f86c785<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3f55d87fe78a672f<>+0(SB)/8, $0x3f55d87fe78a672f
+DATA vector32_3f55d87fe78a672f<>+8(SB)/8, $0x3f55d87fe78a672f
+DATA vector32_3f55d87fe78a672f<>+16(SB)/8, $0x3f55d87fe78a672f
+DATA vector32_3f55d87fe78a672f<>+24(SB)/8, $0x3f55d87fe78a672f
+GLOBL vector32_3f55d87fe78a672f<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3f83b2ab6fba4e76<>+0(SB)/8, $0x3f83b2ab6fba4e76
+DATA vector32_3f83b2ab6fba4e76<>+8(SB)/8, $0x3f83b2ab6fba4e76
+DATA vector32_3f83b2ab6fba4e76<>+16(SB)/8, $0x3f83b2ab6fba4e76
+DATA vector32_3f83b2ab6fba4e76<>+24(SB)/8, $0x3f83b2ab6fba4e76
+GLOBL vector32_3f83b2ab6fba4e76<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fac6b08d704a0be<>+0(SB)/8, $0x3fac6b08d704a0be
+DATA vector32_3fac6b08d704a0be<>+8(SB)/8, $0x3fac6b08d704a0be
+DATA vector32_3fac6b08d704a0be<>+16(SB)/8, $0x3fac6b08d704a0be
+DATA vector32_3fac6b08d704a0be<>+24(SB)/8, $0x3fac6b08d704a0be
+GLOBL vector32_3fac6b08d704a0be<>(SB), RODATA|NOPTR, $32
+
+DATA vector32_3fcebfbdff82c58e<>+0(SB)/8, $0x3fcebfbdff82c58e
+DATA vector32_3fcebfbdff82c58e<>+8(SB)/8, $0x3fcebfbdff82c58e
+DATA vector32_3fcebfbdff82c58e<>+16(SB)/8, $0x3fcebfbdff82c58e
+DATA vector32_3fcebfbdff82c58e<>+24(SB)/8, $0x3fcebfbdff82c58e
+GLOBL vector32_3fcebfbdff82c58e<>(SB), RODATA|NOPTR, $32
+
+// func divergence64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·divergence64AVX2(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  y_base+24(FP), R9
+	XORQ  R10, R10
+
+column:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSD (DI)(R10*8), Y4
+	VBROADCASTSD (AX)(R10*8), Y5
+	VADDPD       Y2, Y5, Y6
+	VSUBPD       Y2, Y5, Y2
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y2, Y2
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y6, Y7
+	VMAXPD       vector32_3870000000000000<>+0(SB), Y7, Y7
+	VDIVPD       Y7, Y2, Y2
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y2, Y2
+	VMOVUPS      vector32_4000000000000000<>+0(SB), Y7
+	VSUBPD       Y2, Y7, Y7
+	VPADDQ       vector32_00095f619980c433<>+0(SB), Y7, Y8
+	VANDPD       vector32_000fffffffffffff<>+0(SB), Y8, Y9
+	VPADDQ       vector32_3fe6a09e667f3bcd<>+0(SB), Y9, Y9
+	VPSRLQ       $0x34, Y8, Y8
+	VORPD        vector32_4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y8, Y8
+	VSUBPD       vector32_3ff0000000000000<>+0(SB), Y9, Y10
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y9, Y9
+	VDIVPD       Y9, Y10, Y9
+	VMULPD       Y9, Y9, Y10
+	VMOVUPS      vector32_3fbaf286bca1af28<>+0(SB), Y11
+	VFMADD213PD  vector32_3fbe1e1e1e1e1e1e<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fc1111111111111<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fc3b13b13b13b14<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fc745d1745d1746<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fcc71c71c71c71c<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fd2492492492492<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fd999999999999a<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fe5555555555555<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_4000000000000000<>+0(SB), Y10, Y11
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  vector32_3fe62e42fefa39ef<>+0(SB), Y8, Y9
+	VMULPD       Y9, Y7, Y7
+	VPADDQ       vector32_00095f619980c433<>+0(SB), Y2, Y8
+	VANDPD       vector32_000fffffffffffff<>+0(SB), Y8, Y9
+	VPADDQ       vector32_3fe6a09e667f3bcd<>+0(SB), Y9, Y9
+	VPSRLQ       $0x34, Y8, Y8
+	VORPD        vector32_4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y8, Y8
+	VSUBPD       vector32_3ff0000000000000<>+0(SB), Y9, Y10
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y9, Y9
+	VDIVPD       Y9, Y10, Y9
+	VMULPD       Y9, Y9, Y10
+	VMOVUPS      vector32_3fbaf286bca1af28<>+0(SB), Y11
+	VFMADD213PD  vector32_3fbe1e1e1e1e1e1e<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fc1111111111111<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fc3b13b13b13b14<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fc745d1745d1746<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fcc71c71c71c71c<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fd2492492492492<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fd999999999999a<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_3fe5555555555555<>+0(SB), Y10, Y11
+	VFMADD213PD  vector32_4000000000000000<>+0(SB), Y10, Y11
+	VMULPD       Y11, Y9, Y9
+	VFMADD231PD  vector32_3fe62e42fefa39ef<>+0(SB), Y8, Y9
+	VFMADD231PD  Y9, Y2, Y7
+	VPXOR        Y2, Y2, Y2
+	VSUBPD       Y6, Y2, Y2
+	VMULPD       Y7, Y6, Y6
+	VMAXPD       Y6, Y2, Y2
+	VFMADD231PD  Y2, Y4, Y0
+	VADDPD       Y3, Y5, Y2
+	VSUBPD       Y3, Y5, Y3
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y3, Y3
+	VANDPD       vector32_7fffffffffffffff<>+0(SB), Y2, Y5
+	VMAXPD       vector32_3870000000000000<>+0(SB), Y5, Y5
+	VDIVPD       Y5, Y3, Y3
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y3, Y3
+	VMOVUPS      vector32_4000000000000000<>+0(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VPADDQ       vector32_00095f619980c433<>+0(SB), Y5, Y6
+	VANDPD       vector32_000fffffffffffff<>+0(SB), Y6, Y7
+	VPADDQ       vector32_3fe6a09e667f3bcd<>+0(SB), Y7, Y7
+	VPSRLQ       $0x34, Y6, Y6
+	VORPD        vector32_4330000000000000<>+0(SB), Y6, Y6
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y6, Y6
+	VSUBPD       vector32_3ff0000000000000<>+0(SB), Y7, Y8
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y7, Y7
+	VDIVPD       Y7, Y8, Y7
+	VMULPD       Y7, Y7, Y8
+	VMOVUPS      vector32_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  vector32_3fbe1e1e1e1e1e1e<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc1111111111111<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc3b13b13b13b14<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc745d1745d1746<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fcc71c71c71c71c<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fd2492492492492<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fd999999999999a<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fe5555555555555<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_4000000000000000<>+0(SB), Y8, Y9
+	VMULPD       Y9, Y7, Y7
+	VFMADD231PD  vector32_3fe62e42fefa39ef<>+0(SB), Y6, Y7
+	VMULPD       Y7, Y5, Y5
+	VPADDQ       vector32_00095f619980c433<>+0(SB), Y3, Y6
+	VANDPD       vector32_000fffffffffffff<>+0(SB), Y6, Y7
+	VPADDQ       vector32_3fe6a09e667f3bcd<>+0(SB), Y7, Y7
+	VPSRLQ       $0x34, Y6, Y6
+	VORPD        vector32_4330000000000000<>+0(SB), Y6, Y6
+	VSUBPD       vector32_43300000000003ff<>+0(SB), Y6, Y6
+	VSUBPD       vector32_3ff0000000000000<>+0(SB), Y7, Y8
+	VADDPD       vector32_3ff0000000000000<>+0(SB), Y7, Y7
+	VDIVPD       Y7, Y8, Y7
+	VMULPD       Y7, Y7, Y8
+	VMOVUPS      vector32_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  vector32_3fbe1e1e1e1e1e1e<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc1111111111111<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc3b13b13b13b14<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fc745d1745d1746<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fcc71c71c71c71c<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fd2492492492492<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fd999999999999a<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_3fe5555555555555<>+0(SB), Y8, Y9
+	VFMADD213PD  vector32_4000000000000000<>+0(SB), Y8, Y9
+	VMULPD       Y9, Y7, Y7
+	VFMADD231PD  vector32_3fe62e42fefa39ef<>+0(SB), Y6, Y7
+	VFMADD231PD  Y7, Y3, Y5
+	VPXOR        Y3, Y3, Y3
+	VSUBPD       Y2, Y3, Y3
+	VMULPD       Y5, Y2, Y2
+	VMAXPD       Y2, Y3, Y2
+	VFMADD231PD  Y2, Y4, Y1
+	ADDQ         $0x00000040, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00000880, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector32_3870000000000000<>+0(SB)/8, $0x3870000000000000
+DATA vector32_3870000000000000<>+8(SB)/8, $0x3870000000000000
+DATA vector32_3870000000000000<>+16(SB)/8, $0x3870000000000000
+DATA vector32_3870000000000000<>+24(SB)/8, $0x3870000000000000
+GLOBL vector32_3870000000000000<>(SB), RODATA|NOPTR, $32
 
 // func roots64AVX2(values []float64)
 // Requires: AVX
@@ -164,14 +2426,42 @@ vector:
 	VZEROUPPER
 	RET
 
-// func squares32AVX512(x []float32, y []float32, sums []float32, pitch int, blocks int, depth int)
+// func skip64AVX2(values []float64, limit float64) int
+// Requires: AVX
+TEXT ·skip64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	VBROADCASTSD limit+24(FP), Y0
+	XORQ         DX, DX
+	SUBQ         $0x00000008, CX
+	JLT          done
+
+vectors:
+	VCMPPD    $0x05, (AX)(DX*8), Y0, Y1
+	VCMPPD    $0x05, 32(AX)(DX*8), Y0, Y2
+	VORPD     Y2, Y1, Y1
+	VMOVMSKPS Y1, BX
+	TESTL     BX, BX
+	JNZ       done
+	ADDQ      $0x00000008, DX
+	CMPQ      DX, CX
+	JLE       vectors
+
+done:
+	MOVQ DX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func squares32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 // Requires: AVX, AVX512F
-TEXT ·squares32AVX512(SB), NOSPLIT, $0-96
+TEXT ·squares32AVX512(SB), NOSPLIT, $0-152
 	MOVQ x_base+0(FP), AX
-	MOVQ sums_base+48(FP), CX
-	MOVQ pitch+72(FP), DX
-	MOVQ blocks+80(FP), BX
-	MOVQ depth+88(FP), SI
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), DI
 
 block:
 	VPXORD Z0, Z0, Z0
@@ -190,55 +2480,55 @@ block:
 	VPXORD Z13, Z13, Z13
 	VPXORD Z14, Z14, Z14
 	VPXORD Z15, Z15, Z15
-	MOVQ   y_base+24(FP), DI
-	XORQ   R8, R8
+	MOVQ   y_base+24(FP), R8
+	XORQ   R9, R9
 
 column:
-	VMOVUPS      (DI), Z16
-	VMOVUPS      64(DI), Z17
-	VBROADCASTSS (AX)(R8*4), Z18
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VBROADCASTSS (AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z19
 	VFMADD231PS  Z19, Z19, Z0
 	VSUBPS       Z17, Z18, Z18
 	VFMADD231PS  Z18, Z18, Z1
-	VBROADCASTSS 1088(AX)(R8*4), Z18
+	VBROADCASTSS 1088(AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z19
 	VFMADD231PS  Z19, Z19, Z2
 	VSUBPS       Z17, Z18, Z18
 	VFMADD231PS  Z18, Z18, Z3
-	VBROADCASTSS 2176(AX)(R8*4), Z18
+	VBROADCASTSS 2176(AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z19
 	VFMADD231PS  Z19, Z19, Z4
 	VSUBPS       Z17, Z18, Z18
 	VFMADD231PS  Z18, Z18, Z5
-	VBROADCASTSS 3264(AX)(R8*4), Z18
+	VBROADCASTSS 3264(AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z19
 	VFMADD231PS  Z19, Z19, Z6
 	VSUBPS       Z17, Z18, Z18
 	VFMADD231PS  Z18, Z18, Z7
-	VBROADCASTSS 4352(AX)(R8*4), Z18
+	VBROADCASTSS 4352(AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z19
 	VFMADD231PS  Z19, Z19, Z8
 	VSUBPS       Z17, Z18, Z18
 	VFMADD231PS  Z18, Z18, Z9
-	VBROADCASTSS 5440(AX)(R8*4), Z18
+	VBROADCASTSS 5440(AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z19
 	VFMADD231PS  Z19, Z19, Z10
 	VSUBPS       Z17, Z18, Z18
 	VFMADD231PS  Z18, Z18, Z11
-	VBROADCASTSS 6528(AX)(R8*4), Z18
+	VBROADCASTSS 6528(AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z19
 	VFMADD231PS  Z19, Z19, Z12
 	VSUBPS       Z17, Z18, Z18
 	VFMADD231PS  Z18, Z18, Z13
-	VBROADCASTSS 7616(AX)(R8*4), Z18
+	VBROADCASTSS 7616(AX)(R9*4), Z18
 	VSUBPS       Z16, Z18, Z16
 	VFMADD231PS  Z16, Z16, Z14
 	VSUBPS       Z17, Z18, Z16
 	VFMADD231PS  Z16, Z16, Z15
-	ADDQ         $0x00000080, DI
-	INCQ         R8
-	CMPQ         R8, SI
+	ADDQ         $0x00000080, R8
+	INCQ         R9
+	CMPQ         R9, SI
 	JLT          column
 	VMOVUPS      Z0, (CX)
 	VMOVUPS      Z1, 64(CX)
@@ -264,11 +2554,148 @@ column:
 	VMOVUPS      Z14, (CX)
 	VMOVUPS      Z15, 64(CX)
 	LEAQ         (CX)(DX*4), CX
+	LEAQ         (DI)(DX*4), DI
 	ADDQ         $0x00002200, AX
 	DECQ         BX
 	JNZ          block
 	VZEROUPPER
 	RET
+
+// func absolute32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX512F
+TEXT ·absolute32AVX512(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	VPXORD Z11, Z11, Z11
+	VPXORD Z12, Z12, Z12
+	VPXORD Z13, Z13, Z13
+	VPXORD Z14, Z14, Z14
+	VPXORD Z15, Z15, Z15
+	MOVQ   y_base+24(FP), R9
+	XORQ   R10, R10
+
+column:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VBROADCASTSS (DI)(R10*4), Z18
+	VBROADCASTSS (AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z20, Z20
+	VFMADD231PS  Z20, Z18, Z0
+	VSUBPS       Z17, Z19, Z19
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z19, Z19
+	VFMADD231PS  Z19, Z18, Z1
+	VBROADCASTSS 1088(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z20, Z20
+	VFMADD231PS  Z20, Z18, Z2
+	VSUBPS       Z17, Z19, Z19
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z19, Z19
+	VFMADD231PS  Z19, Z18, Z3
+	VBROADCASTSS 2176(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z20, Z20
+	VFMADD231PS  Z20, Z18, Z4
+	VSUBPS       Z17, Z19, Z19
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z19, Z19
+	VFMADD231PS  Z19, Z18, Z5
+	VBROADCASTSS 3264(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z20, Z20
+	VFMADD231PS  Z20, Z18, Z6
+	VSUBPS       Z17, Z19, Z19
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z19, Z19
+	VFMADD231PS  Z19, Z18, Z7
+	VBROADCASTSS 4352(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z20, Z20
+	VFMADD231PS  Z20, Z18, Z8
+	VSUBPS       Z17, Z19, Z19
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z19, Z19
+	VFMADD231PS  Z19, Z18, Z9
+	VBROADCASTSS 5440(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z20, Z20
+	VFMADD231PS  Z20, Z18, Z10
+	VSUBPS       Z17, Z19, Z19
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z19, Z19
+	VFMADD231PS  Z19, Z18, Z11
+	VBROADCASTSS 6528(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z20, Z20
+	VFMADD231PS  Z20, Z18, Z12
+	VSUBPS       Z17, Z19, Z19
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z19, Z19
+	VFMADD231PS  Z19, Z18, Z13
+	VBROADCASTSS 7616(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z16
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z16, Z16
+	VFMADD231PS  Z16, Z18, Z14
+	VSUBPS       Z17, Z19, Z16
+	VPANDD       vector64_7fffffff7fffffff<>+0(SB), Z16, Z16
+	VFMADD231PS  Z16, Z18, Z15
+	ADDQ         $0x00000080, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z5, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z6, (CX)
+	VMOVUPS      Z7, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z8, (CX)
+	VMOVUPS      Z9, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z10, (CX)
+	VMOVUPS      Z11, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z14, (CX)
+	VMOVUPS      Z15, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector64_7fffffff7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA vector64_7fffffff7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+DATA vector64_7fffffff7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
+DATA vector64_7fffffff7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
+DATA vector64_7fffffff7fffffff<>+32(SB)/8, $0x7fffffff7fffffff
+DATA vector64_7fffffff7fffffff<>+40(SB)/8, $0x7fffffff7fffffff
+DATA vector64_7fffffff7fffffff<>+48(SB)/8, $0x7fffffff7fffffff
+DATA vector64_7fffffff7fffffff<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL vector64_7fffffff7fffffff<>(SB), RODATA|NOPTR, $64
 
 // func roots32AVX512(values []float32)
 // Requires: AVX, AVX512F
@@ -285,14 +2712,16 @@ vector:
 	VZEROUPPER
 	RET
 
-// func squares64AVX512(x []float64, y []float64, sums []float64, pitch int, blocks int, depth int)
+// func squares64AVX512(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 // Requires: AVX, AVX512F
-TEXT ·squares64AVX512(SB), NOSPLIT, $0-96
+TEXT ·squares64AVX512(SB), NOSPLIT, $0-160
 	MOVQ x_base+0(FP), AX
-	MOVQ sums_base+48(FP), CX
-	MOVQ pitch+72(FP), DX
-	MOVQ blocks+80(FP), BX
-	MOVQ depth+88(FP), SI
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), DI
 
 block:
 	VPXORD Z0, Z0, Z0
@@ -311,55 +2740,55 @@ block:
 	VPXORD Z13, Z13, Z13
 	VPXORD Z14, Z14, Z14
 	VPXORD Z15, Z15, Z15
-	MOVQ   y_base+24(FP), DI
-	XORQ   R8, R8
+	MOVQ   y_base+24(FP), R8
+	XORQ   R9, R9
 
 column:
-	VMOVUPS      (DI), Z16
-	VMOVUPS      64(DI), Z17
-	VBROADCASTSD (AX)(R8*8), Z18
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VBROADCASTSD (AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z19
 	VFMADD231PD  Z19, Z19, Z0
 	VSUBPD       Z17, Z18, Z18
 	VFMADD231PD  Z18, Z18, Z1
-	VBROADCASTSD 2176(AX)(R8*8), Z18
+	VBROADCASTSD 2176(AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z19
 	VFMADD231PD  Z19, Z19, Z2
 	VSUBPD       Z17, Z18, Z18
 	VFMADD231PD  Z18, Z18, Z3
-	VBROADCASTSD 4352(AX)(R8*8), Z18
+	VBROADCASTSD 4352(AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z19
 	VFMADD231PD  Z19, Z19, Z4
 	VSUBPD       Z17, Z18, Z18
 	VFMADD231PD  Z18, Z18, Z5
-	VBROADCASTSD 6528(AX)(R8*8), Z18
+	VBROADCASTSD 6528(AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z19
 	VFMADD231PD  Z19, Z19, Z6
 	VSUBPD       Z17, Z18, Z18
 	VFMADD231PD  Z18, Z18, Z7
-	VBROADCASTSD 8704(AX)(R8*8), Z18
+	VBROADCASTSD 8704(AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z19
 	VFMADD231PD  Z19, Z19, Z8
 	VSUBPD       Z17, Z18, Z18
 	VFMADD231PD  Z18, Z18, Z9
-	VBROADCASTSD 10880(AX)(R8*8), Z18
+	VBROADCASTSD 10880(AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z19
 	VFMADD231PD  Z19, Z19, Z10
 	VSUBPD       Z17, Z18, Z18
 	VFMADD231PD  Z18, Z18, Z11
-	VBROADCASTSD 13056(AX)(R8*8), Z18
+	VBROADCASTSD 13056(AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z19
 	VFMADD231PD  Z19, Z19, Z12
 	VSUBPD       Z17, Z18, Z18
 	VFMADD231PD  Z18, Z18, Z13
-	VBROADCASTSD 15232(AX)(R8*8), Z18
+	VBROADCASTSD 15232(AX)(R9*8), Z18
 	VSUBPD       Z16, Z18, Z16
 	VFMADD231PD  Z16, Z16, Z14
 	VSUBPD       Z17, Z18, Z16
 	VFMADD231PD  Z16, Z16, Z15
-	ADDQ         $0x00000080, DI
-	INCQ         R8
-	CMPQ         R8, SI
+	ADDQ         $0x00000080, R8
+	INCQ         R9
+	CMPQ         R9, SI
 	JLT          column
 	VMOVUPS      Z0, (CX)
 	VMOVUPS      Z1, 64(CX)
@@ -385,11 +2814,148 @@ column:
 	VMOVUPS      Z14, (CX)
 	VMOVUPS      Z15, 64(CX)
 	LEAQ         (CX)(DX*8), CX
+	LEAQ         (DI)(DX*8), DI
 	ADDQ         $0x00004400, AX
 	DECQ         BX
 	JNZ          block
 	VZEROUPPER
 	RET
+
+// func absolute64AVX512(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX512F
+TEXT ·absolute64AVX512(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	VPXORD Z11, Z11, Z11
+	VPXORD Z12, Z12, Z12
+	VPXORD Z13, Z13, Z13
+	VPXORD Z14, Z14, Z14
+	VPXORD Z15, Z15, Z15
+	MOVQ   y_base+24(FP), R9
+	XORQ   R10, R10
+
+column:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VBROADCASTSD (DI)(R10*8), Z18
+	VBROADCASTSD (AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z20, Z20
+	VFMADD231PD  Z20, Z18, Z0
+	VSUBPD       Z17, Z19, Z19
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z19, Z19
+	VFMADD231PD  Z19, Z18, Z1
+	VBROADCASTSD 2176(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z20, Z20
+	VFMADD231PD  Z20, Z18, Z2
+	VSUBPD       Z17, Z19, Z19
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z19, Z19
+	VFMADD231PD  Z19, Z18, Z3
+	VBROADCASTSD 4352(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z20, Z20
+	VFMADD231PD  Z20, Z18, Z4
+	VSUBPD       Z17, Z19, Z19
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z19, Z19
+	VFMADD231PD  Z19, Z18, Z5
+	VBROADCASTSD 6528(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z20, Z20
+	VFMADD231PD  Z20, Z18, Z6
+	VSUBPD       Z17, Z19, Z19
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z19, Z19
+	VFMADD231PD  Z19, Z18, Z7
+	VBROADCASTSD 8704(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z20, Z20
+	VFMADD231PD  Z20, Z18, Z8
+	VSUBPD       Z17, Z19, Z19
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z19, Z19
+	VFMADD231PD  Z19, Z18, Z9
+	VBROADCASTSD 10880(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z20, Z20
+	VFMADD231PD  Z20, Z18, Z10
+	VSUBPD       Z17, Z19, Z19
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z19, Z19
+	VFMADD231PD  Z19, Z18, Z11
+	VBROADCASTSD 13056(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z20, Z20
+	VFMADD231PD  Z20, Z18, Z12
+	VSUBPD       Z17, Z19, Z19
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z19, Z19
+	VFMADD231PD  Z19, Z18, Z13
+	VBROADCASTSD 15232(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z16
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z16, Z16
+	VFMADD231PD  Z16, Z18, Z14
+	VSUBPD       Z17, Z19, Z16
+	VPANDD       vector64_7fffffffffffffff<>+0(SB), Z16, Z16
+	VFMADD231PD  Z16, Z18, Z15
+	ADDQ         $0x00000080, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z5, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z6, (CX)
+	VMOVUPS      Z7, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z8, (CX)
+	VMOVUPS      Z9, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z10, (CX)
+	VMOVUPS      Z11, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z14, (CX)
+	VMOVUPS      Z15, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
+	ADDQ         $0x00004400, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+DATA vector64_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+DATA vector64_7fffffffffffffff<>+8(SB)/8, $0x7fffffffffffffff
+DATA vector64_7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
+DATA vector64_7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
+DATA vector64_7fffffffffffffff<>+32(SB)/8, $0x7fffffffffffffff
+DATA vector64_7fffffffffffffff<>+40(SB)/8, $0x7fffffffffffffff
+DATA vector64_7fffffffffffffff<>+48(SB)/8, $0x7fffffffffffffff
+DATA vector64_7fffffffffffffff<>+56(SB)/8, $0x7fffffffffffffff
+GLOBL vector64_7fffffffffffffff<>(SB), RODATA|NOPTR, $64
 
 // func roots64AVX512(values []float64)
 // Requires: AVX, AVX512F

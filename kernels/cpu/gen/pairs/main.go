@@ -14,105 +14,107 @@ import (
 // xPitch is pairs.XPitch.
 const xPitch = 256 + 16
 
-// An instructionSet's block is two vectors wide. Its rows give enough independent sums to hide the latency
-// of a multiply-add, and leave registers for two vectors of y, one of x and the differences.
-type instructionSet struct {
-	name   string
-	bytes  int
-	rows   int
-	vector func() reg.VecVirtual
-	zero   func(v reg.VecVirtual)
-}
-
-type elementType struct {
-	bytes                            int
-	broadcast, subtract, fused, root func(...Op)
-}
-
 func main() {
-	sets := []instructionSet{
-		{"AVX2", 32, 4, YMM, func(v reg.VecVirtual) { VPXOR(v, v, v) }},
-		{"AVX512", 64, 8, ZMM, func(v reg.VecVirtual) { VPXORD(v, v, v) }},
-	}
-	types := []elementType{
-		{4, VBROADCASTSS, VSUBPS, VFMADD231PS, VSQRTPS},
-		{8, VBROADCASTSD, VSUBPD, VFMADD231PD, VSQRTPD},
-	}
-	for _, set := range sets {
-		for _, element := range types {
-			squares(set, element)
-			roots(set, element)
+	for _, m := range []machine{{"AVX2", 32, 4}, {"AVX2", 32, 8}, {"AVX512", 64, 4}, {"AVX512", 64, 8}} {
+		for _, t := range terms {
+			if rows := t.rows[m.name]; rows > 0 {
+				sum(m, t, rows)
+			}
+		}
+		roots(m)
+		if m.name == "AVX2" {
+			skip(m)
 		}
 	}
 	Generate()
 }
 
-func declare(routine, arguments string, set instructionSet, element elementType) {
-	name := fmt.Sprintf("%s%d%s", routine, 8*element.bytes, set.name)
-	TEXT(name, NOSPLIT, fmt.Sprintf(arguments, 8*element.bytes))
+func declare(m machine, routine, arguments, doc string) {
+	name := fmt.Sprintf("%s%d%s", routine, 8*m.element, m.name)
+	TEXT(name, NOSPLIT, fmt.Sprintf(arguments, 8*m.element))
 	Pragma("noescape")
-	Doc(fmt.Sprintf("%s is %s, for a block of %d x %d pairs.", name, routine, set.rows, 2*set.bytes/element.bytes))
+	Doc(name + " is " + doc + ".")
 }
 
-func squares(set instructionSet, element elementType) {
-	declare("squares", "func(x, y, sums []float%d, pitch, blocks, depth int)", set, element)
+func sum(m machine, t term, rows int) {
+	declare(m, t.name, "func(x, y, weights, scales, sums []float%[1]d, pitch, blocks, depth int, a, b float%[1]d)",
+		fmt.Sprintf("a Sum, for a block of %d x %d pairs", rows, 2*m.bytes/m.element))
 	x, sums := Load(Param("x").Base(), GP64()), Load(Param("sums").Base(), GP64())
 	pitch, blocks := Load(Param("pitch"), GP64()), Load(Param("blocks"), GP64())
-	depth := Load(Param("depth"), GP64())
+	depth, weights := Load(Param("depth"), GP64()), Load(Param("weights").Base(), GP64())
+	scales := Load(Param("scales").Base(), GP64())
+	nextRow := func(row reg.Register) { LEAQ(Mem{Base: row, Index: pitch, Scale: uint8(m.element)}, row) }
 
 	Label("block")
-	totals := make([][2]reg.VecVirtual, set.rows)
+	totals := make([][2]vector, rows)
 	for i := range totals {
-		for j := range 2 {
-			totals[i][j] = set.vector()
-			set.zero(totals[i][j])
-		}
+		totals[i] = [2]vector{m.zero(), m.zero()}
 	}
 	y, k := Load(Param("y").Base(), GP64()), GP64()
 	XORQ(k, k)
 
 	Label("column")
-	strip := [2]reg.VecVirtual{set.vector(), set.vector()}
-	for j, v := range strip {
-		VMOVUPS(Mem{Base: y, Disp: j * set.bytes}, v)
+	strip := [2]vector{m.load(Mem{Base: y}), m.load(Mem{Base: y, Disp: m.bytes})}
+	var weight vector
+	if !t.unweighted {
+		weight = m.broadcast(Mem{Base: weights, Index: k, Scale: uint8(m.element)})
 	}
 	for i, row := range totals {
-		value := set.vector()
-		element.broadcast(Mem{Base: x, Index: k, Scale: uint8(element.bytes), Disp: i * xPitch * element.bytes}, value)
+		value := m.broadcast(Mem{Base: x, Index: k, Scale: uint8(m.element), Disp: i * xPitch * m.element})
 		for j, total := range row {
-			difference := set.vector()
-			element.subtract(strip[j], value, difference)
-			element.fused(difference, difference, total)
+			t.add(m, operands{total, value, strip[j], weight, Mem{Base: scales, Disp: j * m.bytes}})
 		}
 	}
-	ADDQ(U32(2*set.bytes), y)
+	ADDQ(U32(2*m.bytes), y)
 	INCQ(k)
 	CMPQ(k, depth)
 	JLT(LabelRef("column"))
 
 	for _, row := range totals {
 		for j, total := range row {
-			VMOVUPS(total, Mem{Base: sums, Disp: j * set.bytes})
+			VMOVUPS(total, Mem{Base: sums, Disp: j * m.bytes})
 		}
-		LEAQ(Mem{Base: sums, Index: pitch, Scale: uint8(element.bytes)}, sums)
+		nextRow(sums)
 	}
-	ADDQ(U32(set.rows*xPitch*element.bytes), x)
+	nextRow(scales) // only terms with blocks of one row read them
+	ADDQ(U32(rows*xPitch*m.element), x)
 	DECQ(blocks)
 	JNZ(LabelRef("block"))
 	VZEROUPPER()
 	RET()
 }
 
-func roots(set instructionSet, element elementType) {
-	declare("roots", "func(values []float%d)", set, element)
+func roots(m machine) {
+	declare(m, "roots", "func(values []float%d)", "roots")
 	values, left := Load(Param("values").Base(), GP64()), Load(Param("values").Len(), GP64())
 	Label("vector")
-	v := set.vector()
-	element.root(Mem{Base: values}, v)
-	VMOVUPS(v, Mem{Base: values})
-	ADDQ(U32(set.bytes), values)
-	SUBQ(U32(set.bytes/element.bytes), left)
+	VMOVUPS(m.apply(VSQRTPS, VSQRTPD, Mem{Base: values}), Mem{Base: values})
+	ADDQ(U32(m.bytes), values)
+	SUBQ(U32(m.bytes/m.element), left)
 	JGT(LabelRef("vector"))
+	VZEROUPPER()
+	RET()
+}
+
+func skip(m machine) {
+	declare(m, "skip", "func(values []float%[1]d, limit float%[1]d) int", "skip, but stops at the last whole pair of vectors")
+	values, last := Load(Param("values").Base(), GP64()), Load(Param("values").Len(), GP64())
+	limit, at, found, step := m.parameter("limit"), GP64(), GP32(), U32(2*m.bytes/m.element)
+	XORQ(at, at)
+	SUBQ(step, last)
+	JLT(LabelRef("done"))
+	Label("vectors")
+	within := func(offset int) vector {
+		return m.compare(notBelow, limit, Mem{Base: values, Index: at, Scale: uint8(m.element), Disp: offset})
+	}
+	VMOVMSKPS(m.or(within(0), within(m.bytes)), found)
+	TESTL(found, found)
+	JNZ(LabelRef("done"))
+	ADDQ(step, at)
+	CMPQ(at, last)
+	JLE(LabelRef("vectors"))
+	Label("done")
+	Store(at, ReturnIndex(0))
 	VZEROUPPER()
 	RET()
 }

@@ -1,0 +1,86 @@
+package distance
+
+import (
+	"math"
+
+	"cuferry/kernels/cpu/pairs"
+)
+
+// formula turns a pair's sums into its distance. kernels/cuda/distance_formula.cuh is the GPU's twin.
+type formula int
+
+// Below, s is the first sum and t the second; `all` is the sum of the weights.
+const (
+	asSummed       formula = iota
+	half                   // s/2, and 2 where s is 4 but for rounding
+	ratio                  // s/t
+	share                  // s/all
+	dice                   // s/(s+2t)
+	jaccard                // s/(s+t), with 0/0 as 0
+	rogersTanimoto         // 2s/(s+all)
+	russellRao             // (s+t)/all
+	sokalSneath            // 2s/(2s+t)
+	yule                   // 2st/(st + the product of the other two sums), with 0/0 as 0
+	minkowski              // s t^(1/p)
+	jensenShannon          // √(s/4), and Inf where a row was no distribution
+)
+
+// constantOf returns what the formula needs besides the sums.
+func (p problem) constantOf(allWeights float64) float64 {
+	switch {
+	case p.formula == minkowski:
+		return p.passes[1].a
+	case p.formula == half && p.wide():
+		return 4 - 0x1p-49
+	case p.formula == half:
+		return 4 - 0x1p-20
+	default:
+		return allWeights
+	}
+}
+
+// conclude replaces the first sums of that many pairs by their distances. A pair's other sums follow, plane apart.
+func conclude[T pairs.Float](f formula, constant float64, sums []T, count, plane int) {
+	for i := range sums[:count] {
+		sum := func(pass int) float64 { return math.Abs(float64(sums[i+pass*plane])) }
+		s := sum(0)
+		switch f {
+		case half:
+			if s >= constant {
+				s = 4
+			}
+			s /= 2
+		case ratio:
+			s /= sum(1)
+		case share:
+			s = min(s/constant, 1)
+		case dice:
+			s /= s + 2*sum(1)
+		case jaccard:
+			if s != 0 {
+				s /= s + sum(1)
+			}
+		case rogersTanimoto:
+			s = min(2*s/(s+constant), 1)
+		case russellRao:
+			s = min((s+sum(1))/constant, 1)
+		case sokalSneath:
+			s = 2 * s / (2*s + sum(1))
+		case yule:
+			// The conversions forbid fusing, which the GPU does not do either.
+			if s = float64(s * sum(1)); s != 0 {
+				s = 2 * s / (s + float64(sum(2)*sum(3)))
+			}
+		case minkowski:
+			if s > 0 && s <= math.MaxFloat64 {
+				s *= math.Exp(math.Log(sum(1)) / constant)
+			}
+		case jensenShannon:
+			if s > 4 {
+				s = math.Inf(1)
+			}
+			s = math.Sqrt(s / 4)
+		}
+		sums[i] = T(s)
+	}
+}

@@ -1,0 +1,216 @@
+package distance
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
+)
+
+// The host keeps the shortlists, so any k works. A chunk goes in rounds: the GPU is told what each query's points must
+// beat, and lists those that do among the next tiles. A round that doubles the points seen finds about k for each query,
+// so hardly anything crosses the bus.
+
+const (
+	nearestModule = cuda.Module("nearest")
+	// Whole tiles are fetched until denseFactor times k points have been seen, since most would be listed anyway.
+	denseFactor = 8
+	// longestRound, in tiles, keeps a grid's blocks within 31 bits.
+	longestRound = 4096
+	// sifted and queryBits are SIFTED and QUERY_BITS in nearest.cu.
+	sifted, queryBits = 8, 16
+)
+
+func (n neighbours) onGPU(limits pipeline.Limits) pipeline.Plan {
+	rounds := planHuntOnGPU(n.shape(), n.k, n.passes[0].term == pairs.Squares, limits)
+	plan := rounds.buffers()
+	plan.Run = func(crew *pipeline.Crew) error {
+		if n.wide() {
+			return runHunt(crew.Call, n, rounds.hunt, func(h *hunt[float64]) error { return h.runGPU(crew, rounds) })
+		}
+		return runHunt(crew.Call, n, rounds.hunt, func(h *hunt[float32]) error { return h.runGPU(crew, rounds) })
+	}
+	return plan
+}
+
+func (h *hunt[T]) runGPU(crew *pipeline.Crew, plan gpuHuntPlan) error {
+	method := "direct"
+	if plan.filtered {
+		method = "filter, then direct"
+	}
+	crew.Begin(method, h.plan.chunks(), float64(h.x.Rows)*float64(h.plan.across()))
+	if h.plan.chunks() == 0 {
+		return nil
+	}
+	if err := h.sendResidents(crew, plan.gpuPlan); err != nil {
+		return err
+	}
+	if plan.filtered {
+		if err := h.packPoints(crew, plan); err != nil {
+			return err
+		}
+	}
+	return crew.Each("block of queries", h.plan.chunks(), func(l *pipeline.Lane, chunk int) error {
+		scratch, err := crew.Scratch(h.shortlistBytes() + entryBytes*array.Bytes(h.plan.tileRows))
+		if err != nil {
+			return err
+		}
+		defer scratch.Release()
+		g := gpuParty[T]{
+			party: h.startParty(chunk, scratch.Base, l.Stopped), lane: l, capacity: plan.capacity,
+			summer: gpuSummer{problem: h.problem, plan: plan.gpuPlan, lane: l, advance: func(float64) {}},
+			bars:   unsafe.Add(scratch.Base, h.shortlistBytes()),
+		}
+		return g.run(crew.Call, plan.filtered)
+	})
+}
+
+// gpuParty is a chunk on a lane.
+type gpuParty[T pairs.Float] struct {
+	*party[T]
+	lane     *pipeline.Lane
+	summer   gpuSummer
+	capacity int
+	bars     unsafe.Pointer // room for an entry for each query
+}
+
+func (g *gpuParty[T]) run(call *pipeline.Call, filtered bool) error {
+	if filtered {
+		if err := g.packQueries(); err != nil {
+			return err
+		}
+	}
+	// Even a good filter lets too much through in the few tiles nearest to sorted queries.
+	span, seen, patience := 1, 0, 4+bits.Len(uint(g.route.count))
+	for g.route.left > 0 {
+		span = min(span, g.route.left)
+		found := math.MaxInt
+		if seen*g.plan.tileCols >= denseFactor*g.k {
+			var err error
+			if found, err = g.round(span, filtered); err != nil {
+				return err
+			}
+			if found > g.capacity && span > 1 {
+				span /= 2
+				continue
+			}
+			if found > g.capacity {
+				patience--
+				filtered = filtered && patience > 0
+			}
+		}
+		if found > g.capacity {
+			if err := g.takeWholeTile(); err != nil {
+				return err
+			}
+		}
+		g.route, seen = g.route.after(span), seen+span
+		call.Advance(float64(g.rows * span))
+		if found <= g.capacity/2 {
+			span = min(2*span, longestRound)
+		}
+	}
+	return g.finish()
+}
+
+func (g *gpuParty[T]) takeWholeTile() error {
+	t := g.tileAt(g.route)
+	if err := g.summer.compute(t); err != nil {
+		return err
+	}
+	return g.lane.Receive(g.lane.Own[ownOut], g.working, t.rows, t.cols, func(row, col int, piece array.Matrix) error {
+		return g.offerTile(row, t.left+col, piece)
+	})
+}
+
+// round lists the candidates in the next tiles and returns their number. Unless that is over the capacity, it has
+// offered them all.
+func (g *gpuParty[T]) round(span int, filtered bool) (found int, err error) {
+	l, list := g.lane, g.sift
+	if filtered {
+		list = g.filter
+	}
+	if err := l.Fill(l.Own[ownCount], 0); err != nil {
+		return 0, err
+	}
+	if err := list(span); err != nil {
+		return 0, err
+	}
+	err = l.Receive(l.Own[ownCount], array.Uint32, 1, 1, func(_, _ int, count array.Matrix) error {
+		found = int(*(*uint32)(count.Base))
+		return nil
+	})
+	if err != nil || found > g.capacity {
+		return found, err
+	}
+	if filtered {
+		if err := g.measure(found); err != nil {
+			return 0, err
+		}
+	}
+	return found, l.Receive(l.Own[ownCandidates], array.Complex128, 1, found, func(_, _ int, piece array.Matrix) error {
+		return g.offerCandidates(rowOf[candidate](piece, 0))
+	})
+}
+
+// candidate is Candidate in nearest.cu.
+type candidate struct{ key, pair uint64 }
+
+func (g *gpuParty[T]) offerCandidates(candidates []candidate) error {
+	for _, c := range candidates {
+		row, e := int(c.pair&(1<<queryBits-1)), entry{c.key, int(c.pair >> queryBits)}
+		if g.repairs {
+			distance := []T{distanceOf[T](e.key)}
+			if err := g.settle(row, e.point, distance); err != nil {
+				return err
+			}
+			e.key = keyOf(distance[0])
+		}
+		g.shortlist(row).offer(e)
+	}
+	return nil
+}
+
+// listArgs are the last parameters of the kernels that list candidates.
+func (g *gpuParty[T]) listArgs() []pipeline.Arg {
+	own := g.lane.Own
+	return []pipeline.Arg{
+		pipeline.Ptr(own[ownBars]), pipeline.Ptr(own[ownCount]), pipeline.Ptr(own[ownCandidates]), pipeline.Int(g.capacity),
+	}
+}
+
+// sift computes each tile's distances, and lists those that beat their query's farthest or need repair.
+func (g *gpuParty[T]) sift(span int) error {
+	l, bars := g.lane, array.Dense(g.bars, array.Complex128, 1, g.rows)
+	for row := range g.rows {
+		rowOf[entry](bars, 0)[row] = g.shortlist(row)[0]
+	}
+	if err := l.Upload(l.Own[ownBars], bars); err != nil {
+		return err
+	}
+	trusted := uint64(0)
+	if g.repairs {
+		trusted = keyOf(T(g.tiny()))
+	}
+	for stop := range span {
+		t := g.tileAt(g.route.after(stop))
+		if err := g.summer.compute(t); err != nil {
+			return err
+		}
+		err := l.Launch(pipeline.Grid{
+			Module: nearestModule, Kernel: "nearest_sift_" + g.working.String(),
+			Blocks: array.CeilDiv(t.rows*t.cols, blockThreads*sifted), Threads: blockThreads, BlockWork: 1,
+			Args: append([]pipeline.Arg{
+				pipeline.Ptr(l.Own[ownOut]), pipeline.Int(t.rows * t.cols), pipeline.Int(t.cols), pipeline.Int(t.left), trusted,
+			}, g.listArgs()...),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package pairs
+
+import "math"
+
+// Term is what one column adds to a pair's sum. Below, x and y are the two coordinates and w is the column's weight.
+// kernels/cuda/metrics.cu has the same terms.
+type Term int
+
+const (
+	// Squares is (x-y)², whatever the weight.
+	Squares Term = iota
+	// WeightedSquares is w(x-y)².
+	WeightedSquares
+	// Absolute is w|x-y|.
+	Absolute
+	// Total is w|x+y|.
+	Total
+	// Largest is w|x-y|, of which the largest is kept instead of the sum. A NaN stays.
+	Largest
+	// Unequal is w where x and y differ, and NaN where either is.
+	Unequal
+	// Either is w where x or y is not zero.
+	Either
+	// Cell is w(x-a)(y-b). On zeros and ones it counts, but for its sign, the columns where x is not a and y is not b.
+	Cell
+	// Canberra is w|x-y| / (|x|+|y|), with 0/0 as 0.
+	Canberra
+	// Power is w(|x-y|/scale)^a. The scale is the pair's largest difference, so that no power overflows; where it is
+	// zero or not finite the sum means nothing.
+	Power
+	// Divergence is 2w(x ln(x/m) + y ln(y/m)), with m the mean of x and y, in a form that stays accurate where they
+	// are close. Where either is NoDistribution it is huge.
+	Divergence
+	// Terms is their number.
+	Terms
+)
+
+// NoDistribution fills a row that Divergence cannot take.
+const NoDistribution = -0x1p60
+
+func (t Term) String() string {
+	return [Terms]string{
+		"squares", "weighted_squares", "absolute", "total", "largest", "unequal", "either", "cell", "canberra", "power",
+		"divergence",
+	}[t]
+}
+
+// value is the plain definition of a term, without its weight.
+func (t Term) value(x, y, scale, a, b float64) float64 {
+	switch t {
+	case Squares, WeightedSquares:
+		return (x - y) * (x - y)
+	case Total:
+		return math.Abs(x + y)
+	case Unequal:
+		if math.IsNaN(x) || math.IsNaN(y) {
+			return math.NaN()
+		}
+		return count(x != y)
+	case Either:
+		return count(x != 0 || y != 0)
+	case Cell:
+		return (x - a) * (y - b)
+	case Canberra:
+		return math.Abs(x-y) / (math.Abs(x) + math.Abs(y) + count(x == 0 && y == 0))
+	case Power:
+		return math.Pow(min(math.Abs(x-y)/scale, 1), a)
+	case Divergence:
+		const tiny = 0x1p-120
+		above := 1 + math.Abs(x-y)/max(math.Abs(x+y), tiny)
+		return max(-(x + y), (x+y)*(above*math.Log(above)+(2-above)*math.Log(max(2-above, tiny))))
+	default:
+		return math.Abs(x - y)
+	}
+}
+
+func count(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// plainSum is the Go twin of a term's routines, for a block of 1 x twinCols pairs.
+func plainSum[T Float](t Term) Sum[T] {
+	return func(x, y, weights, scales, sums []T, pitch, blocks, depth int, a, b T) {
+		for pair := range blocks * twinCols {
+			i, j := pair/twinCols, pair%twinCols
+			var sum float64
+			for k, weight := range weights[:depth] {
+				term := float64(weight) * t.value(float64(x[i*XPitch+k]), float64(y[k*twinCols+j]),
+					float64(scales[i*pitch+j]), float64(a), float64(b))
+				if t == Largest {
+					sum = max(sum, term)
+				} else {
+					sum += term
+				}
+			}
+			sums[i*pitch+j] = T(sum)
+		}
+	}
+}

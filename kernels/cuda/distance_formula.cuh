@@ -1,0 +1,38 @@
+// What turns a pair's sums into its distance. core/distance/formula.go is the CPU's twin, and explains each.
+#pragma once
+
+enum Formula {
+    AS_SUMMED, HALF, RATIO, SHARE, DICE, JACCARD, ROGERS_TANIMOTO, RUSSELL_RAO, SOKAL_SNEATH, YULE, MINKOWSKI,
+    JENSEN_SHANNON
+};
+
+// Unlike fmin, this keeps a NaN.
+__device__ inline double at_most(double value, double limit) { return value > limit ? limit : value; }
+
+__device__ inline double half_chord(double squares, double nearly_four) {
+    return squares >= nearly_four ? 2.0 : squares / 2;
+}
+
+// `sums` points to the pair's first sum, and the others follow `plane` apart.
+template <class T>
+__device__ double apply(int formula, double constant, const T* sums, int plane) {
+    const auto sum = [&](int pass) { return fabs(double(sums[pass * plane])); };
+    const double s = sum(0);
+    switch (formula) {
+    case HALF: return half_chord(s, constant);
+    case RATIO: return s / sum(1);
+    case SHARE: return at_most(s / constant, 1);
+    case DICE: return s / (s + 2 * sum(1));
+    case JACCARD: return s == 0 ? 0 : s / (s + sum(1));
+    case ROGERS_TANIMOTO: return at_most(2 * s / (s + constant), 1);
+    case RUSSELL_RAO: return at_most((s + sum(1)) / constant, 1);
+    case SOKAL_SNEATH: return 2 * s / (2 * s + sum(1));
+    case YULE: {
+        const double discord = s * sum(1);
+        return discord == 0 ? 0 : 2 * discord / (discord + sum(2) * sum(3));
+    }
+    case MINKOWSKI: return s == 0 || !isfinite(s) ? s : s * exp(log(sum(1)) / constant);
+    case JENSEN_SHANNON: return s > 4 ? __longlong_as_double(0x7ffLL << 52) : sqrt(s / 4);
+    default: return s;
+    }
+}

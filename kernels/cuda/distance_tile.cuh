@@ -1,0 +1,213 @@
+// The tiled kernel that sums a term over the columns, for every row of x against every row of y.
+//
+// The order of summation is part of the contract in cuferry.h and is the CPU's too: terms are summed with fused
+// multiply-adds in runs of RUN columns, and the runs' sums are added in order in float64. So neither the tiling
+// nor the grouping into launches can change a bit of the result.
+#pragma once
+
+constexpr int RUN = 256;
+constexpr int THREADS = 256;
+// Columns in shared memory at once: a 128-byte line of float64 from each row.
+constexpr int DEPTH = 16;
+
+// A block's tile of pairs. Each thread keeps OWN_ROWS x OWN_COLS sums in registers; its rows are adjacent, and
+// its columns are ACROSS apart so that a warp's stores are contiguous.
+template <int ACROSS_, int OWN_ROWS_, int OWN_COLS_>
+struct Tile {
+    static constexpr int ACROSS = ACROSS_, OWN_ROWS = OWN_ROWS_, OWN_COLS = OWN_COLS_;
+    static constexpr int ROWS = THREADS / ACROSS * OWN_ROWS, COLS = ACROSS * OWN_COLS;
+};
+// 64 x 128: 64 arithmetic instructions for 12 values read from shared memory, at two blocks a multiprocessor.
+using Large = Tile<32, 8, 4>;
+// 16 x 16: for sets so small that most of a large tile would be padding.
+using Small = Tile<16, 1, 1>;
+
+// What a term may use besides its two coordinates.
+template <class T>
+struct Given {
+    T weight, a, b;
+    T scale;  // the pair's result from an earlier pass
+};
+
+// A term says how one column adds to a pair's sum. This is what most have in common.
+struct Term {
+    // Unrolling gains a quarter and costs much code, so only the most used terms have it.
+    static constexpr bool UNROLLED = false, SCALED = false;
+    __device__ static double join(double runs, double run) { return runs + run; }
+};
+
+template <class T>
+struct Parameters {
+    const T* weights;  // one for each column; null means ones
+    const T* scales;   // one for each pair
+    T a, b;
+};
+
+// Where a pair's sum goes once one or more further runs have been added to it.
+template <class T, class Kind>
+struct Destination {
+    double* carry;  // sums so far; for float64 it may be `out` itself
+    T* out;
+    bool opens, closes, root;  // these runs are the first; are the last; the metric takes the square root
+
+    __device__ double before(long long pair) const { return opens ? 0.0 : carry[pair]; }
+
+    __device__ void after(long long pair, double sum) const {
+        if (closes) {
+            out[pair] = T(root ? sqrt(sum) : sum);
+        } else {
+            carry[pair] = sum;
+        }
+    }
+
+    // The same bits as joining sum to before(pair), without float64 where one run is all.
+    __device__ void add(long long pair, T sum) const {
+        if (opens && closes) {
+            out[pair] = root ? sqrt(sum) : sum;
+        } else {
+            after(pair, Kind::join(before(pair), sum));
+        }
+    }
+};
+
+// DEPTH columns of ROWS rows on their way from global to shared memory, where they lie column by column.
+// They pass through registers so that the next are fetched while these are used. What is outside the matrix
+// reads as zero, which changes no sum.
+template <class T, int ROWS>
+struct Panel {
+    static constexpr int STEP = THREADS / DEPTH, OWN = ROWS / STEP;
+    // The padding spreads a row's values over the banks and keeps 16-byte reads aligned.
+    using Shared = T[DEPTH][ROWS + 16 / sizeof(T)];
+
+    T values[OWN];
+
+    __device__ void fetch(const T* __restrict__ corner, long long pitch, int rows, int columns) {
+        const int row = threadIdx.x / DEPTH, column = threadIdx.x % DEPTH;
+#pragma unroll
+        for (int i = 0; i < OWN; i++) {
+            const bool inside = row + i * STEP < rows && column < columns;
+            values[i] = inside ? corner[(row + i * STEP) * pitch + column] : T(0);
+        }
+    }
+
+    __device__ void share(Shared& shared) const {
+#pragma unroll
+        for (int i = 0; i < OWN; i++) shared[threadIdx.x % DEPTH][threadIdx.x / DEPTH + i * STEP] = values[i];
+    }
+};
+
+template <class T, class Shape, class Kind>
+struct Sums {
+    T of[Shape::OWN_ROWS][Shape::OWN_COLS] = {};
+    T scale = 0;
+    static_assert(!Kind::SCALED || Shape::OWN_ROWS * Shape::OWN_COLS == 1, "a thread keeps one scale");
+
+    __device__ static int row(int i) { return threadIdx.x / Shape::ACROSS * Shape::OWN_ROWS + i; }
+    __device__ static int col(int j) { return threadIdx.x % Shape::ACROSS + j * Shape::ACROSS; }
+
+    // Adds one column.
+    __device__ void accumulate(const T* x, const T* y, const Parameters<T>& with, int column) {
+        const Given<T> given = {with.weights ? with.weights[column] : T(1), with.a, with.b, scale};
+#pragma unroll
+        for (int j = 0; j < Shape::OWN_COLS; j++) {
+            const T other = y[col(j)];
+#pragma unroll
+            for (int i = 0; i < Shape::OWN_ROWS; i++) of[i][j] = Kind::add(of[i][j], x[row(i)], other, given);
+        }
+    }
+};
+
+// One block sums one run for one tile of the rows x cols pairs. With `partials` there may be several runs, and
+// each leaves its sums in a plane of its own for fold; without, the only run goes straight to its destination.
+template <class T, class Shape, class Kind>
+__device__ void sum_tile(long long block, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows,
+                         int cols, int columns, Parameters<T> with, T* partials, Destination<T, Kind> destination) {
+    using XPanel = Panel<T, Shape::ROWS>;
+    using YPanel = Panel<T, Shape::COLS>;
+    __shared__ __align__(16) typename XPanel::Shared x_shared;
+    __shared__ __align__(16) typename YPanel::Shared y_shared;
+
+    // Locate.
+    const int down = (rows + Shape::ROWS - 1) / Shape::ROWS, across = (cols + Shape::COLS - 1) / Shape::COLS;
+    const int run = int(block) / (down * across), tile = int(block) % (down * across);
+    const int top = tile % down * Shape::ROWS, left = tile / down * Shape::COLS;
+    const int length = min(RUN, columns - run * RUN);
+    x += top * x_pitch + run * RUN;
+    y += left * y_pitch + run * RUN;
+
+    // Sum.
+    Sums<T, Shape, Kind> sums;
+    if (Kind::SCALED && top + sums.row(0) < rows && left + sums.col(0) < cols) {
+        sums.scale = with.scales[(top + sums.row(0)) * cols + left + sums.col(0)];
+    }
+    XPanel x_panel;
+    YPanel y_panel;
+    x_panel.fetch(x, x_pitch, rows - top, length);
+    y_panel.fetch(y, y_pitch, cols - left, length);
+    for (int done = 0; done < length; done += DEPTH) {
+        x_panel.share(x_shared);
+        y_panel.share(y_shared);
+        __syncthreads();
+        const int next = done + DEPTH, depth = min(DEPTH, length - done), column = run * RUN + done;
+        x_panel.fetch(x + next, x_pitch, rows - top, length - next);
+        y_panel.fetch(y + next, y_pitch, cols - left, length - next);
+        if (Kind::UNROLLED && next <= length) {
+#pragma unroll
+            for (int k = 0; k < DEPTH; k++) sums.accumulate(x_shared[k], y_shared[k], with, column + k);
+        } else {
+#pragma unroll 1
+            for (int k = 0; k < depth; k++) sums.accumulate(x_shared[k], y_shared[k], with, column + k);
+        }
+        __syncthreads();
+    }
+
+    // Store.
+#pragma unroll
+    for (int i = 0; i < Shape::OWN_ROWS; i++) {
+#pragma unroll
+        for (int j = 0; j < Shape::OWN_COLS; j++) {
+            const int row = top + sums.row(i), col = left + sums.col(j);
+            if (row >= rows || col >= cols) continue;
+            const int pair = row * cols + col;
+            if (partials) {
+                partials[run * rows * cols + pair] = sums.of[i][j];
+            } else {
+                destination.add(pair, sums.of[i][j]);
+            }
+        }
+    }
+}
+
+// One thread adds up one pair's runs, in order.
+template <class T, class Kind>
+__device__ void fold(long long block, const T* __restrict__ partials, int pairs, int runs,
+                     Destination<T, Kind> destination) {
+    const long long pair = block * THREADS + threadIdx.x;
+    if (pair >= pairs) return;
+    double sum = destination.before(pair);
+#pragma unroll 8
+    for (int run = 0; run < runs; run++) sum = Kind::join(sum, partials[run * pairs + pair]);
+    destination.after(pair, sum);
+}
+
+// The plan keeps a chunk's pairs, times its runs, far below 2^31; only offsets into x and y need 64 bits.
+#define SUM_KERNEL(name, T, Shape, Kind)                                                                            \
+    extern "C" __global__ void __launch_bounds__(THREADS, 2)                                                        \
+        name(long long first, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows, int cols,     \
+             int columns, const T* weights, const T* scales, double a, double b, T* partials, double* carry,        \
+             T* out, int opens, int closes, int root) {                                                             \
+        sum_tile<T, Shape, Kind>(first + blockIdx.x, x, x_pitch, y, y_pitch, rows, cols, columns,                   \
+                                 {weights, scales, T(a), T(b)}, partials,                                           \
+                                 {carry, out, opens != 0, closes != 0, root != 0});                                 \
+    }
+
+#define FOLD_KERNEL(name, T, Kind)                                                                                  \
+    extern "C" __global__ void __launch_bounds__(THREADS) name(long long first, const T* partials, int pairs,       \
+                                                               int runs, double* carry, T* out, int opens,          \
+                                                               int closes, int root) {                              \
+        fold<T, Kind>(first + blockIdx.x, partials, pairs, runs, {carry, out, opens != 0, closes != 0, root != 0}); \
+    }
+
+#define SUM_KERNELS(prefix, Shape, Kind)                                                                            \
+    SUM_KERNEL(prefix##_float32, float, Shape, Kind)                                                                \
+    SUM_KERNEL(prefix##_float64, double, Shape, Kind)

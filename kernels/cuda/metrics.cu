@@ -1,0 +1,103 @@
+// The terms of every metric but the Euclidean, and the kernel that applies a metric's formula to their sums.
+// kernels/cpu/pairs/terms.go defines each term; core/distance/gpu.go launches these.
+#include "distance_formula.cuh"
+#include "distance_tile.cuh"
+
+#define ADD \
+    template <class T> \
+    __device__ static T add(T sum, T x, T y, Given<T> given)
+
+struct WeightedSquares : Term {
+    ADD { return fma(given.weight * (x - y), x - y, sum); }
+};
+
+struct Absolute : Term {
+    static constexpr bool UNROLLED = true;
+    ADD { return fma(given.weight, fabs(x - y), sum); }
+};
+
+struct Total : Term {
+    ADD { return fma(given.weight, fabs(x + y), sum); }
+};
+
+struct Largest : Term {
+    // Magnitudes order as their bits do, with NaN on top; fmax would drop it.
+    __device__ static float larger(float a, float b) {
+        return __uint_as_float(max(__float_as_uint(a), __float_as_uint(b)));
+    }
+    __device__ static double larger(double a, double b) {
+        using Bits = unsigned long long;
+        return Bits(__double_as_longlong(a)) > Bits(__double_as_longlong(b)) ? a : b;
+    }
+    __device__ static double join(double runs, double run) { return larger(runs, run); }
+    ADD { return larger(sum, given.weight * fabs(x - y)); }
+};
+
+struct Unequal : Term {
+    ADD { return fma(given.weight, x == y ? T(0) : x < y || x > y ? T(1) : x + y, sum); }
+};
+
+struct Either : Term {
+    ADD { return x != 0 || y != 0 ? sum + given.weight : sum; }
+};
+
+struct Cell : Term {
+    ADD { return fma(given.weight * (x - given.a), y - given.b, sum); }
+};
+
+struct Canberra : Term {
+    ADD {
+        const T size = fabs(x) + fabs(y);
+        return fma(given.weight, fabs(x - y) / (size == 0 ? T(1) : size), sum);
+    }
+};
+
+struct Power : Term {
+    static constexpr bool SCALED = true;
+    ADD { return fma(given.weight, exp2(given.a * log2(fmin(fabs(x - y) / given.scale, T(1)))), sum); }
+};
+
+struct Divergence : Term {
+    ADD {
+        constexpr T tiny = T(0x1p-120);
+        const T both = x + y, above = 1 + fabs(x - y) / fmax(fabs(both), tiny), below = 2 - above;
+        const T term = both * fma(above, log(above), below * log(fmax(below, tiny)));
+        return fma(given.weight, -both > term ? -both : term, sum);
+    }
+};
+
+#define BOTH_SHAPES(name, Kind)            \
+    SUM_KERNELS(name##_large, Large, Kind) \
+    SUM_KERNELS(name##_small, Small, Kind)
+
+BOTH_SHAPES(weighted_squares, WeightedSquares)
+BOTH_SHAPES(absolute, Absolute)
+BOTH_SHAPES(total, Total)
+BOTH_SHAPES(largest, Largest)
+BOTH_SHAPES(unequal, Unequal)
+BOTH_SHAPES(either, Either)
+BOTH_SHAPES(cell, Cell)
+// These spend their time on arithmetic, so a large tile would save them nothing.
+SUM_KERNELS(canberra_small, Small, Canberra)
+SUM_KERNELS(power_small, Small, Power)
+SUM_KERNELS(divergence_small, Small, Divergence)
+FOLD_KERNEL(largest_fold_float32, float, Largest)
+FOLD_KERNEL(largest_fold_float64, double, Largest)
+
+// One thread replaces a pair's first sum by its distance, rounded to float32 if `narrow`.
+template <class T>
+__device__ void conclude(long long block, T* sums, int pairs, int formula, double constant, bool narrow) {
+    const long long pair = block * THREADS + threadIdx.x;
+    if (pair >= pairs) return;
+    const double distance = apply(formula, constant, sums + pair, pairs);
+    sums[pair] = narrow ? T(float(distance)) : T(distance);
+}
+
+#define FORMULA_KERNEL(name, T)                                                               \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                     \
+        name(long long first, T* sums, int pairs, int formula, double constant, int narrow) { \
+        conclude(first + blockIdx.x, sums, pairs, formula, constant, narrow != 0);            \
+    }
+
+FORMULA_KERNEL(formula_float32, float)
+FORMULA_KERNEL(formula_float64, double)
