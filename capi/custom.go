@@ -25,7 +25,7 @@ func goKernelCreate(thread *C.capi_thread, code uintptr, size C.size_t, name, op
 		a.note(store("kernel", kernel, custom.Handle(0)))
 		given := readOptions[C.cuferry_kernel_options](&a, "options", options)
 		request := custom.Code{
-			Bytes: a.code(code, toBytes(C.uint64_t(size))), Name: a.text("name", name), Getenv: getenv,
+			Bytes: a.code(code, toBytes(size)), Name: a.text("name", name), Getenv: getenv,
 			NVRTC:           a.text("nvrtc", addressIn(&given.nvrtc)),
 			CompilerOptions: a.compilerOptions(addressIn(&given.compiler_options)),
 		}
@@ -88,7 +88,8 @@ func (a *arguments) compilerOptions(address uintptr) (options []string) {
 	}
 	for next := (*uintptr)(a.pointer("compiler_options", address)); a.err == nil && *next != 0; {
 		if options = append(options, a.text("a compiler option", *next)); len(options) > mostCompilerOptions {
-			a.note(status.Errorf(status.BadArgument, "compiler_options has over %d entries. End it with NULL.", mostCompilerOptions))
+			a.note(status.Errorf(status.BadArgument, "compiler_options has over %d entries. End it with NULL.",
+				mostCompilerOptions))
 		}
 		next = (*uintptr)(unsafe.Add(unsafe.Pointer(next), unsafe.Sizeof(*next)))
 	}

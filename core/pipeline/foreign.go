@@ -99,7 +99,8 @@ func (c *Call) choose(job Job) ([]device.Choice, error) {
 	request := c.options.Device
 	switch {
 	case job.CPU == nil && request.IsCPU():
-		return nil, status.Errorf(status.BadArgument, "device %q was asked for, but a CUDA kernel needs a GPU.", string(request))
+		return nil, status.Errorf(status.BadArgument, "device %q was asked for, but a CUDA kernel needs a GPU.",
+			string(request))
 	case job.CPU != nil || !request.IsAuto():
 		return request.Choose(c.ctx, job.Cost, c.options.Threads)
 	}

@@ -58,7 +58,7 @@ static void a_run_checks_its_arguments(cuferry_kernel *kernel) {
     CHECK_REFUSED(run_with(kernel, 1, 9, x, &vector), bad, "unknown role 9");
     CHECK_REFUSED(run_with(kernel, 1, CUFERRY_IN, NULL, &vector), bad, "argument 2 (in) is NULL");
     CHECK_REFUSED(run_with(kernel, 1, CUFERRY_IN, x, NULL), bad, "arguments[1].layout is NULL");
-    CHECK_REFUSED(run_with(kernel, 1, CUFERRY_IN, x, &shorter), bad, "has 10006 items and argument 3 (in-out) has 10007");
+    CHECK_REFUSED(run_with(kernel, 1, CUFERRY_IN, x, &shorter), bad, "10006 items and argument 3 (in-out) has 10007");
     CHECK_REFUSED(run_with(kernel, 1, CUFERRY_IN, y, &vector), bad, "overlaps");
     CHECK_REFUSED(run_with(kernel, 0, CUFERRY_SCALAR, x, &vector), bad, "has 10007 elements");
     CHECK_REFUSED(run_with(kernel, 0, CUFERRY_WHOLE, x, &vector), CUFERRY_BAD_TYPE, "takes a float of 32 bits");

@@ -1,5 +1,6 @@
 """What only a real GPU, driver and nvcc can show of the user's own kernel."""
 
+import math
 import shutil
 import subprocess
 
@@ -37,9 +38,11 @@ def churn(scale, steps):
 def test_over_ten_seconds_of_work_in_short_launches():
     steps = np.linspace(1, 200, 1 << 22).astype(np.int32)  # the last items cost 200 times the first
     churn(65, steps)  # pays for the streams and buffers
-    sample = churn(20_001, steps)
-    report = churn(20_001, np.repeat(steps, int(np.ceil(12.5 / sample.total_time))))
-    assert min(report.kernel_time, report.total_time) > 10
+    report, repeats = churn(20_001, steps), 1
+    while (seconds := min(report.kernel_time, report.total_time)) <= 10:
+        repeats = math.ceil(repeats * 12 / seconds)
+        assert repeats < 200, "the kernel takes no time"
+        report = churn(20_001, np.repeat(steps, repeats))
     assert report.longest_launch <= 2 * BUDGET
 
 

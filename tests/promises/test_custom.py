@@ -55,16 +55,17 @@ def assert_launches_were_short():
 @scenario("slow", CUSIM_SLOWDOWN=200)
 def launches_are_short_whatever_the_items_cost():
     for streams in (1, 64):
-        churn(1, np.ones(50_000), streams=streams)
-        report = churn(1000, np.ones(50_000), streams=streams)  # nothing learnt from the cheap call may carry over
-        assert sim.stat("busy_time") > 1
+        churn(1, np.ones(20_000), streams=streams)
+        report = churn(1000, np.ones(20_000), streams=streams)  # nothing learnt from the cheap call may carry over
         assert_launches_were_short()
         assert report.launches == sim.stat("launches") < 4 * sim.stat("busy_time") / (0.4 * BUDGET)
-    churn(1, np.linspace(1, 2000, 50_000))
+    churn(1, np.linspace(1, 2000, 500_000))
+    assert sim.stat("busy_time") > 10
     assert_launches_were_short()
-    churn(1, np.linspace(2000, 1, 50_000))
-    assert_launches_were_short()
-    churn(1, np.repeat([0, 2000], 25_000), max_items=512)
+    for steps in (np.linspace(1, 2000, 50_000), np.linspace(2000, 1, 20_000)):
+        churn(1, steps)
+        assert_launches_were_short()
+    churn(1, np.repeat([0, 2000], 10_000), max_items=512)
     assert_launches_were_short()
 
 

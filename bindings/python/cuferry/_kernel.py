@@ -244,4 +244,4 @@ def _writable(name: str, array: object) -> NDArray[Any]:
 def _struct(argument: object, array: NDArray[Any]) -> ArgumentStruct:
     data, layout = described(array)
     role = argument.number if isinstance(argument, _Role) else _Role.number
-    return ArgumentStruct(role=role, data=data, layout=POINTER(_native.LayoutStruct)(layout))
+    return ArgumentStruct(role=role, data=data, layout=layout and ctypes.pointer(layout))

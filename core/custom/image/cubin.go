@@ -39,7 +39,7 @@ func (m *Image) readCubin(code string) error {
 	parameters := map[string][]Parameter{}
 	for _, s := range file.Sections {
 		switch s.Type {
-		case elf.SHT_REL, elf.SHT_RELA:
+		case elf.SHT_REL, elf.SHT_RELA: //nolint:misspell // ELF's name
 			err = checkRelocations(code[s.Offset:][:s.FileSize], s, file, len(symbols))
 		case infoSection:
 			parameters[strings.TrimPrefix(s.Name, ".nv.info.")], err = cubinParameters(code[s.Offset:][:s.FileSize])

@@ -79,7 +79,7 @@ func sampleCubin(change func(*cubinParts)) string {
 			namesSection:      {Type: uint32(elf.SHT_STRTAB), Size: uint64(len(names))},
 			symbolSection:     {Type: uint32(elf.SHT_SYMTAB), Size: 3 * elf.Sym64Size, Link: namesSection},
 			attributeSection:  {Type: 0x70000000, Size: uint64(len(attributes)), Name: name(".nv.info.f")},
-			relocationSection: {Type: uint32(elf.SHT_RELA), Size: 24, Entsize: 24, Info: attributeSection},
+			relocationSection: {Type: uint32(elf.SHT_REL), Size: 24, Entsize: 24, Info: attributeSection},
 			sharedSection:     {Type: 0x7000000a, Size: 1 << 15, Name: name(".nv.shared.f")},
 		},
 		symbol:     elf.Sym64{Name: name("f"), Info: function, Other: 0x10, Shndx: attributeSection},
@@ -129,7 +129,8 @@ func TestPTXTellsItsKernelsAndTheirParameters(t *testing.T) {
 	kernels := map[string][]Parameter{"f": fromPTX, "bare": {}, "textured": nil}
 	assert.Equal(t, Image{Kind: PTX, Code: samplePTX, Kernels: kernels}, read(t, "\ufeff"+samplePTX+"\x00"))
 	assert.Equal(t, kernels, read(t, strings.ReplaceAll(samplePTX, "\n", "\r\n")).Kernels)
-	assertRefused(t, samplePTX[:strings.Index(samplePTX, "f_param_3")], "the PTX is cut short")
+	start, _, _ := strings.Cut(samplePTX, "f_param_3")
+	assertRefused(t, start, "the PTX is cut short")
 	assertRefused(t, samplePTX[:len(samplePTX)-3], "brackets do not match")
 }
 
