@@ -63,7 +63,7 @@ def _plain(output: Output, device: str = "auto") -> Contest:
     peers: dict[str, Any] = {"PyTorch": partial(_torch, x, output), "CuPy": partial(_cupy, x, output)}
     return Contest(
         partial(cuferry.bispectrum, x, NFFT, output=output, device=device),
-        {"NumPy": partial(_numpy_mean, x)} if device == "cpu" else peers,
+        {"auto": peers, "gpu": {}, "cpu": {"NumPy": partial(_numpy_mean, x)}}[device],
         partial(_check, x),
         fresh_bytes=8 * WINDOWS * NFFT * NFFT if output == "stack" else 0,
     )
@@ -88,6 +88,7 @@ def _pinned() -> Contest:
 
 ROWS = [
     Row("bispectrum stack 256x2048", True, 10, partial(_plain, "stack")),
+    Row("bispectrum stack 256x2048, GPU forced", True, None, partial(_plain, "stack", "gpu")),
     Row("bispectrum stack 256x2048, pinned", True, 1.1, _pinned),
     Row("bispectrum mean 256x2048", True, 4, partial(_plain, "mean")),
     Row("bispectrum mean 256x2048, GPU forced", True, None, partial(_plain, "mean", "gpu")),

@@ -49,17 +49,16 @@ func Job(arrays Arrays, options Options) (pipeline.Job, error) {
 	return job, nil
 }
 
-func check(a Arrays, options Options) (*problem, error) {
-	options, err := options.settled()
-	if err != nil {
-		return nil, err
-	}
-	p := &problem{}
+func check(a Arrays, options Options) (p *problem, err error) {
+	p = &problem{}
 	if p.signals, err = checkSignals(a); err != nil {
 		return nil, err
 	}
 	windows, _, err := options.Shape(a.X.Len())
 	if err != nil {
+		return nil, err
+	}
+	if options, err = options.settled(); err != nil {
 		return nil, err
 	}
 	if a.Taper != nil {

@@ -53,8 +53,10 @@ func (o Options) settled() (Options, error) {
 	taper := strings.ToLower(o.Taper)
 	_, known := cosineTapers[taper]
 	switch {
-	case o.NFFT < 1 || o.NFFT > longestWindow:
+	case o.NFFT < 1:
 		return o, badArgument("nfft is %d; it must be the number of samples in a window, at least 1.", o.NFFT)
+	case o.NFFT > longestWindow:
+		return o, badArgument("nfft is %d, which is longer than any signal.", o.NFFT)
 	case o.Hop < 0:
 		return o, badArgument("hop is %d; it must be positive.", o.Hop)
 	case o.Output < Stack || o.Output > Bicoherence:
@@ -84,12 +86,13 @@ func (o Options) settled() (Options, error) {
 
 // Shape returns the number of windows in a signal, and of bins along each side of a result.
 func (o Options) Shape(samples int) (windows, bins int, err error) {
-	if o, err = o.settled(); err != nil {
-		return 0, 0, err
-	}
-	if samples < o.NFFT {
+	// This comes first: a narrower range of bins, which settled might advise, would not help.
+	if 0 < o.NFFT && o.NFFT <= longestWindow && samples < o.NFFT {
 		return 0, 0, badArgument("the signal has %d samples, fewer than one window of nfft = %d. Lower nfft, or pad it.",
 			samples, o.NFFT)
+	}
+	if o, err = o.settled(); err != nil {
+		return 0, 0, err
 	}
 	return (samples-o.NFFT)/o.Hop + 1, o.Bins, nil
 }
@@ -102,5 +105,5 @@ func (o Options) Frequencies(sampleRate float64) (bins int, at func(index int) f
 	if !(sampleRate > 0) || math.IsInf(sampleRate, 0) {
 		return 0, nil, badArgument("the sample rate is %g; it must be positive and finite.", sampleRate)
 	}
-	return o.Bins, func(index int) float64 { return float64(o.FirstBin+index) * (sampleRate / float64(o.NFFT)) }, nil
+	return o.Bins, func(index int) float64 { return float64(o.FirstBin+index) * sampleRate / float64(o.NFFT) }, nil
 }

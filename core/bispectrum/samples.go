@@ -7,14 +7,20 @@ import (
 
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/taps"
 )
 
 // load converts a row's values from an offset on, and scales them.
 func load(to []float64, from array.Matrix, offset int, scale float64) {
-	if from.DType == array.Float32 {
-		loadAs[float32](to, from.At(0, offset), from.ColStride, scale)
-	} else {
-		loadAs[float64](to, from.At(0, offset), from.ColStride, scale)
+	switch at, narrow := from.At(0, offset), from.DType == array.Float32; {
+	case narrow && from.ColStride == 4 && scale == 1:
+		taps.Widen(to, unsafe.Slice((*float32)(at), len(to)))
+	case narrow:
+		loadAs[float32](to, at, from.ColStride, scale)
+	case from.ColStride == 8:
+		taps.Scale(to, unsafe.Slice((*float64)(at), len(to)), scale)
+	default:
+		loadAs[float64](to, at, from.ColStride, scale)
 	}
 }
 

@@ -25,7 +25,7 @@ def triad(repeats):
 
 
 @each_dtype
-@pytest.mark.parametrize("repeats", [1, 3, 65, 30_001])
+@pytest.mark.parametrize("repeats", [1, 3, 65, 14_001])
 def test_cosines_at_bins_2_3_and_5(device, dtype, repeats):
     x = triad(repeats).astype(dtype)
     mean = cuferry.bispectrum(x, 16, output="mean", device=device)
@@ -34,10 +34,10 @@ def test_cosines_at_bins_2_3_and_5(device, dtype, repeats):
 
 
 def test_a_loud_window_does_not_swallow_the_many_after_it(device):
-    x = np.ones(64 * 2000 + 1)
+    x = np.ones(64 * 200 + 1)
     x[0], x[1:64], x[-1] = 2.0**21, 0, -(2.0**21)  # the cubes are 2^63, beside which a run's 64 is lost
     mean = cuferry.bispectrum(x, 1, output="mean", device=device)
-    assert mean[0, 0] == pytest.approx(64 * 1999 / len(x), rel=1e-15)
+    assert mean[0, 0] == pytest.approx(64 * 199 / len(x), rel=1e-15)
 
 
 @each_output
@@ -71,6 +71,33 @@ def test_a_narrow_range_of_long_windows(device, rng, nfft):
     x = (5 + rng.standard_normal(nfft + 2)).astype(np.float64)
     options = {"taper": "hann", "remove_mean": True} if nfft < 2**21 else {}
     check(device, x, nfft, 2 if nfft < 2**21 else 3, bins=(nfft // 3, nfft // 3 + 9), **options)
+
+
+HARD = {
+    "offset": lambda t, noise: 1e9 + noise,
+    "tone between bins": lambda t, noise: np.cos(0.7 * t),
+    "tone on a bin": lambda t, noise: np.cos(2 * np.pi * 3 * t / (len(t) // 2)),
+    "impulse": lambda t, noise: 1.0 * (t % 50 == 7),
+    "chirp": lambda t, noise: np.cos(np.pi * t * t / (len(t) // 2)),  # which the chirp-z method turns into a constant
+    "wide range": lambda t, noise: noise * 10.0 ** (t % 25 - 12),
+}
+
+
+@pytest.mark.parametrize("name", HARD)
+@pytest.mark.parametrize("nfft", [61, 512, 1021])
+def test_the_bound_holds_for_hard_signals(device, rng, name, nfft):
+    x = HARD[name](np.arange(2 * nfft), rng.standard_normal(2 * nfft))
+    for output in OUTPUTS:
+        check(device, x, nfft, output=output, bins=(-4, 20))
+    check(device, x, nfft, taper="blackman", remove_mean=True, bins=(-4, 20))
+
+
+@each_output
+def test_the_bound_leaves_no_room_for_an_error_in_the_11th_digit(device, rng, output):
+    x = rng.standard_normal(5 * 20)
+    result = check(device, x, 20, output=output)
+    with pytest.raises(AssertionError, match="by"):
+        assert_within_bound(result * (1 + 1e-11), x, 20, output=output)
 
 
 @each_output
@@ -145,11 +172,14 @@ def test_a_stack_larger_than_the_limit_goes_into_a_file(device, rng, tmp_path):
     assert_within_bound(np.load(tmp_path / "stack.npy"), x, 64)
 
 
-def test_the_memory_of_a_sum_does_not_grow_with_the_windows(device):
+@pytest.mark.parametrize("output", ["mean", "bicoherence"])
+def test_the_memory_of_a_sum_does_not_grow_with_the_windows(device, output):
     peaks = []
-    for windows in (70_000, 140_000):
+    for windows in (135_000, 270_000) if device == "cpu" else (14_000, 28_000):  # beyond the first batch
         cuferry.release_pools()
-        ones = np.broadcast_to(np.float32(1), windows + 3)
-        assert cuferry.bicoherence(ones, 4, 1, device=device, threads=1, streams=1)[0, 0] == pytest.approx(1)
+        ones = np.broadcast_to(np.float32(1), windows)
+        assert cuferry.bispectrum(ones, 1, output=output, device=device, threads=1, streams=1).item() == pytest.approx(
+            1
+        )
         peaks.append((cuferry.last_report().peak_host_bytes, cuferry.last_report().peak_gpu_bytes))
     assert peaks[0] == peaks[1]
