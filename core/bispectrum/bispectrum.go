@@ -150,7 +150,7 @@ func (p *problem) narrow() bool { return p.signals[0].DType == array.Float32 }
 
 // spectraSeconds returns what one window's spectra take on one core.
 func (s shape) spectraSeconds() float64 {
-	const perValue, perWindow = 1e-9, 50e-9 // to load a sample or place a bin; to start
+	const perValue, perWindow = 2e-9, 150e-9 // to load a sample or place a bin; to start
 	transforms := float64(s.NFFT) * math.Log2(float64(2*s.NFFT)) / fft.Speed()
 	if !hasPlainFFT(s.NFFT) {
 		transforms *= 8
@@ -163,7 +163,14 @@ func (s shape) spectraSeconds() float64 {
 }
 
 // productSeconds returns what one window's products take on one core.
-func (s shape) productSeconds() float64 { return s.products() / triples.Best().Speed }
+func (s shape) productSeconds() float64 {
+	// Beside a product that is summed in a register, one that is stored and copied out takes three times as long.
+	effort := [...]float64{Stack: 3, Magnitude: 1.5, Mean: 1, Bicoherence: 2}[s.Output]
+	return effort * s.products() / triples.Best().Speed
+}
+
+// finishSeconds returns what turning the totals into the result takes on one core.
+func (s shape) finishSeconds() float64 { return 15e-9 * float64(s.Bins*s.Bins) }
 
 func (p *problem) cost() device.Cost {
 	const instructions = 10 // for a product
@@ -176,6 +183,7 @@ func (p *problem) cost() device.Cost {
 	cost.HostSeconds = windows * p.spectraSeconds()
 	cost.Staged = windows * float64(p.record.bytes())
 	if p.Output.summed() {
+		cost.CPUSeconds, cost.HostSeconds = cost.CPUSeconds+p.finishSeconds(), cost.HostSeconds+p.finishSeconds()
 		cost.Staged += 2 * float64(p.totalsBytes(p.tiles.count())) * math.Ceil(windows/float64(p.batch()))
 	} else {
 		cost.Moved *= array.Bytes(p.windows)

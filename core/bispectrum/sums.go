@@ -60,10 +60,9 @@ func (s *sums) eachBatch(batch int, use func(records []float64, windows span) er
 const blockRows, blockCols = 32, 64
 
 func finish[T triples.Float](s *sums) error {
-	const secondsEach = 8e-9
 	bins, down := span{0, s.Bins}, array.CeilDiv(s.Bins, blockRows)
 	work := pipeline.Work{
-		Chunks: down * array.CeilDiv(s.Bins, blockCols), Seconds: float64(s.Bins*s.Bins) * secondsEach,
+		Chunks: down * array.CeilDiv(s.Bins, blockCols), Seconds: s.finishSeconds(),
 		Scratch: s.dtype.Bytes(blockRows * blockCols),
 	}
 	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {

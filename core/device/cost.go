@@ -13,7 +13,7 @@ type Cost struct {
 	// Moved is the input and output together. The host's cores copy it on either device.
 	Moved array.Bytes
 	// HostSeconds is the part of CPUSeconds that stays on the host when a GPU is used, and Staged the further
-	// bytes that then cross the bus.
+	// bytes that are then copied and cross the bus. Neither overlaps the rest.
 	HostSeconds, Staged float64
 }
 
@@ -40,7 +40,7 @@ func (c Cost) OnCPU(threads int) float64 {
 
 // OnGPU returns the expected seconds once CUDA has started. Kernels, bus and host copies overlap.
 func (c Cost) OnGPU(g *GPU, threads int) float64 {
-	host := c.HostSeconds/float64(threads) + c.Staged/min(g.busRate(), copyRate*float64(threads))
+	host := c.HostSeconds/float64(threads) + c.Staged/copyRate/float64(min(threads, copyCores)) + c.Staged/g.busRate()
 	return gpuLatency + host + max(c.KernelSeconds(g), c.TransferSeconds(g, threads))
 }
 

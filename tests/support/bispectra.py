@@ -19,39 +19,51 @@ def _spectra(x, nfft, hop, taper, remove_mean):
     return spectra, (8 * np.log2(nfft) + nfft / 16384 + 32) * U * np.sqrt(nfft) * norms[:, :, None]
 
 
-def _with_bound(real, x, nfft, hop=None, output="stack", *, y=None, z=None, taper=None, remove_mean=False, bins=None):
-    """Return the result, and how far off each value may be before it is rounded."""
+def _factors(real, x, nfft, hop=None, *, y=None, z=None, taper=None, remove_mean=False, bins=None):
+    """Return X[j], Y[k] and Z[j + k], ready to broadcast, each with how far off it may be."""
     j = np.arange(*(bins or (0, nfft)))[:, None]
     first = _spectra(x.astype(real), nfft, hop, taper, remove_mean)
     others = (first if s is None else _spectra(s.astype(real), nfft, hop, taper, remove_mean) for s in (y, z))
     (a, ea), (b, eb), (c, ec) = first, *others
-    a, b, c = a[:, j % nfft], b[:, j.T % nfft], c[:, (j + j.T) % nfft]
-    stack, pair = a * b * c.conj(), np.abs(a) * np.abs(b)
-    pair_bound = (np.abs(a) + ea) * (np.abs(b) + eb) - pair
-    bound = (pair + pair_bound) * (np.abs(c) + ec) * (1 + (200 if output == "mean" else 8) * U) - np.abs(stack)
-    if output != "bicoherence":
-        results = {"stack": stack, "magnitude": np.abs(stack), "mean": stack.mean(axis=0)}
-        return results[output], bound.mean(axis=0) if output == "mean" else bound
-
-    def ratio(top, bottom):
-        return np.divide(top, bottom, out=np.zeros_like(bottom), where=bottom != 0)
-
-    def power(values):
-        return (np.abs(values) ** 2).sum(axis=0)
-
-    # It is the squared cosine between two vectors, and an error turns each by about its relative size.
-    turned = np.sqrt(ratio(power(pair_bound), power(pair))) + np.sqrt(ratio(power(ec), power(c)))
-    noise = (power(pair) == 0) | (power(c) == 0)  # where the exact value is 0/0, rounding may give anything
-    return ratio(np.abs(stack.sum(axis=0)) ** 2, power(pair) * power(c)), 2 * turned + 600 * U + noise
+    return (a[:, j % nfft], b[:, j.T % nfft], c[:, (j + j.T) % nfft]), (ea, eb, ec)
 
 
-def reference(*arguments, **options):
+def _ratio(top, bottom):
+    return np.divide(top, bottom, out=np.zeros_like(bottom), where=bottom != 0)
+
+
+def _power(values):
+    return (np.abs(values) ** 2).sum(axis=0)
+
+
+def _result(output, a, b, c):
+    stack = a * b * c.conj()
+    if output == "bicoherence":
+        return _ratio(np.abs(stack.sum(axis=0)) ** 2, _power(a * b) * _power(c))
+    return {"stack": np.asarray, "magnitude": np.abs, "mean": lambda b: b.mean(axis=0)}[output](stack)
+
+
+def _bound(output, factors, errors):
+    """Return how far off each value may be before it is rounded."""
+    (a, b, c), (ea, eb, ec) = map(np.abs, factors), errors
+    pair, pair_bound = a * b, a * eb + b * ea + ea * eb
+    if output == "bicoherence":
+        # It is the squared cosine between two vectors, and an error turns each by about its relative size.
+        turned = np.sqrt(_ratio(_power(pair_bound), _power(pair))) + np.sqrt(_ratio(_power(ec), _power(c)))
+        noise = (_power(pair) == 0) | (_power(c) == 0)  # where the exact value is 0/0, rounding may give anything
+        return 2 * turned + 600 * U + noise
+    bound = (pair + pair_bound) * (c + ec) * (1 + (200 if output == "mean" else 8) * U) - pair * c
+    return bound.mean(axis=0) if output == "mean" else bound
+
+
+def reference(x, nfft, hop=None, output="stack", **options):
     """Return the result in float64, which is quicker."""
-    return _with_bound(np.float64, *arguments, **options)[0]
+    return _result(output, *_factors(np.float64, x, nfft, hop, **options)[0])
 
 
-def assert_within_bound(result, *arguments, **options):
-    expected, bound = _with_bound(np.longdouble, *arguments, **options)
+def assert_within_bound(result, x, nfft, hop=None, output="stack", **options):
+    factors, errors = _factors(np.longdouble, x, nfft, hop, **options)
+    expected, bound = _result(output, *factors), _bound(output, factors, errors)
     assert result.shape == expected.shape
     assert np.iscomplexobj(result) == np.iscomplexobj(expected)
     limits = np.finfo(result.dtype)

@@ -44,7 +44,7 @@ func RowsOf[T Float](k *Kernel) Rows[T] {
 // Kernels lists those that this processor can run, fastest first. The last is always the plain Go twin.
 func Kernels() []*Kernel {
 	return append(vectorKernels(), &Kernel{
-		"Go", 0.5e9, fold, 1, 1, sumProducts, sumPowers,
+		"Go", 0.3e9, fold, 1, 1, sumProducts, sumPowers,
 		Rows[float32]{products[float32], magnitudes[float32]}, Rows[float64]{products[float64], magnitudes[float64]},
 	})
 }
