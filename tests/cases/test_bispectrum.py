@@ -183,3 +183,18 @@ def test_the_memory_of_a_sum_does_not_grow_with_the_windows(device, output):
         )
         peaks.append((cuferry.last_report().peak_host_bytes, cuferry.last_report().peak_gpu_bytes))
     assert peaks[0] == peaks[1]
+
+
+@pytest.mark.parametrize(
+    ("nfft", "options"),
+    [
+        (64, {"output": "mean"}),
+        (64, {"output": "bicoherence"}),
+        (2**40 - 1, {"bins": (0, 4)}),
+        (2**40 - 1, {"bins": (0, 4), "remove_mean": True}),
+    ],
+)
+def test_hours_of_windows_or_of_one_window_can_be_stopped(device, nfft, options):
+    with pytest.raises(cuferry.TimeLimitError):
+        cuferry.bispectrum(np.broadcast_to(1.0, 2**40), nfft, device=device, time_limit=0.03, **options)
+    check(device, triad(2), 16)
