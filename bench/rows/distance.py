@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import distance
 from sklearn.metrics import pairwise
+from sklearn.neighbors import NearestNeighbors
 
 import cuferry
 from harness import Contest, Row, peer_module
@@ -18,17 +19,18 @@ def _points(rows: int, columns: int) -> NDArray[Any]:
     return np.random.default_rng(rows).standard_normal((rows, columns))
 
 
-def _check(x: NDArray[Any], result: NDArray[Any]) -> None:
+def _check(x: NDArray[Any], result: NDArray[Any], metric: str = "euclidean") -> None:
     """Compare with SciPy where 200 random rows cross 200 random columns, and at the corners."""
     rng = np.random.default_rng()
     rows, columns = (np.append(rng.integers(len(x), size=200), [0, -1]) for _ in range(2))
-    np.testing.assert_allclose(result[np.ix_(rows, columns)], distance.cdist(x[rows], x[columns]), 1e-13)
+    expected = distance.cdist(x[rows], x[columns], metric)
+    np.testing.assert_allclose(result[np.ix_(rows, columns)], expected, 1e-13 if x.dtype == np.float64 else 1e-5)
 
 
-def _torch(x: NDArray[Any]) -> object:
+def _torch(x: NDArray[Any], p: float = 2) -> object:
     torch = peer_module("torch")
     points = torch.from_numpy(x).cuda()
-    return torch.cdist(points, points).cpu().numpy()
+    return torch.cdist(points, points, p).cpu().numpy()
 
 
 def _by_products(array_module: Any, x: Any) -> Any:  # noqa: ANN401
@@ -82,6 +84,59 @@ def _on_cpu(rows: int, columns: int) -> Contest:
     return Contest(partial(cuferry.distance_matrix, x, device="cpu"), peers, partial(_check, x), 8 * rows * rows)
 
 
+def _cityblock(rows: int, columns: int) -> Contest:
+    x = _points(rows, columns).astype(np.float32)
+    return Contest(
+        partial(cuferry.distance_matrix, x, "cityblock"),
+        {"PyTorch": partial(_torch, x, 1)},
+        partial(_check, x, metric="cityblock"),
+        fresh_bytes=4 * rows * rows,
+    )
+
+
+def _condensed(rows: int, columns: int, metric: str, device: str) -> Contest:
+    x = _points(rows, columns)
+
+    def check(result: NDArray[Any]) -> None:
+        for i in [0, *np.random.default_rng().integers(rows - 1, size=8), rows - 2]:
+            expected = distance.cdist(x[i : i + 1], x[i + 1 :], metric)[0]
+            np.testing.assert_allclose(result[i * (2 * rows - i - 1) // 2 :][: len(expected)], expected, 1e-13)
+
+    def with_torch() -> object:
+        torch = peer_module("torch")
+        return torch.pdist(torch.from_numpy(x).cuda()).cpu().numpy()
+
+    peers: dict[str, Any] = (
+        {"SciPy": partial(distance.pdist, x, metric)} if device == "cpu" else {"PyTorch": with_torch}
+    )
+    return Contest(partial(cuferry.pdist, x, metric, device=device), peers, check, 4 * rows * (rows - 1))
+
+
+def _nearest(rows: int, columns: int, device: str, k: int = 10) -> Contest:
+    x = _points(rows, columns).astype(np.float32)
+    sample = np.append(np.random.default_rng().integers(rows, size=30), [0, -1])
+    all_distances = distance.cdist(x[sample], x)
+    expected = np.sort(all_distances)[:, :k]
+
+    def check(result: tuple[NDArray[Any], NDArray[Any]]) -> None:
+        distances, indices = result
+        np.testing.assert_array_equal(indices[:, 0], np.arange(rows))
+        np.testing.assert_allclose(distances[sample], expected, 1e-5)
+        np.testing.assert_allclose(np.take_along_axis(all_distances, indices[sample], 1), expected, 1e-5)
+
+    def with_torch() -> object:
+        torch = peer_module("torch")
+        points = torch.from_numpy(x).cuda()
+        parts = [torch.cdist(block, points).topk(k, largest=False) for block in points.split(4096)]
+        return [torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True)]
+
+    def with_scikit_learn() -> object:
+        return NearestNeighbors(n_neighbors=k, algorithm="brute").fit(x).kneighbors(x)
+
+    peers = {"scikit-learn": with_scikit_learn} if device == "cpu" else {"PyTorch": with_torch}
+    return Contest(partial(cuferry.nearest, x, x, k, device=device), peers, check)
+
+
 ROWS = [
     Row("distance f64 16384x128", True, 15, partial(_plain, 16384, 128)),
     Row("distance f64 8192x1024", True, 15, partial(_plain, 8192, 1024)),
@@ -90,4 +145,9 @@ ROWS = [
     Row("distance f64 16384x128, pinned", True, 1.1, partial(_pinned, 16384, 128)),
     Row("distance f64 8192x1024, pinned", True, 1, partial(_pinned, 8192, 1024)),
     Row("distance f64 4096x128, CPU", False, 2, partial(_on_cpu, 4096, 128)),
+    Row("cityblock f32 16384x128", True, 15, partial(_cityblock, 16384, 128)),
+    Row("cityblock f64 4096x128, condensed, CPU", False, 5, partial(_condensed, 4096, 128, "cityblock", "cpu")),
+    Row("pdist f64 16384x128", True, None, partial(_condensed, 16384, 128, "euclidean", "auto")),
+    Row("10 nearest f32 200000x64", True, 4, partial(_nearest, 200_000, 64, "auto")),
+    Row("10 nearest f32 20000x64, CPU", False, 2, partial(_nearest, 20_000, 64, "cpu")),
 ]

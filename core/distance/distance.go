@@ -156,6 +156,7 @@ func (p problem) shape() shape {
 	return shape{
 		rows: p.x.Rows, cols: p.y.Rows, columns: p.x.Cols, dtype: p.working,
 		morePasses: len(p.passes) - 1, weighted: p.weighted(),
+		folded: p.passes[0].term != pairs.Squares && (p.root || p.x.Cols > pairs.Run),
 	}
 }
 

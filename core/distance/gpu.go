@@ -186,15 +186,23 @@ func (s *gpuSummer) sum(t tile, p pass, part slab, sums device.Buffer) error {
 		carry = sums
 	}
 	runs := max(1, array.CeilDiv(part.columns, pairs.Run))
-	if runs == 1 {
+	folds := runs > 1 || s.plan.folded
+	if !folds && p.term == pairs.Squares {
 		partials = device.Buffer{}
+	} else if !folds {
+		partials = sums
 	}
 	destination := []pipeline.Arg{
 		pipeline.Ptr(carry), pipeline.Ptr(sums), pipeline.Bool(part.opens), pipeline.Bool(part.closes), pipeline.Bool(s.root),
 	}
 	module, name, kernel := metricsModule, p.term.String(), s.plan.kernel(p.term)
-	if p.term == pairs.Squares {
+	switch p.term {
+	case pairs.Squares:
 		module, name = squaresModule, "distance"
+	case pairs.Absolute:
+		p.a = -1
+	case pairs.Total:
+		name, p.a = pairs.Absolute.String(), 1
 	}
 	err := l.Launch(pipeline.Grid{
 		Module: module, Kernel: name + "_" + kernel.name + "_" + s.working.String(),
@@ -207,7 +215,7 @@ func (s *gpuSummer) sum(t tile, p pass, part slab, sums device.Buffer) error {
 			pipeline.Ptr(partials),
 		}, destination...),
 	})
-	if err != nil || runs == 1 {
+	if err != nil || !folds {
 		return err
 	}
 	if p.term != pairs.Largest {

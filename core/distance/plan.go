@@ -1,6 +1,8 @@
 package distance
 
 import (
+	"slices"
+
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/pairs"
@@ -27,6 +29,8 @@ type kernelTile struct {
 }
 
 var largeKernel, smallKernel = kernelTile{"large", 64, 128}, kernelTile{"small", 16, 16}
+
+var smallOnly = []pairs.Term{pairs.Either, pairs.Canberra, pairs.Power, pairs.Divergence}
 
 // planCPU gives each thread several tiles, so that they all finish together.
 func planCPU(s shape, threads int) tiling {
@@ -203,7 +207,7 @@ func (p gpuPlan) buffers() pipeline.Plan {
 	if p.dtype == array.Float32 && p.columns > pairs.Run { // float64 carries its sums in the result
 		own[ownCarry] = array.Float64.Bytes(tilePairs)
 	}
-	if p.runs > 1 {
+	if p.runs > 1 || p.folded {
 		own[ownPartials] = p.dtype.Bytes(tilePairs * p.runs)
 	}
 	if p.xResident {
@@ -220,12 +224,12 @@ func (p gpuPlan) buffers() pipeline.Plan {
 }
 
 // kernel returns the small kernel where the large one would be mostly padding. The small one is about a
-// quarter as efficient, except for the terms that spend their time on arithmetic, which have no other.
+// quarter as efficient. Some terms have no other.
 func (p gpuPlan) kernel(term pairs.Term) kernelTile {
 	padded := func(k kernelTile) int {
 		return array.RoundUp(p.tiling.tileRows, k.rows) * array.RoundUp(p.tiling.tileCols, k.cols)
 	}
-	if term >= pairs.Canberra || 4*padded(smallKernel) <= padded(largeKernel) {
+	if slices.Contains(smallOnly, term) || 4*padded(smallKernel) <= padded(largeKernel) {
 		return smallKernel
 	}
 	return largeKernel

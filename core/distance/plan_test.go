@@ -56,6 +56,7 @@ func drawJob(t *rapid.T) (shape, pipeline.Limits) {
 		rows: drawLength(t, "rows", 24), cols: drawLength(t, "cols", 24), columns: drawLength(t, "columns", 28) - 1,
 		dtype:      rapid.SampledFrom([]array.DType{array.Float32, array.Float64}).Draw(t, "dtype"),
 		morePasses: rapid.IntRange(0, 3).Draw(t, "more passes"), weighted: rapid.Bool().Draw(t, "weighted"),
+		folded: rapid.Bool().Draw(t, "folded"),
 	}
 	return s, pipeline.Limits{
 		Memory: 40*array.KiB + array.Bytes(drawLength(t, "memory", 37)),

@@ -11,6 +11,8 @@ type shape struct {
 	condensed  bool
 	morePasses int // after the first
 	weighted   bool
+	// folded says that the tiled kernel can neither carry sums nor take roots, and that the metric needs one of those.
+	folded bool
 }
 
 // tile is a rectangle of the result.

@@ -3,7 +3,8 @@
 #include "distance_tile.cuh"
 
 struct Squares : Term {
-    static constexpr bool UNROLLED = true;
+    static constexpr int UNROLLED = DEPTH;
+    static constexpr bool FINISHES = true;
     template <class T>
     __device__ static T add(T sum, T x, T y, Given<T>) {
         return fma(x - y, x - y, sum);

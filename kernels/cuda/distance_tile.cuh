@@ -31,8 +31,11 @@ struct Given {
 
 // A term says how one column adds to a pair's sum. This is what most have in common.
 struct Term {
-    // Unrolling gains a quarter and costs much code, so only the most used terms have it.
-    static constexpr bool UNROLLED = false, SCALED = false;
+    // Columns in one turn of the inner loop. More gain up to a quarter, and cost the compiler much time.
+    static constexpr int UNROLLED = 1;
+    // So does finishing the sums in the tiled kernel. Without that, it only leaves them in `partials`.
+    static constexpr bool FINISHES = false;
+    static constexpr bool SCALED = false;
     __device__ static double join(double runs, double run) { return runs + run; }
 };
 
@@ -151,9 +154,14 @@ __device__ void sum_tile(long long block, const T* x, long long x_pitch, const T
         const int next = done + DEPTH, depth = min(DEPTH, length - done), column = run * RUN + done;
         x_panel.fetch(x + next, x_pitch, rows - top, length - next);
         y_panel.fetch(y + next, y_pitch, cols - left, length - next);
-        if (Kind::UNROLLED && next <= length) {
+        if (Kind::UNROLLED > 1 && next <= length) {
+#pragma unroll 1
+            for (int k = 0; k < DEPTH; k += Kind::UNROLLED) {
 #pragma unroll
-            for (int k = 0; k < DEPTH; k++) sums.accumulate(x_shared[k], y_shared[k], with, column + k);
+                for (int i = 0; i < Kind::UNROLLED; i++) {
+                    sums.accumulate(x_shared[k + i], y_shared[k + i], with, column + k + i);
+                }
+            }
         } else {
 #pragma unroll 1
             for (int k = 0; k < depth; k++) sums.accumulate(x_shared[k], y_shared[k], with, column + k);
@@ -169,7 +177,7 @@ __device__ void sum_tile(long long block, const T* x, long long x_pitch, const T
             const int row = top + sums.row(i), col = left + sums.col(j);
             if (row >= rows || col >= cols) continue;
             const int pair = row * cols + col;
-            if (partials) {
+            if (!Kind::FINISHES || partials) {
                 partials[run * rows * cols + pair] = sums.of[i][j];
             } else {
                 destination.add(pair, sums.of[i][j]);

@@ -11,13 +11,10 @@ struct WeightedSquares : Term {
     ADD { return fma(given.weight * (x - y), x - y, sum); }
 };
 
+// With a = -1 this is Absolute, and with a = 1 it is Total.
 struct Absolute : Term {
-    static constexpr bool UNROLLED = true;
-    ADD { return fma(given.weight, fabs(x - y), sum); }
-};
-
-struct Total : Term {
-    ADD { return fma(given.weight, fabs(x + y), sum); }
+    static constexpr int UNROLLED = 4;
+    ADD { return fma(given.weight, fabs(fma(given.a, y, x)), sum); }
 };
 
 struct Largest : Term {
@@ -72,12 +69,11 @@ struct Divergence : Term {
 
 BOTH_SHAPES(weighted_squares, WeightedSquares)
 BOTH_SHAPES(absolute, Absolute)
-BOTH_SHAPES(total, Total)
 BOTH_SHAPES(largest, Largest)
 BOTH_SHAPES(unequal, Unequal)
-BOTH_SHAPES(either, Either)
 BOTH_SHAPES(cell, Cell)
-// These spend their time on arithmetic, so a large tile would save them nothing.
+// The first of these is too rare for a large tile, and the others spend their time on arithmetic.
+SUM_KERNELS(either_small, Small, Either)
 SUM_KERNELS(canberra_small, Small, Canberra)
 SUM_KERNELS(power_small, Small, Power)
 SUM_KERNELS(divergence_small, Small, Divergence)

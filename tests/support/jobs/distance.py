@@ -1,7 +1,10 @@
+from functools import partial
+
 import numpy as np
 from scipy.spatial import distance
 
 import cuferry
+from support import metrics
 from support.jobs.job import Job
 
 
@@ -25,10 +28,49 @@ def _square(name, m, d):
     )
 
 
-SMALL = [_cdist("cdist", 70, 45, 300, np.float32), _square("distance_matrix", 200, 5)]
-MEDIUM = [_square("distance_matrix-many-rows", 1500, 200), _cdist("cdist-long-rows", 5, 7, 100_000, np.float32)]
+def _pdist(name, metric, m, d, dtype, weighted=False):
+    parameters = metrics.usual(metric) | ({"w": np.linspace(0, 2, d)} if weighted else {})
+    return Job(
+        name,
+        lambda rng: (metrics.points(rng, metric, m, d, dtype),),
+        partial(cuferry.pdist, metric=metric, **parameters),
+        lambda x: metrics.reference(x, None, metric, **parameters),
+        rtol=1000 * np.finfo(dtype).eps,
+    )
+
+
+def _nearest(name, metric, m, n, d, dtype=np.float64):
+    """On small integers, so that the distances are exact and many are equal."""
+    return Job(
+        name,
+        lambda rng: tuple(rng.integers(0, 9, (rows, d)).astype(dtype) for rows in (m, n)),
+        partial(cuferry.nearest, k=3, metric=metric),
+        lambda queries, points: metrics.stable_nearest(distance.cdist(queries, points, metric), 3),
+    )
+
+
+SMALL = [
+    _cdist("cdist", 70, 45, 300, np.float32),
+    _square("distance_matrix", 200, 5),
+    _nearest("nearest", "sqeuclidean", 64, 512, 4, np.float32),
+]
+MEDIUM = [
+    _square("distance_matrix-many-rows", 1500, 200),
+    _cdist("cdist-long-rows", 5, 7, 100_000, np.float32),
+    _pdist("pdist-braycurtis", "braycurtis", 300, 257, np.float64, weighted=True),
+    _nearest("nearest-filtered", "sqeuclidean", 400, 2500, 64),
+]
 SANITIZE = [
-    _cdist(f"cdist-{m}x{n}x{d}-{dtype}", m, n, d, dtype)
-    for m, n, d in [(65, 129, 530), (3, 17, 1100)]
+    job
     for dtype in ("float32", "float64")
+    for job in [
+        *(_cdist(f"cdist-{m}x{n}x{d}-{dtype}", m, n, d, dtype) for m, n, d in [(65, 129, 530), (3, 17, 1100)]),
+        *(
+            _pdist(f"pdist-{metric}-{m}x{d}-{dtype}", metric, m, d, dtype, weighted=True)
+            for metric in ("euclidean", "braycurtis", "minkowski", "canberra", "valuejaccard", "yule")
+            for m, d in [(70, 19), (9, 530)]
+        ),
+        _pdist(f"pdist-jensenshannon-{dtype}", "jensenshannon", 20, 19, dtype),
+        *(_nearest(f"nearest-{metric}-{dtype}", metric, 70, 700, 9, dtype) for metric in ("sqeuclidean", "cityblock")),
+    ]
 ]
