@@ -12,7 +12,17 @@ import (
 func Copy(dst, src Matrix) { transfer(dst, src, move.Copy) }
 
 // Stream is Copy for data that will not be read soon: where it can, it writes past the caches.
-func Stream(dst, src Matrix) { transfer(dst, src, move.Stream) }
+func Stream(dst, src Matrix) {
+	if !dst.RowsContiguous() {
+		dst, src = dst.T(), src.T()
+	}
+	crosswise := dst.RowsContiguous() && !src.RowsContiguous() && src.T().RowsContiguous()
+	if crosswise && dst.Rows >= relayRows/2 && dst.DType.Bytes(dst.Cols) >= relayWidth {
+		streamTransposed(dst, src)
+		return
+	}
+	transfer(dst, src, move.Stream)
+}
 
 func transfer(dst, src Matrix, copyRun func(dst, src unsafe.Pointer, bytes int)) {
 	size := dst.DType.Size()
