@@ -1,4 +1,4 @@
-"""Back ends, and tests that need a process of their own. tests/README.md says how the suite is laid out."""
+"""Back ends, and tests that need a process of their own. docs/architecture.md says how the suite is laid out."""
 
 import os
 import subprocess
