@@ -4,21 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import importlib
-import os
 import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 import cuferry
+from ceilings import Needs, ceiling
 
 REPEATS = 5
-# Below this many bytes, Python's threads would be timed rather than the copy.
-LEAST_FILL = 64 << 20
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,8 +22,7 @@ class Contest:
     ours: Callable[[], Any]
     peers: dict[str, Callable[[], Any]]
     check: Callable[[Any], None]
-    fresh_bytes: int = 0
-    """The size of the result if it is a fresh array: the host cannot fill one faster than `fill_seconds`."""
+    needs: Needs
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +33,7 @@ class Row:
     needs_gpu: bool
     target: float | None
     prepare: Callable[[], Contest]
+    most_gpu_mib: int = 512
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,7 +47,9 @@ class Result:
     report: cuferry.Report
     peer: str | None
     peer_seconds: float | None
-    ceiling_seconds: float | None
+    ceiling: str
+    ceiling_seconds: float
+    most_gpu_mib: int
 
 
 def timed(job: Callable[[], Any], check: Callable[[Any], None] | None = None) -> float:
@@ -71,11 +67,10 @@ def measure(row: Row, *, with_peers: bool) -> Result:
     contest = row.prepare()
     ours = [timed(contest.ours, contest.check) for _ in range(1 + REPEATS)][1:]
     report = cuferry.last_report()
-    ceiling = fill_seconds(contest.fresh_bytes) if contest.fresh_bytes >= LEAST_FILL else None
-    peer, peer_seconds = fastest(contest.peers if with_peers else {})
-    return Result(
-        row.name, row.target, statistics.median(ours), (min(ours), max(ours)), report, peer, peer_seconds, ceiling
-    )
+    bound = ceiling(contest.needs, on_gpu=report.gpus > 0)
+    peer = fastest(contest.peers if with_peers else {})
+    spread = min(ours), max(ours)
+    return Result(row.name, row.target, statistics.median(ours), spread, report, *peer, *bound, row.most_gpu_mib)
 
 
 def fastest(peers: dict[str, Callable[[], Any]]) -> tuple[str | None, float | None]:
@@ -96,27 +91,6 @@ def fastest(peers: dict[str, Callable[[], Any]]) -> tuple[str | None, float | No
         if runs[0] < 2 * best
     }
     return min(medians.items(), key=lambda item: item[1])
-
-
-def fill_seconds(size: int) -> float:
-    """Return the time that all cores take merely to copy that many bytes into a fresh array."""
-    cores = len(os.sched_getaffinity(0))
-    # As the staging memory is, each core's source is small and used again and again.
-    sources = np.ones((cores, 4 << 20), np.uint8)
-
-    def copy(part: NDArray[np.uint8], source: NDArray[np.uint8]) -> None:
-        for start in range(0, len(part), len(source)):
-            piece = part[start : start + len(source)]
-            piece[:] = source[: len(piece)]
-
-    with ThreadPoolExecutor(cores) as pool:
-
-        def fill() -> object:
-            fresh = np.empty(size, np.uint8)
-            list(pool.map(copy, np.array_split(fresh, cores), sources))
-            return fresh
-
-        return statistics.median(timed(fill) for _ in range(REPEATS))
 
 
 def peer_module(name: str) -> Any:  # noqa: ANN401

@@ -11,6 +11,7 @@ import pkgutil
 import re
 from pathlib import Path
 
+import ceilings
 import cuferry
 import rows
 from harness import Result, Row, measure
@@ -19,7 +20,7 @@ ROWS: list[Row] = [
     row for found in pkgutil.iter_modules(rows.__path__) for row in importlib.import_module(f"rows.{found.name}").ROWS
 ]
 
-# A GPU row also counts as met at this share of the time that the host needs merely to copy its result into place.
+# A GPU row also counts as met at this share of its ceiling.
 CEILING_SHARE = 0.85
 
 
@@ -29,7 +30,7 @@ def line(result: Result) -> str:
     text = (
         f"{result.name:<44}{1e3 * result.seconds:9.2f} ms ({1e3 * result.spread[0]:.2f}-{1e3 * result.spread[1]:.2f})"
     )
-    share = result.ceiling_seconds / result.seconds if result.ceiling_seconds else 0
+    share = result.ceiling_seconds / result.seconds
     if result.peer_seconds is not None:
         ratio = result.peer_seconds / result.seconds
         text += f"  {result.peer} {1e3 * result.peer_seconds:.2f} ms  {ratio:.2f}x"
@@ -38,11 +39,12 @@ def line(result: Result) -> str:
             if ratio < result.target and report.gpus and share >= CEILING_SHARE:
                 verdict = "met by the ceiling"
             text += f"  target {result.target:g}x {verdict}"
-    if share:
-        text += f"  {share:.0%} of ceiling"
+    text += f"  {share:.0%} of ceiling ({result.ceiling})"
     text += f"\n    on {report.device}: {report.method}; {report.chunks} chunks, {report.threads} threads"
     if report.gpus:
         text += f", kernels {1e3 * report.kernel_time:.2f} ms, {report.peak_gpu_bytes / 2**20:.0f} MiB"
+        if result.target is not None and report.peak_gpu_bytes > result.most_gpu_mib << 20:
+            text += f", MISSED the limit of {result.most_gpu_mib} MiB"
     return text
 
 
@@ -58,6 +60,7 @@ def main() -> None:
     print(f"cuferry {cuferry.__version__} on {len(os.sched_getaffinity(0))} cores and {', '.join(gpus) or 'no GPU'}")
     if gpus:
         cuferry.distance_matrix([[0.0]], device="gpu")  # so that no row depends on which ran before it
+        print(ceilings.summary())
     results = []
     for row in ROWS:
         if not re.search(args.pattern, row.name):

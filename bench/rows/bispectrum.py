@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import cuferry
+from ceilings import Needs
 from harness import Contest, Row, peer_module
 
 NFFT, WINDOWS = 256, 2048
@@ -58,6 +59,12 @@ def _numpy_mean(x: NDArray[Any]) -> object:
     return sum(_stack(some, SUMS).sum(axis=0) for some in np.split(spectra, WINDOWS // 8)) / WINDOWS
 
 
+def _needs(output: Output, *, fresh: bool) -> Needs:
+    """A real signal's bispectrum has twelve symmetries, and each value takes two complex products."""
+    size = 8 * NFFT * NFFT * (WINDOWS if output == "stack" else 1)
+    return Needs(4 * NFFT * WINDOWS, size // 12 if fresh else size, size * fresh, 8 * WINDOWS * NFFT * NFFT / 12)
+
+
 def _plain(output: Output, device: str = "auto") -> Contest:
     x = _signal()
     peers: dict[str, Any] = {"PyTorch": partial(_torch, x, output), "CuPy": partial(_cupy, x, output)}
@@ -65,7 +72,7 @@ def _plain(output: Output, device: str = "auto") -> Contest:
         partial(cuferry.bispectrum, x, NFFT, output=output, device=device),
         {"auto": peers, "gpu": {}, "cpu": {"NumPy": partial(_numpy_mean, x)}}[device],
         partial(_check, x),
-        fresh_bytes=8 * WINDOWS * NFFT * NFFT if output == "stack" else 0,
+        _needs(output, fresh=True),
     )
 
 
@@ -83,7 +90,7 @@ def _pinned() -> Contest:
         _check(x, result)
         result[::61] = np.nan  # so that the next run cannot pass on this one's work
 
-    return Contest(partial(cuferry.bispectrum, x, NFFT, out=out, device="gpu"), {"PyTorch": with_torch}, check)
+    return Contest(partial(cuferry.bispectrum, x, NFFT, out=out, device="gpu"), {"PyTorch": with_torch}, check, _needs("stack", fresh=False))
 
 
 ROWS = [

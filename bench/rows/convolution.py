@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import fft, signal
 
 import cuferry
+from ceilings import Needs
 from harness import Contest, Row, peer_module
 
 SHORT_FILTER = 256  # up to which the GPU peers' direct sums are worth timing
@@ -65,6 +67,12 @@ def _on_host(a: NDArray[Any], b: NDArray[Any]) -> dict[str, Any]:
     return {f"{way.__module__.split('.')[0]} {way.__name__}": partial(way, a, b) for way in ways}
 
 
+def _needs(samples: int, taps: int, *, fresh: bool) -> Needs:
+    """Two real FFTs of n values take about 3 n log2(n) fused operations."""
+    full = samples + taps - 1
+    return Needs(4 * (samples + taps), 4 * full, 4 * full * fresh, full * min(taps, 3 * math.log2(2 * taps)))
+
+
 def _plain(samples: int, taps: int) -> Contest:
     a, b = _inputs(samples, taps)
 
@@ -78,7 +86,7 @@ def _plain(samples: int, taps: int) -> Contest:
 
     peers: dict[str, Any] = {name: partial(with_torch, way) for name, way in _torch_ways(taps).items()}
     peers |= {"CuPy": with_cupy} | (_on_host(a, b) if samples < LONG_SIGNAL else {})
-    return Contest(partial(cuferry.convolve, a, b), peers, _checker(a, b), 4 * (samples + taps - 1))
+    return Contest(partial(cuferry.convolve, a, b), peers, _checker(a, b), _needs(samples, taps, fresh=True))
 
 
 def _pinned(samples: int, taps: int) -> Contest:
@@ -96,23 +104,23 @@ def _pinned(samples: int, taps: int) -> Contest:
         result.fill(np.nan)  # so that the next run cannot pass on this one's work
 
     peers: dict[str, Any] = {name: partial(with_torch, way) for name, way in _torch_ways(taps).items()}
-    return Contest(partial(cuferry.convolve, a, b, out=out, device="gpu"), peers, check)
+    return Contest(partial(cuferry.convolve, a, b, out=out, device="gpu"), peers, check, _needs(samples, taps, fresh=False))
 
 
 def _on_cpu(samples: int, taps: int) -> Contest:
     a, b = _inputs(samples, taps)
     ours = partial(cuferry.convolve, a, b, device="cpu")
-    return Contest(ours, _on_host(a, b), _checker(a, b), 4 * (samples + taps - 1))
+    return Contest(ours, _on_host(a, b), _checker(a, b), _needs(samples, taps, fresh=True))
 
 
 ROWS = [
     Row("convolve f32 10000*10000", True, 1.5, partial(_plain, 10_000, 10_000)),
     Row("convolve f32 2^26*31", True, 7, partial(_plain, 2**26, 31)),
     Row("convolve f32 2^26*4097", True, 7, partial(_plain, 2**26, 4097)),
-    Row("convolve f32 2^24*2^24", True, 4, partial(_plain, 2**24, 2**24)),
+    Row("convolve f32 2^24*2^24", True, 4, partial(_plain, 2**24, 2**24), 1536),
     Row("convolve f32 2^26*31, pinned", True, 1.3, partial(_pinned, 2**26, 31)),
     Row("convolve f32 2^26*4097, pinned", True, 1.3, partial(_pinned, 2**26, 4097)),
-    Row("convolve f32 2^24*2^24, pinned", True, 0.8, partial(_pinned, 2**24, 2**24)),
+    Row("convolve f32 2^24*2^24, pinned", True, 0.8, partial(_pinned, 2**24, 2**24), 1536),
     Row("convolve f32 10000*10000, CPU", False, 1.5, partial(_on_cpu, 10_000, 10_000)),
     Row("convolve f32 2^24*31, CPU", False, 4, partial(_on_cpu, 2**24, 31)),
     Row("convolve f32 2^24*4097, CPU", False, 2, partial(_on_cpu, 2**24, 4097)),

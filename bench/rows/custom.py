@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import cuferry
+from ceilings import Needs
 from harness import Contest, Row, peer_module
 
 SOURCE = """
@@ -45,7 +46,7 @@ def _elementwise(length: int, *, pinned: bool) -> Contest:
         np.testing.assert_array_equal(result[::-1009], 2 * x[::-1009] + 1)
         result[::-1009] = np.nan  # so that the next run cannot pass on this one's work
 
-    return Contest(ours, {"CuPy": partial(_cupy, x, out)}, check, fresh_bytes=0 if pinned else x.nbytes)
+    return Contest(ours, {"CuPy": partial(_cupy, x, out)}, check, Needs(x.nbytes, x.nbytes, 0 if pinned else x.nbytes))
 
 
 ROWS = [

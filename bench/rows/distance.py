@@ -12,6 +12,7 @@ from sklearn.metrics import pairwise
 from sklearn.neighbors import NearestNeighbors
 
 import cuferry
+from ceilings import Needs
 from harness import Contest, Row, peer_module
 
 
@@ -47,13 +48,19 @@ def _cupy(x: NDArray[Any]) -> object:
     return _by_products(cupy, cupy.asarray(x)).get()
 
 
+def _needs(x: NDArray[Any], fresh: int) -> Needs:
+    """Each pair is computed and sent once, and takes a difference and a sum for each column."""
+    pairs = len(x) * (len(x) - 1) // 2
+    return Needs(x.nbytes, x.itemsize * pairs, fresh, 2 * pairs * x.shape[1], x.dtype)
+
+
 def _plain(rows: int, columns: int, device: str = "auto") -> Contest:
     x = _points(rows, columns)
     return Contest(
         partial(cuferry.distance_matrix, x, device=device),
         {"PyTorch": partial(_torch, x), "CuPy": partial(_cupy, x)},
         partial(_check, x),
-        fresh_bytes=8 * rows * rows,
+        _needs(x, fresh=8 * rows * rows),
     )
 
 
@@ -71,7 +78,7 @@ def _pinned(rows: int, columns: int) -> Contest:
         _check(x, result)
         result[::61] = np.nan  # so that the next run cannot pass on this one's work
 
-    return Contest(partial(cuferry.distance_matrix, x, out=out, device="gpu"), {"PyTorch": with_torch}, check)
+    return Contest(partial(cuferry.distance_matrix, x, out=out, device="gpu"), {"PyTorch": with_torch}, check, _needs(x, fresh=0))
 
 
 def _on_cpu(rows: int, columns: int) -> Contest:
@@ -81,7 +88,7 @@ def _on_cpu(rows: int, columns: int) -> Contest:
         "NumPy": partial(_by_products, np, x),
         "SciPy": lambda: distance.squareform(distance.pdist(x)),
     }
-    return Contest(partial(cuferry.distance_matrix, x, device="cpu"), peers, partial(_check, x), 8 * rows * rows)
+    return Contest(partial(cuferry.distance_matrix, x, device="cpu"), peers, partial(_check, x), _needs(x, fresh=8 * rows * rows))
 
 
 def _cityblock(rows: int, columns: int) -> Contest:
@@ -90,7 +97,7 @@ def _cityblock(rows: int, columns: int) -> Contest:
         partial(cuferry.distance_matrix, x, "cityblock"),
         {"PyTorch": partial(_torch, x, 1)},
         partial(_check, x, metric="cityblock"),
-        fresh_bytes=4 * rows * rows,
+        _needs(x, fresh=4 * rows * rows),
     )
 
 
@@ -109,7 +116,7 @@ def _condensed(rows: int, columns: int, metric: str, device: str) -> Contest:
     peers: dict[str, Any] = (
         {"SciPy": partial(distance.pdist, x, metric)} if device == "cpu" else {"PyTorch": with_torch}
     )
-    return Contest(partial(cuferry.pdist, x, metric, device=device), peers, check, 4 * rows * (rows - 1))
+    return Contest(partial(cuferry.pdist, x, metric, device=device), peers, check, _needs(x, fresh=4 * rows * (rows - 1)))
 
 
 def _nearest(rows: int, columns: int, device: str, k: int = 10) -> Contest:
@@ -134,7 +141,8 @@ def _nearest(rows: int, columns: int, device: str, k: int = 10) -> Contest:
         return NearestNeighbors(n_neighbors=k, algorithm="brute").fit(x).kneighbors(x)
 
     peers = {"scikit-learn": with_scikit_learn} if device == "cpu" else {"PyTorch": with_torch}
-    return Contest(partial(cuferry.nearest, x, x, k, device=device), peers, check)
+    needs = Needs(x.nbytes, 12 * rows * k, 12 * rows * k, rows * rows * columns, x.dtype)
+    return Contest(partial(cuferry.nearest, x, x, k, device=device), peers, check, needs)
 
 
 ROWS = [

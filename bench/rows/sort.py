@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import cuferry
+from ceilings import Needs
 from harness import Contest, Row, peer_module
 
 Pair = tuple[NDArray[np.uint32], NDArray[np.uint32]]
 
 LARGE = 63_961_153
+UNLIMITED_MIB = int(2.1 * 8 * LARGE) >> 20
 
 
 @functools.lru_cache(1)
@@ -66,7 +68,7 @@ def _plain(n: int, device: str = "auto", memory_limit: str | None = None) -> Con
         partial(cuferry.sort_pairs, keys, values, device=device, memory_limit=memory_limit),
         {"PyTorch": partial(_torch, keys, values), "CuPy": partial(_cupy, keys, values)},
         partial(_check, keys),
-        fresh_bytes=8 * n,
+        Needs(8 * n, 8 * n, 8 * n, in_turn=True),
     )
 
 
@@ -80,19 +82,19 @@ def _pinned(n: int) -> Contest:
         sorted_keys[::61] = sorted_values[::61] = 0  # so that the next run cannot pass on this one's work
 
     ours = partial(cuferry.sort_pairs, keys, values, out=out, device="gpu")
-    return Contest(ours, {"PyTorch": partial(_torch, keys, values, out)}, check)
+    return Contest(ours, {"PyTorch": partial(_torch, keys, values, out)}, check, Needs(8 * n, 8 * n, in_turn=True))
 
 
 def _on_cpu(n: int) -> Contest:
     keys, values = _pairs(n)
     ours = partial(cuferry.sort_pairs, keys, values, device="cpu")
-    return Contest(ours, {"NumPy": partial(_numpy, keys, values)}, partial(_check, keys), 8 * n)
+    return Contest(ours, {"NumPy": partial(_numpy, keys, values)}, partial(_check, keys), Needs(fresh=8 * n))
 
 
 ROWS = [
-    Row(f"sort {LARGE} u32 pairs", True, 7, partial(_plain, LARGE)),
-    Row(f"sort {LARGE} u32 pairs, within 256 MiB", True, 2, partial(_plain, LARGE, "gpu", "256M")),
-    Row(f"sort {LARGE} u32 pairs, pinned", True, 1, partial(_pinned, LARGE)),
+    Row(f"sort {LARGE} u32 pairs", True, 7, partial(_plain, LARGE), UNLIMITED_MIB),
+    Row(f"sort {LARGE} u32 pairs, within 256 MiB", True, 2, partial(_plain, LARGE, "gpu", "256M"), 256),
+    Row(f"sort {LARGE} u32 pairs, pinned", True, 1, partial(_pinned, LARGE), UNLIMITED_MIB),
     Row("sort 2^20 u32 pairs", True, 2, partial(_plain, 2**20)),
     Row("sort 2^24 u32 pairs, CPU", False, 4, partial(_on_cpu, 2**24)),
 ]
