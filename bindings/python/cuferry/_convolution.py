@@ -131,14 +131,7 @@ class _Request:
 
     def _wanted(self, samples: int, taps: int) -> tuple[int, int]:
         """Return the start and length of the wanted range of the full result."""
-        ranges = {
-            "full": (0, samples + taps - 1),
-            "same": ((taps - 1) // 2, samples),
-            "valid": (min(samples, taps) - 1, abs(samples - taps) + 1),
-        }
-        if not isinstance(self.mode, str) or self.mode not in ranges:
-            raise ArgumentError(f"{self.operation}: the mode {self.mode!r} is unknown. Choose full, same or valid.")
-        start, length = ranges[self.mode] if samples and taps else (0, 0)
+        start, length = mode_range(self.operation, self.mode, samples, taps)
         if self.lags is None:
             return start, length
         if not isinstance(self.lags, range) or self.lags.step != 1:
@@ -153,6 +146,18 @@ class _Request:
                 f"{self.operation}: lags is {self.lags}, but the result has only {range(lowest, lowest + length)}."
             )
         return self.lags.start - lowest, len(self.lags)
+
+
+def mode_range(operation: str, mode: str, samples: int, taps: int) -> tuple[int, int]:
+    """Return the start and length of a mode's part of the full result."""
+    ranges = {
+        "full": (0, samples + taps - 1),
+        "same": ((taps - 1) // 2, samples),
+        "valid": (min(samples, taps) - 1, abs(samples - taps) + 1),
+    }
+    if not isinstance(mode, str) or mode not in ranges:
+        raise ArgumentError(f"{operation}: the mode {mode!r} is unknown. Choose full, same or valid.")
+    return ranges[mode] if samples and taps else (0, 0)
 
 
 def _result_dtype(a: np.dtype[Any], b: np.dtype[Any]) -> np.dtype[Any]:

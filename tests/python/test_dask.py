@@ -1,0 +1,157 @@
+"""cuferry.dask on a cluster of real processes, against the same calls in this one."""
+
+import os
+import signal
+from functools import partial
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cuferry
+import cuferry.dask
+from cuferry import Status
+from support.checks import assert_same_bits, refused
+
+pytestmark = pytest.mark.xdist_group("dask")
+here = partial(dask.compute, scheduler="synchronous")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def uneven(array, *cuts):
+    """Return a Dask array that is cut at those places along each axis."""
+    chunks = [np.diff([0, *places, length]).tolist() for places, length in zip(cuts, array.shape, strict=True)]
+    return da.from_array(array, chunks=tuple(map(tuple, chunks)))
+
+
+def jobs(rng, **options):
+    """Return lazy results, each with the one that this process gets."""
+    a, b = rng.integers(4, size=(70, 5)).astype(np.float32), rng.integers(4, size=(300, 5)).astype(np.float32)
+    b[[3, 200], 1] = np.nan
+    signal, taps = rng.integers(-99, 99, (3, 5000)), rng.integers(-99, 99, 700)
+    lazy_a, lazy_b = uneven(a, [1, 40], [2]), uneven(b, [2, 2, 5, 9, 30, 31, 90, 150, 151, 280], [])
+    lazy_signal = uneven(signal, [1], [10, 900, 1000, 3500])
+    return [
+        (cuferry.dask.cdist(lazy_a, lazy_b, "cityblock", **options), cuferry.cdist(a, b, "cityblock")),
+        *zip(cuferry.dask.nearest(lazy_a, lazy_b, 25, **options), cuferry.nearest(a, b, 25), strict=True),
+        *zip(cuferry.dask.nearest(a, lazy_b, 300, **options), cuferry.nearest(a, b, 300), strict=True),
+        (cuferry.dask.convolve(lazy_signal, uneven(taps, [99]), **options), cuferry.convolve(signal, taps)),
+    ]
+
+
+def assert_equal_on(client, pairs):
+    for result, (lazy, expected) in zip(client.compute([lazy for lazy, _ in pairs], sync=True), pairs, strict=True):
+        assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
+        assert_same_bits(result, expected)
+
+
+def test_results_equal_those_of_one_process(client, rng):
+    assert_equal_on(client, jobs(rng))
+
+
+def test_results_survive_a_worker_killed_inside_a_call(client, rng, tmp_path):
+    victim = tmp_path / "victim"
+
+    def die_once(_fraction):
+        try:
+            with victim.open("x") as file:
+                file.write(str(os.getpid()))
+        except FileExistsError:
+            return
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    workers = client.run(os.getpid).values()
+    assert_equal_on(client, jobs(rng, progress=die_once))
+    assert int(victim.read_text()) in workers
+    client.wait_for_workers(2)
+    assert int(victim.read_text()) not in client.run(os.getpid).values()
+
+
+def test_a_workers_error_keeps_its_class_and_status(client):
+    lazy = cuferry.dask.cdist(np.ones((4, 2)), np.ones((4, 2)), device="no such card")
+    with refused(Status.NO_SUCH_DEVICE, "no such card") as caught:
+        client.compute(lazy, sync=True)
+    assert caught.type is cuferry.NoSuchDeviceError
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "Mahal"])
+def test_default_parameters_come_from_all_blocks(metric, rng):
+    a, b = rng.normal(size=(20, 3)), rng.normal(size=(30, 3)) * np.arange(1, 31)[:, None]
+    lazy_a, lazy_b = uneven(a, [2], []), uneven(b, [1, 9], [1])
+    matrix, (distances, indices) = here(
+        cuferry.dask.cdist(lazy_a, lazy_b, metric), cuferry.dask.nearest(lazy_a, lazy_b, 4, metric)
+    )
+    np.testing.assert_allclose(matrix, cuferry.cdist(a, b, metric), 1e-12)
+    expected = cuferry.nearest(a, b, 4, metric)
+    np.testing.assert_allclose(distances, expected[0], 1e-12)
+    np.testing.assert_array_equal(indices, expected[1])
+
+
+def test_a_singular_covariance(rng):
+    points = rng.normal(size=(9, 1)) * [1, 3]
+    with refused(Status.BAD_ARGUMENT, "singular"):
+        here(cuferry.dask.cdist(points, points, "mahalanobis"))
+
+
+@st.composite
+def cut_vectors(draw):
+    values = np.array(draw(st.lists(st.integers(-9, 9), max_size=40)), np.int16)
+    return values, uneven(values, sorted(draw(st.lists(st.integers(0, len(values)), max_size=6))))
+
+
+@given(cut_vectors(), cut_vectors(), st.sampled_from(["full", "same", "valid"]))
+def test_convolution_in_any_blocks(a, b, mode):
+    assert_same_bits(here(cuferry.dask.convolve(a[1], b[1], mode))[0], cuferry.convolve(a[0], b[0], mode))
+
+
+@settings(max_examples=25)
+@given(cut_vectors(), cut_vectors(), st.data())
+def test_nearest_in_any_blocks(queries, points, data):
+    k = data.draw(st.integers(0, len(points[0])))
+    found = here(*cuferry.dask.nearest(queries[1][:, None], points[1][:, None], k))
+    for result, expected in zip(found, cuferry.nearest(queries[0][:, None], points[0][:, None], k), strict=True):
+        assert_same_bits(result, expected)
+
+
+def test_floating_point_convolution_along_the_first_axis(rng):
+    signal, taps = rng.normal(size=(3000, 2)), rng.normal(size=200) + 1j
+    signal[1500, 0] = np.nan
+    lazy = uneven(signal, [700, 1500, 1800], [1])
+    result = cuferry.dask.convolve(lazy, taps, "same", "fft", axis=0)
+    assert result.chunks == lazy.chunks
+    np.testing.assert_allclose(here(result)[0], cuferry.convolve(signal, taps, "same", "direct", axis=0), 0, 1e-12)
+
+
+POINTS = da.ones((6, 2), chunks=2)
+
+
+@pytest.mark.parametrize(
+    ("call", "status", "phrase"),
+    [
+        (lambda: cuferry.dask.cdist(POINTS, POINTS, "nearness"), Status.BAD_ARGUMENT, "cityblock"),
+        (lambda: cuferry.dask.cdist(POINTS, POINTS.T, "seuclidean"), Status.BAD_ARGUMENT, "columns"),
+        (lambda: cuferry.dask.cdist(POINTS[0], POINTS), Status.BAD_ARGUMENT, "2 dimensions"),
+        (lambda: cuferry.dask.cdist(POINTS[POINTS[:, 0] > 0], POINTS), Status.BAD_ARGUMENT, "compute_chunk_sizes"),
+        (lambda: cuferry.dask.cdist(POINTS, POINTS, out=np.empty((6, 6))), Status.BAD_TYPE, "no out"),
+        (lambda: cuferry.dask.nearest(POINTS, POINTS, 7), Status.BAD_ARGUMENT, "7"),
+        (lambda: cuferry.dask.nearest(POINTS, POINTS, 1.5), Status.BAD_TYPE, "integer"),
+        (lambda: cuferry.dask.convolve(POINTS, [1], "most"), Status.BAD_ARGUMENT, "most"),
+        (lambda: cuferry.dask.convolve(POINTS, POINTS), Status.BAD_ARGUMENT, "one filter"),
+        (lambda: cuferry.dask.convolve(POINTS, [1], axis=2), Status.BAD_ARGUMENT, "axis"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_is_computed(call, status, phrase):
+    with refused(status, phrase):
+        call()
