@@ -90,7 +90,12 @@ def _pinned() -> Contest:
         _check(x, result)
         result[::61] = np.nan  # so that the next run cannot pass on this one's work
 
-    return Contest(partial(cuferry.bispectrum, x, NFFT, out=out, device="gpu"), {"PyTorch": with_torch}, check, _needs("stack", fresh=False))
+    return Contest(
+        partial(cuferry.bispectrum, x, NFFT, out=out, device="gpu"),
+        {"PyTorch": with_torch},
+        check,
+        _needs("stack", fresh=False),
+    )
 
 
 ROWS = [

@@ -104,7 +104,9 @@ def _pinned(samples: int, taps: int) -> Contest:
         result.fill(np.nan)  # so that the next run cannot pass on this one's work
 
     peers: dict[str, Any] = {name: partial(with_torch, way) for name, way in _torch_ways(taps).items()}
-    return Contest(partial(cuferry.convolve, a, b, out=out, device="gpu"), peers, check, _needs(samples, taps, fresh=False))
+    return Contest(
+        partial(cuferry.convolve, a, b, out=out, device="gpu"), peers, check, _needs(samples, taps, fresh=False)
+    )
 
 
 def _on_cpu(samples: int, taps: int) -> Contest:

@@ -78,7 +78,9 @@ def _pinned(rows: int, columns: int) -> Contest:
         _check(x, result)
         result[::61] = np.nan  # so that the next run cannot pass on this one's work
 
-    return Contest(partial(cuferry.distance_matrix, x, out=out, device="gpu"), {"PyTorch": with_torch}, check, _needs(x, fresh=0))
+    return Contest(
+        partial(cuferry.distance_matrix, x, out=out, device="gpu"), {"PyTorch": with_torch}, check, _needs(x, fresh=0)
+    )
 
 
 def _on_cpu(rows: int, columns: int) -> Contest:
@@ -88,7 +90,9 @@ def _on_cpu(rows: int, columns: int) -> Contest:
         "NumPy": partial(_by_products, np, x),
         "SciPy": lambda: distance.squareform(distance.pdist(x)),
     }
-    return Contest(partial(cuferry.distance_matrix, x, device="cpu"), peers, partial(_check, x), _needs(x, fresh=8 * rows * rows))
+    return Contest(
+        partial(cuferry.distance_matrix, x, device="cpu"), peers, partial(_check, x), _needs(x, fresh=8 * rows * rows)
+    )
 
 
 def _cityblock(rows: int, columns: int) -> Contest:
@@ -116,7 +120,9 @@ def _condensed(rows: int, columns: int, metric: str, device: str) -> Contest:
     peers: dict[str, Any] = (
         {"SciPy": partial(distance.pdist, x, metric)} if device == "cpu" else {"PyTorch": with_torch}
     )
-    return Contest(partial(cuferry.pdist, x, metric, device=device), peers, check, _needs(x, fresh=4 * rows * (rows - 1)))
+    return Contest(
+        partial(cuferry.pdist, x, metric, device=device), peers, check, _needs(x, fresh=4 * rows * (rows - 1))
+    )
 
 
 def _nearest(rows: int, columns: int, device: str, k: int = 10) -> Contest:

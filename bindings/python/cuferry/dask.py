@@ -11,7 +11,7 @@ import itertools
 import numbers
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,7 +33,7 @@ except ImportError as error:
 __all__ = ["cdist", "convolve", "nearest"]
 
 Array = NDArray[Any]
-Input = da.Array | ArrayLike
+Input: TypeAlias = da.Array | ArrayLike
 Options = dict[str, Any]
 # How many blocks of candidates one task of `nearest` merges.
 _FAN_IN = 8
@@ -109,7 +109,8 @@ def convolve(
         samples, weights = range(max(0, first - m + 1), min(n, end)), range(max(0, first - n + 1), min(m, end))
         lags = range(first - samples.start - weights.start, end - samples.start - weights.start)
         stretches = _stretch(signal, block, axis, signal_edges, samples), _stretch(taps, (0,), 0, tap_edges, weights)
-        tasks[name, *block] = Task((name, *block), compute, *stretches, lags)
+        key = (name, *block)
+        tasks[key] = Task(key, compute, *stretches, lags)
     return da.Array(HighLevelGraph.from_collections(name, tasks, [signal, taps]), name, chunks, dtype)
 
 
