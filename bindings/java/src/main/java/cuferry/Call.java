@@ -14,6 +14,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * One call of an operation, with its arguments in the order of the C function:
@@ -76,6 +77,23 @@ final class Call {
         return array(label, array, Access.IN_OUT);
     }
 
+    /** Adds an input that may be null. */
+    Call optional(String label, NdArray array) {
+        return array == null ? absent() : in(label, array);
+    }
+
+    /** Adds the array that was added at that position, counting from 0, as the output of work done in place. */
+    Call again(int position) {
+        preparations.add(() -> arguments.addAll(List.copyOf(arguments.subList(2 * position, 2 * position + 2))));
+        return this;
+    }
+
+    /** Adds any other argument, which is made when the call is. */
+    Call value(Supplier<Object> maker) {
+        preparations.add(() -> arguments.add(maker.get()));
+        return this;
+    }
+
     /** Adds the two NULLs of an array that is left out. */
     Call absent() {
         preparations.add(() -> Collections.addAll(arguments, null, null));
@@ -83,11 +101,13 @@ final class Call {
     }
 
     Call options(Struct struct) {
-        preparations.add(() -> {
-            atEnd(() -> Reference.reachabilityFence(struct));
-            arguments.add(struct.bytes());
-        });
-        return this;
+        return value(() -> keep(struct));
+    }
+
+    /** Returns the bytes of a struct, and keeps what it points to until the call ends. */
+    byte[] keep(Struct struct) {
+        atEnd(() -> Reference.reachabilityFence(struct));
+        return struct.bytes();
     }
 
     /** Adds the run options, which come last, and makes the call. */
@@ -111,8 +131,13 @@ final class Call {
         cleanUps.push(cleanUp);
     }
 
-    void onSuccess(Runnable commit) {
+    /** Adds what to do once there are results: after success, or after a kernel has finished some items. */
+    void onResults(Runnable commit) {
         commits.add(commit);
+    }
+
+    int mostThreads() {
+        return runOptions.mostThreads();
     }
 
     /** Notes the use of Java arrays. The library sees only their copies, so it cannot find overlaps itself. */
@@ -163,7 +188,7 @@ final class Call {
         lastReport.invokeInt(new Object[] {report.bytes()});
 
         REPORT.set(new Report(report));
-        if (status == Status.OK) {
+        if (status == Status.OK || lastReport().itemsDone() > 0) {
             commits.forEach(Runnable::run);
         }
         if (thrownByListener != null) {

@@ -6,8 +6,9 @@ import java.util.List;
 /**
  * The operations. They need no set-up, take any size, and may be called from any number of threads.
  *
- * <p>Each has short forms that return a new Java array, and a general form that writes into an {@link NdArray}: a
+ * <p>Each has short forms on Java arrays, and a general form that writes into an {@link NdArray}: a
  * Java array, a direct buffer or a {@link NativeArray}. {@code cuferry.h} states each operation's accuracy.
+ * {@link Kernel} runs a CUDA kernel of your own.
  *
  * <p>A failure is a {@link CuferryException}. Interrupting the calling thread cancels an operation, which then throws
  * one with {@link Status#CANCELLED} and leaves the thread's interrupt flag set.
@@ -100,6 +101,259 @@ public final class Cuferry {
      */
     public static void cdist(NdArray x, NdArray y, NdArray out, Metric metric, RunOptions run) {
         new Call("cdist").in("x", x).in("y", y).out("out", out).options(metric.toStruct()).run(run);
+    }
+
+    /**
+     * Sorts keys in place as unsigned numbers, moving each value with its key. Like every sort here, it keeps equal
+     * keys in their order, and a failure leaves the arrays as they were.
+     */
+    public static void radixSortPairs(int[] keys, int[] values) {
+        radixSortPairs(keys, values, RunOptions.DEFAULT);
+    }
+
+    /** Sorts keys in place as unsigned numbers, moving each value with its key. */
+    public static void radixSortPairs(int[] keys, int[] values, RunOptions run) {
+        sortPairs(NdArray.of(keys).as(ElementType.UINT32), NdArray.of(values), SortOptions.DEFAULT, run);
+    }
+
+    /** Sorts keys in place as signed numbers, moving each value with its key. */
+    public static void sortPairs(int[] keys, int[] values) {
+        sortPairs(NdArray.of(keys), NdArray.of(values), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts keys in place as signed numbers, moving each value with its key. */
+    public static void sortPairs(long[] keys, int[] values) {
+        sortPairs(NdArray.of(keys), NdArray.of(values), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts keys in place, moving each value with its key. NaNs go last, and -0 equals 0. */
+    public static void sortPairs(float[] keys, int[] values) {
+        sortPairs(NdArray.of(keys), NdArray.of(values), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts keys in place, moving each value with its key. NaNs go last, and -0 equals 0. */
+    public static void sortPairs(double[] keys, int[] values) {
+        sortPairs(NdArray.of(keys), NdArray.of(values), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts a vector of keys of any real type in place, moving with each its value of up to 8 bytes. */
+    public static void sortPairs(NdArray keys, NdArray values, SortOptions options, RunOptions run) {
+        new Call("sort").inOut("keys", keys).inOut("values", values).again(0).again(1).absent()
+            .options(options.toStruct()).run(run);
+    }
+
+    /** Writes the keys in order, and the values in the order of their keys, into two other arrays. */
+    public static void sortPairs(NdArray keys, NdArray values, NdArray sortedKeys, NdArray sortedValues,
+            SortOptions options, RunOptions run) {
+        new Call("sort").in("keys", keys).in("values", values).out("sortedKeys", sortedKeys)
+            .out("sortedValues", sortedValues).absent().options(options.toStruct()).run(run);
+    }
+
+    /** Sorts keys in place. */
+    public static void sort(int[] keys) {
+        sort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts keys in place. */
+    public static void sort(long[] keys) {
+        sort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts keys in place. NaNs go last and, unlike in {@code Arrays.sort}, -0 equals 0. */
+    public static void sort(float[] keys) {
+        sort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts keys in place. NaNs go last and, unlike in {@code Arrays.sort}, -0 equals 0. */
+    public static void sort(double[] keys) {
+        sort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Sorts a vector of keys of any real type in place. */
+    public static void sort(NdArray keys, SortOptions options, RunOptions run) {
+        new Call("sort").inOut("keys", keys).absent().again(0).absent().absent().options(options.toStruct()).run(run);
+    }
+
+    /** Writes the keys in order into another array. */
+    public static void sort(NdArray keys, NdArray sortedKeys, SortOptions options, RunOptions run) {
+        new Call("sort").in("keys", keys).absent().out("sortedKeys", sortedKeys).absent().absent()
+            .options(options.toStruct()).run(run);
+    }
+
+    /** Returns the positions that put the keys in order. */
+    public static int[] argsort(int[] keys) {
+        return argsort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the positions that put the keys in order. */
+    public static int[] argsort(long[] keys) {
+        return argsort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the positions that put the keys in order. */
+    public static int[] argsort(float[] keys) {
+        return argsort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the positions that put the keys in order. */
+    public static int[] argsort(double[] keys) {
+        return argsort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the positions that put a vector of keys of any real type in order. */
+    public static int[] argsort(NdArray keys, SortOptions options, RunOptions run) {
+        int[] out = JavaArrays.result("argsort", int[].class, ElementType.INT32, keys.size());
+        argsort(keys, NdArray.of(out), options, run);
+        return out;
+    }
+
+    /** Writes the positions that put the keys in order into an array of integers of 32 or 64 bits. */
+    public static void argsort(NdArray keys, NdArray permutation, SortOptions options, RunOptions run) {
+        new Call("sort").in("keys", keys).absent().absent().absent().out("permutation", permutation)
+            .options(options.toStruct()).run(run);
+    }
+
+    /** Returns the sum over j of {@code a[k - j] * b[j]} for each lag k at which the two overlap. */
+    public static float[] convolve(float[] a, float[] b) {
+        return convolve(a, b, ConvolveOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the same for the lags that the options choose. */
+    public static float[] convolve(float[] a, float[] b, ConvolveOptions options, RunOptions run) {
+        return Convolution.CONVOLVE.result(float[].class, NdArray::of, NdArray.of(a), NdArray.of(b), options, run);
+    }
+
+    /** Returns the sum over j of {@code a[k - j] * b[j]} for each lag k at which the two overlap. */
+    public static double[] convolve(double[] a, double[] b) {
+        return convolve(a, b, ConvolveOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the same for the lags that the options choose. */
+    public static double[] convolve(double[] a, double[] b, ConvolveOptions options, RunOptions run) {
+        return Convolution.CONVOLVE.result(double[].class, NdArray::of, NdArray.of(a), NdArray.of(b), options, run);
+    }
+
+    /** Returns the exact convolution of two vectors of integers, or throws if it could overflow. */
+    public static long[] convolve(long[] a, long[] b) {
+        return convolve(a, b, ConvolveOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the same for the lags that the options choose. */
+    public static long[] convolve(long[] a, long[] b, ConvolveOptions options, RunOptions run) {
+        return Convolution.CONVOLVE.result(long[].class, NdArray::of, NdArray.of(a), NdArray.of(b), options, run);
+    }
+
+    /**
+     * Convolves a signal, or each row of a matrix, with the filter {@code b}. The inputs may be of any types. The last
+     * length of {@code out} is {@link ConvolveOptions#length}. It is complex; or real, if both inputs are; or {@code
+     * INT64}, if both are integers.
+     */
+    public static void convolve(NdArray a, NdArray b, NdArray out, ConvolveOptions options, RunOptions run) {
+        Convolution.CONVOLVE.into(a, b, out, options, run);
+    }
+
+    /** Returns the sum over j of {@code a[k + j] * b[j]} for each lag k at which the two overlap. */
+    public static float[] correlate(float[] a, float[] b) {
+        return correlate(a, b, ConvolveOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the same for the lags that the options choose. */
+    public static float[] correlate(float[] a, float[] b, ConvolveOptions options, RunOptions run) {
+        return Convolution.CORRELATE.result(float[].class, NdArray::of, NdArray.of(a), NdArray.of(b), options, run);
+    }
+
+    /** Returns the sum over j of {@code a[k + j] * b[j]} for each lag k at which the two overlap. */
+    public static double[] correlate(double[] a, double[] b) {
+        return correlate(a, b, ConvolveOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the same for the lags that the options choose. */
+    public static double[] correlate(double[] a, double[] b, ConvolveOptions options, RunOptions run) {
+        return Convolution.CORRELATE.result(double[].class, NdArray::of, NdArray.of(a), NdArray.of(b), options, run);
+    }
+
+    /** Returns the exact correlation of two vectors of integers, or throws if it could overflow. */
+    public static long[] correlate(long[] a, long[] b) {
+        return correlate(a, b, ConvolveOptions.DEFAULT, RunOptions.DEFAULT);
+    }
+
+    /** Returns the same for the lags that the options choose. */
+    public static long[] correlate(long[] a, long[] b, ConvolveOptions options, RunOptions run) {
+        return Convolution.CORRELATE.result(long[].class, NdArray::of, NdArray.of(a), NdArray.of(b), options, run);
+    }
+
+    /**
+     * Correlates a signal, or each row of a matrix, with the conjugate of {@code b}. The arrays are as for {@link
+     * #convolve(NdArray, NdArray, NdArray, ConvolveOptions, RunOptions)}.
+     */
+    public static void correlate(NdArray a, NdArray b, NdArray out, ConvolveOptions options, RunOptions run) {
+        Convolution.CORRELATE.into(a, b, out, options, run);
+    }
+
+    /**
+     * Returns the magnitude of the bispectrum of each window of {@code nfft} samples, as {@code [window][j][k]}.
+     * Windows start {@code hop} samples apart.
+     */
+    public static float[][][] windowedBispectrum(float[] x, int nfft, int hop) {
+        return windowedBispectrum(x, BispectrumOptions.of(nfft).withHop(hop), RunOptions.DEFAULT);
+    }
+
+    /** Returns the magnitude of the bispectrum of each window, as {@code [window][j][k]}. */
+    public static float[][][] windowedBispectrum(float[] x, BispectrumOptions options, RunOptions run) {
+        return Bispectrum.result(float[][][].class, NdArray::of, NdArray.of(x), BispectrumOutput.MAGNITUDE, options,
+            run);
+    }
+
+    /**
+     * Returns the magnitude of the bispectrum of each window of {@code nfft} samples, as {@code [window][j][k]}.
+     * Windows start {@code hop} samples apart.
+     */
+    public static double[][][] windowedBispectrum(double[] x, int nfft, int hop) {
+        return windowedBispectrum(x, BispectrumOptions.of(nfft).withHop(hop), RunOptions.DEFAULT);
+    }
+
+    /** Returns the magnitude of the bispectrum of each window, as {@code [window][j][k]}. */
+    public static double[][][] windowedBispectrum(double[] x, BispectrumOptions options, RunOptions run) {
+        return Bispectrum.result(double[][][].class, NdArray::of, NdArray.of(x), BispectrumOutput.MAGNITUDE, options,
+            run);
+    }
+
+    /** Returns the mean bispectrum, with real parts at {@code [j][2 * k]} and imaginary ones after them. */
+    public static float[][] meanBispectrum(float[] x, BispectrumOptions options, RunOptions run) {
+        return Bispectrum.result(float[][].class, NdArray::of, NdArray.of(x), BispectrumOutput.MEAN, options, run);
+    }
+
+    /** Returns the mean bispectrum, with real parts at {@code [j][2 * k]} and imaginary ones after them. */
+    public static double[][] meanBispectrum(double[] x, BispectrumOptions options, RunOptions run) {
+        return Bispectrum.result(double[][].class, NdArray::of, NdArray.of(x), BispectrumOutput.MEAN, options, run);
+    }
+
+    /** Returns the squared bicoherence, as {@code [j][k]}. */
+    public static float[][] bicoherence(float[] x, BispectrumOptions options, RunOptions run) {
+        return Bispectrum.result(float[][].class, NdArray::of, NdArray.of(x), BispectrumOutput.BICOHERENCE, options,
+            run);
+    }
+
+    /** Returns the squared bicoherence, as {@code [j][k]}. */
+    public static double[][] bicoherence(double[] x, BispectrumOptions options, RunOptions run) {
+        return Bispectrum.result(double[][].class, NdArray::of, NdArray.of(x), BispectrumOutput.BICOHERENCE, options,
+            run);
+    }
+
+    /**
+     * Writes an output of {@code B[w, j, k] = X[j] X[k] conj(X[(j + k) mod nfft])}, where X is the unscaled DFT of
+     * window w of a vector of {@code FLOAT32} or {@code FLOAT64}. {@code out} has the signal's precision, and the shape
+     * that {@link BispectrumOptions#shape} gives.
+     */
+    public static void bispectrum(NdArray x, NdArray out, BispectrumOutput output, BispectrumOptions options,
+            RunOptions run) {
+        Bispectrum.finish(new Call("bispectrum").in("x", x).absent().absent(), out, output, options, run);
+    }
+
+    /** Writes an output of the cross-bispectrum {@code X[j] Y[k] conj(Z[(j + k) mod nfft])} of three signals. */
+    public static void bispectrum(NdArray x, NdArray y, NdArray z, NdArray out, BispectrumOutput output,
+            BispectrumOptions options, RunOptions run) {
+        Bispectrum.finish(new Call("bispectrum").in("x", x).in("y", y).in("z", z), out, output, options, run);
     }
 
     /** Returns the report of this thread's last operation that reached the native library, failed or not. */

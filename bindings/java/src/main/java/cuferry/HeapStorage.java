@@ -2,6 +2,8 @@ package cuferry;
 
 import com.sun.jna.Pointer;
 import java.lang.reflect.Array;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 
 /**
  * Java arrays of equal length, which a call sees as one native copy. JNA's own copy would go both ways for inputs and
@@ -40,26 +42,31 @@ final class HeapStorage implements Storage {
         call.atEnd(copy::close);
         Pointer memory = copy.lend(call, name, access);
         if (access.reads()) {
-            copy(memory, JavaArrays::toNative, call::stopIfInterrupted);
+            copy(memory, JavaArrays::toNative, call.mostThreads(), Thread.currentThread()::isInterrupted);
+            call.stopIfInterrupted();
         }
         if (access.writes()) {
             // Never interrupted: half a copy would ruin an array that is changed in place.
-            call.onSuccess(() -> copy(memory, JavaArrays::fromNative, () -> { }));
+            call.onResults(() -> copy(memory, JavaArrays::fromNative, call.mostThreads(), () -> false));
         }
         return memory;
     }
 
-    private void copy(Pointer memory, JavaArrays.Copier copier, Runnable beforeSlice) {
-        long offsetBytes = 0;
-        for (Object row : rows) {
-            for (int start = 0; start < rowLength;) {
-                beforeSlice.run();
-                int count = Math.min(SLICE_ELEMENTS, rowLength - start);
-                copier.copy(row, start, count, memory, offsetBytes);
-                start += count;
-                offsetBytes += (long) count * elementBytes;
+    /** Stops early by returning, since an exception would let the memory be freed under the other threads. */
+    private void copy(Pointer memory, JavaArrays.Copier copier, int mostThreads, BooleanSupplier stop) {
+        long elements = (long) rows.length * rowLength;
+        int threads = (int) Math.max(1, Math.min(mostThreads, elements / SLICE_ELEMENTS));
+        long share = (elements + threads - 1) / threads;
+        IntStream parts = IntStream.range(0, threads);
+        (threads > 1 ? parts.parallel() : parts).forEach(part -> {
+            long end = Math.min(elements, (part + 1) * share);
+            for (long at = part * share; at < end && !stop.getAsBoolean();) {
+                int start = (int) (at % rowLength);
+                int count = (int) Math.min(Math.min(SLICE_ELEMENTS, rowLength - start), end - at);
+                copier.copy(rows[(int) (at / rowLength)], start, count, memory, at * elementBytes);
+                at += count;
             }
-        }
+        });
     }
 
     private int length(int row) {

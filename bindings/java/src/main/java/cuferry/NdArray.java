@@ -81,6 +81,16 @@ public class NdArray {
         return ofRows(rows, ElementType.INT32);
     }
 
+    /** Wraps a stack of matrices, which must all have one shape. */
+    public static NdArray of(double[][][] matrices) {
+        return ofMatrices(matrices, ElementType.FLOAT64);
+    }
+
+    /** Wraps a stack of matrices, which must all have one shape. */
+    public static NdArray of(float[][][] matrices) {
+        return ofMatrices(matrices, ElementType.FLOAT32);
+    }
+
     /** Wraps a direct buffer as a vector. */
     public static NdArray of(DoubleBuffer buffer) {
         return ofBuffer(buffer, ElementType.FLOAT64, buffer.order());
@@ -158,6 +168,11 @@ public class NdArray {
         return storage;
     }
 
+    /** Returns the length of the last axis, or 0 if there is none. */
+    final long lastLength() {
+        return shape.length == 0 ? 0 : shape[shape.length - 1];
+    }
+
     /** A Java matrix without rows cannot tell its width, so it takes that of the matrix it is used with. */
     final NdArray widthIfNoRows(NdArray other) {
         return shape[0] == 0 ? reshape(0, other.shape[1]) : this;
@@ -200,6 +215,14 @@ public class NdArray {
     private static NdArray ofRows(Object[] rows, ElementType type) {
         HeapStorage storage = new HeapStorage(rows, type);
         return new NdArray(storage, type, rows.length, storage.rowLength());
+    }
+
+    private static NdArray ofMatrices(Object[][] matrices, ElementType type) {
+        if (Arrays.stream(matrices).anyMatch(matrix -> matrix == null || matrix.length != matrices[0].length)) {
+            throw CuferryException.badArgument("the matrices of a stack must not be null, and need as many rows each.");
+        }
+        NdArray rows = ofRows(Arrays.stream(matrices).flatMap(Arrays::stream).toArray(), type);
+        return rows.reshape(matrices.length, matrices.length == 0 ? 0 : matrices[0].length, rows.shape[1]);
     }
 
     private static NdArray ofBuffer(Buffer buffer, ElementType type, ByteOrder order) {

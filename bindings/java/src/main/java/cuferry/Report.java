@@ -21,6 +21,7 @@ public final class Report {
     private final Duration longestLaunch;
     private final Duration kernelTime;
     private final Duration totalTime;
+    private final long itemsDone;
 
     Report(Struct struct) {
         operation = struct.readText(32);
@@ -40,6 +41,7 @@ public final class Report {
         longestLaunch = Duration.ofNanos(Math.round(struct.readDouble() * 1e9));
         kernelTime = Duration.ofNanos(Math.round(struct.readDouble() * 1e9));
         totalTime = Duration.ofNanos(Math.round(struct.readDouble() * 1e9));
+        itemsDone = struct.readLong();
     }
 
     /** Returns its name, such as "cdist"; empty if the thread has run none. */
@@ -125,6 +127,11 @@ public final class Report {
     /** Returns the time in the native library, without the copying of Java arrays. */
     public Duration totalTime() {
         return totalTime;
+    }
+
+    /** Returns how many items, from the first, a {@link Kernel} has finished. */
+    public long itemsDone() {
+        return itemsDone;
     }
 
     @Override

@@ -83,6 +83,10 @@ public final class RunOptions {
         return new RunOptions(device, memoryLimit, streams, threads, launchBudget, timeLimit, listener);
     }
 
+    int mostThreads() {
+        return threads > 0 ? threads : Runtime.getRuntime().availableProcessors();
+    }
+
     void tellProgress(double fraction) {
         if (progress != null) {
             progress.onProgress(fraction);
@@ -107,7 +111,7 @@ public final class RunOptions {
         return time;
     }
 
-    private static long positive(String name, long value) {
+    static long positive(String name, long value) {
         if (value <= 0) {
             throw CuferryException.badArgument("the " + name + " must be positive, not " + value + ".");
         }

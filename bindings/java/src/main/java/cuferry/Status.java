@@ -35,7 +35,11 @@ public enum Status {
     /** The process was forked after the library was loaded. */
     FORKED,
     /** A bug in cuferry, or a native library that is missing or of another version. */
-    INTERNAL;
+    INTERNAL,
+    /** A {@link Kernel} could not be compiled; the message has the log. */
+    COMPILE_ERROR,
+    /** A {@link Kernel} wrote outside its items. */
+    OVERRUN;
 
     static Status of(int number) {
         Status[] all = values();

@@ -15,9 +15,9 @@ final class Struct {
     private static final int CAPACITY = 1024;
 
     private final ByteBuffer fields = ByteBuffer.allocate(CAPACITY).order(ByteOrder.nativeOrder()).putLong(CAPACITY);
-    private final List<Memory> texts = new ArrayList<>();
+    private final List<Memory> owned = new ArrayList<>();
 
-    /** Returns what to pass for a pointer to the struct. Its texts live only as long as this object. */
+    /** Returns what to pass for a pointer to the struct. What it points to lives only as long as this object. */
     byte[] bytes() {
         return fields.array();
     }
@@ -25,6 +25,10 @@ final class Struct {
     Struct putInt(int value) {
         aligned(Integer.BYTES).putInt(value);
         return this;
+    }
+
+    Struct putFlag(boolean value) {
+        return putInt(value ? 1 : 0);
     }
 
     Struct putLong(long value) {
@@ -43,11 +47,29 @@ final class Struct {
 
     /** Adds a {@code const char *}. */
     Struct putText(String value) {
-        byte[] encoded = encode(value);
-        Memory text = new Memory(encoded.length);
-        text.write(0, encoded, 0, encoded.length);
-        texts.add(text);
-        return putPointer(text);
+        return putPointer(own(encode(value)));
+    }
+
+    /** Adds a {@code const char *const *} that ends with NULL. */
+    Struct putTexts(List<String> values) {
+        ByteBuffer list = ByteBuffer.allocate(Long.BYTES * (values.size() + 1)).order(ByteOrder.nativeOrder());
+        values.forEach(value -> list.putLong(Pointer.nativeValue(own(encode(value)))));
+        return putPointer(own(list.array()));
+    }
+
+    /** Adds the address and the layout of an array that is lent to the call, or two NULLs for null. */
+    Struct putArray(Call call, String label, NdArray array, Call.Access access) {
+        if (array == null) {
+            return putPointer(null).putPointer(null);
+        }
+        return putPointer(array.storage().lend(call, label, access)).putPointer(own(array.layout().bytes()));
+    }
+
+    private Memory own(byte[] bytes) {
+        Memory copy = new Memory(bytes.length);
+        copy.write(0, bytes, 0, bytes.length);
+        owned.add(copy);
+        return copy;
     }
 
     /** Returns a C string. */

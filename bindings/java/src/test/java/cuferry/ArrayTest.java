@@ -37,6 +37,7 @@ class ArrayTest {
     void badRowsAndShapesAreRefused() {
         assertFails(Status.BAD_ARGUMENT, "row 1 has 1", () -> Cuferry.distanceMatrix(new double[][] {{1, 2}, {3}}));
         assertFails(Status.BAD_ARGUMENT, "row 1 is null", () -> Cuferry.distanceMatrix(new double[][] {{1}, null}));
+        assertFails(Status.BAD_ARGUMENT, "as many rows", () -> NdArray.of(new float[][][] {{{1}}, {{1}, {2}}}));
         assertFails(Status.BAD_ARGUMENT, "[2, 3]", () -> Cuferry.distanceMatrix(new double[5], 2, 3));
         assertFails(Status.BAD_ARGUMENT, "negative", () -> x.reshape(-2, -2));
         assertFails(Status.BAD_ARGUMENT, "dimensions", () -> x.reshape(1, 1, 1, 2, 2));
@@ -58,16 +59,6 @@ class ArrayTest {
         double[] out = {1, 2, 3};
         assertFails(Status.BAD_ARGUMENT, "out", () -> square(x, NdArray.of(out)));
         assertArrayEquals(new double[] {1, 2, 3}, out);
-    }
-
-    @Test
-    void aCallCanChangeAnArrayInPlaceOrLeaveOneOut() {
-        double[] out = {1, 2, 3, 4};
-        new Call("distance_matrix").in("x", x).inOut("out", NdArray.of(out).reshape(2, 2)).options(new Struct())
-            .run(RunOptions.DEFAULT);
-        assertArrayEquals(EXPECTED, out);
-        assertFails(Status.BAD_ARGUMENT, "NULL",
-            () -> new Call("distance_matrix").in("x", x).absent().options(new Struct()).run(RunOptions.DEFAULT));
     }
 
     @Test

@@ -1,0 +1,88 @@
+package cuferry;
+
+import com.sun.jna.Pointer;
+import com.sun.jna.ptr.PointerByReference;
+import java.io.ByteArrayOutputStream;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * A CUDA kernel of your own, through which cuferry streams arrays of any size. It has the form
+ * {@code extern "C" __global__ void name(long long first, long long count, ...)}. Each launch covers {@code count}
+ * items from item {@code first}, and the pointer of a split array is already at that item.
+ *
+ * <pre>{@code
+ * try (Kernel saxpy = Kernel.of(source, "saxpy")) {
+ *     saxpy.run(Argument.scalar(2f), Argument.in(NdArray.of(x)), Argument.inOut(NdArray.of(y)));
+ * }
+ * }</pre>
+ *
+ * <p>Any number of threads may run one at once.
+ */
+public final class Kernel implements AutoCloseable {
+    private static final Cleaner CLEANER = Cleaner.create();
+
+    private final Pointer handle;
+    private final Cleaner.Cleanable destroy;
+
+    private Kernel(Pointer handle) {
+        this.handle = handle;
+        destroy = CLEANER.register(this, () -> Library.call("kernel_destroy", handle));
+    }
+
+    /** Returns the function of that name in CUDA source or PTX. Source is compiled now, which needs NVRTC. */
+    public static Kernel of(String code, String name) {
+        return of(code, name, KernelOptions.DEFAULT);
+    }
+
+    /** Returns the function of that name in CUDA source or PTX. */
+    public static Kernel of(String code, String name, KernelOptions options) {
+        return of(code.getBytes(StandardCharsets.UTF_8), name, options);
+    }
+
+    /** Returns the function of that name in CUDA source, PTX, a cubin or a fatbin, as read from a file. */
+    public static Kernel of(byte[] code, String name, KernelOptions options) {
+        PointerByReference made = new PointerByReference();
+        Struct how = options.toStruct();
+        // With a size of 0, the library looks for a NUL.
+        Library.call("kernel_create", Arrays.copyOf(code, code.length + 1), (long) code.length, Struct.encode(name),
+            how.bytes(), made);
+        Reference.reachabilityFence(how);
+        return new Kernel(made.getValue());
+    }
+
+    /** Runs it over all items, on a GPU. */
+    public void run(Argument... arguments) {
+        run(LaunchOptions.DEFAULT, RunOptions.DEFAULT, arguments);
+    }
+
+    /** Runs it over all items, on a GPU: "auto" never takes the CPU. */
+    public void run(LaunchOptions options, RunOptions run, Argument... arguments) {
+        List<Argument> list = List.of(arguments);
+        Call call = new Call("kernel_run");
+        try {
+            call.value(() -> handle).value(() -> join(call, list)).value(() -> (long) list.size())
+                .options(options.toStruct()).run(run);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Unloads it, as soon as the runs that have started end. Closing again does nothing. */
+    @Override
+    public void close() {
+        destroy.clean();
+    }
+
+    /** Returns an array of cuferry_argument, through which the library steps by each one's own size. */
+    private static byte[] join(Call call, List<Argument> arguments) {
+        ByteArrayOutputStream joined = new ByteArrayOutputStream();
+        for (int i = 0; i < arguments.size(); i++) {
+            joined.writeBytes(call.keep(arguments.get(i).toStruct(call, "argument " + (i + 1))));
+        }
+        return joined.toByteArray();
+    }
+}

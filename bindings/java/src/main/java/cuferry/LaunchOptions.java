@@ -1,0 +1,47 @@
+package cuferry;
+
+/** How to launch a {@link Kernel}. A value never changes: {@code LaunchOptions.DEFAULT.withBlock(128)}. */
+public final class LaunchOptions {
+    /** A thread for each item, in blocks of 256 or the most that the kernel allows. */
+    public static final LaunchOptions DEFAULT = new LaunchOptions(0, false, 0, 0);
+
+    private final int block;
+    private final boolean blockPerItem;
+    private final long sharedBytes;
+    private final long maxItems;
+
+    private LaunchOptions(int block, boolean blockPerItem, long sharedBytes, long maxItems) {
+        this.block = block;
+        this.blockPerItem = blockPerItem;
+        this.sharedBytes = sharedBytes;
+        this.maxItems = maxItems;
+    }
+
+    /** Sets the threads in a block, from 1 to 1,024. */
+    public LaunchOptions withBlock(int threads) {
+        return new LaunchOptions((int) RunOptions.positive("block", threads), blockPerItem, sharedBytes, maxItems);
+    }
+
+    /** Starts {@code count} blocks. Otherwise a thread handles an item, and more than {@code count} threads start. */
+    public LaunchOptions withBlockPerItem(boolean wanted) {
+        return new LaunchOptions(block, wanted, sharedBytes, maxItems);
+    }
+
+    /** Sets the dynamic shared memory of each block. */
+    public LaunchOptions withSharedBytes(long bytes) {
+        if (bytes < 0) {
+            throw CuferryException.badArgument("the shared bytes must not be negative, as " + bytes + " is.");
+        }
+        return new LaunchOptions(block, blockPerItem, bytes, maxItems);
+    }
+
+    /** Limits the items in a launch, for items that suddenly become far slower along the array. */
+    public LaunchOptions withMaxItems(long most) {
+        return new LaunchOptions(block, blockPerItem, sharedBytes, RunOptions.positive("most items", most));
+    }
+
+    /** Returns a cuferry_launch_options. */
+    Struct toStruct() {
+        return new Struct().putInt(block).putFlag(blockPerItem).putLong(sharedBytes).putLong(maxItems);
+    }
+}
