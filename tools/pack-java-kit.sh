@@ -18,11 +18,11 @@ rm -rf "$java/linked"
 
 cat >"$java/run.sh" <<'END'
 #!/bin/sh
-# usage: run.sh [example [arguments]]. Runs a Java example, by default Distances, on the jar's own library.
+# usage: run.sh [example [arguments]]. Runs a Java example, by default Operations, on the jar's own library.
 set -eu
 cd "$(dirname "$0")"
 [ -x runtime/bin/java ] || python3 -m tarfile -e runtime.tar.xz runtime
-[ $# -gt 0 ] || set -- Distances
+[ $# -gt 0 ] || set -- Operations
 unset CUFERRY_LIBRARY
 exec runtime/bin/java -cp cuferry.jar:examples "$@"
 END

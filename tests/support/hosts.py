@@ -29,6 +29,13 @@ def assert_example_output(printed, back_end):
     assert second == ("ran on CPU" if back_end == "cpu" else "ran on GPU 0 (Simulated H100)")
 
 
+def assert_operations_output(printed, back_end):
+    device = "CPU" if back_end == "cpu" else "GPU 0 (Simulated H100)"
+    assert printed == "".join(
+        f"{name}: right on {device}\n" for name in ("distances", "sort", "convolution", "bispectrum")
+    )
+
+
 def assert_page_shows_examples(language):
     page = (build.ROOT / "docs" / f"{language}.md").read_text()
     examples = list((build.ROOT / "examples" / language).iterdir())
