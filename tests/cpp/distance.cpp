@@ -46,6 +46,33 @@ static Test containers("every kind of container is taken", [] {
     CHECK(out == std::vector<double>{0, 5, 5, 0});
 });
 
+static Test parameters("metrics get their parameters", [] {
+    const Rows x = {{0, 0}, {3, 4}, {6, 8}};
+    const auto first = [&](const cuferry::DistanceOptions &options) { return cuferry::pdist(x, options)[0]; };
+    const auto near = [](double value, double expected) { return std::abs(value - expected) < 1e-12; };
+    CHECK(holds(cuferry::pdist(x), {5., 10., 5.}) && cuferry::pdist(Rows{}).size() == 0);
+    CHECK(near(first({"minkowski", 3}), std::cbrt(91)) && first({"cityblock", {}, {2, 10}}) == 46);
+    CHECK(near(first({"seuclidean", {}, {}, {1, 4}}), std::sqrt(13)));
+    CHECK(near(first({"seuclidean", {}, {}, {}, {1, 4}}), std::sqrt(10)));
+    CHECK(near(first({"mahalanobis", {}, {}, {}, {}, {2, 1, 1, 2}}), std::sqrt(74)));
+    CHECK(near(first({"mahalanobis", {}, {}, {}, {}, {}, {2, 1, 1, 2}}), std::sqrt(26. / 3)));
+    cuferry::DistanceOptions estimated{"seuclidean"};
+    estimated.estimate = cuferry::Estimate::from_first;
+    CHECK(near(cuferry::cdist(x, Rows{{3, 0}}, estimated)[0], 1));
+    CHECK(fails(Status::bad_argument, "above 0", [&] { first({"minkowski", 0}); }));
+    CHECK(fails(Status::bad_argument, "does not take p", [&] { first({"cosine", 2}); }));
+    CHECK(fails(Status::bad_argument, "vector of 3", [&] { first({"mahalanobis", {}, {}, {}, {}, {1, 2, 3}}); }));
+});
+
+static Test neighbors("the nearest come first, and ties to the lower index", [] {
+    const std::vector<std::array<float, 1>> points = {{5}, {1}, {3}, {1}}, queries = {{2}, {9}};
+    const auto [distances, indices] = cuferry::nearest(queries, points, 3, {"sqeuclidean"});
+    CHECK(distances.shape() == cuferry::Shape{2, 3} && holds(distances, {1.f, 1.f, 1.f, 16.f, 36.f, 64.f}));
+    CHECK(holds<std::int64_t>(indices, {1, 2, 3, 0, 2, 1}));
+    CHECK(cuferry::nearest(queries, points, 0).indices.shape() == cuferry::Shape{2, 0});
+    CHECK(fails(Status::bad_argument, "number of points, 4", [&] { cuferry::nearest(queries, points, 5); }));
+});
+
 static Test ownership("arrays copy, move and pin", [] {
     auto pinned = Array<double>::pinned({2, 2});
     cuferry::distance_matrix_into(Rows{{0}, {7}}, pinned);

@@ -1,8 +1,9 @@
 % cuferry: computing on an NVIDIA GPU, or on the CPU where that is faster or there is no GPU.
 %
 % Operations
-%   pdist2         - Distances between two sets of points.
-%   distanceMatrix - Distances within one set of points.
+%   pdist          - Distance of each pair of points.
+%   pdist2         - Distances between two sets of points, or only the smallest.
+%   distanceMatrix - Distances within one set of points, as a square matrix.
 %   sort           - Stable sort, with indices.
 %   conv           - Convolution.
 %   xcorr          - Cross-correlation.

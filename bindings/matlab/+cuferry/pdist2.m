@@ -1,16 +1,19 @@
-function D = pdist2(X, Y, varargin)
-%PDIST2 Distances between two sets of points.
+function [D, I] = pdist2(X, Y, varargin)
+%PDIST2 Distances between two sets of points, or only the smallest.
 %   D = CUFERRY.PDIST2(X, Y) returns the Euclidean distance from each row of X (M-by-P) to each row of Y (N-by-P)
 %   as an M-by-N matrix. D is single if X or Y is, and otherwise double.
 %
-%   D = CUFERRY.PDIST2(X, Y, DISTANCE) takes 'euclidean' or 'squaredeuclidean'.
+%   D = CUFERRY.PDIST2(X, Y, DISTANCE, PARAMETER, NAME, VALUE) takes the further arguments of CUFERRY.PDIST. A
+%   PARAMETER that is left out is estimated from X alone.
 %
-%   D = CUFERRY.PDIST2(..., NAME, VALUE) takes the options of CUFERRY.OPTIONS.
+%   [D, I] = CUFERRY.PDIST2(..., 'Smallest', K) returns the K smallest distances in each column, and the rows of X at
+%   those distances, without forming the whole matrix. Both are MIN(K, M)-by-N: ascending, ties to the lower row, NaN
+%   last.
 %
 %   Example:
 %      D = cuferry.pdist2([0 0; 3 4], [6 8], 'euclidean', 'Device', 'cpu')
 %
-%   See also CUFERRY.DISTANCEMATRIX, CUFERRY.OPTIONS, CUFERRY.LASTREPORT.
+%   See also CUFERRY.PDIST, CUFERRY.DISTANCEMATRIX, CUFERRY.OPTIONS, CUFERRY.LASTREPORT.
 if nargin < 2
     error('cuferry:badArgument', 'pdist2 needs two matrices, X and Y.');
 end
@@ -24,6 +27,13 @@ if isa(X, 'single') || isa(Y, 'single')
     X = single(X);
     Y = single(Y);
 end
-[metric, pairs] = cuferry.internal.parseDistance(varargin);
-D = cuferry.internal.gateway('cdist', X, Y, metric, cuferry.internal.parseOptions(pairs));
+[metric, run, own] = cuferry.internal.parseDistance(varargin, size(X, 2), struct('Smallest', []));
+if ~isempty(own.Smallest)
+    k = min(cuferry.internal.integer('Smallest', own.Smallest, 1), size(X, 1));
+    [D, I] = cuferry.internal.gateway('nearest', X, Y, k, metric, run);
+elseif nargout > 1
+    error('cuferry:badArgument', 'pdist2 returns indices only with the option ''Smallest''.');
+else
+    D = cuferry.internal.gateway('cdist', X, Y, metric, run);
+end
 end

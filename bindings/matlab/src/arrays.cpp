@@ -1,4 +1,6 @@
 // The host's arrays as cuferry's, under both the interleaved and the separate complex API.
+#include <cstring>
+
 #include "gateway.hpp"
 
 namespace gateway {
@@ -85,6 +87,13 @@ const mxArray *field(const mxArray *structure, const char *name) {
     return value;
 }
 
+std::vector<double> doubles(const mxArray *array) {
+    const auto seen = vector(array);
+    if (seen.layout()->dtype != CUFERRY_FLOAT64) throw Error(Status::bad_type, "The gateway expected real doubles.");
+    const auto *values = static_cast<const double *>(seen.data());
+    return {values, values + seen.shape(0)};
+}
+
 std::int64_t integer(const mxArray *array) {
     const bool scalar = (mxIsNumeric(array) || mxIsLogical(array)) && mxGetNumberOfElements(array) == 1;
     const double value = scalar ? mxGetScalar(array) : 0;
@@ -134,6 +143,22 @@ mxArray *Output::finish() {
     lengths.resize(std::max<std::size_t>(lengths.size(), 2), 1);
     mxSetDimensions(array, lengths.data(), static_cast<mwSize>(lengths.size()));
     return array;
+}
+
+cuferry::View<void> Indices::view() const {
+    cuferry_layout layout = *out_.view().layout();
+    layout.dtype = CUFERRY_INT64;
+    return {out_.view().data(), layout};
+}
+
+mxArray *Indices::finish() {
+    for (char *at = static_cast<char *>(out_.view().data()), *end = at + out_.bytes(); at != end; at += 8) {
+        std::int64_t position;
+        std::memcpy(&position, at, 8);
+        const auto index = static_cast<double>(position + 1);
+        std::memcpy(at, &index, 8);
+    }
+    return out_.finish();
 }
 
 }  // namespace gateway

@@ -28,12 +28,8 @@ const Command bispectrum("bispectrum", [](const Arguments &given) -> Results {
     cuferry::BispectrumOptions options = window_options(given.at(0));
     const auto what = static_cast<cuferry::BispectrumOutput>(integer(given.at(1)));
     options.remove_mean = flag(given.at(2));
-    if (const mxArray *taper = given.at(3); mxIsDouble(taper)) {
-        const auto *values = static_cast<const double *>(vector(taper).data());
-        options.taper_values.assign(values, values + mxGetNumberOfElements(taper));
-    } else {
-        options.taper = text(taper);
-    }
+    if (mxIsChar(given.at(3))) options.taper = text(given[3]);
+    else options.taper_values = doubles(given[3]);
     const auto x = vector(given.at(5));
     cuferry::detail::Optional y, z;
     if (given.size() > 6) {

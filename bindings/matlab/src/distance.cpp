@@ -3,11 +3,24 @@
 namespace gateway {
 namespace {
 
+// Reads the struct that cuferry.internal.parseDistance makes. MATLAB estimates from X alone, and leaves out NaNs.
+cuferry::DistanceOptions metric(const mxArray *structure, cuferry::Estimate x = cuferry::Estimate::from_first) {
+    const auto values = [&](const char *name) { return doubles(field(structure, name)); };
+    cuferry::DistanceOptions options{text(field(structure, "name"))};
+    if (const auto p = values("p"); !p.empty()) options.p = p[0];
+    options.w = values("w");
+    options.scale = values("scale");
+    options.covariance = values("covariance");
+    options.estimate = x;
+    options.omit_nan = true;
+    return options;
+}
+
 // D = gateway('cdist', X, Y, metric, run)
 const Command cdist("cdist", [](const Arguments &given) -> Results {
     const auto x = input(given.at(0)), y = input(given.at(1));
     Output out({x.shape(0), y.shape(0)}, mxGetClassID(given[0]));
-    cuferry::cdist_into(x, y, out.view(), {text(given.at(2))}, run_options(given.at(3)));
+    cuferry::cdist_into(x, y, out.view(), metric(given.at(2)), run_options(given.at(3)));
     return {out.finish()};
 });
 
@@ -15,8 +28,31 @@ const Command cdist("cdist", [](const Arguments &given) -> Results {
 const Command distance_matrix("distance_matrix", [](const Arguments &given) -> Results {
     const auto x = input(given.at(0));
     Output out({x.shape(0), x.shape(0)}, mxGetClassID(given[0]));
-    cuferry::distance_matrix_into(x, out.view(), {text(given.at(1))}, run_options(given.at(2)));
+    cuferry::distance_matrix_into(x, out.view(), metric(given.at(1)), run_options(given.at(2)));
     return {out.finish()};
+});
+
+// D = gateway('pdist', X, metric, run)
+const Command pdist("pdist", [](const Arguments &given) -> Results {
+    const auto x = input(given.at(0));
+    const std::size_t pairs = cuferry::detail::pairs(x.shape(0));
+    Output out({1, pairs}, mxGetClassID(given[0]));
+    cuferry_layout row = *out.view().layout();
+    row.ndim = 1;
+    row.shape[0] = row.shape[1];
+    cuferry::pdist_into(x, cuferry::View<void>(out.view().data(), row), metric(given.at(1)), run_options(given.at(2)));
+    return {out.finish()};
+});
+
+// [D, I] = gateway('nearest', X, Y, k, metric, run) has a column for each row of Y.
+const Command nearest("nearest", [](const Arguments &given) -> Results {
+    const auto x = input(given.at(0)), y = input(given.at(1));
+    const cuferry::Shape shape{static_cast<std::size_t>(integer(given.at(2))), y.shape(0)};
+    Output distances(shape, mxGetClassID(given[0]));
+    Indices indices(shape);
+    cuferry::nearest_into(y, x, transposed(distances.view()), transposed(indices.view()),
+                          metric(given.at(3), cuferry::Estimate::from_second), run_options(given.at(4)));
+    return {distances.finish(), indices.finish()};
 });
 
 }  // namespace

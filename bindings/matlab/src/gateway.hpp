@@ -31,6 +31,7 @@ struct HostError {
 
 std::string text(const mxArray *array);
 const mxArray *field(const mxArray *structure, const char *name);
+std::vector<double> doubles(const mxArray *array);
 std::int64_t integer(const mxArray *array);
 inline bool flag(const mxArray *array) { return integer(array) != 0; }
 
@@ -62,6 +63,17 @@ private:
     cuferry_layout layout_;
     std::size_t bytes_;
     void *data_;
+};
+
+// Positions that the library writes as int64 from 0, and the host gets as doubles from 1.
+class Indices {
+public:
+    explicit Indices(const cuferry::Shape &shape) : out_(shape, mxDOUBLE_CLASS) {}
+    cuferry::View<void> view() const;
+    mxArray *finish();
+
+private:
+    Output out_;
 };
 
 // The same dense memory with its axes reversed, so that a matrix of columns becomes one of rows.

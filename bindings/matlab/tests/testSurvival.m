@@ -18,14 +18,15 @@ end
 assert(probe() - before < 16 * mib, 'A leak on any one path would be 40 MiB.');
 
 % Small leaks show only over many calls, which go straight to the gateway to be quick.
-run = cuferry.internal.parseOptions({'Device', 'cpu', 'Progress', @(fraction) []});
+[metric, run] = cuferry.internal.parseDistance({'Device', 'cpu', 'Progress', @(fraction) []}, 1, struct());
+unknown = setfield(metric, 'name', 'nope');
 for pass = 1:2
     before = probe();
     for k = 1:1000
-        cuferry.internal.gateway('cdist', 1, 2, 'euclidean', run);
+        cuferry.internal.gateway('cdist', 1, 2, metric, run);
         cuferry.internal.gateway('last_report');
         try
-            cuferry.internal.gateway('cdist', 1, 2, 'nope', run);
+            cuferry.internal.gateway('cdist', 1, 2, unknown, run);
         catch
         end
     end

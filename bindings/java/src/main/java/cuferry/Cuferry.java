@@ -64,7 +64,7 @@ public final class Cuferry {
      * symmetric with a zero diagonal. Both are {@code FLOAT32} or both {@code FLOAT64}.
      */
     public static void distanceMatrix(NdArray x, NdArray out, Metric metric, RunOptions run) {
-        new Call("distance_matrix").in("x", x).out("out", out).options(metric.toStruct()).run(run);
+        metric.finish(new Call("distance_matrix").in("x", x).out("out", out), run);
     }
 
     /** Returns the Euclidean distance from each row of {@code x} to each row of {@code y}. */
@@ -100,7 +100,70 @@ public final class Cuferry {
      * (m by n). All are {@code FLOAT32} or all {@code FLOAT64}.
      */
     public static void cdist(NdArray x, NdArray y, NdArray out, Metric metric, RunOptions run) {
-        new Call("cdist").in("x", x).in("y", y).out("out", out).options(metric.toStruct()).run(run);
+        metric.finish(new Call("cdist").in("x", x).in("y", y).out("out", out), run);
+    }
+
+    /** Returns the Euclidean distance of each pair of rows, in the order (0, 1), (0, 2) ... (1, 2) ... */
+    public static double[] pdist(double[][] x) {
+        return pdist(x, Metric.EUCLIDEAN, RunOptions.DEFAULT);
+    }
+
+    /** Returns the distance of each pair of rows, in the order (0, 1), (0, 2) ... (1, 2) ... */
+    public static double[] pdist(double[][] x, Metric metric, RunOptions run) {
+        NdArray points = NdArray.of(x);
+        double[] out = JavaArrays.result("pdist", double[].class, points.type(), x.length * (x.length - 1L) / 2);
+        pdist(points, NdArray.of(out), metric, run);
+        return out;
+    }
+
+    /** Returns the Euclidean distance of each pair of rows, in the order (0, 1), (0, 2) ... (1, 2) ... */
+    public static float[] pdist(float[][] x) {
+        return pdist(x, Metric.EUCLIDEAN, RunOptions.DEFAULT);
+    }
+
+    /** Returns the distance of each pair of rows, in the order (0, 1), (0, 2) ... (1, 2) ... */
+    public static float[] pdist(float[][] x, Metric metric, RunOptions run) {
+        NdArray points = NdArray.of(x);
+        float[] out = JavaArrays.result("pdist", float[].class, points.type(), x.length * (x.length - 1L) / 2);
+        pdist(points, NdArray.of(out), metric, run);
+        return out;
+    }
+
+    /** Writes the distance of each pair of rows of {@code x} (m by d) into a vector of m (m - 1) / 2, of its type. */
+    public static void pdist(NdArray x, NdArray out, Metric metric, RunOptions run) {
+        metric.finish(new Call("pdist").in("x", x).out("out", out), run);
+    }
+
+    /** Returns the {@code k} nearest points to each query, by Euclidean distance. */
+    public static Neighbors<double[][]> nearest(double[][] queries, double[][] points, int k) {
+        return nearest(queries, points, k, Metric.EUCLIDEAN, RunOptions.DEFAULT);
+    }
+
+    /** Returns the {@code k} nearest points to each query, without forming the matrix of all distances. */
+    public static Neighbors<double[][]> nearest(double[][] queries, double[][] points, int k, Metric metric,
+            RunOptions run) {
+        return Nearest.result(double[][].class, NdArray::of, NdArray.of(queries), NdArray.of(points), k, metric, run);
+    }
+
+    /** Returns the {@code k} nearest points to each query, by Euclidean distance. */
+    public static Neighbors<float[][]> nearest(float[][] queries, float[][] points, int k) {
+        return nearest(queries, points, k, Metric.EUCLIDEAN, RunOptions.DEFAULT);
+    }
+
+    /** Returns the {@code k} nearest points to each query, without forming the matrix of all distances. */
+    public static Neighbors<float[][]> nearest(float[][] queries, float[][] points, int k, Metric metric,
+            RunOptions run) {
+        return Nearest.result(float[][].class, NdArray::of, NdArray.of(queries), NdArray.of(points), k, metric, run);
+    }
+
+    /**
+     * Writes the k nearest of the points (n by d) to each of the queries (m by d) into {@code distances}, which is m by
+     * k and of their type, and {@code indices}, which is m by k and {@code INT64}. See {@link Neighbors} for the order.
+     */
+    public static void nearest(NdArray queries, NdArray points, NdArray distances, NdArray indices, Metric metric,
+            RunOptions run) {
+        metric.finish(new Call("nearest").in("queries", queries).in("points", points).out("distances", distances)
+            .out("indices", indices), run);
     }
 
     /**

@@ -1,21 +1,107 @@
 package cuferry;
 
-/** A kind of distance. */
+import java.util.Arrays;
+import java.util.Objects;
+
+/**
+ * A kind of distance, with SciPy's name, parameters and defaults. A value never changes, and copies the arrays that it
+ * is given: {@code Metric.MINKOWSKI.withP(3).withWeights(w)}. An operation refuses a parameter that the metric does not
+ * take.
+ */
 public final class Metric {
     /** The straight-line distance. */
-    public static final Metric EUCLIDEAN = new Metric("euclidean");
+    public static final Metric EUCLIDEAN = of("euclidean");
     /** The square of the Euclidean distance. */
-    public static final Metric SQEUCLIDEAN = new Metric("sqeuclidean");
+    public static final Metric SQEUCLIDEAN = of("sqeuclidean");
+    /** The Euclidean distance in units of each column's standard deviation; see {@link #withVariances}. */
+    public static final Metric SEUCLIDEAN = of("seuclidean");
+    /** The Euclidean distance once the covariance is undone; see {@link #withInverseCovariance}. */
+    public static final Metric MAHALANOBIS = of("mahalanobis");
+    /** The sum of the differences' magnitudes. */
+    public static final Metric CITYBLOCK = of("cityblock");
+    /** The largest difference. */
+    public static final Metric CHEBYSHEV = of("chebyshev");
+    /** The p-norm of the differences; see {@link #withP}. */
+    public static final Metric MINKOWSKI = of("minkowski");
+    /** 1 less the cosine of the angle between the rows. */
+    public static final Metric COSINE = of("cosine");
+    /** 1 less the rows' correlation. */
+    public static final Metric CORRELATION = of("correlation");
+    /** 1 less the correlation of the rows' ranks. */
+    public static final Metric SPEARMAN = of("spearman");
+    /** The sum of |u - v| / (|u| + |v|). */
+    public static final Metric CANBERRA = of("canberra");
+    /** The sum of |u - v| over the sum of |u + v|. */
+    public static final Metric BRAYCURTIS = of("braycurtis");
+    /** The root of the Jensen-Shannon divergence. */
+    public static final Metric JENSENSHANNON = of("jensenshannon");
+    /** The share of columns that differ. */
+    public static final Metric HAMMING = of("hamming");
+    /** Of the columns where either row is not zero, the share whose values differ. */
+    public static final Metric VALUEJACCARD = of("valuejaccard");
+    /** Jaccard's dissimilarity. In it and those that follow, any value but zero is true. */
+    public static final Metric JACCARD = of("jaccard");
+    /** Dice's dissimilarity. */
+    public static final Metric DICE = of("dice");
+    /** Rogers and Tanimoto's dissimilarity. */
+    public static final Metric ROGERSTANIMOTO = of("rogerstanimoto");
+    /** Russell and Rao's dissimilarity. */
+    public static final Metric RUSSELLRAO = of("russellrao");
+    /** Sokal and Sneath's dissimilarity. */
+    public static final Metric SOKALSNEATH = of("sokalsneath");
+    /** Yule's dissimilarity. */
+    public static final Metric YULE = of("yule");
 
     private final String name;
+    /** 0 or null for one that is not given. */
+    private final double p;
+    private final NdArray weights;
+    private final NdArray variances;
+    private final NdArray inverseCovariance;
 
-    private Metric(String name) {
+    private Metric(String name, double p, NdArray weights, NdArray variances, NdArray inverseCovariance) {
         this.name = name;
+        this.p = p;
+        this.weights = weights;
+        this.variances = variances;
+        this.inverseCovariance = inverseCovariance;
     }
 
-    /** Returns a cuferry_distance_options. */
-    Struct toStruct() {
-        return new Struct().putText(name);
+    /** Returns the metric of that name, in any letter case. An operation refuses an unknown one, and lists the rest. */
+    public static Metric of(String name) {
+        return new Metric(Objects.requireNonNull(name, "name"), 0, null, null, null);
+    }
+
+    /** Sets the power of {@link #MINKOWSKI}, which is above 0 and may be infinite. The default is 2. */
+    public Metric withP(double power) {
+        if (!(power > 0)) {
+            throw CuferryException.badArgument("p is " + power + "; it must be above 0.");
+        }
+        return new Metric(name, power, weights, variances, inverseCovariance);
+    }
+
+    /** Sets SciPy's {@code w}: a weight for each column, none negative. */
+    public Metric withWeights(double... values) {
+        return new Metric(name, p, NdArray.of(values.clone()), variances, inverseCovariance);
+    }
+
+    /** Sets the {@code V} of {@link #SEUCLIDEAN}. By default it is estimated from all rows given. */
+    public Metric withVariances(double... values) {
+        return new Metric(name, p, weights, NdArray.of(values.clone()), inverseCovariance);
+    }
+
+    /** Sets the {@code VI} of {@link #MAHALANOBIS}. By default it is estimated from all rows given. */
+    public Metric withInverseCovariance(double[][] matrix) {
+        double[][] copy = Arrays.stream(matrix).map(double[]::clone).toArray(double[][]::new);
+        return new Metric(name, p, weights, variances, NdArray.of(copy));
+    }
+
+    /** Adds a cuferry_distance_options to the call, and makes it. */
+    void finish(Call call, RunOptions run) {
+        Call.Access in = Call.Access.IN;
+        call.value(() -> call.keep(new Struct().putText(name).putDouble(p).putArray(call, "w", weights, in)
+            .putArray(call, "V", variances, in).putArray(call, "scale", null, in)
+            .putArray(call, "VI", inverseCovariance, in))).run(run);
     }
 
     @Override

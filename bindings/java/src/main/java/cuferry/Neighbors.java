@@ -1,0 +1,27 @@
+package cuferry;
+
+/**
+ * The nearest points to each query. Row i of both arrays is about query i: nearest first, ties to the lower index, and
+ * NaN last.
+ *
+ * @param <A> {@code double[][]} or {@code float[][]}
+ */
+public final class Neighbors<A> {
+    private final A distances;
+    private final int[][] indices;
+
+    Neighbors(A distances, int[][] indices) {
+        this.distances = distances;
+        this.indices = indices;
+    }
+
+    /** Returns how far each is. The array is not a copy. */
+    public A distances() {
+        return distances;
+    }
+
+    /** Returns which row of the points each is. The array is not a copy. */
+    public int[][] indices() {
+        return indices;
+    }
+}

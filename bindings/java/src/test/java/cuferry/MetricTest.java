@@ -1,0 +1,85 @@
+package cuferry;
+
+import static cuferry.Support.assertFails;
+import static cuferry.Support.points;
+import static cuferry.Support.reference;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class MetricTest {
+    private static final RunOptions RUN = RunOptions.DEFAULT;
+    private final double[][] line = {{0, 0}, {3, 4}, {6, 8}};
+
+    private double first(Metric metric) {
+        return Cuferry.pdist(line, metric, RUN)[0];
+    }
+
+    @Test
+    void theConstantsAreTheLibrarysMetrics() throws IllegalAccessException {
+        Set<String> constants = new TreeSet<>();
+        for (Field field : Metric.class.getFields()) {
+            assertEquals(field.getName().toLowerCase(Locale.ROOT), field.get(null).toString());
+            constants.add(field.get(null).toString());
+        }
+        String message = assertThrows(CuferryException.class, () -> first(Metric.of("nope"))).getMessage();
+        String list = message.substring(message.indexOf("braycurtis"), message.length() - 1);
+        assertEquals(new TreeSet<>(Arrays.asList(list.split(", "))), constants);
+    }
+
+    @Test
+    void parametersArriveAndAreCopied() {
+        double[] weights = {2, 10};
+        Metric weighted = Metric.CITYBLOCK.withWeights(weights);
+        weights[0] = 99;
+        assertEquals(46, first(weighted));
+        assertEquals(Math.cbrt(118), first(Metric.of("Minkowski").withP(3).withWeights(2, 1)), 1e-12);
+        assertEquals(Math.sqrt(2), first(Metric.SEUCLIDEAN), 1e-12);
+        assertEquals(Math.sqrt(13), first(Metric.SEUCLIDEAN.withVariances(1, 4)), 1e-12);
+        double[][] inverse = {{2, 1}, {1, 2}};
+        assertEquals(Math.sqrt(74), first(Metric.MAHALANOBIS.withInverseCovariance(inverse)), 1e-12);
+
+        assertFails(Status.BAD_ARGUMENT, "above 0", () -> Metric.MINKOWSKI.withP(0));
+        assertFails(Status.BAD_ARGUMENT, "does not take p", () -> first(Metric.COSINE.withP(2)));
+        assertFails(Status.BAD_ARGUMENT, "negative", () -> first(Metric.EUCLIDEAN.withWeights(1, -1)));
+        assertFails(Status.BAD_ARGUMENT, "singular", () -> first(Metric.MAHALANOBIS));
+    }
+
+    @Test
+    void pdistIsTheUpperTriangle() {
+        double[][] x = points(1, 70, 5);
+        double[][] square = reference(x, x);
+        assertArrayEquals(IntStream.range(0, 70).boxed().flatMapToDouble(i -> Arrays.stream(square[i], i + 1, 70))
+            .toArray(), Cuferry.pdist(x));
+        assertArrayEquals(new float[] {3, 1, 2}, Cuferry.pdist(new float[][] {{0}, {3}, {1}}));
+        assertArrayEquals(new double[0], Cuferry.pdist(new double[0][]));
+    }
+
+    @Test
+    void nearestIsTheStartOfAStableSort() {
+        double[][] queries = points(2, 30, 1);
+        double[][] points = points(3, 200, 1);
+        Neighbors<double[][]> found = Cuferry.nearest(queries, points, 9);
+        for (int i = 0; i < queries.length; i++) {
+            double[] row = reference(queries, points)[i];
+            int[] order = IntStream.range(0, 200).boxed().sorted(Comparator.comparing(j -> row[j])).limit(9)
+                .mapToInt(j -> j).toArray();
+            assertArrayEquals(order, found.indices()[i]);
+            assertArrayEquals(Arrays.stream(order).mapToDouble(j -> row[j]).toArray(), found.distances()[i]);
+        }
+        float[][] two = {{5}, {1}};
+        assertArrayEquals(new float[][] {{1, 3}}, Cuferry.nearest(new float[][] {{2}}, two, 2).distances());
+        assertArrayEquals(new int[2][0], Cuferry.nearest(two, two, 0).indices());
+        assertArrayEquals(new int[0][], Cuferry.nearest(new float[0][], two, 1).indices());
+        assertFails(Status.BAD_ARGUMENT, "number of points, 2", () -> Cuferry.nearest(two, two, 3));
+    }
+}

@@ -1,0 +1,38 @@
+function D = pdist(X, varargin)
+%PDIST Distance of each pair of points.
+%   D = CUFERRY.PDIST(X) returns the Euclidean distances between the M rows of X as a row of M*(M-1)/2, in the order
+%   (2,1), (3,1), ..., (M,1), (3,2), ..., as PDIST does. D is single if X is, and otherwise double.
+%
+%   D = CUFERRY.PDIST(X, DISTANCE) takes MATLAB's distances:
+%
+%      euclidean  squaredeuclidean  seuclidean  mahalanobis  cityblock  minkowski  chebychev
+%      cosine  correlation  spearman  hamming  jaccard
+%
+%   and these of SciPy's, of which the second line takes any value but zero as true:
+%
+%      braycurtis  canberra  jensenshannon
+%      dice  rogerstanimoto  russellrao  sokalsneath  yule
+%
+%   'fasteuclidean', 'fastsquaredeuclidean' and 'fastseuclidean' give the exact distances.
+%
+%   D = CUFERRY.PDIST(X, DISTANCE, PARAMETER) sets:
+%
+%   'seuclidean'   The scale of each column. The default is STD(X, 'omitnan').
+%   'mahalanobis'  The covariance. The default is COV(X, 'omitrows').
+%   'minkowski'    The exponent. The default is 2.
+%
+%   D = CUFERRY.PDIST(..., NAME, VALUE) takes the options of CUFERRY.OPTIONS, and:
+%
+%   'Weights'  A weight for each column, as in SciPy; not for seuclidean, mahalanobis, spearman or jensenshannon.
+%
+%   Example:
+%      D = cuferry.pdist([0 0; 3 4; 6 8], 'minkowski', 3)
+%
+%   See also CUFERRY.PDIST2, CUFERRY.DISTANCEMATRIX, CUFERRY.OPTIONS, CUFERRY.LASTREPORT.
+if nargin < 1
+    error('cuferry:badArgument', 'pdist needs a matrix X.');
+end
+X = cuferry.internal.realMatrix('X', X);
+[metric, run] = cuferry.internal.parseDistance(varargin, size(X, 2), struct());
+D = cuferry.internal.gateway('pdist', X, metric, run);
+end
