@@ -1,4 +1,5 @@
-// Runs each built-in operation on data whose answer is known, and fails unless every value is right.
+// Runs each operation on data whose answer is known, and fails unless every value is right.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cuferry.hpp>
@@ -7,13 +8,38 @@
 #include <vector>
 
 // Points along a line, 5 apart.
-static bool distances() {
+static std::vector<std::array<double, 2>> line() {
     std::vector<std::array<double, 2>> points;
     for (int i = 0; i < 600; i++) points.push_back({3.0 * i, 4.0 * i});
-    const auto result = cuferry::distance_matrix(points);
+    return points;
+}
+
+static bool distances() {
+    const auto result = cuferry::distance_matrix(line());
     bool right = true;
     for (int i = 0; i < 600; i++) {
         for (int j = 0; j < 600; j++) right &= result(i, j) == 5 * std::abs(i - j);
+    }
+    return right;
+}
+
+// By city blocks they are 7 apart.
+static bool pairs() {
+    const auto result = cuferry::pdist(line(), {"cityblock"});
+    bool right = result.size() == 600 * 599 / 2;
+    std::size_t at = 0;
+    for (int i = 0; right && i < 600; i++) {
+        for (int j = i + 1; j < 600; j++) right &= result[at++] == 7 * (j - i);
+    }
+    return right;
+}
+
+// Each is nearest to itself, and then to the one before, which wins the tie with the one after.
+static bool nearest() {
+    const auto [distances, indices] = cuferry::nearest(line(), line(), 2);
+    bool right = true;
+    for (int i = 0; i < 600; i++) {
+        right &= distances(i, 0) == 0 && distances(i, 1) == 5 && indices(i, 0) == i && indices(i, 1) == std::abs(i - 1);
     }
     return right;
 }
@@ -55,6 +81,18 @@ static bool bispectrum() {
     return right;
 }
 
+static bool own_kernel() {
+    const cuferry::Kernel saxpy(R"(
+        extern "C" __global__ void saxpy(long long first, long long count, float a, const float *x, float *y) {
+            long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
+            if (i < count) y[i] += a * x[i];
+        })", "saxpy");
+    std::vector<float> x(100'003), y(x.size(), 1);
+    std::iota(x.begin(), x.end(), 0.f);
+    saxpy.run({2.f, cuferry::in(x), cuferry::in_out(y)});
+    return std::equal(x.begin(), x.end(), y.begin(), [](float given, float result) { return result == 2 * given + 1; });
+}
+
 static void check(const std::string &name, bool right) {
     if (!right) throw std::runtime_error(name + ": WRONG on " + cuferry::last_report().device);
     std::cout << name << ": right on " << cuferry::last_report().device << "\n";
@@ -63,9 +101,13 @@ static void check(const std::string &name, bool right) {
 int main() {
     try {
         check("distances", distances());
+        check("pdist", pairs());
+        check("nearest", nearest());
         check("sort", sorting());
         check("convolution", convolution());
         check("bispectrum", bispectrum());
+        // A kernel needs a GPU, and its source needs NVRTC.
+        if (cuferry::last_report().gpus > 0) check("kernel", own_kernel());
     } catch (const std::exception &error) {
         std::cerr << error.what() << "\n";
         return 1;

@@ -40,6 +40,19 @@ def test_example_runs_on_the_jars_own_library(classes, back_end, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("back_end", hosts.BACK_ENDS)
+def test_every_operation(classes, back_end):
+    printed = hosts.run(java(classes, "Operations"), env=with_library(build.LIBRARY, back_end))
+    hosts.assert_operations_output(printed, back_end)
+
+
+def test_64_million_pairs_sort_in_a_2_gb_heap(classes):
+    printed = hosts.run(java(classes, "-Xmx2024m", "LargeSort"), env=with_library(build.LIBRARY))
+    assert printed.startswith("63961153 pairs sorted on CPU")
+    # The arrays, their native copy and the sort's scratch, and 200 MiB for the JVM.
+    assert int(printed.split()[-2]) * 1024 < 3 * 8 * 63961153 + (200 << 20)
+
+
 def test_a_native_result_may_exceed_the_heap(classes):
     printed = hosts.run(java(classes, "-Xmx16m", "LargeResult", "4000"), env=with_library(build.LIBRARY))
     assert printed == "16000000 distances, ending in 2.0 1.0\n"
@@ -76,5 +89,17 @@ def test_the_jar_is_for_java_11_and_has_the_librarys_version():
         assert f"Implementation-Version: {cuferry.__version__}\r\n" in jar.read("META-INF/MANIFEST.MF").decode()
 
 
-def test_docs_show_the_examples():
-    hosts.assert_page_shows_examples("java")
+def test_docs(tmp_path):
+    page = hosts.Page("java")
+    page.assert_has_every_example()
+    source = tmp_path / "Page.java"
+    source.write_text(f"""
+        import cuferry.*;
+        import java.time.Duration;
+        class Page {{
+            public static void main(String[] arguments) {{ {page.snippets()} }}
+            static void show(Object value) {{
+                System.out.println("shown " + java.util.Arrays.deepToString(new Object[] {{value}}));
+            }}
+        }}""")
+    page.assert_claims(hosts.run(java(tmp_path, source), env=with_library(build.LIBRARY, "sim")))

@@ -63,6 +63,12 @@ def test_example(packages, back_end):
     hosts.assert_example_output(octave(packages["separate"], code, back_end), back_end)
 
 
+@pytest.mark.parametrize("back_end", hosts.BACK_ENDS)
+def test_every_operation(packages, back_end):
+    code = (build.ROOT / "examples" / "matlab" / "operations.m").read_text()
+    hosts.assert_operations_output(octave(packages["separate"], code, back_end), back_end)
+
+
 # Each prints "ready" from inside the call. The second is still in the user's function when the signal arrives.
 @pytest.mark.parametrize("listener", ["if f == 0, disp('ready'); end", "disp('ready'); pause(60);"])
 @pytest.mark.parametrize("back_end", hosts.BACK_ENDS)
@@ -90,5 +96,8 @@ def test_an_unbuilt_package_says_what_to_do(tmp_path):
     assert octave(copy_sources(tmp_path / "matlab"), code) == "passed\n"
 
 
-def test_docs_show_the_example():
-    hosts.assert_page_shows_examples("matlab")
+def test_docs(packages):
+    page = hosts.Page("matlab")
+    page.assert_has_every_example()
+    show = r"show = @(values) fprintf('shown%s\n', sprintf(' %g', values.'));"
+    page.assert_claims(octave(packages["separate"], f"{show}\n{page.snippets()}", "sim"))

@@ -1,6 +1,7 @@
 """What the tests of the Java, MATLAB and C++ bindings share."""
 
 import os
+import re
 import subprocess
 
 from support import build, kernels, sim
@@ -30,15 +31,41 @@ def assert_example_output(printed, back_end):
 
 
 def assert_operations_output(printed, back_end):
-    device = "CPU" if back_end == "cpu" else "GPU 0 (Simulated H100)"
-    assert printed == "".join(
-        f"{name}: right on {device}\n" for name in ("distances", "sort", "convolution", "bispectrum")
-    )
+    names = ["distances", "pdist", "nearest", "sort", "convolution", "bispectrum"]
+    device = "CPU"
+    if back_end != "cpu":
+        names, device = [*names, "kernel"], "GPU 0 (Simulated H100)"
+    assert printed == "".join(f"{name}: right on {device}\n" for name in names)
 
 
-def assert_page_shows_examples(language):
-    page = (build.ROOT / "docs" / f"{language}.md").read_text()
-    examples = list((build.ROOT / "examples" / language).iterdir())
-    assert examples
-    for example in examples:
-        assert f"\n{example.read_text()}```\n" in page, f"docs/{language}.md does not show {example.name} as it is"
+class Page:
+    """The code blocks of docs/<language>.md. A comment such as `d is 5 10; i is 1` gives values to check."""
+
+    CLAIM = re.compile(r"(?://|%|;) ([\w.(), :\[\]]+?) is (-?\d[-\d. ]*)(?=;|$)")
+
+    def __init__(self, language):
+        self.text = (build.ROOT / "docs" / f"{language}.md").read_text()
+        self.examples = {path.name: path.read_text() for path in (build.ROOT / "examples" / language).iterdir()}
+        blocks = re.findall(rf"^```{language}\n(.*?)^```$", self.text, re.MULTILINE | re.DOTALL)
+        self.shown = {name for name, code in self.examples.items() if code in blocks}
+        self.lines = "".join(block for block in blocks if block not in self.examples.values()).splitlines()
+
+    def snippets(self):
+        """Return the blocks that are no whole example, calling `show` on each expression that a comment is about."""
+        return "".join(
+            f"{line}\n" + "".join(f"show({expression});\n" for expression, _ in self.CLAIM.findall(line))
+            for line in self.lines
+        )
+
+    def assert_claims(self, printed):
+        """Check what `show` printed: for each call, a line of "shown" and the numbers."""
+        claimed = [values for line in self.lines for _, values in self.CLAIM.findall(line)]
+        shown = re.findall(r"^shown(.*)$", printed, re.MULTILINE)
+        assert len(claimed) >= 10
+        assert [[round(float(value), 3) for value in re.findall(r"[^][, ]+", line)] for line in shown] == [
+            [float(value) for value in values.split()] for values in claimed
+        ]
+
+    def assert_has_every_example(self):
+        for name in self.examples.keys() - self.shown:
+            assert f"/{name})" in self.text, f"the page neither shows {name} as it is nor links to it"
