@@ -7,7 +7,7 @@
 #   run.sh test [pytest args]    the case list and the hardware tests
 #   run.sh large [pytest args]   the giant cases
 #   run.sh sanitize [args]       tests/hardware/sanitize.py under memcheck and racecheck
-#   run.sh hosts                 the C++ and Java examples, on the GPU
+#   run.sh hosts [pairs]         every operation from C++ and Java, and Java's large sort, on the GPU
 #   run.sh bench [args]          bench/run.py
 #   run.sh python [args]         Python, with this cuferry
 set -eu
@@ -31,7 +31,14 @@ sanitize)
         compute-sanitizer --tool $tool --report-api-errors no --error-exitcode 1 python3 tests/hardware/sanitize.py "$@"
     done
     ;;
-hosts) export CUFERRY_DEVICE=gpu && bin/distances && sh java/run.sh ;;
+hosts)
+    # "gpu" never falls back to the CPU. The examples' kernel takes the NVRTC that the tests do.
+    CUFERRY_NVRTC=$(python3 -c 'from support import kernels; print(kernels.NVRTC)')
+    export CUFERRY_DEVICE=gpu CUFERRY_NVRTC
+    bin/operations
+    sh java/run.sh Operations
+    sh java/run.sh -Xmx2024m LargeSort "$@"
+    ;;
 bench) python3 bench/run.py "$@" ;;
 python) python3 "$@" ;;
 *) echo "run.sh: unknown action $action" >&2 && exit 2 ;;
