@@ -71,9 +71,12 @@ func transpose(size int, shuffle func([]reg.VecVirtual) []reg.VecVirtual) {
 		ADDQ(srcPitch, from)
 	}
 	MOVQ(to, row)
-	for _, v := range append(shuffle(vectors[:side/2]), shuffle(vectors[side/2:])...) {
-		VMOVUPS(v, Mem{Base: row})
-		ADDQ(dstPitch, row)
+	// One half at a time: both would need a 17th register, which only AVX-512 has.
+	for _, half := range [][]reg.VecVirtual{vectors[:side/2], vectors[side/2:]} {
+		for _, v := range shuffle(half) {
+			VMOVUPS(v, Mem{Base: row})
+			ADDQ(dstPitch, row)
+		}
 	}
 	ADDQ(U8(32), to)
 	DECQ(across)
