@@ -4,14 +4,15 @@ namespace gateway {
 namespace {
 
 // Reads the struct that cuferry.internal.parseDistance makes. MATLAB estimates from X alone, and leaves out NaNs.
-cuferry::DistanceOptions metric(const mxArray *structure, cuferry::Estimate x = cuferry::Estimate::from_first) {
+// X is always the library's second set, so that the smallest distances have the bits of the whole matrix.
+cuferry::DistanceOptions metric(const mxArray *structure) {
     const auto values = [&](const char *name) { return doubles(field(structure, name)); };
     cuferry::DistanceOptions options{text(field(structure, "name"))};
     if (const auto p = values("p"); !p.empty()) options.p = p[0];
     options.w = values("w");
     options.scale = values("scale");
     options.covariance = values("covariance");
-    options.estimate = x;
+    options.estimate = cuferry::Estimate::from_second;
     options.omit_nan = true;
     return options;
 }
@@ -20,7 +21,7 @@ cuferry::DistanceOptions metric(const mxArray *structure, cuferry::Estimate x = 
 const Command cdist("cdist", [](const Arguments &given) -> Results {
     const auto x = input(given.at(0)), y = input(given.at(1));
     Output out({x.shape(0), y.shape(0)}, mxGetClassID(given[0]));
-    cuferry::cdist_into(x, y, out.view(), metric(given.at(2)), run_options(given.at(3)));
+    cuferry::cdist_into(y, x, transposed(out.view()), metric(given.at(2)), run_options(given.at(3)));
     return {out.finish()};
 });
 
@@ -50,8 +51,8 @@ const Command nearest("nearest", [](const Arguments &given) -> Results {
     const cuferry::Shape shape{static_cast<std::size_t>(integer(given.at(2))), y.shape(0)};
     Output distances(shape, mxGetClassID(given[0]));
     Indices indices(shape);
-    cuferry::nearest_into(y, x, transposed(distances.view()), transposed(indices.view()),
-                          metric(given.at(3), cuferry::Estimate::from_second), run_options(given.at(4)));
+    cuferry::nearest_into(y, x, transposed(distances.view()), transposed(indices.view()), metric(given.at(3)),
+                          run_options(given.at(4)));
     return {distances.finish(), indices.finish()};
 });
 

@@ -11,7 +11,7 @@ for name = {'euclidean', 'squaredeuclidean', 'seuclidean', 'mahalanobis', 'cityb
     assert(cuferry.distanceMatrix(X, name{1}), squareform(expected), 1e-12);
     % Octave's pdist2 lacks most of these, and its pdist of both sets would estimate from both.
     D = cuferry.pdist2(X, [X(1:3, :); Y], name{1});
-    assert(D(:, 1:3), squareform(expected)(:, 1:3), 1e-7);
+    assert(D(:, 1:3), squareform(expected)(:, 1:3), 1e-12);
     [sorted, order] = sort(D);
     [smallest, I] = cuferry.pdist2(X, [X(1:3, :); Y], name{1}, 'Smallest', 7);
     assert(isequal(smallest, sorted(1:7, :)) && isequal(I, order(1:7, :)), name{1});
