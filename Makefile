@@ -6,6 +6,7 @@ VENV ?= $(CURDIR)/build/venv
 CUDA ?= AUTO
 WERROR ?= OFF
 CMAKE_FLAGS ?=
+WHEEL ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 OUT := build/cmake
@@ -15,18 +16,21 @@ export PYTHONPATH := $(CURDIR)/bindings/python
 export CUFERRY_LIBRARY := $(CURDIR)/$(OUT)/lib/libcuferry.so.0
 # Every build of this checkout takes its compiled kernels from here: the default one, the releases and pip's.
 export CUFERRY_KERNEL_CACHE ?= $(CURDIR)/build/kernel-cache
+CONFIGURE := --log-level=WARNING -DCUFERRY_WERROR=$(WERROR) "-DPython_EXECUTABLE=$(VENV)/bin/python" \
+	-DCMAKE_INSTALL_LIBDIR=lib
 PIP := python -m pip install --quiet --disable-pip-version-check
 # Names of files that mark a finished set-up; make cannot handle spaces in them.
 STAMPS := build/stamps
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-.PHONY: library everything demo test test-go test-c test-python test-install test-large bench lint gpu-kit clean
+.PHONY: library configure everything demo test test-go test-c test-python test-large bench lint gpu-kit clean
 .NOTPARALLEL:
 
-library: $(STAMPS)/cmake
-	@cmake -S . -B $(OUT) --log-level=WARNING -DCUFERRY_TESTS=ON -DCUFERRY_CUDA=$(CUDA) -DCUFERRY_WERROR=$(WERROR) \
-		"-DPython_EXECUTABLE=$(VENV)/bin/python" -DCMAKE_INSTALL_LIBDIR=lib $(CMAKE_FLAGS)
+library: configure
 	@cmake --build $(OUT) --parallel $(JOBS) --target cuferry-info demo -- --no-print-directory
+
+configure: $(STAMPS)/cmake
+	@cmake -S . -B $(OUT) $(CONFIGURE) -DCUFERRY_TESTS=ON -DCUFERRY_CUDA=$(CUDA) $(CMAKE_FLAGS)
 
 # With the simulated driver and the C tests.
 everything: library
@@ -50,9 +54,6 @@ test-python: everything $(STAMPS)/test
 	python -m pytest -q -n 2 tests/cases --backend sim
 	python -m pytest -q tests/cases tests/hardware --backend gpu
 
-test-install: everything $(STAMPS)/test
-	python -m pytest -q tests/install
-
 test-large: everything $(STAMPS)/test
 	python -m pytest -q tests/large --large --backend cpu
 	python -m pytest -q tests/large --large --backend gpu
@@ -71,14 +72,16 @@ lint: library $(STAMPS)/lint build/bin/golangci-lint lint-hosts
 	mypy
 
 # Tests and benchmarks for a GPU machine with no Go and no network: copy build/gpu-kit there, and see its run.sh.
+# With WHEEL=<a Linux wheel from dist/>, they run on that wheel.
 gpu-kit: everything
-	tools/pack-gpu-kit.sh $(OUT) build/gpu-kit
+	tools/pack-gpu-kit.sh $(OUT) build/gpu-kit $(WHEEL)
 	@+$(call with-host,JAVA,java-kit)
 
 include bindings/hosts.mk
+include tools/release.mk
 
 clean:
-	rm -rf build
+	rm -rf build dist
 
 $(STAMPS)/venv:
 	@PYTHON="$(PYTHON)" tools/check-prerequisites.sh
@@ -90,7 +93,7 @@ $(STAMPS)/cmake: $(STAMPS)/venv
 	@cmake --version 2>/dev/null | grep -Eq 'version (3\.(2[3-9]|[3-9][0-9])|[4-9])' || $(PIP) "cmake>=3.23"
 	@touch $@
 
-$(STAMPS)/test $(STAMPS)/lint: $(STAMPS)/%: $(STAMPS)/venv pyproject.toml
+$(STAMPS)/test $(STAMPS)/lint $(STAMPS)/dist: $(STAMPS)/%: $(STAMPS)/venv pyproject.toml
 	$(PIP) --group $*
 	@touch $@
 

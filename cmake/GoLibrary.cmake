@@ -21,9 +21,18 @@ if(CUFERRY_HAVE_CUDA)
   # gorgonia.org/cu links -lcuda, which an empty archive satisfies: core/driver defines what is used of it.
   file(CONFIGURE OUTPUT no-cuda/libcuda.a CONTENT "!<arch>\n")
   string(APPEND cgo_cflags " \"-I${CUFERRY_CUDA_INCLUDE_DIR}\" -Wno-deprecated-declarations")
-  string(APPEND cgo_ldflags " \"-L${CMAKE_BINARY_DIR}/no-cuda\"")
-  if(NOT WIN32)
+  if(WIN32)
+    string(APPEND cgo_ldflags " \"-L${CMAKE_BINARY_DIR}/no-cuda\"")
+  else()
+    # with-go names that folder in LIBRARY_PATH, since a flag would keep build folders from sharing Go's cache.
     string(APPEND cgo_ldflags " -Wl,--as-needed -Wl,--gc-sections")
+    # gorgonia also names this machine's own /usr, which must not hide the older C library of a release compiler.
+    execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-sysroot OUTPUT_VARIABLE sysroot ERROR_QUIET
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(sysroot AND EXISTS "${sysroot}/usr/lib64")
+      string(APPEND cgo_cflags " -idirafter /usr/include")
+      string(APPEND cgo_ldflags " \"-L${sysroot}/usr/lib64\"")
+    endif()
   endif()
 endif()
 if(CUFERRY_WERROR)

@@ -1,14 +1,21 @@
 #!/bin/sh
-# usage: pack-gpu-kit.sh <CMake's build folder> <kit folder>
+# usage: pack-gpu-kit.sh <CMake's build folder> <kit folder> [wheel]
 # Packs the library, tests and benchmarks for a GPU machine that has neither Go nor a network.
+# A wheel takes the place of the build's library and of the Python package.
 set -eu
-build=$1 kit=$2
+build=$1 kit=$2 wheel=${3:-}
 rm -rf "$kit"
-mkdir -p "$kit/bindings" "$kit/tests"
+mkdir -p "$kit/tests"
 cmake --install "$build" --prefix "$kit" >/dev/null
 cp -R "$build/bin/." "$kit/bin"
 rm -f "$kit"/bin/cuferry_sim*
-cp -R bindings/python "$kit/bindings"
+if [ -n "$wheel" ]; then
+    cp "$wheel" "$kit"
+    rm "$kit"/lib/libcuferry.so*
+else
+    mkdir "$kit/bindings"
+    cp -R bindings/python "$kit/bindings"
+fi
 cp -R bench examples pyproject.toml "$kit"
 cp -R tests/c tests/cases tests/hardware tests/large tests/support tests/conftest.py "$kit/tests"
 cp tools/run-gpu-kit.sh "$kit/run.sh"

@@ -12,8 +12,21 @@
 #   run.sh python [args]         Python, with this cuferry
 set -eu
 cd "$(dirname "$0")"
-export PYTHONPATH="$PWD/bindings/python:$PWD/tests${PYTHONPATH:+:$PYTHONPATH}" PYTHONUNBUFFERED=1
-export CUFERRY_LIBRARY="$PWD/lib/libcuferry.so.0"
+if [ -d bindings ]; then
+    package=$PWD/bindings/python
+    export CUFERRY_LIBRARY="$PWD/lib/libcuferry.so.0"
+else
+    # The kit holds a wheel, whose library serves the C programs too.
+    if [ ! -d cuferry ]; then
+        python3 -m pip install --quiet --disable-pip-version-check --no-index --no-deps --target installed ./*.whl
+        ln -sf ../cuferry/libcuferry.so.0 lib/libcuferry.so.0
+        ln -sf libcuferry.so.0 lib/libcuferry.so
+        mv installed/cuferry* .
+    fi
+    package=$PWD
+    unset CUFERRY_LIBRARY
+fi
+export PYTHONPATH="$package:$PWD/tests${PYTHONPATH:+:$PYTHONPATH}" PYTHONUNBUFFERED=1
 # Other installed plugins only slow the start.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
 pytest="python3 -m pytest -q -p pytest_timeout --backend gpu"

@@ -15,6 +15,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- CMake's build folder, whose library goes into the jar. -->
     <cuferry.build>${project.basedir}/../../build/cmake</cuferry.build>
+    <!-- The folder of a Windows build, whose library goes in too if it is there. -->
+    <cuferry.windows>${cuferry.build}</cuferry.windows>
+    <cuferry.output>${project.basedir}/../../build/java</cuferry.output>
     <!-- JNA's name for the system that the library was built for. -->
     <cuferry.platform>linux-x86-64</cuferry.platform>
   </properties>
@@ -34,13 +37,24 @@
   </dependencies>
 
   <build>
-    <directory>${project.basedir}/../../build/java</directory>
+    <directory>${cuferry.output}</directory>
     <finalName>cuferry</finalName>
     <resources>
       <resource>
         <directory>${cuferry.build}/lib</directory>
         <includes><include>libcuferry.so.0</include></includes>
         <targetPath>${cuferry.platform}</targetPath>
+      </resource>
+      <resource>
+        <directory>${cuferry.windows}/bin</directory>
+        <includes><include>cuferry.dll</include></includes>
+        <targetPath>win32-x86-64</targetPath>
+      </resource>
+      <resource>
+        <!-- The list for Windows is that for Linux and one more. -->
+        <directory>${cuferry.windows}</directory>
+        <includes><include>THIRD_PARTY_LICENSES</include></includes>
+        <targetPath>META-INF</targetPath>
       </resource>
       <resource>
         <directory>../..</directory>

@@ -1,7 +1,7 @@
 function build(prefix, varargin)
 %BUILD Compile the MEX gateway, with mex in MATLAB and mkoctfile in Octave.
-%   CUFERRY.BUILD() uses the library that CUFERRY_LIBRARY names, or else the one that `make` built in this checkout,
-%   or else one installed in /usr/local or /usr. It needs a C++17 compiler.
+%   CUFERRY.BUILD() uses the library that CUFERRY_LIBRARY names, or else the one that came in the same archive, or
+%   the one that `make` built in this checkout, or one installed in /usr/local or /usr. It needs a C++17 compiler.
 %
 %   CUFERRY.BUILD(PREFIX) uses the library installed in PREFIX; '' searches as above.
 %
@@ -20,7 +20,7 @@ if exist('OCTAVE_VERSION', 'builtin')
 end
 package = fileparts(mfilename('fullpath'));
 binding = fileparts(package);
-[library, include] = findLibrary(char(prefix), fileparts(fileparts(binding)));
+[library, linked, include] = findLibrary(char(prefix), binding);
 
 % Both drivers hand their arguments to a shell, so they get only plain names, in a folder of their own.
 anchorSearchPath();
@@ -32,50 +32,69 @@ copyFiles(include, '*cuferry.h*', work);
 copyFiles(fullfile(include, 'cuferry'), '*.hpp', fullfile(work, 'cuferry'));
 sources = copyFiles(fullfile(binding, 'src'), '*.cpp', work);
 copyFiles(fullfile(binding, 'src'), '*.hpp', work);
-copyFile(library, work, 'libcuferry.so');
+if ispc()
+    copyFile(linked, work, 'cuferry.lib');
+    linking = {};
+else
+    copyFile(linked, work, 'libcuferry.so');
+    writeFile(fullfile(work, 'link.txt'), '-rpath $ORIGIN');
+    linking = {'-ldl'};
+end
 cd(work);
-writeFile('link.txt', '-rpath $ORIGIN');
 writeFile('whole.cpp', sprintf('#include "%s"\n', sources{:}));  % so that the headers are compiled only once
-compile([varargin, {'whole.cpp', '-I.', '-L.', '-lcuferry', '-ldl'}]);
+compile([varargin, {'whole.cpp', '-I.', '-L.', '-lcuferry'}, linking]);
 
 internal = fullfile(package, '+internal');
-copyFile(library, internal, 'libcuferry.so.0');
-copyFile(fullfile(work, ['gateway.' mexext()]), internal, ['gateway.' mexext()]);
+copyFile(library, internal, cuferry.internal.libraryName());
+copyFile(fullfile(work, ['native.' mexext()]), internal, ['native.' mexext()]);
 cd(home);
 rehash();
 end
 
-function [library, include] = findLibrary(prefix, checkout)
+function [library, linked, include] = findLibrary(prefix, binding)
+checkout = fileparts(fileparts(binding));
 if ~isempty(prefix)
     prefixes = {absolute(prefix)};
+elseif ispc()
+    prefixes = {binding};
 else
-    prefixes = {fullfile(checkout, 'build', 'cmake'), '/usr/local', '/usr'};
+    prefixes = {binding, fullfile(checkout, 'build', 'cmake'), '/usr/local', '/usr'};
+end
+folders = {'lib', 'lib64', 'lib/x86_64-linux-gnu'};
+if ispc()
+    folders = {'bin'};
 end
 libraries = {};
 for k = 1:numel(prefixes)
-    for folder = {'lib', 'lib64', 'lib/x86_64-linux-gnu'}
-        libraries{end + 1} = fullfile(prefixes{k}, folder{1}, 'libcuferry.so.0'); %#ok<AGROW>
-    end
+    libraries = [libraries, fullfile(prefixes{k}, folders, cuferry.internal.libraryName())]; %#ok<AGROW>
 end
 if isempty(prefix) && ~isempty(getenv('CUFERRY_LIBRARY'))
     libraries = {absolute(getenv('CUFERRY_LIBRARY'))};
 end
 library = firstFile(libraries);
 above = fileparts(fileparts(library));
-include = fileparts(firstFile(fullfile({above, fileparts(above), checkout}, 'include', 'cuferry.hpp')));
+linked = library;
+if ispc()
+    linked = firstFile({fullfile(above, 'lib', 'cuferry.lib')});
+end
+include = fileparts(firstFile(fullfile({above, fileparts(above), binding, checkout}, 'include', 'cuferry.hpp')));
 end
 
 function anchorSearchPath()
 % Octave drops a relative entry, such as the one for this package, when the current folder changes.
 entries = strsplit(path(), pathsep());
-for entry = entries(~strncmp(entries, '/', 1) & ~strcmp(entries, '.'))
+for entry = entries(~cellfun(@isAbsolute, entries) & ~strcmp(entries, '.'))
     rmpath(entry{1});
     addpath(absolute(entry{1}));
 end
 end
 
+function yes = isAbsolute(path)
+yes = ~isempty(regexp(path, '^([/\\~]|[A-Za-z]:[/\\])', 'once'));
+end
+
 function path = absolute(path)
-if path(1) ~= '/' && path(1) ~= '~'
+if ~isAbsolute(path)
     path = fullfile(pwd(), path);
 end
 end
@@ -83,24 +102,33 @@ end
 function file = firstFile(candidates)
 found = candidates(cellfun(@isfile, candidates));
 if isempty(found)
-    error('cuferry:build', 'None of these files exists: %s. Run make, or give cuferry.build an installation.', ...
-        strjoin(candidates, ', '));
+    error('cuferry:build', ['None of these files exists: %s. Unpack the whole of cuferry''s MATLAB archive, or ' ...
+        'run make, or give cuferry.build an installation.'], strjoin(candidates, ', '));
 end
 file = found{1};
 end
 
 function compile(inputs)
 if exist('OCTAVE_VERSION', 'builtin')
-    [output, status] = mkoctfile('--mex', '-std=c++17', '-Wl,@link.txt', '-o', 'gateway.mex', inputs{:});
+    if ~ispc()
+        inputs = [{'-Wl,@link.txt'}, inputs];
+    end
+    [output, status] = mkoctfile('--mex', '-std=c++17', '-o', 'native.mex', inputs{:});
     if status ~= 0
         error('cuferry:build', 'mkoctfile failed. It needs a C++17 compiler and Octave''s headers. %s', output);
     end
-else
-    if ~any(strncmp(inputs, '-R20', 4))
-        inputs = [{'-R2018a'}, inputs];
-    end
-    mex('CXXFLAGS=$CXXFLAGS -std=c++17', 'LDFLAGS=$LDFLAGS -Wl,@link.txt', '-output', 'gateway', inputs{:});
+    return
 end
+if ~any(strncmp(inputs, '-R20', 4))
+    inputs = [{'-R2018a'}, inputs];
+end
+if isunix()
+    flags = {'CXXFLAGS=$CXXFLAGS -std=c++17', 'LDFLAGS=$LDFLAGS -Wl,@link.txt'};
+else
+    % MinGW reads only the first, and Visual Studio only the second.
+    flags = {'CXXFLAGS=$CXXFLAGS -std=c++17', 'COMPFLAGS=$COMPFLAGS /std:c++17'};
+end
+mex(flags{:}, '-output', 'native', inputs{:});
 end
 
 function names = copyFiles(from, pattern, to)

@@ -22,11 +22,16 @@ std::string identifier(cuferry::Status status) {
     return result;
 }
 
-void dispatch(int wanted, mxArray **results, int given, const mxArray **arguments) {
+// gateway.m runs this before any other command, and adds the remedy to its error.
+const Command load("load", [](const Arguments &) -> Results {
     if (cuferry::version() != CUFERRY_VERSION) {
-        throw HostError{"cuferry:build", "The gateway was built for cuferry " CUFERRY_VERSION ", but the library is " +
-                                             cuferry::version() + ". Run cuferry.build, then restart."};
+        throw HostError{"cuferry:build", "it is cuferry " + cuferry::version() +
+                                             ", but the gateway was built for " CUFERRY_VERSION "."};
     }
+    return {};
+});
+
+void dispatch(int wanted, mxArray **results, int given, const mxArray **arguments) {
     const auto command = commands().find(given > 0 ? text(arguments[0]) : "");
     if (command == commands().end()) {
         throw HostError{"cuferry:build", "The gateway has no such command. Run cuferry.build, then restart."};

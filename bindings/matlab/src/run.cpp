@@ -1,5 +1,12 @@
 // Run options, progress and Ctrl-C.
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#define NOMINMAX
+#define NOGDI
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
 
 #include <csignal>
 
@@ -7,10 +14,21 @@
 
 namespace gateway {
 
+// Windows finds a symbol only in a library that is named.
+static void *host_symbol([[maybe_unused]] const char *library, const char *name) {
+#ifdef _WIN32
+    const HMODULE module = library ? GetModuleHandleA(library) : nullptr;
+    return module ? reinterpret_cast<void *>(GetProcAddress(module, name)) : nullptr;
+#else
+    return dlsym(RTLD_DEFAULT, name);
+#endif
+}
+
 // Neither host documents its check, so both are looked up at run time; without one, Ctrl-C waits for the call.
 bool interrupted() {
-    static const auto octave = static_cast<volatile std::sig_atomic_t *>(dlsym(RTLD_DEFAULT, "octave_interrupt_state"));
-    static const auto matlab = reinterpret_cast<bool (*)()>(dlsym(RTLD_DEFAULT, "utIsInterruptPending"));
+    static const auto octave =
+        static_cast<volatile std::sig_atomic_t *>(host_symbol(nullptr, "octave_interrupt_state"));
+    static const auto matlab = reinterpret_cast<bool (*)()>(host_symbol("libut.dll", "utIsInterruptPending"));
     return (octave && *octave > 0) || (matlab && matlab());
 }
 

@@ -13,9 +13,14 @@ import java.util.Map;
 final class Library {
     static final String VERSION = "0.1.0";
 
-    private static final String RESOURCE = "/" + Platform.RESOURCE_PREFIX + "/libcuferry.so.0";
-    /** RTLD_NOW without JNA's RTLD_GLOBAL, under which plain names such as convolve would reach other libraries. */
-    private static final Map<String, ?> OPTIONS = Map.of(com.sun.jna.Library.OPTION_OPEN_FLAGS, 2);
+    private static final String FILE = Platform.isWindows() ? "cuferry.dll" : "libcuferry.so.0";
+    private static final String RESOURCE = "/" + Platform.RESOURCE_PREFIX + "/" + FILE;
+    /**
+     * RTLD_NOW without JNA's RTLD_GLOBAL, under which plain names such as convolve would reach other libraries.
+     * To Windows the same number means "load as data".
+     */
+    private static final Map<String, ?> OPTIONS =
+        Platform.isWindows() ? Map.of() : Map.of(com.sun.jna.Library.OPTION_OPEN_FLAGS, 2);
 
     private static volatile Library loaded;
 
@@ -92,14 +97,26 @@ final class Library {
         try {
             return new Library(file, url + ", unpacked as " + file);
         } finally {
-            if (!url.getProtocol().equals("file") && !file.delete()) {
-                file.deleteOnExit();
+            if (!url.getProtocol().equals("file")) {
+                discard(file);
             }
+        }
+    }
+
+    /** Windows cannot delete a loaded library. JNA removes a file so marked when a later process starts. */
+    private static void discard(File file) {
+        try {
+            if (!file.delete()) {
+                new File(file + ".x").createNewFile();
+            }
+        } catch (IOException ignored) {
+            // The copy stays in the temporary folder, and the library works all the same.
         }
     }
 
     private static CuferryException unusable(String origin, String problem, Throwable cause) {
         return new CuferryException(Status.INTERNAL, "cuferry looked for its native library at " + origin + ": "
-            + problem + ". Set CUFERRY_LIBRARY to a libcuferry.so of version " + VERSION + ".", cause);
+            + problem + ". Use cuferry-" + VERSION + ".jar, which has the library for Linux and Windows on x86-64, and "
+            + "leave CUFERRY_LIBRARY unset; or set it to a " + FILE + " of version " + VERSION + ".", cause);
     }
 }
