@@ -34,14 +34,14 @@ type Job struct {
 
 // Run does a job on the device that the options choose.
 func Run(job Job, options Options) (Report, error) {
-	start := time.Now()
+	start := host.Clock()
 	call := &Call{options: options, threadRoom: 1}
 	err := call.run(job, start)
-	call.report.TotalSeconds = time.Since(start).Seconds()
+	call.report.TotalSeconds = (host.Clock() - start).Seconds()
 	return call.report, err
 }
 
-func (c *Call) run(job Job, start time.Time) error {
+func (c *Call) run(job Job, start time.Duration) error {
 	if err := c.options.settle(); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (c *Call) run(job Job, start time.Time) error {
 	defer cancel(nil)
 	c.ctx = ctx
 	if limit := c.options.TimeLimit; limit > 0 && limit < math.MaxInt64/float64(time.Second)/2 {
-		timed, release := context.WithDeadlineCause(ctx, start.Add(time.Duration(limit*float64(time.Second))),
+		timed, release := context.WithTimeoutCause(ctx, time.Duration(limit*float64(time.Second))-(host.Clock()-start),
 			status.Errorf(status.TimeLimit, "the time limit of %g s ran out. Raise it, or work in parts.", limit))
 		defer release()
 		c.ctx = timed

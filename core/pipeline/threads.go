@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cuferry/core/host"
 	"cuferry/core/status"
 )
 
@@ -15,7 +16,7 @@ const spinFor = 500 * time.Microsecond
 
 // spin polls for a short while, and reports whether ready came true.
 func spin(ready func() bool) bool {
-	for start := time.Now(); time.Since(start) < spinFor; {
+	for start := host.Clock(); host.Clock()-start < spinFor; {
 		if ready() {
 			return true
 		}
