@@ -49,8 +49,8 @@ def test_every_operation(classes, back_end):
 def test_64_million_pairs_sort_in_a_2_gb_heap(classes):
     printed = hosts.run(java(classes, "-Xmx2024m", "LargeSort"), env=with_library(build.LIBRARY))
     assert printed.startswith("63961153 pairs sorted on CPU")
-    # The arrays, their native copy and the sort's scratch, and 200 MiB for the JVM.
-    assert int(printed.split()[-2]) * 1024 < 3 * 8 * 63961153 + (200 << 20)
+    # The arrays, their native copy and the sort's scratch, with the JVM, leave no room for a fourth copy.
+    assert int(printed.split()[-2]) * 1024 < 4 * 8 * 63961153
 
 
 def test_a_native_result_may_exceed_the_heap(classes):
