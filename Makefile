@@ -72,7 +72,7 @@ lint: library $(STAMPS)/lint build/bin/golangci-lint lint-hosts
 	mypy
 
 # Tests and benchmarks for a GPU machine with no Go and no network: copy build/gpu-kit there, and see its run.sh.
-# With WHEEL=<a Linux wheel from dist/>, they run on that wheel.
+# With WHEEL=<a Linux wheel from dist/>, they run on that wheel and on the jar beside it.
 gpu-kit: everything
 	tools/pack-gpu-kit.sh $(OUT) build/gpu-kit $(WHEEL)
 	@+$(call with-host,JAVA,java-kit)

@@ -1,12 +1,13 @@
 #!/bin/sh
-# usage: pack-java-kit.sh <Maven's build folder> <kit folder>
+# usage: pack-java-kit.sh <Maven's build folder> <kit folder> [a release jar, in place of that folder's]
 # Adds the jar, the Java examples and a small Java runtime to the GPU kit, for a machine without Java.
 set -eu
-build=$1 kit=$2
+build=$1 kit=$2 jar=${3:-$1/cuferry.jar}
 java=$kit/java
 rm -rf "$java"
 mkdir -p "$java"
-cp "$build/cuferry.jar" "$build/jna.jar" "$java"
+cp "$jar" "$java/cuferry.jar"
+cp "$build/jna.jar" "$java"
 javac -cp "$java/cuferry.jar" -d "$java/examples" examples/java/*.java
 
 # JNA needs java.logging.

@@ -9,8 +9,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from elf_needs import glibc_floor
 from scikit_build_core.build import build_sdist, build_wheel
+
+from elf_needs import glibc_floor
 
 ROOT = Path(__file__).parents[1]
 NOTICES = "share/doc/cuferry/THIRD_PARTY_LICENSES"

@@ -5,6 +5,7 @@ HAVE_MINGW := command -v x86_64-w64-mingw32-gcc-posix || command -v x86_64-w64-m
 HAVE_WINE := { $(HAVE_MINGW); } && { command -v wine64 || command -v wine || test -x /usr/lib/wine/wine64; }
 GET_MINGW := sudo apt-get install g++-mingw-w64-x86-64-posix
 GET_WINE := $(GET_MINGW) wine64
+TEST_PACKAGES := REQUIRE_HOSTS=$(REQUIRE_HOSTS) python -m pytest -q
 
 # $(call build-release,name,CMake's flags) builds in $(RELEASE)/name, and installs into $(RELEASE)/installed/name.
 # A release without its kernels is no release, whatever CUDA says.
@@ -16,7 +17,7 @@ define build-release
 @cmake --install "$(RELEASE)/$1" --strip --prefix "$(RELEASE)/installed/$1" >/dev/null
 endef
 
-.PHONY: dist release-linux release-windows release-jar test-windows test-wine test-install
+.PHONY: dist release-linux release-windows release-jar test-windows test-wine test-install test-wine-hosts
 
 dist: $(STAMPS)/dist
 	@rm -rf dist "$(RELEASE)/installed" "$(RELEASE)/java"
@@ -52,4 +53,7 @@ test-wine: release-windows
 	ctest --test-dir "$(RELEASE)/windows" --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 120
 
 test-install: everything $(STAMPS)/test dist
-	REQUIRE_HOSTS=$(REQUIRE_HOSTS) python -m pytest -q -n 2 --dist loadfile tests/install
+	$(TEST_PACKAGES) -n 2 --dist loadfile tests/install --ignore tests/install/test_windows.py
+
+test-wine-hosts: everything $(STAMPS)/test dist test-wine
+	$(TEST_PACKAGES) tests/install/test_windows.py
