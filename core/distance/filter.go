@@ -16,7 +16,7 @@ import (
 // Rounding moves each by u times its norm, so |a-b|² ≤ D² + 4u(A+B), and a·b ≥ (A+B)(1/2 - 2u) - D²/2. The kernel
 // compares a·b - cB/2 with cA/2 - reach. Its d multiply-adds err by at most du(A+B), and its three other roundings by
 // u(A+B+reach), all to first order. So the pair passes if c ≤ 1 - (2d+6)u and reach ≥ (1+u) D²/2. The discount and
-// the reach below leave room for the higher orders and for underflow, and rows that could overflow always pass.
+// nearest_reach leave room for the higher orders and for underflow, and rows that could overflow always pass.
 
 const (
 	// packSide and packSlice are SIDE and SLICE in nearest.cu.
@@ -26,23 +26,6 @@ const (
 )
 
 func discount(columns int) float64 { return 1 - float64(2*columns+16)*0x1p-24 }
-
-// reach returns at least half the exact D² of any pair whose computed distance is at most the given one.
-func (p problem) reach(distance float64) float32 {
-	switch {
-	case math.IsNaN(distance):
-		distance = math.Inf(1)
-	case p.root:
-		distance *= distance
-	case p.formula == half:
-		distance *= 2
-	}
-	// The bound in cuferry.h is under 2^-15.
-	if reach := distance/2*(1+0x1p-14) + 0x1p-120; reach < math.MaxFloat32 {
-		return float32(reach)
-	}
-	return float32(math.Inf(1))
-}
 
 func packDepth(columns int) int { return array.RoundUp(columns, packSlice) }
 
@@ -93,11 +76,15 @@ func (g *gpuParty[T]) packQueries() error {
 
 // filter lists the pairs in the next tiles that may be within reach.
 func (g *gpuParty[T]) filter(span int) error {
-	l, r, reaches := g.lane, g.route, array.Dense(g.bars, array.Float32, 1, g.rows)
-	for row := range g.rows {
-		rowOf[float32](reaches, 0)[row] = g.reach(float64(distanceOf[T](g.shortlist(row)[0].key)))
-	}
-	if err := l.Upload(l.Own[ownBars], reaches); err != nil {
+	l, r := g.lane, g.route
+	err := l.Launch(pipeline.Grid{
+		Module: nearestModule, Kernel: "nearest_reach", Blocks: array.CeilDiv(g.rows, blockThreads), Threads: blockThreads, BlockWork: 1,
+		Args: []pipeline.Arg{
+			pipeline.Ptr(l.Own[ownBars]), pipeline.Int(g.rows),
+			pipeline.Bool(g.wide()), pipeline.Bool(g.root), pipeline.Int(int(g.formula)), pipeline.Ptr(l.Own[ownReaches]),
+		},
+	})
+	if err != nil {
 		return err
 	}
 	packs := g.plan.tileCols / packSide
@@ -108,7 +95,7 @@ func (g *gpuParty[T]) filter(span int) error {
 			pipeline.Ptr(l.Own[ownPacks]), pipeline.Ptr(l.Shared[sharedPacks]), pipeline.Int(g.rows),
 			pipeline.Int(packDepth(g.x.Cols)), pipeline.Int(packs),
 			pipeline.Int(r.first), pipeline.Int(r.count), pipeline.Int(r.stride), pipeline.Int(r.at),
-		}, g.listArgs()...),
+		}, g.listArgs(ownReaches)...),
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"cuferry/core/array"
+	"cuferry/core/device"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/pairs"
 	"cuferry/kernels/cuda"
@@ -21,7 +22,7 @@ const (
 	denseFactor = 8
 	// longestRound, in tiles, keeps a grid's blocks within 31 bits.
 	longestRound = 4096
-	// sifted and queryBits are SIFTED and QUERY_BITS in nearest.cu.
+	// sifted and queryBits are the kernels' SIFTED and QUERY_BITS.
 	sifted, queryBits = 8, 16
 )
 
@@ -65,6 +66,9 @@ func (h *hunt[T]) runGPU(crew *pipeline.Crew, plan gpuHuntPlan) error {
 			summer: gpuSummer{problem: h.problem, plan: plan.gpuPlan, lane: l, advance: func(float64) {}},
 			bars:   unsafe.Add(scratch.Base, h.shortlistBytes()),
 		}
+		if !h.repairs { // which only the host can make
+			g.room = plan.room
+		}
 		return g.run(crew.Call, plan.filtered)
 	})
 }
@@ -75,12 +79,18 @@ type gpuParty[T pairs.Float] struct {
 	lane     *pipeline.Lane
 	summer   gpuSummer
 	capacity int
+	room     int            // in each bin; 0 if only the host has shortlists
 	bars     unsafe.Pointer // room for an entry for each query
 }
 
 func (g *gpuParty[T]) run(call *pipeline.Call, filtered bool) error {
 	if filtered {
 		if err := g.packQueries(); err != nil {
+			return err
+		}
+	}
+	if g.room > 0 {
+		if err := g.startKeeping(); err != nil {
 			return err
 		}
 	}
@@ -114,6 +124,11 @@ func (g *gpuParty[T]) run(call *pipeline.Call, filtered bool) error {
 			span = min(2*span, longestRound)
 		}
 	}
+	if g.room > 0 {
+		if err := g.joinKept(); err != nil {
+			return err
+		}
+	}
 	return g.finish()
 }
 
@@ -121,6 +136,9 @@ func (g *gpuParty[T]) takeWholeTile() error {
 	t := g.tileAt(g.route)
 	if err := g.summer.compute(t); err != nil {
 		return err
+	}
+	if g.room > 0 {
+		return g.keepTile(t)
 	}
 	return g.lane.Receive(g.lane.Own[ownOut], g.working, t.rows, t.cols, func(row, col int, piece array.Matrix) error {
 		return g.offerTile(row, t.left+col, piece)
@@ -137,14 +155,13 @@ func (g *gpuParty[T]) round(span int, filtered bool) (found int, err error) {
 	if err := l.Fill(l.Own[ownCount], 0); err != nil {
 		return 0, err
 	}
+	if err := g.sendBars(); err != nil {
+		return 0, err
+	}
 	if err := list(span); err != nil {
 		return 0, err
 	}
-	err = l.Receive(l.Own[ownCount], array.Uint32, 1, 1, func(_, _ int, count array.Matrix) error {
-		found = int(*(*uint32)(count.Base))
-		return nil
-	})
-	if err != nil || found > g.capacity {
+	if found, err = g.fetchCount(l.Own[ownCount]); err != nil || found > g.capacity {
 		return found, err
 	}
 	if filtered {
@@ -152,16 +169,44 @@ func (g *gpuParty[T]) round(span int, filtered bool) (found int, err error) {
 			return 0, err
 		}
 	}
+	if g.room > 0 {
+		if leftOver, err := g.keepCandidates(found); err != nil || leftOver == 0 {
+			return found, err
+		}
+	}
 	return found, l.Receive(l.Own[ownCandidates], array.Complex128, 1, found, func(_, _ int, piece array.Matrix) error {
 		return g.offerCandidates(rowOf[candidate](piece, 0))
 	})
 }
 
-// candidate is Candidate in nearest.cu.
+// sendBars tells the GPU each query's farthest, unless it keeps shortlists itself.
+func (g *gpuParty[T]) sendBars() error {
+	if g.room > 0 {
+		return nil
+	}
+	bars := array.Dense(g.bars, array.Complex128, 1, g.rows)
+	for row := range g.rows {
+		rowOf[entry](bars, 0)[row] = g.shortlist(row)[0]
+	}
+	return g.lane.Upload(g.lane.Own[ownBars], bars)
+}
+
+func (g *gpuParty[T]) fetchCount(from device.Buffer) (count int, err error) {
+	err = g.lane.Receive(from, array.Uint32, 1, 1, func(_, _ int, value array.Matrix) error {
+		count = int(*(*uint32)(value.Base))
+		return nil
+	})
+	return count, err
+}
+
+// candidate is the kernels' Candidate. Its key is vacant once the GPU's shortlists have had it.
 type candidate struct{ key, pair uint64 }
 
 func (g *gpuParty[T]) offerCandidates(candidates []candidate) error {
 	for _, c := range candidates {
+		if c.key == vacant.key {
+			continue
+		}
 		row, e := int(c.pair&(1<<queryBits-1)), entry{c.key, int(c.pair >> queryBits)}
 		if g.repairs {
 			distance := []T{distanceOf[T](e.key)}
@@ -176,23 +221,16 @@ func (g *gpuParty[T]) offerCandidates(candidates []candidate) error {
 }
 
 // listArgs are the last parameters of the kernels that list candidates.
-func (g *gpuParty[T]) listArgs() []pipeline.Arg {
+func (g *gpuParty[T]) listArgs(bars int) []pipeline.Arg {
 	own := g.lane.Own
 	return []pipeline.Arg{
-		pipeline.Ptr(own[ownBars]), pipeline.Ptr(own[ownCount]), pipeline.Ptr(own[ownCandidates]), pipeline.Int(g.capacity),
+		pipeline.Ptr(own[bars]), pipeline.Ptr(own[ownCount]), pipeline.Ptr(own[ownCandidates]), pipeline.Int(g.capacity),
 	}
 }
 
 // sift computes each tile's distances, and lists those that beat their query's farthest or need repair.
 func (g *gpuParty[T]) sift(span int) error {
-	l, bars := g.lane, array.Dense(g.bars, array.Complex128, 1, g.rows)
-	for row := range g.rows {
-		rowOf[entry](bars, 0)[row] = g.shortlist(row)[0]
-	}
-	if err := l.Upload(l.Own[ownBars], bars); err != nil {
-		return err
-	}
-	trusted := uint64(0)
+	l, trusted := g.lane, uint64(0)
 	if g.repairs {
 		trusted = keyOf(T(g.tiny()))
 	}
@@ -206,7 +244,7 @@ func (g *gpuParty[T]) sift(span int) error {
 			Blocks: array.CeilDiv(t.rows*t.cols, blockThreads*sifted), Threads: blockThreads, BlockWork: 1,
 			Args: append([]pipeline.Arg{
 				pipeline.Ptr(l.Own[ownOut]), pipeline.Int(t.rows * t.cols), pipeline.Int(t.cols), pipeline.Int(t.left), trusted,
-			}, g.listArgs()...),
+			}, g.listArgs(ownBars)...),
 		})
 		if err != nil {
 			return err

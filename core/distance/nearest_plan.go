@@ -87,6 +87,8 @@ type gpuHuntPlan struct {
 	// capacity is the most candidates that one round may find.
 	capacity int
 	filtered bool
+	// room is the candidates in each query's bin, or 0 if no shortlists are kept on the GPU.
+	room, k int
 }
 
 // planHuntOnGPU returns the fastest plan that fits the limits or, failing that, the smallest.
@@ -109,7 +111,7 @@ func planHuntOnGPU(s shape, k int, filterable bool, limits pipeline.Limits) gpuH
 
 // planRounds fills in all but the lanes, for buffers of about the given size.
 func planRounds(s shape, k int, filterable bool, size array.Bytes, limits pipeline.Limits) gpuHuntPlan {
-	p, elements, workers := gpuHuntPlan{gpuPlan: gpuPlan{shape: s}}, s.elementsIn(size), limits.Lanes*limits.GPUs
+	p, elements, workers := gpuHuntPlan{gpuPlan: gpuPlan{shape: s}, k: k}, s.elementsIn(size), limits.Lanes*limits.GPUs
 	fits := func(sizes ...array.Bytes) bool { return pipeline.Plan{Shared: sizes}.Bytes() <= limits.Memory/2 }
 	yBytes := s.dtype.Bytes(s.cols * s.columns)
 
@@ -133,6 +135,9 @@ func planRounds(s shape, k int, filterable bool, size array.Bytes, limits pipeli
 	p.hunt.tiling = p.tiling
 	p.hunt.shard(k, workers)
 	p.capacity = array.RoundUp(min(rows*(2*k+32), int(size/entryBytes)), blockThreads)
+	if k <= mostKept && p.tiling.tileCols <= mostKeptCols && rows*k <= p.capacity {
+		p.room = min(3*k+16, 2*p.capacity/rows) // a round finds about k, give or take √(2k)
+	}
 	return p
 }
 
@@ -141,11 +146,15 @@ func (p gpuHuntPlan) buffers() pipeline.Plan {
 	if p.tiling.count() == 0 {
 		return plan
 	}
-	own := plan.PerLane
-	own[ownBars], own[ownCount] = entryBytes*array.Bytes(p.tiling.tileRows), array.Uint32.Size()
+	own, rows := plan.PerLane, p.tiling.tileRows
+	own[ownBars], own[ownCount] = entryBytes*array.Bytes(rows), array.Uint32.Bytes(2) // found, and left over
+	if p.room > 0 {
+		own[ownBars] *= array.Bytes(p.k)
+		own[ownFilled], own[ownBins] = array.Uint32.Bytes(rows), entryBytes*array.Bytes(rows*p.room)
+	}
 	own[ownCandidates] = entryBytes * array.Bytes(p.capacity)
 	if p.filtered {
-		own[ownPacks] = packBytes(p.tiling.tileRows, p.columns)
+		own[ownPacks], own[ownReaches] = packBytes(rows, p.columns), array.Float32.Bytes(rows)
 		plan.Shared[sharedPacks] = packBytes(array.RoundUp(p.cols, p.tiling.tileCols), p.columns)
 		plan.Shared[sharedCentre] = p.dtype.Bytes(p.columns)
 	}

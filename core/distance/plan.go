@@ -61,6 +61,9 @@ const (
 	ownCount
 	ownCandidates
 	ownPacks
+	ownReaches
+	ownFilled
+	ownBins
 	ownBuffers
 )
 

@@ -23,7 +23,7 @@ func (e entry) before(other entry) bool {
 	return e.key < other.key || (e.key == other.key && e.point < other.point)
 }
 
-// keyOf orders as distances do, with every NaN equal and last. It is key_of in nearest.cu.
+// keyOf orders as distances do, with every NaN equal and last. It is the kernels' key_of.
 func keyOf[T pairs.Float](distance T) uint64 {
 	if unsafe.Sizeof(distance) == 4 {
 		return uint64(min(math.Float32bits(float32(distance))&^(1<<31), 0x7fc00000))

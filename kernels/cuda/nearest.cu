@@ -1,33 +1,9 @@
-// Finds the pairs that could enter a query's shortlist of neighbours, which the host keeps. No kernel's time
+// Finds the pairs that could enter a query's shortlist of neighbours. No kernel's time
 // depends much on how many it finds: each thread reserves its room with one atomic, and none once the list is full.
 // core/distance/nearest_gpu.go launches these, and core/distance/filter.go proves the filter's bound.
 #include "distance_formula.cuh"
 #include "distance_tile.cuh"
-
-using Key = unsigned long long;
-
-// Distances order as these do, with every NaN equal and last.
-__device__ inline Key key_of(float distance) { return min(__float_as_uint(distance) & ~0u >> 1, 0x7fc00000u); }
-__device__ inline Key key_of(double distance) {
-    return min(Key(__double_as_longlong(distance)) & ~0ull >> 1, 0x7ff8ull << 48);
-}
-
-// The farthest in a query's shortlist.
-struct __align__(16) Bar {
-    Key key;
-    long long point;
-};
-
-constexpr int QUERY_BITS = 16;
-
-struct __align__(16) Candidate {
-    Key key;
-    long long pair;
-
-    __device__ static Candidate of(Key key, int query, long long point) { return {key, point << QUERY_BITS | query}; }
-    __device__ long long query() const { return pair & ((1 << QUERY_BITS) - 1); }
-    __device__ long long point() const { return pair >> QUERY_BITS; }
-};
+#include "nearest_shortlist.cuh"
 
 struct List {
     unsigned* count;  // ends above the capacity if any candidate was left out
@@ -49,7 +25,7 @@ constexpr int SIFTED = 8;  // pairs for each thread
 // The tile's first point is number `left`. If `trusted` is not 0, lesser keys and infinite ones pass too, for the host
 // to compute again.
 template <class T>
-__device__ void sift(long long block, const T* distances, int pairs, int cols, long long left, const Bar* bars,
+__device__ void sift(long long block, const T* distances, int pairs, int cols, long long left, const Entry* bars,
                      Key trusted, List list) {
     const int start = int(block) * THREADS * SIFTED + threadIdx.x;
     unsigned passed = 0;
@@ -58,8 +34,7 @@ __device__ void sift(long long block, const T* distances, int pairs, int cols, l
         const int pair = start + i * THREADS;
         if (pair >= pairs) continue;
         const Key key = key_of(distances[pair]);
-        const Bar bar = bars[pair / cols];
-        const bool enters = key < bar.key || (key == bar.key && left + pair % cols < bar.point);
+        const bool enters = Entry{key, left + pair % cols}.before(bars[pair / cols]);
         passed |= unsigned(enters || key < trusted || (trusted != 0 && isinf(distances[pair]))) << i;
     }
     for (Candidate* to = list.reserve(__popc(passed)); to && passed; passed &= passed - 1) {
@@ -88,6 +63,18 @@ __device__ void pack(long long block, const T* rows, long long count, int column
     const bool usable = row < count && norm < 0x1p120;
     to[0] = usable ? float(norm * discount / 2) : __uint_as_float(row < count ? 0xff800000u : 0x7fc00000u);
     for (int k = 0; k < depth; k++) to[(1 + k) * SIDE] = usable && k < columns ? centred(k) : 0.0f;
+}
+
+// Gives each query at least half the exact D^2 of any pair whose computed distance is within its bar.
+extern "C" __global__ void nearest_reach(long long first, const Entry* bars, int rows, int wide, int root, int formula,
+                                         float* reaches) {
+    const int query = int(first + blockIdx.x) * THREADS + threadIdx.x;
+    if (query >= rows) return;
+    const Key key = bars[query].key;
+    const double distance = wide ? __longlong_as_double(key) : __uint_as_float(unsigned(key));
+    const double square = root ? distance * distance : formula == HALF ? 2 * distance : distance;
+    const double reach = square / 2 * (1 + 0x1p-14) + 0x1p-120;  // the bound in cuferry.h is under 2^-15
+    reaches[query] = reach < 0x1p127 ? float(reach) : __uint_as_float(0x7f800000u);  // Inf, for a NaN too
 }
 
 // A thread's eight rows or columns: a quad from each half of a line, so that a warp's reads meet no bank twice.
@@ -202,9 +189,13 @@ __device__ void measure(long long block, const T* x, const T* y, int columns, Ca
 #define NEAREST_KERNELS(type, T)                                                                                     \
     extern "C" __global__ void __launch_bounds__(THREADS)                                                            \
         nearest_sift_##type(long long first, const T* distances, int pairs, int cols, long long left, Key trusted,   \
-                            const Bar* bars, unsigned* count, Candidate* entries, int capacity) {                    \
+                            const Entry* bars, unsigned* count, Candidate* entries, int capacity) {                  \
         sift(first + blockIdx.x, distances, pairs, cols, left, bars, trusted,                                        \
              {count, entries, unsigned(capacity)});                                                                  \
+    }                                                                                                                \
+    extern "C" __global__ void nearest_keep_tile_##type(long long first, Entry* shortlists, int rows, int k,         \
+                                                        const T* distances, int cols, long long left) {              \
+        keep_tile(first + blockIdx.x, shortlists, rows, k, distances, cols, left);                                   \
     }                                                                                                                \
     extern "C" __global__ void __launch_bounds__(SIDE)                                                               \
         nearest_pack_##type(long long first, const T* rows, long long count, int columns, int depth,                 \

@@ -62,6 +62,19 @@ def test_any_k(device, rng, k):
     assert_equals_stable_sort(rng.integers(0, 30, (70, 2)), rng.integers(0, 30, (1500, 2)), k, device=device)
 
 
+@pytest.mark.parametrize("k", [64, 65])
+def test_the_most_that_a_gpu_keeps_itself_and_one_more(device, rng, k):
+    assert_filtered(assert_equals_stable_sort(rng.random((70, 3)), rng.random((3000, 3)), k, device=device))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+def test_a_few_queries_with_far_more_candidates_than_the_rest(device, rng, metric):
+    queries, points = rng.random((130, 2)), rng.random((3000, 2))
+    queries[::60] += 5
+    points[1000:1100] = 5 + rng.random((100, 2))
+    assert_equals_stable_sort(queries, points, 4, metric, device=device)
+
+
 @both_types
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 @pytest.mark.parametrize("values", [1, 2])
