@@ -135,7 +135,9 @@ def _cpu_rate(dtype: np.dtype[Any]) -> float:
     """Return the multiply-adds a second of NumPy's matrix product, on all cores."""
     side = 3072
     a, product = np.ones((side, side), dtype), np.empty((side, side), dtype)
-    return side**3 / _best(functools.partial(np.matmul, a, a.copy(), out=product))
+    seconds = _best(functools.partial(np.matmul, a, a.copy(), out=product))
+    time.sleep(0.3)  # BLAS's threads go on spinning, and would slow whatever is timed next
+    return side**3 / seconds
 
 
 # In PTX, which needs no compiler. Each thread runs chains of multiply-adds that do not wait for each other.
@@ -177,13 +179,15 @@ def _spin_code(dtype: np.dtype[Any]) -> str:
 @functools.cache
 def _gpu_rate(dtype: np.dtype[Any]) -> float:
     """Return the multiply-adds a second of a kernel that does nothing else, tensor cores aside."""
-    spin, out = cuferry.Kernel(_spin_code(dtype), "spin"), np.empty(4096 * cuferry.devices()[0].multiprocessors, dtype)
+    spin, items = cuferry.Kernel(_spin_code(dtype), "spin"), 4096 * cuferry.devices()[0].multiprocessors
 
-    def seconds() -> float:
-        spin(cuferry.Out(out), device=0, streams=1)
+    def seconds(count: int) -> float:
+        spin(cuferry.Out(np.empty(count, dtype)), device=0, streams=1)
         return cuferry.last_report().kernel_time
 
-    return len(out) * _CHAINS * _STEPS * _TURNS / min(seconds() for _ in range(TRIES))
+    # The difference leaves out the small launches with which every call starts.
+    short, long = (min(seconds(count) for _ in range(TRIES)) for count in (items, 5 * items))
+    return 4 * items * _CHAINS * _STEPS * _TURNS / (long - short)
 
 
 def summary() -> str:

@@ -6,7 +6,6 @@ import argparse
 import dataclasses
 import os
 import re
-import statistics
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -78,18 +77,21 @@ SERIES = [
 ]
 
 
-def _time(job: Job, device: str, samples: list[NDArray[Any]]) -> tuple[float, cuferry.Report]:
-    """Return the median time after a warm-up, checking each result against the first one of any device."""
+def _time(job: Job, devices: list[str]) -> tuple[dict[str, float], cuferry.Report]:
+    """Return each device's median time after a warm-up, and the last one's report. All must give the same result."""
+    samples = []
 
     def check(result: NDArray[Any]) -> None:
         samples.append(result.ravel()[:: result.size // 997 + 1].copy())
         if np.abs(samples[-1] - samples[0]).max() > 1e-6 * np.abs(samples[0]).max():
-            raise AssertionError(f"the result on {device} differs")
+            raise AssertionError("the devices' results differ")
 
-    run = partial(timed, partial(job, device=device), check)
-    warm_up = run()
-    repeats = 7 if warm_up < 0.01 else 3 if warm_up < 0.1 else 1
-    return statistics.median(run() for _ in range(repeats)), cuferry.last_report()
+    def turn() -> list[float]:
+        return [timed(partial(job, device=device), check) for device in devices]
+
+    warm_up = max(turn())
+    turns = [turn() for _ in range(11 if warm_up < 0.01 else 3 if warm_up < 0.1 else 1)]
+    return dict(zip(devices, np.median(turns, axis=0), strict=True)), cuferry.last_report()
 
 
 def sweep(series: Series, devices: list[str], memory: float) -> None:
@@ -98,9 +100,8 @@ def sweep(series: Series, devices: list[str], memory: float) -> None:
     before = None
     print(series.name)
     for size in (size for size in sizes if size >= series.least and size * series.size_bytes <= memory):
-        job, samples = series.prepare(size), list[NDArray[Any]]()
-        times = {device: _time(job, device, samples)[0] for device in devices}
-        auto, report = _time(job, "auto", samples)
+        times, report = _time(series.prepare(size), [*devices, "auto"])
+        auto = times.pop("auto")
         best, held = min(times.values()), report.peak_gpu_bytes + report.peak_host_bytes
         text = f"{size:>14}" + "".join(f"  {device} {1e3 * seconds:8.2f}" for device, seconds in times.items())
         text += f"  auto {1e3 * auto:8.2f} ms on {report.device[:3]} {auto / best:.2f}x"
