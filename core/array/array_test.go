@@ -117,6 +117,9 @@ func TestCopyMovesEveryElementAndNothingElse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dtype := rapid.SampledFrom([]DType{Int8, Int16, Float32, Float64, Complex128}).Draw(t, "dtype")
 		rows, cols := rapid.IntRange(1, 20).Draw(t, "rows"), rapid.SampledFrom([]int{1, 3, 8, 21, 300, 700}).Draw(t, "cols")
+		if cols >= 300 && rows <= 8 { // enough for a relay, and for more than one
+			rows += relayRows / (1 + rows%2)
+		}
 		dst, memory := drawMatrix(t, dtype, rows, cols)
 		src, source := drawMatrix(t, dtype, rows, cols)
 		want, before := bytes.Clone(memory), bytes.Clone(source)

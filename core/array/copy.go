@@ -17,7 +17,7 @@ func Stream(dst, src Matrix) {
 		dst, src = dst.T(), src.T()
 	}
 	crosswise := dst.RowsContiguous() && !src.RowsContiguous() && src.T().RowsContiguous()
-	if crosswise && dst.Rows >= relayRows/2 && dst.DType.Bytes(dst.Cols) >= relayWidth {
+	if crosswise && dst.Rows >= relayRows/2 && dst.DType.Bytes(dst.Cols) >= leastRun {
 		streamTransposed(dst, src)
 		return
 	}

@@ -10,6 +10,8 @@ import (
 const (
 	relayRows, relayWidth = 128, 2 * KiB
 	relayPitch            = relayWidth + 64
+	// leastRun is the bytes of a row below which writing past the caches gains nothing.
+	leastRun = 256
 	// strip is the source rows read side by side: as many as the processor's prefetchers follow with ease.
 	strip = 8
 )

@@ -15,6 +15,8 @@ type Cost struct {
 	// HostSeconds is the part of CPUSeconds that stays on the host when a GPU is used, and Staged the further
 	// bytes that are then copied and cross the bus. Neither overlaps the rest.
 	HostSeconds, Staged float64
+	// Waits is how often, one time after another, the host must hear from the GPU before it can go on.
+	Waits int
 }
 
 const (
@@ -23,6 +25,8 @@ const (
 	copyRate, copyCores = 3e9, 16
 	// gpuLatency is the seconds that the smallest GPU job takes.
 	gpuLatency = 600e-6
+	// waitSeconds is a few small launches and the wait for them.
+	waitSeconds = 150e-6
 	// gpuEfficiency is the share of a card's peak that a tuned kernel reaches.
 	gpuEfficiency = 0.7
 	// wakeSeconds is the delay before sleeping threads join in.
@@ -41,7 +45,7 @@ func (c Cost) OnCPU(threads int) float64 {
 // OnGPU returns the expected seconds once CUDA has started. Kernels, bus and host copies overlap.
 func (c Cost) OnGPU(g *GPU, threads int) float64 {
 	host := c.HostSeconds/float64(threads) + c.Staged/copyRate/float64(min(threads, copyCores)) + c.Staged/g.busRate()
-	return gpuLatency + host + max(c.KernelSeconds(g), c.TransferSeconds(g, threads))
+	return gpuLatency + float64(c.Waits)*waitSeconds + host + max(c.KernelSeconds(g), c.TransferSeconds(g, threads))
 }
 
 // KernelSeconds returns the expected time of the arithmetic alone.

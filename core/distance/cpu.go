@@ -34,8 +34,8 @@ func tableOnCPU[T pairs.Float](call *pipeline.Call, t table, kernels *pairs.Set[
 			values = narrowed(values)
 		}
 		t.out.put(part.top, part.left, values, array.Copy)
-		if tiles.mirrored {
-			t.out.mirror(part, values)
+		if tiles.toMirror(part).cols > 0 {
+			array.Copy(t.out.facing(part), values)
 		}
 		return nil
 	})

@@ -5,6 +5,7 @@ package distance
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
@@ -33,6 +34,8 @@ type problem struct {
 	// prepare sets the rest. weights has no rows, or two: the columns' weights, and 1 where those are not 0.
 	weights  array.Matrix
 	constant float64 // of the formula
+	// ordinary, if set, counts the values of x and y that this attempt has found not to be extreme.
+	ordinary *atomic.Int64
 }
 
 // Between is the job of filling out with the distances from each row of x to each row of y.
@@ -132,7 +135,7 @@ func (t table) job(out array.View) pipeline.Job {
 // solve prepares the points, has a device compute their distances, and puts the last touches to those.
 func (t table) solve(call *pipeline.Call, compute func(table) error) error {
 	return t.prepared(call, func(p problem) error {
-		t.problem = p
+		t.problem, t.ordinary = p, new(atomic.Int64)
 		if err := compute(t); err != nil {
 			return err
 		}

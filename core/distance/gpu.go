@@ -26,7 +26,7 @@ func (t table) onGPU(limits pipeline.Limits) pipeline.Plan {
 
 func (t table) runGPU(crew *pipeline.Crew, plan gpuPlan) error {
 	tiles, method := plan.tiling, "direct"
-	if tiles.mirrored && !t.out.condensed {
+	if tiles.mirrored && !t.out.condensed || tiles.step > 0 {
 		method += ", mirrored"
 	}
 	crew.Begin(method, tiles.count(), tiles.terms(t.x.Cols))
@@ -38,13 +38,18 @@ func (t table) runGPU(crew *pipeline.Crew, plan gpuPlan) error {
 	}
 	return crew.Each("tile", tiles.count(), func(l *pipeline.Lane, chunk int) error {
 		part, summer := tiles.at(chunk), gpuSummer{problem: t.problem, plan: plan, lane: l, advance: crew.Advance}
+		if part.cols == 0 {
+			return nil
+		}
 		if err := summer.compute(part); err != nil {
 			return err
 		}
-		if err := t.fetch(l, part); err != nil || !tiles.mirrored || t.out.condensed {
+		if err := t.fetch(l, part); err != nil {
 			return err
 		}
-		t.out.mirror(part, t.out.Block(part.top, part.left, part.rows, part.cols))
+		if m := tiles.toMirror(part); m.cols > 0 {
+			array.Stream(t.out.facing(m), t.out.Block(m.top, m.left, m.rows, m.cols))
+		}
 		return nil
 	})
 }
@@ -62,12 +67,12 @@ func (t table) fetch(l *pipeline.Lane, part tile) error {
 
 func (p problem) sendResidents(crew *pipeline.Crew, plan gpuPlan) error {
 	if plan.xResident {
-		if err := crew.Broadcast("points", sharedX, p.x); err != nil {
+		if err := crew.BroadcastAnd("points", sharedX, p.x, p.screen); err != nil {
 			return err
 		}
 	}
 	if plan.yResident && !plan.square {
-		return crew.Broadcast("points", sharedY, p.y)
+		return crew.BroadcastAnd("points", sharedY, p.y, p.screen)
 	}
 	return nil
 }

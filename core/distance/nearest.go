@@ -1,10 +1,12 @@
 package distance
 
 import (
+	"math/bits"
 	"sync"
 	"unsafe"
 
 	"cuferry/core/array"
+	"cuferry/core/device"
 	"cuferry/core/pipeline"
 	"cuferry/core/status"
 	"cuferry/kernels/cpu/pairs"
@@ -41,12 +43,24 @@ func Nearest(queries, points, distances, indices array.View, options Options) (p
 		p.x.Rows, p.square = 0, false
 	}
 	n := neighbours{p, k, distances.Matrix(), indices.Matrix()}
-	cost := n.cost(false, distances.Bytes()+indices.Bytes())
-	cost.CPUSeconds += n.choosingSeconds()
-	cost.HostSeconds += n.choosingSeconds()
 	return pipeline.Job{
-		Inputs: p.inputs, Outputs: []array.View{distances, indices}, Cost: cost, CPU: n.onCPU, GPU: n.onGPU,
+		Inputs: p.inputs, Outputs: []array.View{distances, indices},
+		Cost: n.searchCost(distances.Bytes() + indices.Bytes()), CPU: n.onCPU, GPU: n.onGPU,
 	}, nil
+}
+
+func (n neighbours) searchCost(output array.Bytes) device.Cost {
+	cost := n.cost(false, output)
+	cost.CPUSeconds += n.choosingSeconds()
+	if n.k > mostKept {
+		cost.HostSeconds += n.choosingSeconds()
+	}
+	cost.Waits = 2 * bits.Len(uint(n.y.Rows/packSide)) // each round doubles the points seen
+	// With so many points for each neighbour, nearly all the work is the filter's.
+	if n.passes[0].term == pairs.Squares && n.x.Cols <= filterColumns && n.x.Rows >= packSide && n.y.Rows >= 1000*n.k {
+		cost.GPUInstructions, cost.Float64 = cost.GPUInstructions/2, false
+	}
+	return cost
 }
 
 // choosingSeconds is roughly what the shortlists take on one core. Each place in one changes hands some ten times.

@@ -12,7 +12,7 @@ import (
 	"cuferry/kernels/cuda"
 )
 
-// The host keeps the shortlists, so any k works. A chunk goes in rounds: the GPU is told what each query's points must
+// The host keeps shortlists, so any k works. A chunk goes in rounds: the GPU is told what each query's points must
 // beat, and lists those that do among the next tiles. A round that doubles the points seen finds about k for each query,
 // so hardly anything crosses the bus.
 

@@ -18,6 +18,8 @@ const (
 	largestTile, smallTile, smallestTile = 8 * array.MiB, 512 * array.KiB, 4 * array.KiB
 	// roomyTile is worth giving up lanes for.
 	roomyTile = array.MiB
+	// A pinned square result is cut into steps, if there are mirroringLanes to fill in the rest as fast as they come.
+	steps, mirroringLanes = 2, 8
 	// mostRuns bounds what one thread of the fold kernel adds up.
 	mostRuns = 4096
 )
@@ -119,6 +121,10 @@ func planTiles(s shape, size array.Bytes, limits pipeline.Limits) gpuPlan {
 
 	elements := s.elementsIn(size)
 	p.tiling = cutTiles(s, elements, p.xResident && p.yResident, limits.ComputeBound)
+	// With nothing to copy the cores are idle, and can spare the bus some of its work.
+	if t := &p.tiling; s.square && !t.mirrored && limits.Pinned && limits.Lanes >= mirroringLanes && t.down() >= limits.Lanes {
+		t.step = array.RoundUp(array.CeilDiv(t.rows, steps), t.tileRows)
+	}
 	// What each of many tiles reads once is better sent by that tile, while the others compute.
 	if !s.square && p.tiling.count() >= limits.Lanes {
 		p.xResident = p.xResident && p.tiling.tileCols < s.cols

@@ -24,6 +24,8 @@ func TestTilesCoverEveryPairOnce(t *testing.T) {
 		if tiles.mirrored = rapid.Bool().Draw(t, "mirrored"); tiles.mirrored {
 			tiles.cols, tiles.tileCols = tiles.rows, tiles.tileRows
 			tiles.upper = rapid.Bool().Draw(t, "upper")
+		} else if tiles.step = (length("step", 4) - 1) * tiles.tileRows; tiles.step > 0 {
+			tiles.cols = tiles.rows
 		}
 		seen, work := map[[2]int]int{}, 0.0
 		for index := range tiles.count() {
@@ -34,7 +36,7 @@ func TestTilesCoverEveryPairOnce(t *testing.T) {
 				row, col := at.top+i/at.cols, at.left+i%at.cols
 				require.True(t, row < tiles.rows && col < tiles.cols)
 				seen[[2]int{row, col}]++
-				if tiles.mirrored && at.top != at.left {
+				if m := tiles.toMirror(at); (m.cols > 0 && col >= m.left) || (tiles.upper && at.top != at.left) {
 					seen[[2]int{col, row}]++
 				}
 			}
@@ -61,6 +63,7 @@ func drawJob(t *rapid.T) (shape, pipeline.Limits) {
 	return s, pipeline.Limits{
 		Memory: 40*array.KiB + array.Bytes(drawLength(t, "memory", 37)),
 		Lanes:  drawLength(t, "lanes", 6), GPUs: drawLength(t, "GPUs", 2), ComputeBound: rapid.Bool().Draw(t, "compute-bound"),
+		Pinned: rapid.Bool().Draw(t, "pinned"),
 	}
 }
 

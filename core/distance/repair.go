@@ -53,9 +53,25 @@ func suspect(distance, tiny float64) bool { return distance < tiny || distance >
 // repairable reports whether the metric can need it. The square of no float32 is beyond float64.
 func (p problem) repairable() bool { return p.root && !p.narrow }
 
+// screen spares needsRepair a piece of the input that is at hand anyway.
+func (p problem) screen(piece array.Matrix) {
+	if p.ordinary == nil || !p.repairable() || !piece.Contiguous() {
+		return
+	}
+	count := piece.Rows * piece.Cols
+	if p.wide() && !hasExtreme(unsafe.Slice((*float64)(piece.Base), count), p.limits()) ||
+		!p.wide() && !hasExtreme(unsafe.Slice((*float32)(piece.Base), count), p.limits()) {
+		p.ordinary.Add(int64(count))
+	}
+}
+
 // needsRepair reports whether any value in the input is extreme enough to spoil a distance.
 func (p problem) needsRepair(call *pipeline.Call) (found bool, err error) {
-	if !p.repairable() {
+	rows := p.x.Rows
+	if !p.square {
+		rows += p.y.Rows
+	}
+	if !p.repairable() || (p.ordinary != nil && p.ordinary.Load() == int64(rows*p.x.Cols)) {
 		return false, nil
 	}
 	safe := p.limits()

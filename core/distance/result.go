@@ -48,12 +48,8 @@ func (r result) put(top, left int, values array.Matrix, transfer func(dst, src a
 	}
 }
 
-// mirror copies a finished tile across the diagonal of a square result.
-func (r result) mirror(t tile, values array.Matrix) {
-	if t.top != t.left && !r.condensed {
-		array.Copy(r.Block(t.left, t.top, t.cols, t.rows), values.T())
-	}
-}
+// facing returns the place of a tile's image across the diagonal of a square result, in the tile's own shape.
+func (r result) facing(t tile) array.Matrix { return r.Block(t.left, t.top, t.cols, t.rows).T() }
 
 // narrowed rounds rows of float64 to float32, where they lie.
 func narrowed(values array.Matrix) array.Matrix {

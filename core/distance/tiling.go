@@ -27,6 +27,9 @@ type tiling struct {
 	mirrored bool
 	// upper makes that the one above the diagonal.
 	upper bool
+	// step, unless 0, is another way to use a square's symmetry, which keeps rows long: each band of that many rows
+	// starts at its own diagonal, like a stair. It is a multiple of tileRows, and leaves some tiles with no columns.
+	step int
 }
 
 func (t tiling) down() int { return array.CeilDiv(t.rows, t.tileRows) }
@@ -48,12 +51,37 @@ func (t tiling) at(index int) tile {
 		i, j = j, i
 	}
 	top, left := i*t.tileRows, j*t.tileCols
-	return tile{top, left, min(t.tileRows, t.rows-top), min(t.tileCols, t.cols-left)}
+	whole := tile{top, left, min(t.tileRows, t.rows-top), min(t.tileCols, t.cols-left)}
+	if t.step > 0 {
+		return whole.from(top / t.step * t.step)
+	}
+	return whole
+}
+
+// from returns the part of a tile from a column of the result on.
+func (t tile) from(column int) tile {
+	skipped := min(max(column-t.left, 0), t.cols)
+	return tile{t.top, t.left + skipped, t.rows, t.cols - skipped}
+}
+
+// toMirror returns the part of a tile whose image across the diagonal no other tile computes.
+func (t tiling) toMirror(part tile) tile {
+	switch {
+	case t.step > 0:
+		return part.from((part.top/t.step + 1) * t.step)
+	case t.mirrored && !t.upper && part.top != part.left:
+		return part
+	default:
+		return tile{}
+	}
 }
 
 // terms returns the work of all the tiles.
 func (t tiling) terms(columns int) float64 {
 	all := terms(t.rows, t.cols, columns, true)
+	for top := t.step; t.step > 0 && top < t.rows; top += t.step {
+		all -= terms(min(t.step, t.rows-top), top, columns, true)
+	}
 	if !t.mirrored {
 		return all
 	}

@@ -34,10 +34,19 @@ func (c *Crew) EachOnEveryGPU(name string, count int, compute func(l *Lane, chun
 
 // Broadcast fills a shared buffer of every GPU with a dense row-major copy of a matrix, using all lanes.
 func (c *Crew) Broadcast(name string, shared int, from array.Matrix) error {
+	return c.BroadcastAnd(name, shared, from, func(array.Matrix) {})
+}
+
+// BroadcastAnd is Broadcast, and shows each piece once to look, while it crosses the bus.
+func (c *Crew) BroadcastAnd(name string, shared int, from array.Matrix, look func(piece array.Matrix)) error {
 	pieces := from.Cut(slotBytes)
 	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
 		piece, offset := pieces.At(chunk)
-		return l.Upload(l.Shared[shared].From(offset), piece)
+		err := l.Upload(l.Shared[shared].From(offset), piece)
+		if err == nil && l.context == c.teams[0][0].context {
+			look(piece)
+		}
+		return err
 	})
 }
 

@@ -69,7 +69,7 @@ func newLayout(sizes []array.Bytes, rows int) layout {
 
 const (
 	// Waking a lane costs about as long as it takes one to copy laneBytes.
-	laneBytes = 512 * array.KiB
+	laneBytes = 128 * array.KiB
 	// mostTransfer is small enough for the lanes to end together.
 	mostTransfer = 8 * array.MiB
 	// From lateValuesRows on, using the bus in both directions at once saves more than another phase costs.

@@ -215,3 +215,14 @@ def test_any_plan_gives_the_bits_of_the_cpu(device, m, n, d, dtype, layouts, lim
     on_cpu = cuferry.cdist(x.copy(), y.copy(), device="cpu", threads=1)
     if "AVX" in cuferry.last_report().method:  # the plain Go twin does not fuse its multiply-adds
         assert_same_bits(out, on_cpu)
+
+
+@pytest.mark.parametrize(("dtype", "rows"), [(np.float64, 1111), (np.float32, 1601)])
+def test_a_pinned_square_is_partly_mirrored_by_the_host(device, rng, dtype, rows):
+    x = rng.standard_normal((rows, 3)).astype(dtype)
+    out = cuferry.empty_pinned((rows, rows), dtype)
+    out.fill(np.nan)
+    cuferry.distance_matrix(x, out=out, device=device, streams=8)
+    report = cuferry.last_report()
+    assert ("mirrored" in report.method) == (report.gpus > 0)
+    assert_same_bits(out, cuferry.cdist(x, x.copy(), device=device))
