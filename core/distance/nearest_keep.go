@@ -14,6 +14,8 @@ const (
 	mostKept, mostKeptCols = 64, 1024
 	// keepThreads is small so that the few thousand queries of a chunk spread over many multiprocessors.
 	keepThreads = 64
+	// With so little left for the host, keepingLanes fill a GPU, and smaller chunks for more of them only add rounds.
+	keepingLanes = 4
 )
 
 func (g *gpuParty[T]) startKeeping() error {

@@ -23,8 +23,6 @@ type huntPlan struct {
 	shards int
 }
 
-func (p huntPlan) across() int { return array.CeilDiv(p.cols, p.tileCols) }
-
 func (p huntPlan) chunks() int { return p.down() * p.shards }
 
 // shard splits the points if there are fewer blocks of queries than wanted. Each shard fills shortlists of its own,
@@ -115,6 +113,9 @@ func planRounds(s shape, k int, filterable bool, size array.Bytes, limits pipeli
 	fits := func(sizes ...array.Bytes) bool { return pipeline.Plan{Shared: sizes}.Bytes() <= limits.Memory/2 }
 	yBytes := s.dtype.Bytes(s.cols * s.columns)
 
+	if k <= mostKept && s.rows >= fewestQueries {
+		workers = min(workers, keepingLanes*limits.GPUs)
+	}
 	rows := min(max(array.RoundUp(array.CeilDiv(s.rows, 3*workers), packSide), fewestQueries), mostQueries)
 	rows = min(rows, mostEntries/max(k, 1), elements/max(pairs.Run, min(s.columns, filterColumns)))
 	rows = max(1, min(wholeBlocks(rows, packSide), s.rows))

@@ -18,8 +18,10 @@ const (
 	largestTile, smallTile, smallestTile = 8 * array.MiB, 512 * array.KiB, 4 * array.KiB
 	// roomyTile is worth giving up lanes for.
 	roomyTile = array.MiB
-	// A pinned square result is cut into steps, if there are mirroringLanes to fill in the rest as fast as they come.
-	steps, mirroringLanes = 2, 8
+	// Given mirroringLanes, the host mirrors the last 1/mirroredPart of the rows of a pinned square result. A core
+	// mirrors about 1 GB a second, so with more the bus would wait. The tiles stay wide, since each row of a transfer
+	// that starts in another page costs the bus some 0.15 microseconds.
+	mirroringLanes, mirroredPart = 16, 4
 	// mostRuns bounds what one thread of the fold kernel adds up.
 	mostRuns = 4096
 )
@@ -123,7 +125,7 @@ func planTiles(s shape, size array.Bytes, limits pipeline.Limits) gpuPlan {
 	p.tiling = cutTiles(s, elements, p.xResident && p.yResident, limits.ComputeBound)
 	// With nothing to copy the cores are idle, and can spare the bus some of its work.
 	if t := &p.tiling; s.square && !t.mirrored && limits.Pinned && limits.Lanes >= mirroringLanes && t.down() >= limits.Lanes {
-		t.step = array.RoundUp(array.CeilDiv(t.rows, steps), t.tileRows)
+		t.step = array.RoundUp(t.rows-t.rows/mirroredPart, t.tileRows)
 	}
 	// What each of many tiles reads once is better sent by that tile, while the others compute.
 	if !s.square && p.tiling.count() >= limits.Lanes {

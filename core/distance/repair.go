@@ -160,20 +160,6 @@ func search[T pairs.Float](call *pipeline.Call, m array.Matrix, test func([]T) b
 	return found.Load() && err == nil, err
 }
 
-func hasExtreme[T pairs.Float](values []T, safe limits) bool {
-	// Magnitudes order as their bits do. Less 1, zero wraps round to the top, so no branch depends on the data
-	// until one is extreme.
-	least, most := math.Float64bits(safe.least), math.Float64bits(safe.most)
-	infinite := math.Float64bits(math.Inf(1))
-	for _, v := range values {
-		magnitude := math.Float64bits(float64(v)) &^ (1 << 63)
-		if magnitude-1 < least-1 || magnitude-most < infinite-most {
-			return true
-		}
-	}
-	return false
-}
-
 // scaledDistance returns the distance between two rows that hold no NaN. Differences are scaled by a power of
 // two, which is exact, to bring the largest near 1.
 func (p problem) scaledDistance(stopped func() error, i, j int) (float64, error) {

@@ -34,11 +34,13 @@ type tiling struct {
 
 func (t tiling) down() int { return array.CeilDiv(t.rows, t.tileRows) }
 
+func (t tiling) across() int { return array.CeilDiv(t.cols, t.tileCols) }
+
 func (t tiling) count() int {
 	if t.mirrored {
 		return t.down() * (t.down() + 1) / 2
 	}
-	return t.down() * array.CeilDiv(t.cols, t.tileCols)
+	return t.down() * t.across()
 }
 
 // at returns a tile. Mirrored, they go along the diagonal, then the next one, and so on, wrapping around.

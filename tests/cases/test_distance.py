@@ -222,7 +222,7 @@ def test_a_pinned_square_is_partly_mirrored_by_the_host(device, rng, dtype, rows
     x = rng.standard_normal((rows, 3)).astype(dtype)
     out = cuferry.empty_pinned((rows, rows), dtype)
     out.fill(np.nan)
-    cuferry.distance_matrix(x, out=out, device=device, streams=8)
+    cuferry.distance_matrix(x, out=out, device=device, streams=16)
     report = cuferry.last_report()
     assert ("mirrored" in report.method) == (report.gpus > 0)
     assert_same_bits(out, cuferry.cdist(x, x.copy(), device=device))
