@@ -65,7 +65,7 @@ inline Range wanted(bool correlate, const cuferry_layout &a, const cuferry_layou
     }
     if (full == 0 || options.mode == Mode::full) return {0, full};
     if (options.mode == Mode::same) return {(m - 1) / 2, (m - 1) / 2 + n};
-    return {std::min(n, m) - 1, std::max(n, m)};
+    return {(std::min)(n, m) - 1, (std::max)(n, m)};
 }
 
 inline void convolve_into(bool correlate, const Optional &a, const Optional &b, const Optional &out,

@@ -45,7 +45,7 @@ constexpr cuferry_dtype dtype_of() {
 // The number of elements, after checking that there can be such an array.
 inline std::size_t count(const Shape &shape, std::size_t element_bytes) {
     if (shape.size() > CUFERRY_MAX_DIMS) throw Error(Status::bad_argument, "a shape has at most 4 dimensions.");
-    const std::size_t most = static_cast<std::size_t>(std::numeric_limits<std::ptrdiff_t>::max()) / element_bytes;
+    const std::size_t most = static_cast<std::size_t>((std::numeric_limits<std::ptrdiff_t>::max)()) / element_bytes;
     std::size_t elements = 1;
     for (std::size_t length : shape) {
         if (length > most || (length != 0 && elements > most / length)) {
