@@ -58,8 +58,9 @@ if(WIN32)
   list(JOIN functions "\n    " functions)
   file(CONFIGURE OUTPUT "${exports}" CONTENT "LIBRARY cuferry.dll\nEXPORTS\n    ${functions}\n")
   set(link_flags "-static \"${exports}\"")
-  set(link_name_command "${CMAKE_DLLTOOL}" --input-def "${exports}" --output-lib "${CUFERRY_IMPORT_LIBRARY}"
-                        --temp-prefix "${CMAKE_BINARY_DIR}/import")
+  # dlltool splits paths at spaces, and puts that of its output into the names of symbols.
+  set(link_name_command "${CMAKE_COMMAND}" -E chdir "${CMAKE_BINARY_DIR}/lib"
+                        "${CMAKE_DLLTOOL}" --input-def cuferry.def --output-lib cuferry.lib --temp-prefix import)
   set_target_properties(cuferry::cuferry PROPERTIES IMPORTED_IMPLIB "${CUFERRY_IMPORT_LIBRARY}")
 else()
   set(soname libcuferry.so.0)

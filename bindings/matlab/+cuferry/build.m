@@ -171,9 +171,10 @@ end
 end
 
 function leave(home, work)
-cd(home);
 if exist('OCTAVE_VERSION', 'builtin')
+    warning('off', 'Octave:shadowed-function', 'local');
     confirm_recursive_rmdir(false, 'local');
 end
+cd(home);
 rmdir(work, 's');
 end
