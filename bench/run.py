@@ -57,7 +57,8 @@ def main() -> None:
     args = parser.parse_args()
 
     gpus = [device.name for device in cuferry.devices() if device.status == cuferry.Status.OK]
-    print(f"cuferry {cuferry.__version__} on {len(os.sched_getaffinity(0))} cores and {', '.join(gpus) or 'no GPU'}")
+    machine = f"cuferry {cuferry.__version__} on {len(os.sched_getaffinity(0))} cores and {', '.join(gpus) or 'no GPU'}"
+    print(machine)
     if gpus:
         cuferry.distance_matrix([[0.0]], device="gpu")  # so that no row depends on which ran before it
         print(ceilings.summary())
@@ -70,8 +71,9 @@ def main() -> None:
             continue
         results.append(measure(row, with_peers=not args.no_peers))
         print(line(results[-1]), flush=True)
-    if args.json:
-        args.json.write_text(json.dumps([dataclasses.asdict(result) for result in results], indent=1))
+        if args.json:
+            rows_done = [dataclasses.asdict(result) for result in results]
+            args.json.write_text(json.dumps({"machine": machine, "results": rows_done}, indent=1))
 
 
 if __name__ == "__main__":
