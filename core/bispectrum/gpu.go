@@ -36,9 +36,9 @@ func (p *problem) stackOnGPU(limits pipeline.Limits) pipeline.Plan {
 
 // stackChunk makes its spectra on the lane's own thread, while other lanes keep the bus busy.
 func (s *spectra) stackChunk(l *pipeline.Lane, rows span, pieceRows int) error {
-	own, windows := memory{call: s.call}, s.windowsOf(rows)
-	defer own.release()
-	scratch, err := borrow[float64](&own, s.scratch+windows.count*s.record.pitch())
+	own, windows := pipeline.Loans{Call: s.call}, s.windowsOf(rows)
+	defer own.Release()
+	scratch, err := pipeline.Borrow[float64](&own, s.scratch+windows.count*s.record.pitch())
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (s *sums) addOnGPUs(crew *pipeline.Crew, plan sumPlan) error {
 	tiles := span{0, s.tiles.count()}
 	return s.eachBatch(plan.batch, func(records []float64, windows span) error {
 		// These pieces are smaller than Broadcast's, so that a small batch too is copied by many lanes.
-		pieces := asRow(records).Cut(roomyBuffer / 2)
+		pieces := asRow(records).Cut(pipeline.RoomyBuffer / 2)
 		err := crew.EachOnEveryGPU("sending spectra, piece", pieces.Count, func(l *pipeline.Lane, chunk int) error {
 			piece, offset := pieces.At(chunk)
 			return l.Upload(l.Shared[sharedSpectra].From(offset), piece)

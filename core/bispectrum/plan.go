@@ -15,8 +15,6 @@ const (
 	// A chunk of a stack spans several huge pages, since threads that touch the same fresh page each pay for
 	// clearing it. Below smallChunk, starting one costs more than it does.
 	largeChunk, smallChunk = 8 * array.MiB, 256 * array.KiB
-	// A lane's buffer shrinks to roomyBuffer before lanes are given up.
-	roomyBuffer, smallestBuffer = array.MiB, 4 * array.KiB
 	// busyBlocks is about what fills a large GPU.
 	busyBlocks = 1024
 )
@@ -117,7 +115,7 @@ type stackPlan struct {
 }
 
 func (s shape) planStack(limits pipeline.Limits) (p stackPlan) {
-	shrink(limits, func(lanes int, size array.Bytes) pipeline.Plan {
+	limits.Shrink(largeChunk, func(lanes int, size array.Bytes) pipeline.Plan {
 		p.chunks = s.cutStack(lanes*limits.GPUs, size/4)
 		p.pieceRows = min(p.chunks.rows, max(1, int(size/s.dtype.Bytes(s.Bins))))
 		p.Lanes = min(lanes, p.chunks.count())
@@ -155,27 +153,13 @@ func (s shape) planSums(limits pipeline.Limits) (p sumPlan) {
 		sharedSpectra: s.record.bytes() * array.Bytes(p.batch), sharedStarts: array.Int64.Bytes(s.tiles.rows()),
 	}
 	tiles, runs := s.tiles.count(), array.CeilDiv(p.batch, p.run)
-	shrink(limits, func(lanes int, size array.Bytes) pipeline.Plan {
+	limits.Shrink(largeChunk, func(lanes int, size array.Bytes) pipeline.Plan {
 		chunks := limits.GPUs * min(lanes, array.CeilDiv(tiles*runs, busyBlocks))
 		p.tiles = max(1, min(array.CeilDiv(tiles, chunks), int(size/2/s.totalsBytes(1))))
 		p.runs = max(1, min(runs, int(size/s.partialBytes(p.tiles))))
-		p.Lanes = min(lanes, max(array.CeilDiv(tiles, p.tiles), int(p.Shared[sharedSpectra]/roomyBuffer)))
+		p.Lanes = min(lanes, max(array.CeilDiv(tiles, p.tiles), int(p.Shared[sharedSpectra]/pipeline.RoomyBuffer)))
 		p.PerLane = []array.Bytes{ownTotals: s.totalsBytes(p.tiles), ownPartials: s.partialBytes(p.tiles * p.runs)}
 		return p.Plan
 	})
 	return p
-}
-
-// shrink tries ever smaller buffers and fewer lanes, until a plan fits the limits or is the smallest.
-func shrink(limits pipeline.Limits, try func(lanes int, size array.Bytes) pipeline.Plan) {
-	for lanes, size := limits.Lanes, largeChunk; try(lanes, size).Bytes() > limits.Memory; {
-		switch {
-		case lanes > 2 && size <= roomyBuffer, lanes > 1 && size <= smallestBuffer:
-			lanes /= 2
-		case size > smallestBuffer:
-			size /= 2
-		default:
-			return
-		}
-	}
 }

@@ -42,16 +42,16 @@ func sumAbove(values []float64, pivot float64) (sum float64) {
 }
 
 // makeTaper returns the taper's values, or nil if there is none.
-func (p *problem) makeTaper(m *memory) ([]float64, error) {
+func (p *problem) makeTaper(m *pipeline.Loans) ([]float64, error) {
 	terms := cosineTapers[p.Taper]
 	if p.taper.Cols == 0 && (terms == nil || p.NFFT == 1) { // a named taper of one sample is 1, as in SciPy and MATLAB
 		return nil, nil
 	}
-	taper, err := borrow[float64](m, p.NFFT)
+	taper, err := pipeline.Borrow[float64](m, p.NFFT)
 	if err != nil {
 		return nil, err
 	}
-	return taper, m.tabulate(p.NFFT, func(t int) {
+	return taper, tabulate(m.Call, p.NFFT, func(t int) {
 		if taper[t] = 0; terms == nil {
 			load(taper[t:t+1], p.taper, t, 1)
 		}

@@ -11,7 +11,8 @@ import (
 // spectra turns windows into records. Any number of threads may use it at once.
 type spectra struct {
 	*problem
-	memory
+	call        *pipeline.Call
+	memory      pipeline.Loans
 	taperValues []float64
 	channels    []channel
 	// scratch is the values that each thread needs to work in.
@@ -37,8 +38,8 @@ type slot struct {
 
 // withSpectra prepares the tables, and keeps them and all else that is borrowed until use returns.
 func (p *problem) withSpectra(call *pipeline.Call, use func(*spectra) error) (err error) {
-	s := &spectra{problem: p, memory: memory{call: call}}
-	defer s.release()
+	s := &spectra{problem: p, call: call, memory: pipeline.Loans{Call: call}}
+	defer s.memory.Release()
 	if s.taperValues, err = p.makeTaper(&s.memory); err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (s *spectra) addChannel(bands []band) (err error) {
 	if c.scale, err = s.scaleOf(s.call, c.signal); err != nil {
 		return err
 	}
-	if c.slots, err = borrow[slot](&s.memory, count); err != nil {
+	if c.slots, err = pipeline.Borrow[slot](&s.memory, count); err != nil {
 		return err
 	}
 	c.slots = c.slots[:0]

@@ -36,8 +36,8 @@ func middleOf(set array.Matrix, col int) float64 {
 	return values[len(values)/2]
 }
 
-func middles(memory *loans, set array.Matrix) ([]float64, error) {
-	centre, err := memory.floats(set.Cols)
+func middles(memory *pipeline.Loans, set array.Matrix) ([]float64, error) {
+	centre, err := pipeline.Borrow[float64](memory, set.Cols)
 	for k := range centre {
 		centre[k] = middleOf(set, k)
 	}

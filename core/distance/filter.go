@@ -47,13 +47,13 @@ func (p problem) pack(l *pipeline.Lane, packs, rows device.Buffer, count int) er
 }
 
 func (p problem) packPoints(crew *pipeline.Crew, plan gpuHuntPlan) error {
-	memory := &loans{call: crew.Call}
-	defer memory.release()
+	memory := &pipeline.Loans{Call: crew.Call}
+	defer memory.Release()
 	middle, err := middles(memory, p.y)
 	if err != nil {
 		return err
 	}
-	centre, err := memory.matrix(p.working, 1, p.y.Cols)
+	centre, err := memory.Matrix(p.working, 1, p.y.Cols)
 	if err != nil {
 		return err
 	}

@@ -90,21 +90,13 @@ type gpuHuntPlan struct {
 }
 
 // planHuntOnGPU returns the fastest plan that fits the limits or, failing that, the smallest.
-func planHuntOnGPU(s shape, k int, filterable bool, limits pipeline.Limits) gpuHuntPlan {
-	for size, lanes := huntTile, limits.Lanes; ; {
-		p := planRounds(s, k, filterable, size, limits)
+func planHuntOnGPU(s shape, k int, filterable bool, limits pipeline.Limits) (p gpuHuntPlan) {
+	limits.Shrink(huntTile, func(lanes int, size array.Bytes) pipeline.Plan {
+		p = planRounds(s, k, filterable, size, limits)
 		p.lanes = min(lanes, max(p.hunt.chunks(), int(p.residentBytes()/largestTile), 1))
-		switch {
-		case p.buffers().Bytes() <= limits.Memory:
-			return p
-		case lanes > 2 && size <= roomyTile, lanes > 1 && size <= smallestTile:
-			lanes /= 2
-		case size > smallestTile:
-			size /= 2
-		default:
-			return p
-		}
-	}
+		return p.buffers()
+	})
+	return p
 }
 
 // planRounds fills in all but the lanes, for buffers of about the given size.

@@ -15,9 +15,7 @@ const (
 
 	// A GPU tile of largestTile bytes has a block for every multiprocessor of the largest cards. Below
 	// smallTile the launches and waits cost more than the transfer, and only lack of memory goes there.
-	largestTile, smallTile, smallestTile = 8 * array.MiB, 512 * array.KiB, 4 * array.KiB
-	// roomyTile is worth giving up lanes for.
-	roomyTile = array.MiB
+	largestTile, smallTile = 8 * array.MiB, 512 * array.KiB
 	// Given mirroringLanes, the host mirrors the last 1/mirroredPart of the rows of a pinned square result. A core
 	// mirrors about 1 GB a second, so with more the bus would wait. The tiles stay wide, since each row of a transfer
 	// that starts in another page costs the bus some 0.15 microseconds.
@@ -86,24 +84,15 @@ type gpuPlan struct {
 }
 
 // planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
-func planGPU(s shape, limits pipeline.Limits) gpuPlan {
-	lanes := limits.Lanes
+func planGPU(s shape, limits pipeline.Limits) (p gpuPlan) {
 	// A tile takes in at least its share of the inputs, so a small result can still fill all lanes.
-	size := min(max(s.dtype.Bytes(s.rows*s.cols+(s.rows+s.cols)*s.columns)/array.Bytes(2*lanes*limits.GPUs), smallTile), largestTile)
-	for {
-		p := planTiles(s, size, limits)
+	share := s.dtype.Bytes(s.rows*s.cols+(s.rows+s.cols)*s.columns) / array.Bytes(2*limits.Lanes*limits.GPUs)
+	limits.Shrink(min(max(share, smallTile), largestTile), func(lanes int, size array.Bytes) pipeline.Plan {
+		p = planTiles(s, size, limits)
 		p.lanes = min(lanes, max(p.tiling.count(), int(p.residentBytes()/largestTile), 1))
-		switch {
-		case p.buffers().Bytes() <= limits.Memory:
-			return p
-		case lanes > 2 && size <= roomyTile, lanes > 1 && size <= smallestTile:
-			lanes /= 2
-		case size > smallestTile:
-			size /= 2
-		default:
-			return p
-		}
-	}
+		return p.buffers()
+	})
+	return p
 }
 
 // planTiles fills in all but the lanes, for buffers of about the given size.

@@ -11,13 +11,13 @@ import (
 
 // whitening returns the change of coordinates that makes the Mahalanobis distance the Euclidean. With VI = FᵀF that is
 // a product with F; with a covariance FᵀF, a solution of Fᵀz = x.
-func (p problem) whitening(memory *loans) (transform, error) {
+func (p problem) whitening(memory *pipeline.Loans) (transform, error) {
 	d := p.x.Cols
 	centre, err := middles(memory, p.reference)
 	if err != nil {
 		return nil, err
 	}
-	matrix, err := memory.matrix(array.Float64, d, d)
+	matrix, err := memory.Matrix(array.Float64, d, d)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (p problem) whitening(memory *loans) (transform, error) {
 	if len(given) > 0 {
 		name = given[0].Name
 		copySymmetricPart(matrix, given[0].Matrix())
-	} else if err := p.estimateCovariance(memory.call, centre, matrix); err != nil {
+	} else if err := p.estimateCovariance(memory.Call, centre, matrix); err != nil {
 		return nil, err
 	}
 	if finite := mirrorLower(matrix); !finite && len(given) > 0 {
@@ -42,7 +42,7 @@ func (p problem) whitening(memory *loans) (transform, error) {
 	if len(given) > 0 && given[0].DType == array.Float32 {
 		negligible = 0x1p-12
 	}
-	f, err := factorise(memory.call, matrix, noise, negligible)
+	f, err := factorise(memory.Call, matrix, noise, negligible)
 	switch {
 	case err != nil:
 		return nil, err

@@ -35,6 +35,24 @@ func (p Plan) Bytes() array.Bytes {
 	return device.Footprint(p.Shared...) + array.Bytes(p.Lanes)*device.Footprint(p.PerLane...)
 }
 
+// A lane's buffer shrinks to RoomyBuffer before lanes are given up.
+const RoomyBuffer, smallestBuffer = array.MiB, 4 * array.KiB
+
+// Shrink tries ever fewer lanes, and ever smaller buffers from the given size on, until a plan fits the limits or is
+// the smallest.
+func (l Limits) Shrink(size array.Bytes, try func(lanes int, size array.Bytes) Plan) {
+	for lanes := l.Lanes; try(lanes, size).Bytes() > l.Memory; {
+		switch {
+		case lanes > 2 && size <= RoomyBuffer, lanes > 1 && size <= smallestBuffer:
+			lanes /= 2
+		case size > smallestBuffer:
+			size /= 2
+		default:
+			return
+		}
+	}
+}
+
 func (p Plan) sizes() []array.Bytes {
 	return slices.Concat(p.Shared, slices.Repeat(p.PerLane, p.Lanes))
 }
