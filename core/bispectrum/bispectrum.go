@@ -73,7 +73,7 @@ func check(a Arrays, options Options) (p *problem, err error) {
 	if plane := p.out.first; !options.Output.summed() && !plane.RowsContiguous() && plane.T().RowsContiguous() {
 		p.signals[0], p.signals[1], p.out.first = p.signals[1], p.signals[0], plane.T()
 	}
-	p.shape = newShape(options, windows, a.Out.DType, p.signals[0] == p.signals[1] && p.signals[0] == p.signals[2])
+	p.shape = newShape(options, windows, a.Out.DType, p.signals[0] == p.signals[1] && p.signals[1] == p.signals[2])
 	return p, nil
 }
 

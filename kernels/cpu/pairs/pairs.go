@@ -15,7 +15,10 @@ const XPitch = Run + 16
 type Float interface{ float32 | float64 }
 
 // MostRows and MostCols are multiples of every kernel's block.
-const MostRows, MostCols = 8, 32
+const (
+	MostRows = 8
+	MostCols = 32
+)
 
 // Sum sums a term for blocks*Rows rows of x against a strip of Cols rows of y:
 //

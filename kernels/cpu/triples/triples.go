@@ -2,8 +2,9 @@
 package triples
 
 const (
-	// Side is the rows and columns of a tile of sums, and Plane its values. kernels/cuda/bispectrum.cu has the same.
-	Side  = 16
+	// Side is the rows and columns of a tile of sums. kernels/cuda/bispectrum.cu has the same.
+	Side = 16
+	// Plane is the values of a tile.
 	Plane = Side * Side
 	// Step divides the length of every row and of every fold.
 	Step = 4
