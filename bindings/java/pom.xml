@@ -123,6 +123,8 @@
         <configuration>
           <configLocation>checkstyle.xml</configLocation>
           <consoleOutput>true</consoleOutput>
+          <!-- It would search the whole checkout for them, following links. -->
+          <includeResources>false</includeResources>
           <sourceDirectories>
             <directory>src</directory>
             <directory>../../examples/java</directory>
