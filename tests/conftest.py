@@ -1,15 +1,13 @@
 """Back ends, and tests that need a process of their own. docs/architecture.md says how the suite is laid out."""
 
 import os
-import subprocess
-import sys
 
 import hypothesis
 import numpy as np
 import pytest
 
 import cuferry
-from support import build, sim
+from support import build, nursery, sim
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -54,11 +52,10 @@ def pytest_pyfunc_call(pyfuncitem):
         environment |= sim.environment(marker.args[0])
     environment |= {name: str(value) for name, value in marker.kwargs.items()}
     backend = pyfuncitem.config.getoption("--backend")
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
-    command += ["--backend", backend, pyfuncitem.nodeid]
-    child = subprocess.run(command, env=environment, cwd=build.ROOT, capture_output=True, text=True, check=False)
-    if child.returncode != 0 or "1 passed" not in child.stdout:
-        pytest.fail(f"exit status {child.returncode}\n{child.stdout}\n{child.stderr}", pytrace=False)
+    arguments = ["-q", "-p", "pytest_timeout", "-p", "no:cacheprovider", "--backend", backend, pyfuncitem.nodeid]
+    status, output = nursery.run_pytest(arguments, environment, build.ROOT)
+    if status != 0 or "1 passed" not in output:
+        pytest.fail(f"exit status {status}\n{output}", pytrace=False)
     return True
 
 
