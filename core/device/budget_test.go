@@ -35,6 +35,15 @@ func TestPaceFillsTheBudgetAndNeverPassesIt(t *testing.T) {
 	})
 }
 
+func TestShortBlocksDoNotSetThePaceOfLongOnes(t *testing.T) {
+	const budget, short, long, longSeconds = 0.05, 17, 272, 0.01
+	var paces Paces
+	paces.Of(long).Observe(long, longSeconds, budget)
+	paces.Of(short).Observe(1000*short, 0.001, budget)
+	waves, _ := paces.Of(long).Size(long, 1000, budget)
+	require.Equal(t, 2, waves)
+}
+
 func ticket(seconds, budget float64) *Ticket {
 	return &Ticket{Budget: budget, Size: func() float64 { return seconds }}
 }

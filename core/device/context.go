@@ -30,7 +30,7 @@ type Module interface {
 // Kernel is a loaded kernel, with what has been learnt of its speed on this GPU.
 type Kernel struct {
 	driver.Kernel
-	Pace Pace
+	Paces Paces
 }
 
 // Open returns the GPU's context, creating it at first use. Errors are still to be explained.

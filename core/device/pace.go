@@ -1,6 +1,9 @@
 package device
 
-import "sync"
+import (
+	"math"
+	"sync"
+)
 
 const (
 	// budgetShare is the part of the launch budget that all launches in flight on a GPU aim to fill together.
@@ -12,6 +15,13 @@ const (
 	// resolution is that of CUDA's events, in seconds.
 	resolution = 1e-6
 )
+
+// Paces has a Pace for each doubling of a block's work. Time is only roughly in proportion to work, and what very short
+// blocks teach could make a launch of long ones several times too large.
+type Paces [40]Pace
+
+// Of returns the pace of blocks with about that much work.
+func (p *Paces) Of(blockWork float64) *Pace { return &p[min(max(math.Ilogb(blockWork), 0), len(p)-1)] }
 
 // Pace learns how fast one kernel runs on one GPU. It counts in waves, a block on every multiprocessor, since
 // fewer blocks finish no sooner. Work is in any unit in which a block's time is proportional to it.

@@ -55,15 +55,16 @@ func (l *Lane) Launch(grid Grid) error {
 		return err
 	}
 	wave, budget := l.GPU().Multiprocessors, l.call.options.LaunchBudget
+	pace := kernel.Paces.Of(grid.BlockWork)
 	args := slices.Concat([]Arg{0}, grid.Args)
 	for first := 0; first < grid.Blocks; {
 		var waves int
 		wanted := min(array.CeilDiv(grid.Blocks-first, wave), math.MaxInt32/wave)
 		ticket := &device.Ticket{Step: l.step, Kernel: grid.Kernel, Budget: budget, Size: func() (seconds float64) {
-			waves, seconds = kernel.Pace.Size(grid.BlockWork, wanted, budget)
+			waves, seconds = pace.Size(grid.BlockWork, wanted, budget)
 			return seconds
 		}}
-		learn := func(seconds float64) { kernel.Pace.Observe(float64(waves)*grid.BlockWork, seconds, budget) }
+		learn := func(seconds float64) { pace.Observe(float64(waves)*grid.BlockWork, seconds, budget) }
 		err := l.fly(ticket, learn, func() error {
 			blocks := min(waves*wave, grid.Blocks-first)
 			args[0] = Int(first)

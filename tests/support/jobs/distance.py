@@ -57,7 +57,7 @@ SMALL = [
 MEDIUM = [
     _square("distance_matrix-many-rows", 1500, 200),
     _cdist("cdist-long-rows", 5, 7, 100_000, np.float32),
-    _pdist("pdist-braycurtis", "braycurtis", 450, 257, np.float64, weighted=True),
+    _pdist("pdist-braycurtis", "braycurtis", 520, 257, np.float64, weighted=True),
     _nearest("nearest-filtered", "sqeuclidean", 400, 2500, 64),
 ]
 SANITIZE = [
