@@ -35,8 +35,10 @@ func (p Plan) Bytes() array.Bytes {
 	return device.Footprint(p.Shared...) + array.Bytes(p.Lanes)*device.Footprint(p.PerLane...)
 }
 
-// A lane's buffer shrinks to RoomyBuffer before lanes are given up.
-const RoomyBuffer, smallestBuffer = array.MiB, 4 * array.KiB
+// RoomyBuffer is what a lane's buffer shrinks to before lanes are given up.
+const RoomyBuffer = array.MiB
+
+const smallestBuffer = 4 * array.KiB
 
 // Shrink tries ever fewer lanes, and ever smaller buffers from the given size on, until a plan fits the limits or is
 // the smallest.
