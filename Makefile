@@ -7,6 +7,8 @@ CUDA ?= AUTO
 WERROR ?= OFF
 CMAKE_FLAGS ?=
 WHEEL ?=
+# 1 takes build/cmake as it is, so that several makes can use it at once.
+BUILT ?= 0
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 OUT := build/cmake
@@ -21,11 +23,15 @@ CONFIGURE := --log-level=WARNING -DCUFERRY_WERROR=$(WERROR) "-DPython_EXECUTABLE
 PIP := python -m pip install --quiet --disable-pip-version-check
 # Names of files that mark a finished set-up; make cannot handle spaces in them.
 STAMPS := build/stamps
-GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+GOLANGCI_LINT := 2.12.2
 
 .PHONY: library configure everything demo test test-go test-c test-python test-large bench lint gpu-kit clean
 .NOTPARALLEL:
 
+ifeq ($(BUILT),1)
+library configure everything:
+	@:
+else
 library: configure
 	@cmake --build $(OUT) --parallel $(JOBS) --target cuferry-info demo -- --no-print-directory
 
@@ -35,6 +41,7 @@ configure: $(STAMPS)/cmake
 # With the simulated driver and the C tests.
 everything: library
 	@cmake --build $(OUT) --parallel $(JOBS) -- --no-print-directory
+endif
 
 demo: library
 	@$(OUT)/bin/demo
@@ -50,7 +57,7 @@ test-c: everything
 
 # The one case list runs on each back end; the tests that pick their own run once.
 test-python: everything $(STAMPS)/test
-	python -m pytest -q -n 2 tests --backend cpu --ignore tests/install --ignore tests/hosts
+	python -m pytest -q -n 3 tests --backend cpu --ignore tests/install --ignore tests/hosts
 	python -m pytest -q -n 2 tests/cases --backend sim
 	python -m pytest -q tests/cases tests/hardware --backend gpu
 
@@ -97,5 +104,9 @@ $(STAMPS)/test $(STAMPS)/lint $(STAMPS)/dist: $(STAMPS)/%: $(STAMPS)/venv pyproj
 	$(PIP) --group $*
 	@touch $@
 
+# Compiling it takes minutes, so conda-forge's build is tried first.
 build/bin/golangci-lint:
-	GOBIN="$(CURDIR)/build/bin" go install $(GOLANGCI_LINT)
+	@mkdir -p $(@D)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/build/linter" --override-channels --channel conda-forge \
+		golangci-lint=$(GOLANGCI_LINT) && cp build/linter/bin/golangci-lint $@ || \
+		GOBIN="$(CURDIR)/build/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT)

@@ -3,7 +3,8 @@
 # 1 makes a host that is not installed an error instead of a skip.
 REQUIRE_HOSTS ?= 0
 
-MVN := mvn --batch-mode --quiet --file bindings/java "-Dcuferry.build=$(CURDIR)/$(OUT)"
+# Two Mavens at once would spoil each other's downloads and classes.
+MVN := flock build/maven.lock mvn --batch-mode --quiet --file bindings/java "-Dcuferry.build=$(CURDIR)/$(OUT)"
 HAVE_JAVA := javac -version && command -v mvn
 HAVE_OCTAVE := command -v mkoctfile && octave-cli --norc --no-history --eval 'pkg load statistics signal'
 GET_JAVA := sudo apt-get install default-jdk-headless maven

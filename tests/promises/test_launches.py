@@ -26,9 +26,9 @@ def test_on_a_very_slow_card(job, streams):
     assert_launches_were_short()
 
 
-@pytest.mark.own_process("slow")
+@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=4)
 def test_many_rows_that_would_take_the_watchdog_as_one_launch():
-    x = np.random.default_rng(0).integers(0, 9, (7000, 1024)).astype(np.float64)
+    x = np.random.default_rng(0).integers(0, 9, (3500, 1024)).astype(np.float64)
     result = cuferry.distance_matrix(x, "sqeuclidean", device="gpu", streams=64)
     assert sim.stat("busy_time") > 2.5
     assert cuferry.last_report().streams > 32
