@@ -46,11 +46,12 @@ endif
 demo: library
 	@$(OUT)/bin/demo
 
-test: test-go test-c test-python test-hosts
+test: test-go test-c test-hosts test-python
 
+# The linter runs go vet.
 test-go: everything
-	go test ./...
-	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -race ./tests/race
+	go test -vet=off ./...
+	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -vet=off -race ./tests/race
 
 test-c: everything
 	ctest --test-dir $(OUT) --parallel $(JOBS) --output-on-failure --no-tests=error

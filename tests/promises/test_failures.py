@@ -61,9 +61,9 @@ def sticky_failure(started, nth, error):
     return failure and failure.status.name
 
 
-def outcomes(scenario, started, error):
-    """Try a scenario at every driver call in turn, from the very first, each in a fresh process."""
-    seen = (in_child(scenario, started, nth, error) for nth in itertools.count(1))
+def outcomes(scenario, started, error, step=1):
+    """Try a scenario at the driver calls in turn, from the very first, each in a fresh process."""
+    seen = (in_child(scenario, started, nth, error) for nth in itertools.count(1, step))
     return list(itertools.takewhile(lambda outcome: outcome != UNREACHED, seen))
 
 
@@ -88,7 +88,8 @@ def test_a_lack_of_memory_at_every_call_is_mostly_survived():
     ids=lambda value: getattr(value, "name", value),
 )
 def test_a_sticky_failure_at_every_call(job, error):
-    seen = outcomes(sticky_failure, job.start(), error)
+    # These two repeat the same calls for piece after piece.
+    seen = outcomes(sticky_failure, job.start(), error, 3 if job.name in ("nearest", "sort-in-place-pieces") else 1)
     assert "DEVICE_LOST" in seen
     assert ("KERNEL_FAULT" in seen) == (error == sim.ILLEGAL_ADDRESS)
 
