@@ -91,7 +91,7 @@ def _time(job: Job, devices: list[str]) -> tuple[dict[str, float], cuferry.Repor
 
     warm_up = max(turn())
     turns = [turn() for _ in range(11 if warm_up < 0.01 else 3 if warm_up < 0.1 else 1)]
-    return dict(zip(devices, np.median(turns, axis=0), strict=True)), cuferry.last_report()
+    return dict(zip(devices, np.median(turns, axis=0).tolist(), strict=True)), cuferry.last_report()
 
 
 def sweep(series: Series, devices: list[str], memory: float) -> None:
