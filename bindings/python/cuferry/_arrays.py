@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from ctypes import c_void_p
 from typing import Any
@@ -94,11 +95,12 @@ def described(array: NDArray[Any] | None) -> tuple[c_void_p | None, LayoutStruct
     """Return the pointer and layout that stand for an array in C; None gives two NULLs."""
     if array is None:
         return None, None
-    layout = LayoutStruct(
-        dtype=_DTYPES[array.dtype],
-        order=_STRIDED,
-        ndim=array.ndim,
-        shape=array.shape[:MAX_DIMS],
-        byte_strides=array.strides[:MAX_DIMS],
+    return c_void_p(array.ctypes.data), _layout(array.dtype, array.shape, array.strides)
+
+
+@functools.lru_cache(64)
+def _layout(dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...]) -> LayoutStruct:
+    """Return a layout that must not be changed. Small calls that repeat would notice making it anew."""
+    return LayoutStruct(
+        dtype=_DTYPES[dtype], order=_STRIDED, ndim=len(shape), shape=shape[:MAX_DIMS], byte_strides=strides[:MAX_DIMS]
     )
-    return c_void_p(array.ctypes.data), layout
