@@ -86,11 +86,12 @@ def _time(job: Job, devices: list[str]) -> tuple[dict[str, float], cuferry.Repor
         if np.abs(samples[-1] - samples[0]).max() > 1e-6 * np.abs(samples[0]).max():
             raise AssertionError("the devices' results differ")
 
-    def turn() -> list[float]:
-        return [timed(partial(job, device=device), check) for device in devices]
+    def turn(runs: int) -> list[float]:
+        return [min(timed(partial(job, device=device), check) for _ in range(runs)) for device in devices]
 
-    warm_up = max(turn())
-    turns = [turn() for _ in range(11 if warm_up < 0.01 else 3 if warm_up < 0.1 else 1)]
+    # The first of a short job's runs finds the caches as the other device left them.
+    warm_up = max(turn(1))
+    turns = [turn(2) for _ in range(9)] if warm_up < 0.02 else [turn(1) for _ in range(3 if warm_up < 0.1 else 1)]
     return dict(zip(devices, np.median(turns, axis=0).tolist(), strict=True)), cuferry.last_report()
 
 
