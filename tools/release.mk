@@ -17,7 +17,7 @@ define build-release
 @cmake --install "$(RELEASE)/$1" --strip --prefix "$(RELEASE)/installed/$1" >/dev/null
 endef
 
-.PHONY: dist release-linux release-windows release-jar test-windows test-wine test-install test-wine-hosts
+.PHONY: dist release-linux release-windows release-jar test-windows test-wine test-install test-sources test-wine-hosts
 
 dist: $(STAMPS)/dist
 	@rm -rf dist "$(RELEASE)/installed" "$(RELEASE)/java"
@@ -53,7 +53,11 @@ test-wine: release-windows
 	ctest --test-dir "$(RELEASE)/windows" --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 120
 
 test-install: everything $(STAMPS)/test dist
-	$(TEST_PACKAGES) -n 2 --dist loadfile tests/install --ignore tests/install/test_windows.py
+	$(TEST_PACKAGES) -n 2 --dist loadfile tests/install --ignore tests/install/test_windows.py \
+		--ignore tests/install/test_sources.py
+
+test-sources: everything $(STAMPS)/test dist
+	$(TEST_PACKAGES) -n 2 tests/install/test_sources.py
 
 test-wine-hosts: everything $(STAMPS)/test dist test-wine
 	$(TEST_PACKAGES) tests/install/test_windows.py

@@ -67,12 +67,19 @@ def outcomes(scenario, started, error, step=1):
     return list(itertools.takewhile(lambda outcome: outcome != UNREACHED, seen))
 
 
+@pytest.fixture
+def step(job, request):
+    """The pipeline's handling is tried at every call of two jobs. The others get every fifth, unless --large."""
+    return 1 if request.config.getoption("--large") or job.name in ("cdist", "sort-in-place-whole") else 5
+
+
 @pytest.mark.own_process("fast")
 @jobs.each(jobs.SMALL)
-def test_a_passing_failure_at_every_call(job):
-    seen = outcomes(passing_failure, job.start(), sim.UNKNOWN)
-    assert seen.count("DRIVER_ERROR") > 30
-    assert set(seen) == {"DRIVER_ERROR", "None"}
+def test_a_passing_failure_at_every_call(job, step):
+    seen = outcomes(passing_failure, job.start(), sim.UNKNOWN, step)
+    assert seen.count("DRIVER_ERROR") > 30 / step
+    assert set(seen) <= {"DRIVER_ERROR", "None"}
+    assert "None" in seen or step > 1
 
 
 @pytest.mark.own_process("fast")
@@ -87,11 +94,11 @@ def test_a_lack_of_memory_at_every_call_is_mostly_survived():
     [(job, sim.ILLEGAL_ADDRESS) for job in jobs.SMALL] + [(jobs.SMALL[0], sim.UNKNOWN)],
     ids=lambda value: getattr(value, "name", value),
 )
-def test_a_sticky_failure_at_every_call(job, error):
-    # These two repeat the same calls for piece after piece.
-    seen = outcomes(sticky_failure, job.start(), error, 3 if job.name in ("nearest", "sort-in-place-pieces") else 1)
+def test_a_sticky_failure_at_every_call(job, error, step):
+    seen = outcomes(sticky_failure, job.start(), error, step)
     assert "DEVICE_LOST" in seen
-    assert ("KERNEL_FAULT" in seen) == (error == sim.ILLEGAL_ADDRESS)
+    if step == 1:  # or the calls tried could all miss the launches
+        assert ("KERNEL_FAULT" in seen) == (error == sim.ILLEGAL_ADDRESS)
 
 
 @pytest.mark.own_process("fast")

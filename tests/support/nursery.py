@@ -6,6 +6,7 @@ program started with, so each setting of theirs has a server of its own.
 
 import atexit
 import functools
+import gc
 import importlib
 import json
 import os
@@ -49,6 +50,7 @@ def _server(**environment):
 def serve():
     for name in SLOW_IMPORTS:
         importlib.import_module(name)
+    gc.freeze()  # or each collection in a child would copy all those pages
     while request := sys.stdin.readline():
         with tempfile.TemporaryFile("w+", errors="replace") as output:
             if (pid := os.fork()) == 0:
@@ -59,7 +61,9 @@ def serve():
                 os.environ.clear()
                 os.environ.update(environment)
                 os.chdir(folder)
-                sys.exit(pytest.main(arguments))
+                status = pytest.main(arguments)
+                sys.stdout.flush()
+                os._exit(status)
             status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
             output.seek(0)
             print(json.dumps([status, output.read()]), flush=True)
