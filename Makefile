@@ -63,7 +63,7 @@ test-python: everything $(STAMPS)/test
 	python -m pytest -q tests/cases tests/hardware --backend gpu
 
 test-large: everything $(STAMPS)/test
-	python -m pytest -q tests/large tests/promises/test_failures.py --large --backend cpu
+	python -m pytest -q tests/large --large --backend cpu
 	python -m pytest -q tests/large --large --backend gpu
 
 bench: library $(STAMPS)/test

@@ -24,7 +24,7 @@ IN_OWN_PROCESS = "CUFERRY_TEST_IN_OWN_PROCESS"
 
 def pytest_addoption(parser):
     parser.addoption("--backend", choices=["cpu", "sim", "gpu"], default="cpu", help="where tests/cases runs")
-    parser.addoption("--large", action="store_true", help="run tests/large (20 GiB), and inject every failure")
+    parser.addoption("--large", action="store_true", help="run tests/large, which needs about 20 GiB")
 
 
 def pytest_configure(config):
@@ -53,7 +53,6 @@ def pytest_pyfunc_call(pyfuncitem):
     environment |= {name: str(value) for name, value in marker.kwargs.items()}
     backend = pyfuncitem.config.getoption("--backend")
     arguments = ["-q", "-p", "pytest_timeout", "-p", "no:cacheprovider", "--backend", backend, pyfuncitem.nodeid]
-    arguments += ["--large"] * pyfuncitem.config.getoption("--large")
     status, output = nursery.run_pytest(arguments, environment, build.ROOT)
     if status != 0 or "1 passed" not in output:
         pytest.fail(f"exit status {status}\n{output}", pytrace=False)

@@ -61,25 +61,18 @@ def sticky_failure(started, nth, error):
     return failure and failure.status.name
 
 
-def outcomes(scenario, started, error, step=1):
-    """Try a scenario at the driver calls in turn, from the very first, each in a fresh process."""
-    seen = (in_child(scenario, started, nth, error) for nth in itertools.count(1, step))
+def outcomes(scenario, started, error):
+    """Try a scenario at every driver call in turn, from the very first, each in a fresh process."""
+    seen = (in_child(scenario, started, nth, error) for nth in itertools.count(1))
     return list(itertools.takewhile(lambda outcome: outcome != UNREACHED, seen))
-
-
-@pytest.fixture
-def step(job, request):
-    """The pipeline's handling is tried at every call of two jobs. The others get every fifth, unless --large."""
-    return 1 if request.config.getoption("--large") or job.name in ("cdist", "sort-in-place-whole") else 5
 
 
 @pytest.mark.own_process("fast")
 @jobs.each(jobs.SMALL)
-def test_a_passing_failure_at_every_call(job, step):
-    seen = outcomes(passing_failure, job.start(), sim.UNKNOWN, step)
-    assert seen.count("DRIVER_ERROR") > 30 / step
-    assert set(seen) <= {"DRIVER_ERROR", "None"}
-    assert "None" in seen or step > 1
+def test_a_passing_failure_at_every_call(job):
+    seen = outcomes(passing_failure, job.start(), sim.UNKNOWN)
+    assert seen.count("DRIVER_ERROR") > 30
+    assert set(seen) == {"DRIVER_ERROR", "None"}
 
 
 @pytest.mark.own_process("fast")
@@ -94,11 +87,10 @@ def test_a_lack_of_memory_at_every_call_is_mostly_survived():
     [(job, sim.ILLEGAL_ADDRESS) for job in jobs.SMALL] + [(jobs.SMALL[0], sim.UNKNOWN)],
     ids=lambda value: getattr(value, "name", value),
 )
-def test_a_sticky_failure_at_every_call(job, error, step):
-    seen = outcomes(sticky_failure, job.start(), error, step)
+def test_a_sticky_failure_at_every_call(job, error):
+    seen = outcomes(sticky_failure, job.start(), error)
     assert "DEVICE_LOST" in seen
-    if step == 1:  # or the calls tried could all miss the launches
-        assert ("KERNEL_FAULT" in seen) == (error == sim.ILLEGAL_ADDRESS)
+    assert ("KERNEL_FAULT" in seen) == (error == sim.ILLEGAL_ADDRESS)
 
 
 @pytest.mark.own_process("fast")
