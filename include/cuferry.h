@@ -1,5 +1,5 @@
-/* cuferry: arrays in host memory go in, arrays in host memory come out, and the work is done on an
- * NVIDIA GPU, or on the CPU where that is faster or there is no GPU.
+/* cuferry: arrays go in, arrays come out, and the work is done on an NVIDIA GPU, or on the CPU where
+ * that is faster or there is no GPU. The arrays may be in host memory, or on a GPU already.
  *
  * This header is the specification. It reads from the simplest calls to the most general:
  *
@@ -28,6 +28,7 @@
  *   - it closes the file descriptors that the first call opened, which are up to four;
  *   - while a call runs, it installs a handler for SIGSEGV or SIGBUS that does not pass faults on, and
  *     the call then meets memory that cannot be read or written;
+ *   - it changes one of those two handlers on one thread while a call starts or ends on another;
  *   - it installs a handler without SA_ONSTACK for SIGCHLD, SIGPROF, SIGURG, SIGSTKFLT or SIGRTMIN, and
  *     that signal reaches one of cuferry's threads before the next call, which adds the flag. These
  *     five cannot be held back there, and their handlers have 256 KiB of stack;
@@ -77,7 +78,7 @@ int windowedBispectrum(const float *x, size_t n, size_t nfft, size_t hop, float 
 /* Why this thread's last call failed: the operation, the step, the device, CUDA's name for the
  * error and what to do. It is "" after a success, never NULL, and UTF-8. The text stays valid until
  * this thread's next call that returns a status, unless that is a successful cuferry_last_report,
- * cuferry_free_pinned or cuferry_kernel_destroy. */
+ * cuferry_free_pinned, cuferry_free_gpu or cuferry_kernel_destroy. */
 const char *cuferry_last_error(void);
 
 /* ---- 2. Statuses ---------------------------------------------------------------------------- */
@@ -132,11 +133,31 @@ typedef enum cuferry_order {
     CUFERRY_STRIDED = 2       /* as byte_strides says */
 } cuferry_order;
 
+typedef enum cuferry_memory {
+    CUFERRY_HOST_MEMORY = 0,
+    CUFERRY_GPU_MEMORY = 1 /* device or managed memory */
+} cuferry_memory;
+
+/* The dimensions that a layout holds itself, and the most that long_shape can give. */
 #define CUFERRY_MAX_DIMS 4
+#define CUFERRY_MAX_LONG_DIMS 64
 
 /* An array is passed as a pointer to its element [0, 0, ...] with one of these beside it. The pointer
- * needs no alignment, and may be NULL only if the array is empty. Strides may be negative and, in an
- * input, zero. An output may share no memory with an input, nor two of its elements with each other. */
+ * may be NULL only if the array is empty, and in host memory it needs no alignment. Strides may be
+ * negative and, in an input, zero. An output may share no memory with an input, nor two of its elements
+ * with each other.
+ *
+ * Arrays on a GPU. Any array of any operation may be in GPU memory, beside others in host memory. The job
+ * then runs on that GPU, and gives the bits that it would give there from host arrays. Such an array does
+ * not count towards memory_limit, and does not travel through the host; docs/gpu-arrays.md has the few
+ * exceptions. The call first waits for the work queued on the streams that it is told of, and its results
+ * are complete when it returns. These are refused with CUFERRY_BAD_ARGUMENT:
+ *
+ *   - a pointer that is not to that GPU's memory, or an array that runs past the end of its allocation;
+ *   - memory of any CUDA context but the primary one, which is that of CUDA's runtime library;
+ *   - a pointer or stride that is no multiple of the element's size, or of half that if it is complex;
+ *   - arrays on two GPUs, and a device option that does not include the arrays' GPU;
+ *   - a stream that is being captured into a CUDA graph. */
 typedef struct cuferry_layout {
     size_t size;   /* sizeof(cuferry_layout) */
     int32_t dtype; /* a cuferry_dtype */
@@ -144,6 +165,12 @@ typedef struct cuferry_layout {
     int64_t ndim;
     int64_t shape[CUFERRY_MAX_DIMS];        /* in elements */
     int64_t byte_strides[CUFERRY_MAX_DIMS]; /* read only when order is CUFERRY_STRIDED */
+    int32_t memory;                         /* a cuferry_memory */
+    int32_t gpu;                            /* for GPU memory, the index of the GPU: CUDA's device number */
+    void *stream; /* for GPU memory, a stream to wait for besides that of the run options */
+    /* Where ndim is above CUFERRY_MAX_DIMS, these take the place of shape and byte_strides. */
+    int64_t *long_shape;
+    const int64_t *long_byte_strides;
 } cuferry_layout;
 
 /* ---- 4. Run options ------------------------------------------------------------------------- */
@@ -169,7 +196,7 @@ typedef struct cuferry_run_options {
      *   "1", "gpu:1"    the GPU with that index
      *   "rtx 40"        the best GPU with that text in its name
      *   "0,2", "all"    several GPUs, sharing the work
-     * Only "auto" ever falls back to another device. */
+     * Only "auto" ever falls back to another device, and not if an array is on a GPU. */
     const char *device;
 
     /* CUFERRY_MEMORY_LIMIT (see cuferry_parse_bytes). The most bytes of buffers on each GPU; CUDA's
@@ -194,12 +221,22 @@ typedef struct cuferry_run_options {
 
     cuferry_progress_fn progress;
     void *progress_context;
+
+    /* The cudaStream_t or CUstream whose queued work must end before the arrays in GPU memory are used.
+     * Default: CUDA's legacy default stream. It is ignored if every array is in host memory. */
+    void *stream;
 } cuferry_run_options;
 
 /* Reads a size such as "512M", "1.5 GiB", "1gb" or "4096". K, M, G and T are powers of 1,024. */
 int cuferry_parse_bytes(const char *text, uint64_t *bytes);
 
 /* ---- 5. Operations -------------------------------------------------------------------------- */
+
+/* A function whose name ends in _result says what the output of an operation is, from the layouts of its
+ * inputs and its options, and refuses those as the operation would. It needs no GPU. The caller sets
+ * result->size, and long_shape too if the result can have more than CUFERRY_MAX_DIMS dimensions. The
+ * function sets dtype, ndim and the shape, makes the order CUFERRY_ROW_MAJOR, and gives memory and gpu the
+ * values of the first input that is on a GPU, if any is. */
 
 /* ---- 5.1 Distances ---- */
 
@@ -308,6 +345,15 @@ int cuferry_nearest(const void *queries, const cuferry_layout *queries_layout,
                     void *indices, const cuferry_layout *indices_layout,
                     const cuferry_distance_options *options, const cuferry_run_options *run);
 
+/* The outputs of those four. That of cuferry_distance_matrix is that of x with itself. The indices of
+ * cuferry_nearest have the shape of its distances. */
+int cuferry_cdist_result(const cuferry_layout *x_layout, const cuferry_layout *y_layout,
+                         const cuferry_distance_options *options, cuferry_layout *result);
+int cuferry_pdist_result(const cuferry_layout *x_layout,
+                         const cuferry_distance_options *options, cuferry_layout *result);
+int cuferry_nearest_result(const cuferry_layout *queries_layout, const cuferry_layout *points_layout, int64_t k,
+                           const cuferry_distance_options *options, cuferry_layout *result);
+
 /* ---- 5.2 Sorting ---- */
 
 /* NULL gives the defaults. */
@@ -319,13 +365,17 @@ typedef struct cuferry_sort_options {
      * end_bit of 0 is the key's width. Keys of other types take only their whole width. */
     int32_t begin_bit;
     int32_t end_bit;
+    /* If has_axis is nonzero, the axis along which to sort: 0 is the first and -1 the last. Default: -1. */
+    int32_t has_axis;
+    int32_t axis;
 } cuferry_sort_options;
 
 /* A stable sort: equal keys keep their order, in both directions. -0 equals +0, and all NaNs are equal.
  * Every bit of every key and value is preserved, and every device gives the same result.
  *
- * The arrays have one dimension, the same length and any stride. Leave one out by passing NULL for both
- * its pointer and its layout. The keys and at least one output are needed.
+ * The arrays have the same shape and any strides. Each line along the axis is sorted by itself, and its
+ * positions count from its own start. Leave an array out by passing NULL for both its pointer and its
+ * layout. The keys and at least one output are needed.
  *
  *   keys            any integer type, float32 or float64
  *   values          any type of up to 8 bytes; given if and only if sorted_values is
@@ -333,7 +383,7 @@ typedef struct cuferry_sort_options {
  *   sorted_values   of the values' type: sorted_values[i] = values[permutation[i]]
  *   permutation     int32, uint32, int64 or uint64, wide enough for the last position; counts from 0
  *
- * In place. sorted_keys may be exactly keys (the same pointer and stride), sorted_values exactly values,
+ * In place. sorted_keys may be exactly keys (the same pointer and strides), sorted_values exactly values,
  * or both; any other overlap with an output is refused. A failure, cancellation or time limit leaves such
  * arrays as they were: they are written last, when nothing can fail any more, and during that one copy
  * cancellation and the time limit are ignored.
@@ -358,12 +408,23 @@ typedef struct cuferry_convolve_options {
     const char *method;
     int64_t start;     /* the index in the full result of the first value wanted */
     int32_t correlate; /* nonzero reverses and conjugates b; index k is then the lag k - (m - 1) */
+    /* The part of the full result that is wanted, in place of start. out must then have its length.
+     *   "full"     all n + m - 1 values
+     *   "same"     n values from index (m - 1) / 2, as in SciPy
+     *   "valid"    the |n - m| + 1 values at which the shorter input lies within the longer, as in SciPy
+     *   "matlab same"    n values from index m / 2
+     *   "matlab valid"   the values at which b lies within a, and none if b is the longer */
+    const char *mode;
+    /* If has_axis is nonzero, the axis of a and out along which the signals lie: 0 is the first and -1 the
+     * last. Default: -1. */
+    int32_t has_axis;
+    int32_t axis;
 } cuferry_convolve_options;
 
 /* out[k] is the sum over j of a[start + k - j] b[j], for a signal a of n values and a filter b of m.
  * The full result has n + m - 1 values, or none if either input is empty. The length of out says how
- * many are wanted, and the others cost nothing. If a has two dimensions, each row is a signal, and out
- * has a row for each.
+ * many are wanted, and the others cost nothing. If a has more than one dimension, each line along the
+ * axis is a signal, and out has a line for each.
  *
  * Types. a and b may each be of any type, and are read where they lie. out is complex64 or complex128;
  * or float32 or float64, if neither input is complex; or int64, if both are integers. An int64 result
@@ -388,6 +449,11 @@ int cuferry_convolve(const void *a, const cuferry_layout *a_layout,
                      const void *b, const cuferry_layout *b_layout,
                      void *out, const cuferry_layout *out_layout,
                      const cuferry_convolve_options *options, const cuferry_run_options *run);
+
+/* The output for a mode or, without one, the full result from start on. Its type is int64 if both inputs
+ * are integers, and otherwise the narrowest that holds both, as in NumPy. */
+int cuferry_convolve_result(const cuferry_layout *a_layout, const cuferry_layout *b_layout,
+                            const cuferry_convolve_options *options, cuferry_layout *result);
 
 /* ---- 5.4 Bispectrum ---- */
 
@@ -448,6 +514,11 @@ int cuferry_bispectrum(const void *x, const cuferry_layout *x_layout,
                        const void *taper, const cuferry_layout *taper_layout,
                        void *out, const cuferry_layout *out_layout,
                        const cuferry_bispectrum_options *options, const cuferry_run_options *run);
+
+/* The output of cuferry_bispectrum. The layouts of y and z are NULL where those are left out. */
+int cuferry_bispectrum_result(const cuferry_layout *x_layout, const cuferry_layout *y_layout,
+                              const cuferry_layout *z_layout,
+                              const cuferry_bispectrum_options *options, cuferry_layout *result);
 
 /* The number of windows in a signal of n samples, and of bins along each side of a result. */
 int cuferry_bispectrum_shape(int64_t n, const cuferry_bispectrum_options *options,
@@ -552,6 +623,8 @@ typedef struct cuferry_report {
     double kernel_time;       /* the sum over launches, which may overlap */
     double total_time;
     int64_t items_done; /* of cuferry_kernel_run: this many items, from the first, are finished */
+    uint64_t bytes_to_gpu; /* that crossed the bus, in each direction */
+    uint64_t bytes_from_gpu;
 } cuferry_report;
 
 /* The report of this thread's last operation, plain calls included. */
@@ -590,6 +663,14 @@ int cuferry_check_gpu(void);
  * it with cuferry_free_pinned, which accepts NULL. */
 int cuferry_alloc_pinned(uint64_t bytes, void **pointer);
 int cuferry_free_pinned(void *pointer);
+
+/* Memory on the GPU with that index, for programs that have no CUDA library to get it from. It does not
+ * count towards memory_limit. Free it with cuferry_free_gpu, which accepts NULL. */
+int cuferry_alloc_gpu(uint64_t bytes, int32_t gpu, void **pointer);
+int cuferry_free_gpu(void *pointer);
+
+/* The index of the GPU whose memory a pointer is to. Any other pointer is CUFERRY_BAD_ARGUMENT. */
+int cuferry_find_gpu(const void *pointer, int32_t *gpu);
 
 /* Gives back the GPU buffers, streams and staging memory kept between calls to make the next one fast.
  * Calls that are running keep theirs. */

@@ -107,7 +107,7 @@ func (p *problem) sumOnCPU(call *pipeline.Call) error {
 func (s *sums) addByRuns() error {
 	tiles, each := s.tiles.count(), s.tileValues()
 	batch := min(s.windows, run*int(smallBatch/s.partialBytes(tiles)))
-	partials, err := pipeline.Borrow[float64](&s.memory, array.CeilDiv(batch, run)*tiles*each)
+	partials, err := pipeline.Allocate[float64](&s.memory, array.CeilDiv(batch, run)*tiles*each)
 	if err != nil {
 		return err
 	}

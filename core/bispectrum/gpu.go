@@ -23,10 +23,10 @@ func (r record) factorArgs(records device.Buffer, window int) []pipeline.Arg {
 
 func (p *problem) stackOnGPU(limits pipeline.Limits) pipeline.Plan {
 	plan := p.planStack(limits)
-	plan.Run = func(crew *pipeline.Crew) error {
-		crew.Begin(p.method("GPU"), plan.chunks.count(), p.seconds())
-		return p.withSpectra(crew.Call, func(s *spectra) error {
-			return crew.Each("chunk", plan.chunks.count(), func(l *pipeline.Lane, chunk int) error {
+	plan.Run = func(exec *pipeline.Executor) error {
+		exec.Begin(p.method("GPU"), plan.chunks.count(), p.seconds())
+		return p.withSpectra(exec.Call, func(s *spectra) error {
+			return exec.Each("chunk", plan.chunks.count(), func(l *pipeline.Lane, chunk int) error {
 				return s.stackChunk(l, plan.chunks.all.piece(chunk, plan.chunks.rows), plan.pieceRows)
 			})
 		})
@@ -36,9 +36,9 @@ func (p *problem) stackOnGPU(limits pipeline.Limits) pipeline.Plan {
 
 // stackChunk makes its spectra on the lane's own thread, while other lanes keep the bus busy.
 func (s *spectra) stackChunk(l *pipeline.Lane, rows span, pieceRows int) error {
-	own, windows := pipeline.Loans{Call: s.call}, s.windowsOf(rows)
+	own, windows := pipeline.Arena{Call: s.call}, s.windowsOf(rows)
 	defer own.Release()
-	scratch, err := pipeline.Borrow[float64](&own, s.scratch+windows.count*s.record.pitch())
+	scratch, err := pipeline.Allocate[float64](&own, s.scratch+windows.count*s.record.pitch())
 	if err != nil {
 		return err
 	}
@@ -72,30 +72,30 @@ func (s *spectra) stackChunk(l *pipeline.Lane, rows span, pieceRows int) error {
 
 func (p *problem) sumOnGPU(limits pipeline.Limits) pipeline.Plan {
 	plan := p.planSums(limits)
-	plan.Run = func(crew *pipeline.Crew) error {
+	plan.Run = func(exec *pipeline.Executor) error {
 		chunks := array.CeilDiv(p.tiles.count(), plan.tiles) * array.CeilDiv(p.windows, plan.batch)
-		crew.Begin(p.method("GPU"), chunks, p.seconds())
-		return p.withSums(crew.Call, func(s *sums) error { return s.addOnGPUs(crew, plan) })
+		exec.Begin(p.method("GPU"), chunks, p.seconds())
+		return p.withSums(exec.Call, func(s *sums) error { return s.addOnGPUs(exec, plan) })
 	}
 	return plan.Plan
 }
 
-func (s *sums) addOnGPUs(crew *pipeline.Crew, plan sumPlan) error {
-	if err := crew.Broadcast("the list of tiles", sharedStarts, array.Row(s.tiles.starts[:s.tiles.rows()])); err != nil {
+func (s *sums) addOnGPUs(exec *pipeline.Executor, plan sumPlan) error {
+	if err := exec.Broadcast("the list of tiles", sharedStarts, array.Row(s.tiles.starts[:s.tiles.rows()])); err != nil {
 		return err
 	}
 	tiles := span{0, s.tiles.count()}
 	return s.eachBatch(plan.batch, func(records []float64, windows span) error {
 		// These pieces are smaller than Broadcast's, so that a small batch too is copied by many lanes.
 		pieces := array.Row(records).Cut(pipeline.RoomyBuffer / 2)
-		err := crew.EachOnEveryGPU("sending spectra, piece", pieces.Count, func(l *pipeline.Lane, chunk int) error {
+		err := exec.EachOnEveryGPU("sending spectra, piece", pieces.Count, func(l *pipeline.Lane, chunk int) error {
 			piece, offset := pieces.At(chunk)
 			return l.Upload(l.Shared[sharedSpectra].From(offset), piece)
 		})
 		if err != nil {
 			return err
 		}
-		return crew.Each("chunk", array.CeilDiv(tiles.count, plan.tiles), func(l *pipeline.Lane, chunk int) error {
+		return exec.Each("chunk", array.CeilDiv(tiles.count, plan.tiles), func(l *pipeline.Lane, chunk int) error {
 			return s.sumChunk(l, plan, tiles.piece(chunk, plan.tiles), windows)
 		})
 	})

@@ -50,12 +50,12 @@ func sumAbove(values []float64, pivot float64) (sum float64) {
 }
 
 // makeTaper returns the taper's values, or nil if there is none.
-func (p *problem) makeTaper(m *pipeline.Loans) ([]float64, error) {
+func (p *problem) makeTaper(m *pipeline.Arena) ([]float64, error) {
 	terms := cosineTapers[p.Taper]
 	if p.taper.Cols == 0 && (terms == nil || p.NFFT == 1) { // a named taper of one sample is 1, as in SciPy and MATLAB
 		return nil, nil
 	}
-	taper, err := pipeline.Borrow[float64](m, p.NFFT)
+	taper, err := pipeline.Allocate[float64](m, p.NFFT)
 	if err != nil {
 		return nil, err
 	}

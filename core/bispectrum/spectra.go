@@ -12,7 +12,7 @@ import (
 type spectra struct {
 	*problem
 	call        *pipeline.Call
-	memory      pipeline.Loans
+	memory      pipeline.Arena
 	taperValues []float64
 	channels    []channel
 	// scratch is the values that each thread needs to work in.
@@ -38,7 +38,7 @@ type slot struct {
 
 // withSpectra prepares the tables, and keeps them and all else that is borrowed until use returns.
 func (p *problem) withSpectra(call *pipeline.Call, use func(*spectra) error) (err error) {
-	s := &spectra{problem: p, call: call, memory: pipeline.Loans{Call: call}}
+	s := &spectra{problem: p, call: call, memory: pipeline.Arena{Call: call}}
 	defer s.memory.Release()
 	if s.taperValues, err = p.makeTaper(&s.memory); err != nil {
 		return err
@@ -79,7 +79,7 @@ func (s *spectra) addChannel(bands []band) (err error) {
 	if c.scale, err = s.scaleOf(s.call, c.signal); err != nil {
 		return err
 	}
-	if c.slots, err = pipeline.Borrow[slot](&s.memory, count); err != nil {
+	if c.slots, err = pipeline.Allocate[slot](&s.memory, count); err != nil {
 		return err
 	}
 	c.slots = c.slots[:0]

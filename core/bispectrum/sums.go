@@ -20,7 +20,7 @@ type sums struct {
 func (p *problem) withSums(call *pipeline.Call, add func(*sums) error) error {
 	return p.withSpectra(call, func(spectra *spectra) (err error) {
 		s := &sums{spectra: spectra}
-		if s.totals, err = pipeline.Borrow[float64](&s.memory, 2*s.tiles.count()*s.tileValues()); err != nil {
+		if s.totals, err = pipeline.Allocate[float64](&s.memory, 2*s.tiles.count()*s.tileValues()); err != nil {
 			return err
 		}
 		if err := add(s); err != nil {
@@ -41,7 +41,7 @@ func (s *sums) totalsOf(tiles span) []float64 {
 
 // eachBatch makes the records of one batch of windows after another.
 func (s *sums) eachBatch(batch int, use func(records []float64, windows span) error) error {
-	records, err := pipeline.Borrow[float64](&s.memory, batch*s.record.pitch())
+	records, err := pipeline.Allocate[float64](&s.memory, batch*s.record.pitch())
 	if err != nil {
 		return err
 	}

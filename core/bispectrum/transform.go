@@ -59,14 +59,14 @@ type chirpZ struct {
 // cachedChirp is the longest convolution that fits a second-level cache.
 const cachedChirp = 1 << 15
 
-func newChirpZ(m *pipeline.Loans, n int, bins span) (*chirpZ, error) {
+func newChirpZ(m *pipeline.Arena, n int, bins span) (*chirpZ, error) {
 	wanted := min(n+bins.count-1, max(4*bins.count, cachedChirp), fft.MaxLength)
 	t := &chirpZ{n: n, bins: bins, length: 1 << bits.Len(uint(wanted-1))}
 	t.block, t.plan = min(n, t.length-bins.count+1), fft.For(t.length, fft.Cyclic)
 	var err error
 	table := func(count int, value func(i int) complex128) (values []float64) {
 		if err == nil {
-			values, err = pipeline.Borrow[float64](m, 2*count)
+			values, err = pipeline.Allocate[float64](m, 2*count)
 		}
 		if err == nil {
 			err = tabulate(m.Call, count, func(i int) {

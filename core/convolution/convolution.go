@@ -66,7 +66,7 @@ func Convolve(a, b, out array.View, options Options) (pipeline.Job, error) {
 	if out.Len() == 0 {
 		job.CPU = func(*pipeline.Call) error { return nil }
 		job.GPU = func(pipeline.Limits) pipeline.Plan {
-			return pipeline.Plan{Lanes: 1, Run: func(*pipeline.Crew) error { return nil }}
+			return pipeline.Plan{Lanes: 1, Run: func(*pipeline.Executor) error { return nil }}
 		}
 		return job, nil
 	}

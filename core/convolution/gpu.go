@@ -15,9 +15,9 @@ const seenWords = 4
 func (p problem) onGPU(limits pipeline.Limits) pipeline.Plan {
 	plan := planGPU(p.shape(), limits)
 	buffers := plan.buffers()
-	buffers.Run = func(crew *pipeline.Crew) error {
-		return engine{crew.Call, plan.scheme, plan.tiles.count(), func(p problem, found *findings) error {
-			return (&gpuJob{problem: p, plan: plan, crew: crew}).run(found)
+	buffers.Run = func(exec *pipeline.Executor) error {
+		return engine{exec.Call, plan.scheme, plan.tiles.count(), func(p problem, found *findings) error {
+			return (&gpuJob{problem: p, plan: plan, exec: exec}).run(found)
 		}}.solve(p)
 	}
 	return buffers
@@ -26,12 +26,12 @@ func (p problem) onGPU(limits pipeline.Limits) pipeline.Plan {
 type gpuJob struct {
 	problem
 	plan gpuPlan
-	crew *pipeline.Crew
+	exec *pipeline.Executor
 }
 
 func (j *gpuJob) run(found *findings) error {
 	if j.broadcastsFilter() {
-		if err := j.crew.Broadcast("the filter", sharedFilter, j.filter.Matrix); err != nil {
+		if err := j.exec.Broadcast("the filter", sharedFilter, j.filter.Matrix); err != nil {
 			return err
 		}
 	}
@@ -42,7 +42,7 @@ func (j *gpuJob) run(found *findings) error {
 	if err := compute(); err != nil {
 		return err
 	}
-	return j.crew.EachOnEveryGPU("fetching the inputs' range, piece", 1, func(l *pipeline.Lane, _ int) error {
+	return j.exec.EachOnEveryGPU("fetching the inputs' range, piece", 1, func(l *pipeline.Lane, _ int) error {
 		words := new([seenWords]uint32)
 		err := l.Download(array.Dense(unsafe.Pointer(words), array.Uint32, 1, seenWords), l.Shared[sharedSeen])
 		if err == nil {
@@ -71,16 +71,16 @@ func (j *gpuJob) prepare(l *pipeline.Lane) error {
 }
 
 func (j *gpuJob) computeApart() error {
-	if err := (&allLanes{Crew: j.crew}).launch(j.prepare); err != nil {
+	if err := (&allLanes{Executor: j.exec}).launch(j.prepare); err != nil {
 		return err
 	}
-	return j.crew.Each("chunk", j.plan.tiles.count(), func(l *pipeline.Lane, chunk int) error {
+	return j.exec.Each("chunk", j.plan.tiles.count(), func(l *pipeline.Lane, chunk int) error {
 		return j.computeTile(oneLane{l}, j.plan.tiles.at(chunk))
 	})
 }
 
 func (j *gpuJob) computeTogether() error {
-	all := &allLanes{Crew: j.crew, lanes: j.plan.lanes, pending: j.prepare}
+	all := &allLanes{Executor: j.exec, lanes: j.plan.lanes, pending: j.prepare}
 	for chunk := range j.plan.tiles.count() {
 		if err := j.computeTile(all, j.plan.tiles.at(chunk)); err != nil {
 			return err
@@ -102,7 +102,7 @@ func (j *gpuJob) computeTile(by workers, t tile) error {
 	s, share := j.plan.shape, j.share*j.plan.tiles.fraction(t)
 	first, end := j.plan.scheme.reach(s, t)
 	if first == end {
-		j.crew.Advance(share)
+		j.exec.Advance(share)
 		return nil
 	}
 	if j.plan.resident() {
@@ -125,7 +125,7 @@ func (j *gpuJob) computeTile(by workers, t tile) error {
 		if err != nil {
 			return err
 		}
-		j.crew.Advance(share / float64(array.CeilDiv(end-first, j.plan.slab)))
+		j.exec.Advance(share / float64(array.CeilDiv(end-first, j.plan.slab)))
 	}
 	return by.download(j.out.Block(t.section*s.rows+t.top, t.left, t.rows, t.cols), chunkOut)
 }

@@ -21,7 +21,7 @@ func (l oneLane) download(to array.Matrix, from int) error      { return l.Downl
 
 // allLanes share out the copies of one chunk, whose buffers follow the shared ones. Every GPU computes all of it.
 type allLanes struct {
-	*pipeline.Crew
+	*pipeline.Executor
 	lanes int
 	// pending, if set, is done on every GPU beside the next upload.
 	pending func(*pipeline.Lane) error

@@ -16,7 +16,7 @@ type gpuJob struct {
 	plan gpuPlan
 
 	call    *pipeline.Call
-	kernels map[*device.GPU]*pipeline.Foreign
+	kernels map[*device.GPU]*pipeline.UserKernel
 	guards  [][]byte // for each argument
 	order   *order
 
@@ -39,15 +39,15 @@ func (p *problem) onGPU(limits pipeline.Limits) pipeline.Plan {
 	return plan
 }
 
-func (j *gpuJob) run(crew *pipeline.Crew) (err error) {
+func (j *gpuJob) run(exec *pipeline.Executor) (err error) {
 	method := "a thread for each item"
 	if j.options.BlockPerItem {
 		method = "a block for each item"
 	}
-	j.call = crew.Call
+	j.call = exec.Call
 	j.call.Begin(method, j.plan.chunks(), float64(j.items))
 	j.call.SetItemsDone(0)
-	if j.kernels, err = crew.Ready(j.ready); err != nil || j.items == 0 {
+	if j.kernels, err = exec.Ready(j.ready); err != nil || j.items == 0 {
 		return err
 	}
 	j.order = newOrder(func(chunks int) {
@@ -56,7 +56,7 @@ func (j *gpuJob) run(crew *pipeline.Crew) (err error) {
 	})
 	for i, o := range j.operands {
 		j.guards = append(j.guards, guardValues(i, o, j.plan.guard(i)))
-		if err := j.broadcast(crew, i); err != nil {
+		if err := j.broadcast(exec, i); err != nil {
 			return err
 		}
 	}
@@ -66,7 +66,7 @@ func (j *gpuJob) run(crew *pipeline.Crew) (err error) {
 		}
 	}()
 	trials := j.plan.trials()
-	err = crew.Each("trial chunk", 1, func(l *pipeline.Lane, _ int) (err error) {
+	err = exec.Each("trial chunk", 1, func(l *pipeline.Lane, _ int) (err error) {
 		for chunk := 0; chunk < trials && err == nil; chunk++ {
 			err = j.worker(l).compute(chunk)
 		}
@@ -75,13 +75,13 @@ func (j *gpuJob) run(crew *pipeline.Crew) (err error) {
 	if err != nil {
 		return err
 	}
-	return crew.Each("chunk", j.plan.chunks()-trials, func(l *pipeline.Lane, chunk int) error {
+	return exec.Each("chunk", j.plan.chunks()-trials, func(l *pipeline.Lane, chunk int) error {
 		return j.worker(l).compute(trials + chunk)
 	})
 }
 
 // ready loads the kernel, and checks what only the driver knows of it.
-func (j *gpuJob) ready(in *device.Context) (*pipeline.Foreign, error) {
+func (j *gpuJob) ready(in *device.Context) (*pipeline.UserKernel, error) {
 	f, err := j.kernel.load(in)
 	if err != nil {
 		return nil, err
@@ -95,23 +95,23 @@ func (j *gpuJob) ready(in *device.Context) (*pipeline.Foreign, error) {
 		return nil, status.Errorf(status.BadArgument, "shared_bytes is %d and the kernel %s declares %v; a block can "+
 			"have %v.", int(o.Shared), name, f.staticShared, mostShared)
 	}
-	return &pipeline.Foreign{
+	return &pipeline.UserKernel{
 		Kernel: f.Kernel, Name: name, Threads: cmp.Or(o.Block, min(defaultBlock, f.mostThreads)),
 		Shared: o.Shared, BlockPerItem: o.BlockPerItem,
 	}, j.match(f.parameters)
 }
 
 // broadcast sends an argument to every GPU, if it is whole.
-func (j *gpuJob) broadcast(crew *pipeline.Crew, argument int) error {
+func (j *gpuJob) broadcast(exec *pipeline.Executor, argument int) error {
 	o := j.operands[argument]
 	if o.role != Whole {
 		return nil
 	}
 	if all := o.part(0, o.Shape[0]); all.isMatrix() {
-		return crew.Broadcast(o.Name, argument, all.Matrix())
+		return exec.Broadcast(o.Name, argument, all.Matrix())
 	}
 	step := max(1, int(usualChunk/o.itemBytes))
-	return crew.EachOnEveryGPU("sending "+o.Name+", piece", array.CeilDiv(o.Shape[0], step),
+	return exec.EachOnEveryGPU("sending "+o.Name+", piece", array.CeilDiv(o.Shape[0], step),
 		func(l *pipeline.Lane, chunk int) error {
 			piece := o.part(chunk*step, min(step, o.Shape[0]-chunk*step))
 			dense, err := j.call.Scratch(piece.Bytes())

@@ -96,7 +96,7 @@ func (g *GPU) blame(step Step, failure *driver.Error) *loss {
 		lost.code, outcome = status.KernelFault, "crashed"
 		lost.advice = "Restart the process. If no other CUDA code runs in it, please report this."
 	}
-	if advice, ok := foreignAdvice[lost.code]; ok && slices.ContainsFunc(suspects, func(t *Ticket) bool { return t.Foreign }) {
+	if advice, ok := userKernelAdvice[lost.code]; ok && slices.ContainsFunc(suspects, func(t *Ticket) bool { return t.UserKernel }) {
 		lost.advice = advice
 	}
 	lost.cause = fmt.Sprintf("%s %s on %v: %s", culprit, outcome, g, failure.Name)

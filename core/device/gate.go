@@ -19,8 +19,8 @@ type Ticket struct {
 	Step   Step
 	Kernel string
 	Budget float64 // seconds
-	// Foreign says that the kernel is the user's own.
-	Foreign bool
+	// UserKernel says that the kernel is the user's own.
+	UserKernel bool
 	// Size chooses the launch's extent at the moment of admission, and returns the seconds it should take.
 	Size func() float64
 

@@ -34,8 +34,8 @@ func middleOf(set points, col int) float64 {
 	return picked[len(picked)/2]
 }
 
-func middles(memory *pipeline.Loans, set points) ([]float64, error) {
-	centre, err := pipeline.Borrow[float64](memory, set.Cols)
+func middles(memory *pipeline.Arena, set points) ([]float64, error) {
+	centre, err := pipeline.Allocate[float64](memory, set.Cols)
 	if err != nil {
 		return nil, err
 	}

@@ -46,8 +46,8 @@ func (p problem) pack(l *pipeline.Lane, packs, rows device.Buffer, count int) er
 	})
 }
 
-func (p problem) packPoints(crew *pipeline.Crew, plan gpuHuntPlan) error {
-	memory := &pipeline.Loans{Call: crew.Call}
+func (p problem) packPoints(exec *pipeline.Executor, plan gpuHuntPlan) error {
+	memory := &pipeline.Arena{Call: exec.Call}
 	defer memory.Release()
 	middle, err := middles(memory, p.y)
 	if err != nil {
@@ -58,7 +58,7 @@ func (p problem) packPoints(crew *pipeline.Crew, plan gpuHuntPlan) error {
 		return err
 	}
 	centre.Store(middle, 0, 0)
-	return crew.EachOnEveryGPU("packing the points", 1, func(l *pipeline.Lane, _ int) error {
+	return exec.EachOnEveryGPU("packing the points", 1, func(l *pipeline.Lane, _ int) error {
 		if err := l.Upload(l.Shared[sharedCentre], centre); err != nil {
 			return err
 		}

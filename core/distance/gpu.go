@@ -18,26 +18,26 @@ const (
 func (t table) onGPU(limits pipeline.Limits) pipeline.Plan {
 	tiles := planGPU(t.shape(), limits)
 	plan := tiles.buffers()
-	plan.Run = func(crew *pipeline.Crew) error {
-		return t.solve(crew.Call, func(t table) error { return t.runGPU(crew, tiles) })
+	plan.Run = func(exec *pipeline.Executor) error {
+		return t.solve(exec.Call, func(t table) error { return t.runGPU(exec, tiles) })
 	}
 	return plan
 }
 
-func (t table) runGPU(crew *pipeline.Crew, plan gpuPlan) error {
+func (t table) runGPU(exec *pipeline.Executor, plan gpuPlan) error {
 	tiles, method := plan.tiling, "direct"
 	if tiles.mirrored && !t.out.condensed || tiles.step > 0 {
 		method += ", mirrored"
 	}
-	crew.Begin(method, tiles.count(), tiles.terms(t.x.Cols))
+	exec.Begin(method, tiles.count(), tiles.terms(t.x.Cols))
 	if tiles.count() == 0 {
 		return nil
 	}
-	if err := t.sendResidents(crew, plan); err != nil {
+	if err := t.sendResidents(exec, plan); err != nil {
 		return err
 	}
-	return crew.Each("tile", tiles.count(), func(l *pipeline.Lane, chunk int) error {
-		part, summer := tiles.at(chunk), gpuSummer{problem: t.problem, plan: plan, lane: l, advance: crew.Advance}
+	return exec.Each("tile", tiles.count(), func(l *pipeline.Lane, chunk int) error {
+		part, summer := tiles.at(chunk), gpuSummer{problem: t.problem, plan: plan, lane: l, advance: exec.Advance}
 		if part.cols == 0 {
 			return nil
 		}
@@ -65,23 +65,23 @@ func (t table) fetch(l *pipeline.Lane, part tile) error {
 	})
 }
 
-func (p problem) sendResidents(crew *pipeline.Crew, plan gpuPlan) error {
+func (p problem) sendResidents(exec *pipeline.Executor, plan gpuPlan) error {
 	if plan.xResident {
-		if err := p.broadcast(crew, sharedX, p.x); err != nil {
+		if err := p.broadcast(exec, sharedX, p.x); err != nil {
 			return err
 		}
 	}
 	if plan.yResident && !plan.square {
-		return p.broadcast(crew, sharedY, p.y)
+		return p.broadcast(exec, sharedY, p.y)
 	}
 	return nil
 }
 
-func (p problem) broadcast(crew *pipeline.Crew, shared int, set points) error {
+func (p problem) broadcast(exec *pipeline.Executor, shared int, set points) error {
 	if set.serveAs(p.working) {
-		return crew.BroadcastAnd("points", shared, set.Matrix, p.screen)
+		return exec.BroadcastAnd("points", shared, set.Matrix, p.screen)
 	}
-	return crew.BroadcastMade("points", shared, p.working, set.Rows, set.Cols, set.read)
+	return exec.BroadcastMade("points", shared, p.working, set.Rows, set.Cols, set.read)
 }
 
 // gpuSummer computes the distances of tiles on one lane.

@@ -55,7 +55,7 @@ func (p *problem) inspectIntegers(call *pipeline.Call, set array.View) error {
 
 // numberValues replaces the sets by copies in which each column's distinct integers have distinct small numbers, and
 // 0 is still 0.
-func (p *problem) numberValues(memory *pipeline.Loans) error {
+func (p *problem) numberValues(memory *pipeline.Arena) error {
 	sets := slices.Compact([]array.Matrix{p.x.Matrix, p.y.Matrix})
 	copies, rows := make([]array.Matrix, len(sets)), 0
 	for i, set := range sets {

@@ -32,34 +32,34 @@ const (
 func (n neighbours) onGPU(limits pipeline.Limits) pipeline.Plan {
 	rounds := planHuntOnGPU(n.shape(), n.k, n.passes[0].term == pairs.Squares, limits)
 	plan := rounds.buffers()
-	plan.Run = func(crew *pipeline.Crew) error {
+	plan.Run = func(exec *pipeline.Executor) error {
 		if n.wide() {
-			return runHunt(crew.Call, n, rounds.hunt, func(h *hunt[float64]) error { return h.runGPU(crew, rounds) })
+			return runHunt(exec.Call, n, rounds.hunt, func(h *hunt[float64]) error { return h.runGPU(exec, rounds) })
 		}
-		return runHunt(crew.Call, n, rounds.hunt, func(h *hunt[float32]) error { return h.runGPU(crew, rounds) })
+		return runHunt(exec.Call, n, rounds.hunt, func(h *hunt[float32]) error { return h.runGPU(exec, rounds) })
 	}
 	return plan
 }
 
-func (h *hunt[T]) runGPU(crew *pipeline.Crew, plan gpuHuntPlan) error {
+func (h *hunt[T]) runGPU(exec *pipeline.Executor, plan gpuHuntPlan) error {
 	method := "direct"
 	if plan.filtered {
 		method = "filter, then direct"
 	}
-	crew.Begin(method, h.plan.chunks(), float64(h.x.Rows)*float64(h.plan.across()))
+	exec.Begin(method, h.plan.chunks(), float64(h.x.Rows)*float64(h.plan.across()))
 	if h.plan.chunks() == 0 {
 		return nil
 	}
-	if err := h.sendResidents(crew, plan.gpuPlan); err != nil {
+	if err := h.sendResidents(exec, plan.gpuPlan); err != nil {
 		return err
 	}
 	if plan.filtered {
-		if err := h.packPoints(crew, plan); err != nil {
+		if err := h.packPoints(exec, plan); err != nil {
 			return err
 		}
 	}
-	return crew.Each("block of queries", h.plan.chunks(), func(l *pipeline.Lane, chunk int) error {
-		scratch, err := crew.Scratch(h.partyBytes() + entryBytes*array.Bytes(h.plan.tileRows))
+	return exec.Each("block of queries", h.plan.chunks(), func(l *pipeline.Lane, chunk int) error {
+		scratch, err := exec.Scratch(h.partyBytes() + entryBytes*array.Bytes(h.plan.tileRows))
 		if err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (h *hunt[T]) runGPU(crew *pipeline.Crew, plan gpuHuntPlan) error {
 		if h.repairs == nil { // which only the host can make
 			g.room = plan.room
 		}
-		return g.run(crew.Call, plan.filtered)
+		return g.run(exec.Call, plan.filtered)
 	})
 }
 

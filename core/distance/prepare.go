@@ -48,7 +48,7 @@ func (p problem) prepared(call *pipeline.Call, use func(problem) error) error {
 	if p.x.Rows == 0 || p.y.Rows == 0 {
 		return use(p)
 	}
-	memory := &pipeline.Loans{Call: call}
+	memory := &pipeline.Arena{Call: call}
 	defer memory.Release()
 	if err := p.prepare(memory); err != nil {
 		return err
@@ -56,7 +56,7 @@ func (p problem) prepared(call *pipeline.Call, use func(problem) error) error {
 	return use(p)
 }
 
-func (p *problem) prepare(memory *pipeline.Loans) error {
+func (p *problem) prepare(memory *pipeline.Arena) error {
 	weights, err := p.columnWeights(memory)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (p *problem) scaleBy(c scaling) { p.x, p.y = c.of(p.x.Matrix), c.of(p.y.Mat
 
 // transformed returns a set with each row changed. Where it can, it leaves integers where they lie, since a copy would
 // be up to eight times as large, and changes them as they are read.
-func (p problem) transformed(memory *pipeline.Loans, set points, change transform) (points, error) {
+func (p problem) transformed(memory *pipeline.Arena, set points, change transform) (points, error) {
 	if p.rows == truths {
 		if set.change = toTruths; set.DType.IsInteger() {
 			return set, nil
@@ -112,7 +112,7 @@ func (p problem) transformed(memory *pipeline.Loans, set points, change transfor
 		change = func(vector, []float64) affine { return affine{} }
 	}
 	if set.DType.IsInteger() && p.options.W == nil && p.rows != whitened && p.rows != rankedUnit {
-		changes, err := pipeline.Borrow[affine](memory, set.Rows)
+		changes, err := pipeline.Allocate[affine](memory, set.Rows)
 		if err != nil {
 			return set, err
 		}

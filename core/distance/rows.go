@@ -97,8 +97,8 @@ func (v vector) bringNearOne() {
 }
 
 // unitVectors makes rows whose dot products are the cosines. One that has no direction becomes NaN.
-func unitVectors(memory *pipeline.Loans, kind preparation, weights vector) (transform, error) {
-	roots, err := pipeline.Borrow[float64](memory, len(weights.values))
+func unitVectors(memory *pipeline.Arena, kind preparation, weights vector) (transform, error) {
+	roots, err := pipeline.Allocate[float64](memory, len(weights.values))
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 func TestAStoppedTransformLeavesTheRestOfALongRowAlone(t *testing.T) {
 	const length = 1 << 17
 	_, err := pipeline.Run(pipeline.Job{CPU: func(call *pipeline.Call) error {
-		memory := &pipeline.Loans{Call: call}
+		memory := &pipeline.Arena{Call: call}
 		defer memory.Release()
 		transforms := []transform{toDistribution}
 		for _, kind := range []preparation{unit, centredUnit, rankedUnit} {

@@ -39,16 +39,16 @@ func (p *problem) inspectWeights(call *pipeline.Call, v array.View) error {
 
 // columnWeights returns no values if there are no weights. It sets the columns' exponents, which leave out those of
 // weight 0 and take over what a weight is too large or too small to hold.
-func (p *problem) columnWeights(memory *pipeline.Loans) (weights vector, err error) {
+func (p *problem) columnWeights(memory *pipeline.Arena) (weights vector, err error) {
 	o, stopped := p.options, memory.Call.Stopped
 	if o.W == nil && p.rows != standardised {
 		return vector{stopped: stopped}, nil
 	}
-	values, err := pipeline.Borrow[float64](memory, p.x.Cols)
+	values, err := pipeline.Allocate[float64](memory, p.x.Cols)
 	if err != nil {
 		return weights, err
 	}
-	exponents, err := pipeline.Borrow[int32](memory, p.x.Cols)
+	exponents, err := pipeline.Allocate[int32](memory, p.x.Cols)
 	if err != nil {
 		return weights, err
 	}

@@ -11,11 +11,11 @@ import (
 
 // whitening returns the change of coordinates that makes the Mahalanobis distance the Euclidean. With VI = FᵀF that is
 // a product with F; with a covariance FᵀF, a solution of Fᵀz = x.
-func (p *problem) whitening(memory *pipeline.Loans) (transform, error) {
+func (p *problem) whitening(memory *pipeline.Arena) (transform, error) {
 	d, call, given := p.x.Cols, memory.Call, p.options.arrays()
 	var by scaling
 	if len(given) == 0 { // the distance then does not depend on the columns' units
-		exponents, err := pipeline.Borrow[int32](memory, d)
+		exponents, err := pipeline.Allocate[int32](memory, d)
 		if err == nil {
 			by, err = p.scaleSample(call, exponents)
 		}

@@ -118,8 +118,8 @@ type Module interface {
 type Kernel interface {
 	// Launch queues a one-dimensional grid. Each argument fills the low bytes of its word.
 	Launch(on Stream, blocks, threads int, shared array.Bytes, args []uint64) error
-	// LaunchForeign is Launch for a kernel that may take more parameters than it is given: those read as zero.
-	LaunchForeign(on Stream, blocks, threads int, shared array.Bytes, args []Value) error
+	// LaunchUser is Launch for a kernel that may take more parameters than it is given: those read as zero.
+	LaunchUser(on Stream, blocks, threads int, shared array.Bytes, args []Value) error
 	// Limits returns the most threads in a block, and the shared memory that the kernel declares.
 	Limits() (threads int, shared array.Bytes, err error)
 	// ParameterSizes returns false where the driver is too old to tell.
@@ -129,7 +129,7 @@ type Kernel interface {
 // Value is a kernel parameter of up to 16 bytes, which fill it from the start.
 type Value [2]uint64
 
-// MostParameters is the most that LaunchForeign passes.
+// MostParameters is the most that LaunchUser passes.
 const MostParameters = 4096
 
 // Rows is host memory of Count runs of Width bytes, each Pitch after the one before.

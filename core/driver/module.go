@@ -10,7 +10,7 @@ package driver
 enum { MOST_PARAMETERS = 4096, LARGEST_PARAMETER = 32768 };
 
 // The driver reads as many parameters as the kernel has, however many the caller meant to give.
-static CUresult launch_foreign(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared, CUstream on,
+static CUresult launch_user(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared, CUstream on,
                                uint64_t *values, int count) {
 	static char zeros[LARGEST_PARAMETER];
 	void *parameters[MOST_PARAMETERS];
@@ -66,9 +66,9 @@ func (k cudaKernel) Launch(on Stream, blocks, threads int, shared array.Bytes, a
 // handle is the only field of gorgonia's struct, which hides it.
 func (k cudaKernel) handle() C.CUfunction { return *(*C.CUfunction)(unsafe.Pointer(&k.function)) }
 
-func (k cudaKernel) LaunchForeign(on Stream, blocks, threads int, shared array.Bytes, args []Value) error {
+func (k cudaKernel) LaunchUser(on Stream, blocks, threads int, shared array.Bytes, args []Value) error {
 	stream := C.CUstream(unsafe.Pointer(on.(cudaStream).stream.C()))
-	return checkResult("cuLaunchKernel", C.launch_foreign(k.handle(), C.uint(blocks), C.uint(threads), C.uint(shared),
+	return checkResult("cuLaunchKernel", C.launch_user(k.handle(), C.uint(blocks), C.uint(threads), C.uint(shared),
 		stream, (*C.uint64_t)(unsafe.Pointer(&args[0])), C.int(len(args))))
 }
 

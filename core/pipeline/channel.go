@@ -14,8 +14,8 @@ const (
 	slotBytes    = 2 * array.MiB
 	slotCount    = 2
 	stagingBytes = slotCount * slotBytes
-	// mostFlights is how many launches a lane queues before it waits for them.
-	mostFlights = 16
+	// mostPending is how many launches a lane queues before it waits for them.
+	mostPending = 16
 )
 
 // channel is the part of a lane that is slow to make, and so outlives the call.

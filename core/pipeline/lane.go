@@ -20,7 +20,7 @@ type Lane struct {
 
 	ctx     context.Context
 	step    device.Step
-	flights []flight // launches not yet known to have ended, oldest first
+	pending []launch // launches not yet known to have ended, oldest first
 	spins   bool     // there is a core for every lane, so polling takes none from the copies
 	queued  bool     // the stream may have work in it
 }
@@ -33,7 +33,7 @@ func (l *Lane) Stopped() error { return stopped(l.ctx) }
 
 // Wait returns when all that the lane has queued has ended.
 func (l *Lane) Wait() error {
-	if err := l.land(); err != nil || !l.queued {
+	if err := l.waitForLaunches(); err != nil || !l.queued {
 		return err
 	}
 	slot := l.channel.nextSlot()
@@ -96,10 +96,10 @@ func (l *Lane) abandon() {
 			break
 		}
 	}
-	for _, f := range l.flights {
+	for _, f := range l.pending {
 		l.GPU().Gate.Finish(f.ticket)
 	}
-	l.flights = nil
+	l.pending = nil
 	l.idle()
 }
 

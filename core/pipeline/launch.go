@@ -41,8 +41,8 @@ func Bool(b bool) Arg {
 	return 0
 }
 
-// flight is a launch between its two timing events.
-type flight struct {
+// launch is one that is queued between its two timing events.
+type launch struct {
 	ticket *device.Ticket
 	timer  timer
 	learn  func(seconds float64)
@@ -65,7 +65,7 @@ func (l *Lane) Launch(grid Grid) error {
 			return seconds
 		}}
 		learn := func(seconds float64) { pace.Observe(float64(waves)*grid.BlockWork, seconds, budget) }
-		err := l.fly(ticket, learn, func() error {
+		err := l.enqueue(ticket, learn, func() error {
 			blocks := min(waves*wave, grid.Blocks-first)
 			args[0] = Int(first)
 			first += blocks
@@ -78,17 +78,17 @@ func (l *Lane) Launch(grid Grid) error {
 	return nil
 }
 
-// fly queues one launch, once it is admitted, between two timing events. When it lands, learn gets its time.
-func (l *Lane) fly(ticket *device.Ticket, learn func(seconds float64), launch func() error) error {
+// enqueue queues one launch, once it is admitted, between two timing events. When it has ended, learn gets its time.
+func (l *Lane) enqueue(ticket *device.Ticket, learn func(seconds float64), start func() error) error {
 	timer, err := l.admit(ticket)
 	if err != nil {
 		return err
 	}
-	l.flights, l.queued = append(l.flights, flight{ticket, timer, learn}), true
+	l.pending, l.queued = append(l.pending, launch{ticket, timer, learn}), true
 	if err := l.channel.stream.Record(timer.start); err != nil {
 		return err
 	}
-	if err := launch(); err != nil {
+	if err := start(); err != nil {
 		return err
 	}
 	return l.channel.stream.Record(timer.stop)
@@ -100,38 +100,38 @@ func (l *Lane) admit(ticket *device.Ticket) (timer, error) {
 	if err := l.Stopped(); err != nil {
 		return timer{}, err
 	}
-	if len(l.flights) == mostFlights {
-		if err := l.land(); err != nil {
+	if len(l.pending) == mostPending {
+		if err := l.waitForLaunches(); err != nil {
 			return timer{}, err
 		}
 	}
-	next, err := l.channel.timer(len(l.flights))
+	next, err := l.channel.timer(len(l.pending))
 	if err != nil || l.GPU().Gate.TryAdmit(ticket) {
 		return next, err
 	}
-	if err := l.land(); err != nil {
+	if err := l.waitForLaunches(); err != nil {
 		return timer{}, err
 	}
 	return l.channel.timers[0], l.GPU().Gate.Admit(l.ctx, ticket)
 }
 
-// land waits for the lane's launches, and learns from their times.
-func (l *Lane) land() error {
-	if len(l.flights) == 0 {
+// waitForLaunches waits for the lane's launches, and learns from their times.
+func (l *Lane) waitForLaunches() error {
+	if len(l.pending) == 0 {
 		return nil
 	}
-	if err := l.waitFor(l.flights[len(l.flights)-1].timer.stop); err != nil {
+	if err := l.waitFor(l.pending[len(l.pending)-1].timer.stop); err != nil {
 		return err
 	}
-	for len(l.flights) > 0 {
-		f := l.flights[0]
+	for len(l.pending) > 0 {
+		f := l.pending[0]
 		seconds, err := f.timer.stop.SecondsSince(f.timer.start)
 		if err != nil {
 			return err
 		}
 		f.learn(seconds)
 		l.GPU().Gate.Finish(f.ticket)
-		l.flights = l.flights[1:]
+		l.pending = l.pending[1:]
 		l.call.update(func(r *Report) {
 			r.Launches++
 			r.KernelSeconds += seconds

@@ -27,7 +27,7 @@ type Plan struct {
 	// has. A size may be zero.
 	Shared, PerLane []array.Bytes
 	Lanes           int
-	Run             func(*Crew) error
+	Run             func(*Executor) error
 }
 
 // Bytes returns what the plan takes from each GPU.
@@ -132,7 +132,7 @@ func allPinned(context *device.Context, job Job) (pinned bool, err error) {
 }
 
 func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes) error {
-	crew := &Crew{Call: c}
+	exec := &Executor{Call: c}
 	for _, context := range contexts {
 		var lease *device.Lease
 		err := context.Within(func() (err error) {
@@ -145,13 +145,13 @@ func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes)
 		defer lease.Return()
 		c.update(func(r *Report) { r.PeakGPUBytes = max(r.PeakGPUBytes, lease.Bytes) })
 
-		team := make([]*Lane, plan.Lanes)
-		for i := range team {
-			own := lease.Buffers[len(plan.Shared)+i*len(plan.PerLane):][:len(plan.PerLane)]
-			team[i] = &Lane{Shared: lease.Buffers[:len(plan.Shared)], Own: own, call: c, context: context}
-			defer team[i].dismiss()
+		own := make([]*Lane, plan.Lanes)
+		for i := range own {
+			buffers := lease.Buffers[len(plan.Shared)+i*len(plan.PerLane):][:len(plan.PerLane)]
+			own[i] = &Lane{Shared: lease.Buffers[:len(plan.Shared)], Own: buffers, call: c, context: context}
+			defer own[i].dismiss()
 		}
-		crew.teams = append(crew.teams, team)
+		exec.perGPU = append(exec.perGPU, own)
 	}
-	return plan.Run(crew)
+	return plan.Run(exec)
 }

@@ -27,7 +27,7 @@ func (c *Call) Touch(matrices ...array.Matrix) error {
 
 // WhileTouching runs some phases, and meanwhile has other threads bring in as many pages of the matrices as they can.
 // It suits results that later phases will write.
-func (c *Crew) WhileTouching(matrices []array.Matrix, phases func() error) error {
+func (c *Executor) WhileTouching(matrices []array.Matrix, phases func() error) error {
 	pages := pagesOf(matrices)
 	workers := min(c.Threads()/2, int(pages.bytes/(hugePage/2)))
 	var next atomic.Int64

@@ -151,7 +151,7 @@ func (l *Lane) await(s *slot) error {
 	if !s.busy {
 		return nil
 	}
-	if err := l.land(); err != nil {
+	if err := l.waitForLaunches(); err != nil {
 		return err
 	}
 	s.busy = false

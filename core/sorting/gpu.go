@@ -18,35 +18,35 @@ func (p problem) onGPU(limits pipeline.Limits) pipeline.Plan {
 	return plan
 }
 
-func (j gpuJob) run(crew *pipeline.Crew) error {
+func (j gpuJob) run(exec *pipeline.Executor) error {
 	dealt := j.rows > j.plan.capacity
-	return j.deliver(crew.Call, dealt, func(result table) error {
+	return j.deliver(exec.Call, dealt, func(result table) error {
 		if j.plan.whole {
-			return j.sortWhole(crew, result)
+			return j.sortWhole(exec, result)
 		}
 		if !dealt {
-			crew.Begin(gpuMethod, 1, float64(j.rows))
-			return j.sortOnLanes(crew, result, j.in, []span{{0, j.rows}})
+			exec.Begin(gpuMethod, 1, float64(j.rows))
+			return j.sortOnLanes(exec, result, j.in, []span{{0, j.rows}})
 		}
-		crew.Begin(gpuMethod+partitioned, 0, 1)
-		pieces, err := j.deal(crew.Call, result, j.plan.pieceSizes())
+		exec.Begin(gpuMethod+partitioned, 0, 1)
+		pieces, err := j.deal(exec.Call, result, j.plan.pieceSizes())
 		if err != nil {
 			return err
 		}
-		beginPieces(crew.Call, gpuMethod, pieces)
-		return j.sortOnLanes(crew, result, result, pieces)
+		beginPieces(exec.Call, gpuMethod, pieces)
+		return j.sortOnLanes(exec, result, result, pieces)
 	})
 }
 
 // sortOnLanes sorts each piece on one lane, into the same rows of a table that may be the one it comes from.
-func (j gpuJob) sortOnLanes(crew *pipeline.Crew, to, from table, pieces []span) error {
-	return crew.Each("piece", len(pieces), func(l *pipeline.Lane, chunk int) error {
+func (j gpuJob) sortOnLanes(exec *pipeline.Executor, to, from table, pieces []span) error {
+	return exec.Each("piece", len(pieces), func(l *pipeline.Lane, chunk int) error {
 		piece, buffer := pieces[chunk], l.Own[0]
 		rows := j.resident(piece.rows)
 		if err := rows.upload(l, buffer, 0, from, piece); err != nil {
 			return err
 		}
-		if err := rows.sort(l, buffer, from, crew.Advance); err != nil {
+		if err := rows.sort(l, buffer, from, exec.Advance); err != nil {
 			return err
 		}
 		return rows.download(l, buffer, 0, to, piece)

@@ -9,12 +9,12 @@ import (
 // whole is a sort of all the rows at once on one GPU. All lanes send them, one sorts them, and all fetch them.
 type whole struct {
 	*resident
-	crew     *pipeline.Crew
+	exec     *pipeline.Executor
 	partRows int
 }
 
-func (j gpuJob) sortWhole(crew *pipeline.Crew, result table) error {
-	w := whole{j.resident(j.rows), crew, j.plan.transferRows()}
+func (j gpuJob) sortWhole(exec *pipeline.Executor, result table) error {
+	w := whole{j.resident(j.rows), exec, j.plan.transferRows()}
 	if j.plan.allowsLateValues() && j.in[1].stored() {
 		return w.withLateValues(result, j.in)
 	}
@@ -59,27 +59,27 @@ func (w whole) withLateValues(result, in table) error {
 
 // begin gives each of the phases an equal share of the progress.
 func (w whole) begin(method string, phases float64) {
-	w.crew.Begin(method, array.CeilDiv(w.rows, w.partRows), phases*float64(w.rows))
+	w.exec.Begin(method, array.CeilDiv(w.rows, w.partRows), phases*float64(w.rows))
 }
 
 // sendAndSort is the first two phases. Meanwhile the pages of the result are brought in.
 func (w whole) sendAndSort(result, in table) error {
-	return w.crew.WhileTouching(result.matrices(span{0, w.rows}), func() error {
+	return w.exec.WhileTouching(result.matrices(span{0, w.rows}), func() error {
 		if err := w.eachPart("sending part", func(l *pipeline.Lane, part span) error {
 			return w.upload(l, l.Shared[0], part.first, in, part)
 		}); err != nil {
 			return err
 		}
-		return w.crew.Each("sorting", 1, func(l *pipeline.Lane, _ int) error {
-			return w.sort(l, l.Shared[0], in, w.crew.Advance)
+		return w.exec.Each("sorting", 1, func(l *pipeline.Lane, _ int) error {
+			return w.sort(l, l.Shared[0], in, w.exec.Advance)
 		})
 	})
 }
 
 func (w whole) eachPart(name string, do func(l *pipeline.Lane, part span) error) error {
-	return w.crew.Each(name, array.CeilDiv(w.rows, w.partRows), func(l *pipeline.Lane, chunk int) error {
+	return w.exec.Each(name, array.CeilDiv(w.rows, w.partRows), func(l *pipeline.Lane, chunk int) error {
 		part := span{0, w.rows}.part(chunk, w.partRows)
-		defer w.crew.Advance(float64(part.rows))
+		defer w.exec.Advance(float64(part.rows))
 		return do(l, part)
 	})
 }

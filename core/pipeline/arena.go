@@ -6,14 +6,14 @@ import (
 	"cuferry/core/array"
 )
 
-// Loans is scratch memory that is given back all at once. It may hold anything when it is taken.
-type Loans struct {
+// Arena is scratch memory that is given back all at once. It may hold anything when it is taken.
+type Arena struct {
 	Call  *Call
 	taken []Scratch
 }
 
-// Borrow returns values of a type that holds no pointers.
-func Borrow[T any](l *Loans, count int) ([]T, error) {
+// Allocate returns values of a type that holds no pointers.
+func Allocate[T any](l *Arena, count int) ([]T, error) {
 	var value T
 	m, err := l.Matrix(array.Uint8, count, int(unsafe.Sizeof(value)))
 	if err != nil {
@@ -23,7 +23,7 @@ func Borrow[T any](l *Loans, count int) ([]T, error) {
 }
 
 // Matrix returns a dense matrix.
-func (l *Loans) Matrix(dtype array.DType, rows, cols int) (array.Matrix, error) {
+func (l *Arena) Matrix(dtype array.DType, rows, cols int) (array.Matrix, error) {
 	scratch, err := l.Call.Scratch(dtype.Bytes(rows * cols))
 	if err != nil {
 		return array.Matrix{}, err
@@ -33,7 +33,7 @@ func (l *Loans) Matrix(dtype array.DType, rows, cols int) (array.Matrix, error) 
 }
 
 // Release ends all the loans.
-func (l *Loans) Release() {
+func (l *Arena) Release() {
 	for _, scratch := range l.taken {
 		scratch.Release()
 	}

@@ -7,8 +7,8 @@ import (
 	"cuferry/core/status"
 )
 
-// foreignAdvice is what to do when the launch that lost the GPU was of the user's own kernel.
-var foreignAdvice = map[status.Code]string{
+// userKernelAdvice is what to do when the launch that lost the GPU was of the user's own kernel.
+var userKernelAdvice = map[status.Code]string{
 	status.Watchdog: "Restart the process. An item is never split, so make the items smaller; " +
 		"if only some are slow, set max_items.",
 	status.KernelFault: "Restart the process. Check the kernel's indices: a split array's pointer is already at " +

@@ -13,9 +13,9 @@ import (
 // waveThreads is what counts as some work for one multiprocessor.
 const waveThreads = 256
 
-// Foreign is the user's own kernel, as one call launches it on one GPU. Its first two parameters are the
+// UserKernel is the user's own kernel, as one call launches it on one GPU. Its first two parameters are the
 // number of a launch's first item, and how many it has.
-type Foreign struct {
+type UserKernel struct {
 	Kernel       driver.Kernel
 	Name         string
 	Threads      int
@@ -27,11 +27,11 @@ type Foreign struct {
 
 // Ready has load prepare the user's kernel on each GPU, whose context is then current. That may take long: a call
 // that is stopped meanwhile returns without waiting for it.
-func (c *Crew) Ready(load func(*device.Context) (*Foreign, error)) (map[*device.GPU]*Foreign, error) {
-	ready := map[*device.GPU]*Foreign{}
-	for _, team := range c.teams {
-		var f *Foreign
-		in := team[0].context
+func (c *Executor) Ready(load func(*device.Context) (*UserKernel, error)) (map[*device.GPU]*UserKernel, error) {
+	ready := map[*device.GPU]*UserKernel{}
+	for _, own := range c.perGPU {
+		var f *UserKernel
+		in := own[0].context
 		if err := in.Slowly(c.ctx, func() (err error) { f, err = load(in); return err }); err != nil {
 			return nil, in.GPU.Explain(device.Step{Call: c.Call, Name: "loading the kernel"}, err)
 		}
@@ -48,20 +48,20 @@ func (c *Crew) Ready(load func(*device.Context) (*Foreign, error)) (map[*device.
 // LaunchItems runs count items from first, in as many launches as the launch budget requires, and returns when they
 // have ended. args gives the parameters after the first two, for a launch that skips that many of the items.
 // Each item is a unit of progress.
-func (l *Lane) LaunchItems(f *Foreign, first, count int, args func(skipped int) []driver.Value) error {
+func (l *Lane) LaunchItems(f *UserKernel, first, count int, args func(skipped int) []driver.Value) error {
 	stretch := f.pace.Stretch()
 	for done, items := 0, 0; done < count; done += items {
-		ticket := &device.Ticket{Step: l.step, Kernel: f.Name, Foreign: true, Budget: l.call.options.LaunchBudget}
+		ticket := &device.Ticket{Step: l.step, Kernel: f.Name, UserKernel: true, Budget: l.call.options.LaunchBudget}
 		ticket.Size = func() (seconds float64) {
 			items, seconds = stretch.Size(count - done)
 			return seconds
 		}
-		err := l.fly(ticket, func(seconds float64) { stretch.Observe(items, seconds) }, func() error {
+		err := l.enqueue(ticket, func(seconds float64) { stretch.Observe(items, seconds) }, func() error {
 			values := append([]driver.Value{{Int(first + done)}, {Int(items)}}, args(done)...)
-			return f.Kernel.LaunchForeign(l.channel.stream, f.blocks(items), f.Threads, f.Shared, values)
+			return f.Kernel.LaunchUser(l.channel.stream, f.blocks(items), f.Threads, f.Shared, values)
 		})
 		if err == nil {
-			err = l.land() // each launch's time sizes the next
+			err = l.waitForLaunches() // each launch's time sizes the next
 		}
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (l *Lane) LaunchItems(f *Foreign, first, count int, args func(skipped int) 
 }
 
 // blocks always starts a thread too many, so that a wrong test of the bound shows at every length.
-func (f *Foreign) blocks(items int) int {
+func (f *UserKernel) blocks(items int) int {
 	if f.BlockPerItem {
 		return items
 	}
