@@ -28,8 +28,9 @@ endfunction()
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 add_library(cuferry_sim_driver OBJECT
-  driver/allocation.cpp driver/api_copy.cpp driver/api_device.cpp driver/api_memory.cpp
-  driver/api_module.cpp driver/api_nvml.cpp driver/api_stream.cpp driver/call.cpp driver/control.cpp
+  driver/allocation.cpp driver/api_context.cpp driver/api_copy.cpp driver/api_device.cpp
+  driver/api_memory.cpp driver/api_module.cpp driver/api_nvml.cpp driver/api_stream.cpp
+  driver/call.cpp driver/control.cpp
   driver/fiber.cpp driver/grid.cpp driver/image.cpp driver/launch.cpp driver/platform_${system}.cpp
   driver/profile.cpp driver/queue.cpp driver/state.cpp)
 _cusim_compile_as_part(cuferry_sim_driver)

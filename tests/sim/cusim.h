@@ -26,6 +26,13 @@ void cusim_fail_launch(int64_t nth_from_now, int cuda_error);
  */
 void cusim_hold_memory(int card, int64_t bytes, int hidden);
 
+/* Work queued on this CUstream from now on does not run until cusim_release_streams, and whatever waits
+ * for it blocks. It needs the stream's context to be current, and returns a CUresult. */
+int cusim_hold_stream(void *stream);
+
+/* Lets all held streams go on. Any thread may call it. */
+void cusim_release_streams(void);
+
 /* Multiplies each launch's virtual time by a factor drawn from [1 - fraction, 1 + fraction]. */
 void cusim_set_jitter(double fraction, uint64_t seed);
 

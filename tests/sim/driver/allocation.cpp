@@ -32,8 +32,8 @@ std::vector<unsigned char> plant_canary(unsigned char *begin, unsigned char *end
 
 }  // namespace
 
-Allocation::Allocation(size_t bytes)
-    : pages_(padded(bytes) + alignment, platform::GuardedPages::Placement::isolated),
+Allocation::Allocation(size_t bytes, platform::GuardedPages::Placement placement)
+    : pages_(padded(bytes) + alignment, placement),
       data_(pages_.end() - padded(bytes)),
       front_(plant_canary(pages_.begin(), data_)),
       rear_(plant_canary(data_ + bytes, pages_.end())) {

@@ -8,10 +8,11 @@
 namespace cusim {
 
 // Poisoned bytes, aligned as CUDA's are and as close to the rear guard page as that allows.
-// Canaries fill the rest of the pages, on both sides.
+// Canaries fill the rest of the pages, on both sides. On the device, making and checking them
+// takes a DeviceAccess.
 class Allocation {
  public:
-  explicit Allocation(size_t bytes);
+  Allocation(size_t bytes, platform::GuardedPages::Placement placement);
 
   unsigned char *data() const { return data_; }
   bool canaries_intact() const;

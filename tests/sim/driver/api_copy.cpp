@@ -39,7 +39,8 @@ void locate(Side &side, Extent extent, const Card &card) {
           CUDA_ERROR_INVALID_VALUE, "the range overflows");
   side.region = region_at(side.address);
   const bool is_device = side.region && side.region->kind == Region::Kind::device;
-  require(side.on_device == is_device, CUDA_ERROR_INVALID_VALUE,
+  const bool is_managed = side.region && side.region->kind == Region::Kind::managed;
+  require(side.on_device == is_device || is_managed, CUDA_ERROR_INVALID_VALUE,
           "pointer to the wrong kind of memory");
   require(!is_device || side.region->card == &card, CUDA_ERROR_INVALID_VALUE,
           "memory of another card");
@@ -91,6 +92,16 @@ void copy(Lock &lock, Side to, Side from, Extent extent, CUstream handle) {
   card.check_healthy();
 }
 
+// CUDA may return before an upload from pageable memory has arrived. This does not.
+void copy_and_wait(Lock &lock, const Side &to, const Side &from, size_t bytes) {
+  Card &card = healthy_card();
+  // A pageable source is read only after the earlier work, which may write to it.
+  wait_for(lock, enqueue(card.default_stream, {}));
+  copy(lock, to, from, {bytes, 1}, CU_STREAM_LEGACY);
+  wait_for(lock, tail(find_stream(healthy_card(), CU_STREAM_LEGACY)));
+  card.check_healthy();
+}
+
 Side rectangle_side(CUmemorytype type, const void *host, CUdeviceptr device, size_t x_bytes,
                     size_t y, size_t pitch, Extent extent) {
   require(
@@ -102,12 +113,24 @@ Side rectangle_side(CUmemorytype type, const void *host, CUdeviceptr device, siz
   side.address += y * pitch + x_bytes;
   if (type == CU_MEMORYTYPE_UNIFIED) {
     const auto region = region_at(side.address);
-    side.on_device = region && region->kind == Region::Kind::device;
+    side.on_device = region && region->on_device();
   }
   return side;
 }
 
 }  // namespace
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
+  return call("cuMemcpyHtoD", [&](Lock &lock) {
+    copy_and_wait(lock, device_side(to, bytes), host_side(from, bytes), bytes);
+  });
+}
+
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
+  return call("cuMemcpyDtoH", [&](Lock &lock) {
+    copy_and_wait(lock, host_side(to, bytes), device_side(from, bytes), bytes);
+  });
+}
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
   return call("cuMemcpyHtoDAsync", [&](Lock &lock) {

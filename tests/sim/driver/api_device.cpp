@@ -1,9 +1,8 @@
-// Initialisation, devices and primary contexts.
+// Initialisation and devices.
 #include <cstdio>
 
 #include "call.h"
 #include "platform.h"
-#include "queue.h"
 #include "regions.h"
 
 using namespace cusim;
@@ -14,36 +13,6 @@ Profile configured_profile() {
   const auto profile = driver().profile ? driver().profile : profile_from_environment();
   require(profile.has_value(), CUDA_ERROR_INVALID_VALUE, "a CUSIM_ variable has a bad value");
   return *profile;
-}
-
-Card &card_at(CUdevice device) {
-  require_initialised();
-  refuse_unless(device >= 0 && size_t(device) < driver().profile->cards.size(),
-                CUDA_ERROR_INVALID_DEVICE, "no such device");
-  return driver().cards[device];
-}
-
-// As in CUDA, a primary context keeps its handle across resets; only its id changes.
-CUcontext context_of(Card *card) { return reinterpret_cast<CUcontext>(card); }
-
-Card &card_of(CUcontext context) {
-  require_initialised();
-  for (size_t i = 0; i < driver().profile->cards.size(); ++i) {
-    if (context == context_of(&driver().cards[i])) return driver().cards[i];
-  }
-  throw Failure{CUDA_ERROR_INVALID_CONTEXT, "unknown context", true};
-}
-
-void destroy_context(Card &card) {
-  card.context_id = 0;
-  card.default_stream.reset();
-  card.streams.clear();
-  card.backlogs.clear();
-  driver().streams.remove_all(card);
-  driver().events.remove_all(card);
-  driver().modules.remove_all(card);
-  driver().functions.remove_all(card);
-  remove_regions(card);
 }
 
 int attribute_of(const CardModel &card, CUdevice device, CUdevice_attribute attribute) {
@@ -134,81 +103,6 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
   return call("cuDeviceGetAttribute", [&](Lock &) {
     non_null(value) = attribute_of(card_at(device).model, device, attribute);
-  });
-}
-
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-  return call("cuDevicePrimaryCtxRetain", [&](Lock &lock) {
-    Card &card = card_at(device);
-    CUcontext &result = non_null(context);
-    refuse_unless(!card.model.busy, CUDA_ERROR_DEVICE_UNAVAILABLE, "another process has the card");
-    if (!card.context_id) sleep_unlocked(lock, driver().profile->context_delay_seconds);
-    if (!card.context_id) {  // Another thread may have made it meanwhile.
-      card.check_healthy();
-      card.context_id = driver().serial();
-      card.default_stream = new_stream(card, false);
-    }
-    ++card.retains;
-    result = context_of(&card);
-  });
-}
-
-CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-  return releasing_call("cuDevicePrimaryCtxRelease", [&](Lock &lock) {
-    Card &card = card_at(device);
-    require(card.retains > 0, CUDA_ERROR_INVALID_CONTEXT, "more releases than retains");
-    if (--card.retains == 0) wait_for_card(lock, card);
-    if (card.retains == 0) destroy_context(card);  // Another thread may have retained it meanwhile.
-  });
-}
-
-CUresult cuDevicePrimaryCtxReset(CUdevice device) {
-  return call("cuDevicePrimaryCtxReset", [&](Lock &lock) {
-    Card &card = card_at(device);
-    wait_for_card(lock, card);
-    destroy_context(card);
-  });
-}
-
-CUresult cuCtxPushCurrent(CUcontext context) {
-  return call("cuCtxPushCurrent", [&](Lock &) {
-    Card &card = card_of(context);
-    context_stack().push_back(&card);
-    ++card.context_depth;
-  });
-}
-
-CUresult cuCtxPopCurrent(CUcontext *context) {
-  return releasing_call("cuCtxPopCurrent", [&](Lock &) {
-    require_initialised();
-    require(!context_stack().empty(), CUDA_ERROR_INVALID_CONTEXT, "no context to pop");
-    Card *card = context_stack().back();
-    context_stack().pop_back();
-    --card->context_depth;
-    if (context) *context = context_of(card);
-  });
-}
-
-CUresult cuCtxGetCurrent(CUcontext *context) {
-  return call("cuCtxGetCurrent", [&](Lock &) {
-    require_initialised();
-    non_null(context) = context_stack().empty() ? nullptr : context_of(context_stack().back());
-  });
-}
-
-CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
-  return call("cuCtxGetId", [&](Lock &) {
-    const Card &card = context ? card_of(context) : current_card();
-    refuse_unless(card.context_id, CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed");
-    non_null(id) = card.context_id;
-  });
-}
-
-CUresult cuCtxSynchronize() {
-  return call("cuCtxSynchronize", [&](Lock &lock) {
-    Card &card = current_card();
-    wait_for_card(lock, card);
-    card.check_healthy();
   });
 }
 

@@ -8,9 +8,10 @@ using namespace cusim;
 namespace {
 
 using Kind = Region::Kind;
+using Placement = platform::GuardedPages::Placement;
 
-Gauge &gauge_of(Card &card, Kind kind) {
-  return kind == Kind::device ? card.device_bytes : card.pinned_bytes;
+Gauge &gauge_of(const Region &region) {
+  return region.on_device() ? region.card->device_bytes : region.card->pinned_bytes;
 }
 
 size_t free_bytes(const Card &card, bool with_hidden) {
@@ -22,11 +23,11 @@ size_t free_bytes(const Card &card, bool with_hidden) {
 void add_region(Region region) {
   const auto shared = std::make_shared<Region>(std::move(region));
   driver().regions.emplace(shared->start, shared);
-  gauge_of(*shared->card, shared->kind).add(shared->bytes);
+  gauge_of(*shared).add(shared->bytes);
 }
 
 void remove_region(const Region &region) {
-  gauge_of(*region.card, region.kind).level -= region.bytes;
+  gauge_of(region).level -= region.bytes;
   driver().regions.erase(uintptr_t{region.start});
 }
 
@@ -41,11 +42,13 @@ uintptr_t allocate(Lock &lock, Kind kind, size_t bytes) {
   std::unique_ptr<Allocation> allocation;
   {
     const Unlocked unlocked(lock);
-    allocation = std::make_unique<Allocation>(bytes);
+    const platform::DeviceAccess access;
+    allocation = std::make_unique<Allocation>(
+        bytes, kind == Kind::device ? Placement::device : Placement::isolated);
   }
   check_room();  // Another thread may have taken it meanwhile.
   const auto start = reinterpret_cast<uintptr_t>(allocation->data());
-  add_region({&card, kind, start, bytes, std::move(allocation)});
+  add_region({&card, context_stack().back(), kind, start, bytes, std::move(allocation)});
   return start;
 }
 
@@ -56,7 +59,8 @@ bool still_to_run(const Mark &mark) { return !reached(mark) && !mark.stream->car
 void release(Lock &lock, Kind kind, uintptr_t start) {
   Card &card = current_card();
   const auto region = region_at(start);
-  require(region && region->start == start && region->kind == kind,
+  require(region && region->start == start &&
+              (kind == Kind::device ? region->on_device() : region->kind == kind),
           kind == Kind::host_registered ? CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED
                                         : CUDA_ERROR_INVALID_VALUE,
           "not the start of such memory");
@@ -81,10 +85,10 @@ std::shared_ptr<Region> cusim::region_at(uintptr_t address) {
   return address - region->start < region->bytes ? region : nullptr;
 }
 
-void cusim::remove_regions(const Card &card) {
+void cusim::remove_regions(const std::function<bool(const Region &)> &doomed) {
   for (auto at = driver().regions.begin(); at != driver().regions.end();) {
     const Region &region = *(at++)->second;
-    if (region.card == &card) remove_region(region);
+    if (doomed(region)) remove_region(region);
   }
 }
 
@@ -100,6 +104,25 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
   return call("cuMemAlloc", [&](Lock &lock) {
     CUdeviceptr &result = non_null(pointer);
     result = allocate(lock, Kind::device, bytes);
+  });
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t bytes, unsigned flags) {
+  return call("cuMemAllocManaged", [&](Lock &lock) {
+    require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST, CUDA_ERROR_INVALID_VALUE,
+            "unknown flags");
+    CUdeviceptr &result = non_null(pointer);
+    result = allocate(lock, Kind::managed, bytes);
+  });
+}
+
+// The memory is ready at once, and cuMemFree frees it.
+CUresult cuMemAllocAsync(CUdeviceptr *pointer, size_t bytes, CUstream stream) {
+  return call("cuMemAllocAsync", [&](Lock &lock) {
+    find_stream(healthy_card(), stream);
+    CUdeviceptr &result = non_null(pointer);
+    result = allocate(lock, Kind::device, bytes);
+    region_at(result)->context = nullptr;
   });
 }
 
@@ -138,7 +161,7 @@ CUresult cuMemHostRegister(void *pointer, size_t bytes, unsigned flags) {
     refuse_unless(
         !region_at(start) && (next == driver().regions.end() || next->first - start >= bytes),
         CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "overlaps pinned memory");
-    add_region({&card, Kind::host_registered, start, bytes, nullptr});
+    add_region({&card, context_stack().back(), Kind::host_registered, start, bytes, nullptr});
   });
 }
 
@@ -161,7 +184,17 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
         break;
       case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         non_null(static_cast<unsigned *>(value)) =
-            region->kind == Kind::device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+            region->on_device() ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+        break;
+      case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        non_null(static_cast<unsigned *>(value)) = region->kind == Kind::managed;
+        break;
+      case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        non_null(static_cast<int *>(value)) = int(region->card - driver().cards);
+        break;
+      case CU_POINTER_ATTRIBUTE_CONTEXT:
+        non_null(static_cast<CUcontext *>(value)) =
+            region->context ? region->context->handle() : nullptr;
         break;
       case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         non_null(static_cast<CUdeviceptr *>(value)) = region->start + shift;

@@ -38,16 +38,18 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
 CUresult cuStreamDestroy(CUstream stream) {
   return releasing_call("cuStreamDestroy", [&](Lock &) {
     const Card &card = current_card();
-    driver().streams.on(card, stream);
+    driver().streams.on(card, stream)->capture = CU_STREAM_CAPTURE_STATUS_NONE;
     driver().streams.remove(stream);
     card.check_healthy();
   });
 }
 
-CUresult cuStreamSynchronize(CUstream stream) {
+CUresult cuStreamSynchronize(CUstream handle) {
   return call("cuStreamSynchronize", [&](Lock &lock) {
     Card &card = current_card();
-    wait_for(lock, tail(find_stream(card, stream)));
+    const auto stream = find_stream(card, handle);
+    require_no_capture(*stream);
+    wait_for(lock, tail(stream));
     card.check_healthy();
   });
 }
@@ -56,6 +58,7 @@ CUresult cuStreamQuery(CUstream handle) {
   return call("cuStreamQuery", [&](Lock &lock) {
     Card &card = healthy_card();
     const auto stream = find_stream(card, handle);
+    require_no_capture(*stream);
     query(lock, card, tail(stream), stream->queued_at_last_query);
   });
 }
@@ -65,6 +68,43 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     Card &card = healthy_card();
     require(flags == 0, CUDA_ERROR_INVALID_VALUE, "flags must be 0");
     enqueue(find_stream(card, stream), {nullptr, {driver().events.on_any_card(event)->mark}});
+  });
+}
+
+CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode) {
+  return call("cuStreamBeginCapture", [&](Lock &) {
+    Card &card = healthy_card();
+    const auto stream = find_stream(card, handle);
+    require(stream != card.default_stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+            "the legacy stream cannot be captured");
+    require(!stream->capture, CUDA_ERROR_ILLEGAL_STATE, "already being captured");
+    stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  });
+}
+
+CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
+  return call("cuStreamEndCapture", [&](Lock &) {
+    const auto stream = find_stream(healthy_card(), handle);
+    require(stream->capture, CUDA_ERROR_ILLEGAL_STATE, "not being captured");
+    non_null(graph) = nullptr;
+    refuse_unless(std::exchange(stream->capture, CU_STREAM_CAPTURE_STATUS_NONE) ==
+                      CU_STREAM_CAPTURE_STATUS_ACTIVE,
+                  CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "the stream was used during its capture");
+    *graph = reinterpret_cast<CUgraph>(driver().serial() << 8);
+  });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  return releasing_call("cuGraphDestroy",
+                        [&](Lock &) { require(graph, CUDA_ERROR_INVALID_VALUE, "null graph"); });
+}
+
+CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status) {
+  return call("cuStreamIsCapturing", [&](Lock &) {
+    const auto stream = find_stream(healthy_card(), handle);
+    refuse_unless(stream->capture || !capture_reached_by(*stream),
+                  CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "a blocking stream is being captured");
+    non_null(status) = stream->capture;
   });
 }
 

@@ -24,7 +24,8 @@ CUresult injected_error(const char *name) {
   if (!injection.fires()) return CUDA_SUCCESS;
   driver().failed_call = name;
   if (injection.sticky) {
-    (context_stack().empty() ? driver().cards : context_stack().back())->poison(injection.error);
+    Card *card = context_stack().empty() ? driver().cards : context_stack().back()->card;
+    card->poison(injection.error);
   }
   return injection.error;
 }

@@ -1,9 +1,10 @@
 // The functions of cusim.h.
 #include <cmath>
 #include <string_view>
+#include <utility>
 
 #include "cusim.h"
-#include "state.h"
+#include "queue.h"
 
 using namespace cusim;
 
@@ -13,7 +14,7 @@ bool is_card(int index) { return index >= 0 && index < max_cards; }
 
 double allocation_count(const Card &card) {
   return std::count_if(driver().regions.begin(), driver().regions.end(), [&](const auto &entry) {
-    return entry.second->card == &card && entry.second->kind == Region::Kind::device;
+    return entry.second->card == &card && entry.second->on_device();
   });
 }
 
@@ -66,6 +67,29 @@ void cusim_hold_memory(int card, int64_t bytes, int hidden) {
   if (!is_card(card)) return;
   driver().cards[card].held_bytes = std::max<int64_t>(bytes, 0);
   driver().cards[card].held_hidden = hidden;
+}
+
+int cusim_hold_stream(void *stream) {
+  const Lock lock(driver().mutex);
+  auto &hold = driver().hold;
+  if (!hold) {
+    hold.reset(new Stream{nullptr, 0, false});
+    hold->running = true;
+  }
+  try {
+    enqueue(find_stream(healthy_card(), static_cast<CUstream>(stream)), {nullptr, {{hold, 1}}});
+  } catch (const Failure &failure) {
+    return failure.error;
+  }
+  return CUDA_SUCCESS;
+}
+
+void cusim_release_streams() {
+  const Lock lock(driver().mutex);
+  if (const auto hold = std::exchange(driver().hold, nullptr)) {
+    hold->finished = 1;
+    hold->progress.notify_all();
+  }
 }
 
 void cusim_set_jitter(double fraction, uint64_t seed) {

@@ -46,14 +46,17 @@ double jitter_factor() {
   return 1 + driver().jitter * std::uniform_real_distribution(-1.0, 1.0)(driver().jitter_random);
 }
 
-// All cards' memory is in one address space here, so the kernel itself would not fault.
+// All cards' memory is in one address space here, so the kernel itself would not fault. Any word of
+// an argument may be a pointer, since it may be a struct.
 bool points_at_another_card(const Launch &launch) {
   for (const auto &argument : launch.arguments) {
     uintptr_t address;
-    if (argument.size() != sizeof address) continue;
-    std::memcpy(&address, argument.data(), sizeof address);
-    const auto region = region_at(address);
-    if (region && region->kind == Region::Kind::device && region->card != launch.card) return true;
+    for (size_t at = 0; at + sizeof address <= argument.size(); at += sizeof address) {
+      std::memcpy(&address, &argument[at], sizeof address);
+      const auto region = region_at(address);
+      if (region && region->kind == Region::Kind::device && region->card != launch.card)
+        return true;
+    }
   }
   return false;
 }
@@ -64,8 +67,7 @@ GridOutcome execute(Lock &lock, Launch &launch, double cycle_limit) {
     return {CUDA_ERROR_ILLEGAL_ADDRESS, "memory of another card", 0};
   std::vector<std::shared_ptr<Region>> regions;
   for (const auto &[start, region] : driver().regions) {
-    if (region->card == launch.card && region->kind == Region::Kind::device)
-      regions.push_back(region);
+    if (region->card == launch.card && region->on_device()) regions.push_back(region);
   }
   std::vector<void *> arguments;
   for (auto &argument : launch.arguments) arguments.push_back(argument.data());

@@ -21,8 +21,9 @@ inline void *isolated_address(size_t bytes) {
 // Whole pages of memory between two inaccessible ones. Throws std::bad_alloc.
 class GuardedPages {
  public:
-  // An isolated mapping lies gigabytes from any other, so a far stray access faults too.
-  enum class Placement { anywhere, isolated };
+  // An isolated mapping lies gigabytes from any other, so a far stray access faults too. One on
+  // the device is isolated, and faults for every thread that holds no DeviceAccess.
+  enum class Placement { anywhere, isolated, device };
 
   GuardedPages(size_t least_bytes, Placement placement);
   ~GuardedPages();
@@ -35,6 +36,16 @@ class GuardedPages {
  private:
   size_t bytes_;
   unsigned char *begin_;
+};
+
+// Opens device memory to the calling thread alone, with one of the processor's protection keys.
+// Where there are none, device memory is open to all.
+class DeviceAccess {
+ public:
+  DeviceAccess();
+  ~DeviceAccess();
+  DeviceAccess(const DeviceAccess &) = delete;
+  DeviceAccess &operator=(const DeviceAccess &) = delete;
 };
 
 bool is_mapped(const void *address, size_t bytes);

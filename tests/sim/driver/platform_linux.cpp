@@ -99,18 +99,33 @@ class FaultHandlers {
   stack_t host_stack_;
 };
 
+// Linux starts every thread without access to it. It is -1, the default key, where there are none.
+int device_key() {
+  static const int key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
+  return key;
+}
+
 }  // namespace
+
+DeviceAccess::DeviceAccess() {
+  if (device_key() >= 0) pkey_set(device_key(), 0);
+}
+
+DeviceAccess::~DeviceAccess() {
+  if (device_key() >= 0) pkey_set(device_key(), PKEY_DISABLE_ACCESS);
+}
 
 GuardedPages::GuardedPages(size_t least_bytes, Placement placement)
     : bytes_((least_bytes + page_bytes - 1) / page_bytes * page_bytes) {
   if (least_bytes > PTRDIFF_MAX) throw std::bad_alloc();
   const size_t total = bytes_ + 2 * page_bytes;
-  const bool isolated = placement == Placement::isolated;
+  const bool isolated = placement != Placement::anywhere;
   void *mapping = mmap(isolated ? isolated_address(total) : nullptr, total, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   begin_ = static_cast<unsigned char *>(mapping) + page_bytes;
-  if (mprotect(begin_, bytes_, PROT_READ | PROT_WRITE) != 0) {
+  const int key = placement == Placement::device ? device_key() : -1;
+  if (pkey_mprotect(begin_, bytes_, PROT_READ | PROT_WRITE, key) != 0) {
     munmap(mapping, total);
     throw std::bad_alloc();
   }

@@ -31,12 +31,15 @@ LONG WINAPI on_fault(EXCEPTION_POINTERS *exception) {
 
 }  // namespace
 
+DeviceAccess::DeviceAccess() = default;
+DeviceAccess::~DeviceAccess() = default;
+
 GuardedPages::GuardedPages(size_t least_bytes, Placement placement)
     : bytes_((least_bytes + page_bytes - 1) / page_bytes * page_bytes) {
   if (least_bytes > PTRDIFF_MAX) throw std::bad_alloc();
   const size_t total = bytes_ + 2 * page_bytes;
   void *range = nullptr;
-  if (placement == Placement::isolated) {
+  if (placement != Placement::anywhere) {
     range = VirtualAlloc(isolated_address(total), total, MEM_RESERVE, PAGE_NOACCESS);
   }
   if (!range) range = VirtualAlloc(nullptr, total, MEM_RESERVE, PAGE_NOACCESS);

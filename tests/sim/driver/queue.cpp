@@ -14,6 +14,7 @@ void run_front(Lock &lock, Stream &stream) {
   if (operation.run && !card.sticky_error && stream.context_id == card.context_id) {
     if (operation.is_kernel) card.kernel_running = true;
     try {
+      const platform::DeviceAccess access;
       const double seconds = operation.run(lock);
       stream.seconds += seconds;
       card.clock_seconds += seconds;
@@ -39,6 +40,13 @@ void add_implicit_waits(const Stream &stream, std::vector<Mark> &after) {
   }
 }
 
+std::shared_ptr<Stream> thread_stream(Card &card) {
+  thread_local const uint64_t thread = driver().serial();
+  auto &stream = card.thread_streams[thread];
+  if (!stream) stream = new_stream(card, true);
+  return stream;
+}
+
 }  // namespace
 
 std::shared_ptr<Stream> new_stream(Card &card, bool joins_default_stream) {
@@ -52,12 +60,32 @@ std::shared_ptr<Stream> new_stream(Card &card, bool joins_default_stream) {
 
 std::shared_ptr<Stream> find_stream(Card &card, CUstream handle) {
   if (!handle || handle == CU_STREAM_LEGACY) return card.default_stream;
+  if (handle == CU_STREAM_PER_THREAD) return thread_stream(card);
   return driver().streams.on(card, handle);
+}
+
+Stream *capture_reached_by(Stream &stream) {
+  if (stream.capture) return &stream;
+  if (&stream != stream.card->default_stream.get()) return nullptr;
+  for (const auto &other : stream.card->streams) {
+    if (other->joins_default_stream && other->capture) return other.get();
+  }
+  return nullptr;
+}
+
+void require_no_capture(Stream &stream) {
+  Stream *captured = capture_reached_by(stream);
+  if (!captured) return;
+  captured->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+  throw Failure{captured == &stream ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+                                    : CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
+                "a stream is being captured", true};
 }
 
 Mark enqueue(const std::shared_ptr<Stream> &stream, Operation operation) {
   refuse_unless(stream->context_id == stream->card->context_id, CUDA_ERROR_CONTEXT_IS_DESTROYED,
                 "the context was destroyed");
+  require_no_capture(*stream);
   add_implicit_waits(*stream, operation.after);
   stream->queue.push_back(std::move(operation));
   return {stream, ++stream->queued};

@@ -8,8 +8,14 @@ namespace cusim {
 
 std::shared_ptr<Stream> new_stream(Card &card, bool joins_default_stream);
 
-// Understands the default stream's handles too.
+// Understands the default streams' handles too.
 std::shared_ptr<Stream> find_stream(Card &card, CUstream handle);
+
+// The stream itself if it is being captured, or one being captured that it would wait for, or null.
+Stream *capture_reached_by(Stream &stream);
+
+// Graphs are not simulated, so any use of such a stream fails, and invalidates the capture.
+void require_no_capture(Stream &stream);
 
 inline Mark tail(const std::shared_ptr<Stream> &stream) { return {stream, stream->queued}; }
 inline bool reached(const Mark &mark) {

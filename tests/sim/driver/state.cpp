@@ -12,8 +12,8 @@ Driver &driver() {
 }
 
 // Never destroyed either: MinGW runs a thread's destructors after it has freed the thread's variables.
-std::vector<Card *> &context_stack() {
-  thread_local std::vector<Card *> &stack = *new std::vector<Card *>;
+std::vector<Context *> &context_stack() {
+  thread_local std::vector<Context *> &stack = *new std::vector<Context *>;
   return stack;
 }
 
@@ -21,11 +21,19 @@ void require_initialised() {
   require(driver().profile.has_value(), CUDA_ERROR_NOT_INITIALIZED, "cuInit has not succeeded");
 }
 
+Card &card_at(CUdevice device) {
+  require_initialised();
+  refuse_unless(device >= 0 && size_t(device) < driver().profile->cards.size(),
+                CUDA_ERROR_INVALID_DEVICE, "no such device");
+  return driver().cards[device];
+}
+
 Card &current_card() {
   require_initialised();
   require(!context_stack().empty(), CUDA_ERROR_INVALID_CONTEXT, "no current context");
-  Card &card = *context_stack().back();
-  refuse_unless(card.context_id, CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed");
+  Card &card = *context_stack().back()->card;
+  refuse_unless(card.context_id && !context_stack().back()->destroyed,
+                CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed");
   return card;
 }
 

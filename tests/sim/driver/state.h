@@ -38,6 +38,14 @@ class Unlocked {
 struct Card;
 struct Stream;
 
+// A context that is not the primary one differs from it only in owning its allocations.
+struct Context {
+  Card *card;
+  bool destroyed = false;  // Never set for a primary context, whose handle outlives a reset.
+
+  CUcontext handle() { return reinterpret_cast<CUcontext>(this); }
+};
+
 // The point in a stream at which its first `count` operations are done.
 struct Mark {
   std::shared_ptr<Stream> stream;
@@ -60,6 +68,7 @@ struct Stream {
   bool running = false;
   std::condition_variable progress = {};
   double seconds = 0;  // Virtual time that its own operations took.
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
 };
 
 struct Timestamp {
@@ -86,16 +95,19 @@ struct Function {
   size_t static_shared_bytes, max_dynamic_shared_bytes;
 };
 
-// Device or pinned memory. Queued copies share it, so it outlives them whatever the caller does.
+// Device, managed or pinned memory. Queued copies share it, so it outlives them whatever the caller does.
 struct Region {
-  enum class Kind { device, host_allocated, host_registered };
+  enum class Kind { device, managed, host_allocated, host_registered };
 
   Card *card;
+  Context *context;  // Null for stream-ordered memory, which belongs to none.
   Kind kind;
   uintptr_t start;
   size_t bytes;
   std::unique_ptr<Allocation> allocation;  // Null for registered memory.
   std::vector<Mark> uses = {};             // Of pinned memory, by copies that may be unfinished.
+
+  bool on_device() const { return kind == Kind::device || kind == Kind::managed; }
 };
 
 struct Gauge {
@@ -121,11 +133,13 @@ struct Card {
   size_t held_bytes = 0;
   bool held_hidden = false;
 
+  Context primary{this};
   uint64_t context_id = 0;  // 0 while there is no context.
   int retains = 0, context_depth = 0;
   CUresult sticky_error = CUDA_SUCCESS;
   std::shared_ptr<Stream> default_stream;
   std::vector<std::shared_ptr<Stream>> streams;  // With destroyed ones that still have work.
+  std::map<uint64_t, std::shared_ptr<Stream>> thread_streams;  // By the thread's serial number.
 
   bool kernel_running = false;
   std::condition_variable kernel_finished;
@@ -190,6 +204,7 @@ struct Driver {
   bool init_called = false;
   std::optional<Profile> profile;  // Set once cuInit has succeeded.
   Card cards[max_cards];
+  std::deque<Context> created_contexts;
   uint64_t last_serial = 0;
 
   Handles<CUstream, Stream> streams;
@@ -197,6 +212,8 @@ struct Driver {
   Handles<CUmodule, Module> modules;
   Handles<CUfunction, Function> functions;
   std::map<uintptr_t, std::shared_ptr<Region>> regions;  // By start.
+  // What held streams wait for: a stream of no card, whose one operation runs until the release.
+  std::shared_ptr<Stream> hold;
 
   int64_t calls = 0, violations = 0;
   Injection call_injection, launch_injection;
@@ -210,9 +227,11 @@ struct Driver {
 Driver &driver();
 
 // The calling thread's contexts, the current one last.
-std::vector<Card *> &context_stack();
+std::vector<Context *> &context_stack();
 
 void require_initialised();
+
+Card &card_at(CUdevice device);
 
 // The card of the calling thread's context, even after a sticky error.
 Card &current_card();

@@ -86,3 +86,12 @@ extern "C" __global__ void work(double *out, long long rounds) {
   for (double sum : sums) total += sum;
   *out = total;
 }
+
+struct Strided {
+  int count, stride;
+  char *first;
+};
+
+extern "C" __global__ void fill_strided(char value, Strided array) {
+  if (int(threadIdx.x) < array.count) array.first[int(threadIdx.x) * array.stride] = value;
+}
