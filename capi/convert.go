@@ -105,30 +105,6 @@ func store[T any](name string, address uintptr, value T) error {
 	return err
 }
 
-// view reads an array that comes with a cuferry_layout.
-func (a *arguments) view(name string, address, layoutAddress uintptr) array.View {
-	given := readStruct[C.cuferry_layout](a, name+"_layout", layoutAddress)
-	if given.ndim < 0 || given.ndim > array.MaxDims {
-		a.note(status.Errorf(status.BadArgument, "%s has %d dimensions; from 0 to %d are possible.", name, given.ndim, array.MaxDims))
-		return array.View{}
-	}
-	layout := array.Layout{DType: array.DType(given.dtype), Order: array.Order(given.order)}
-	for axis := range given.ndim {
-		layout.Shape = append(layout.Shape, int(given.shape[axis]))
-		layout.Strides = append(layout.Strides, array.Bytes(given.byte_strides[axis]))
-	}
-	view, err := array.NewView(name, address, layout)
-	a.note(err)
-	return view
-}
-
-// dense reads a row-major array of a plain call.
-func (a *arguments) dense(name string, address uintptr, dtype array.DType, shape ...int) array.View {
-	view, err := array.NewView(name, address, array.Layout{DType: dtype, Shape: shape})
-	a.note(err)
-	return view
-}
-
 // setText fills a C array with valid UTF-8 and a NUL, cutting what does not fit.
 func setText(to []C.char, text string) {
 	text = strings.ToValidUTF8(text[:min(len(text), len(to)-1)], "")

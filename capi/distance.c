@@ -31,3 +31,18 @@ int cuferry_nearest(const void *queries, const cuferry_layout *queries_layout, c
              ADDRESS(distances), ADDRESS(distances_layout), ADDRESS(indices), ADDRESS(indices_layout),
              ADDRESS(options), ADDRESS(run));
 }
+
+int cuferry_cdist_result(const cuferry_layout *x_layout, const cuferry_layout *y_layout,
+                         const cuferry_distance_options *options, cuferry_layout *result) {
+    ENTER_GO(goCdistResult, ADDRESS(x_layout), ADDRESS(y_layout), ADDRESS(options), ADDRESS(result));
+}
+
+int cuferry_pdist_result(const cuferry_layout *x_layout, const cuferry_distance_options *options,
+                         cuferry_layout *result) {
+    ENTER_GO(goPdistResult, ADDRESS(x_layout), ADDRESS(options), ADDRESS(result));
+}
+
+int cuferry_nearest_result(const cuferry_layout *queries_layout, const cuferry_layout *points_layout, int64_t k,
+                           const cuferry_distance_options *options, cuferry_layout *result) {
+    ENTER_GO(goNearestResult, ADDRESS(queries_layout), ADDRESS(points_layout), k, ADDRESS(options), ADDRESS(result));
+}

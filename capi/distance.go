@@ -50,6 +50,28 @@ func goNearest(thread *C.capi_thread, queries, queriesLayout, points, pointsLayo
 	})
 }
 
+//export goCdistResult
+func goCdistResult(thread *C.capi_thread, xLayout, yLayout, options, result uintptr) C.int {
+	return describeResult(thread, "cdist", result, func(a *arguments) (array.View, error) {
+		return distance.BetweenResult(a.described("x", xLayout), a.described("y", yLayout), a.distanceOptions(options))
+	})
+}
+
+//export goPdistResult
+func goPdistResult(thread *C.capi_thread, xLayout, options, result uintptr) C.int {
+	return describeResult(thread, "pdist", result, func(a *arguments) (array.View, error) {
+		return distance.CondensedResult(a.described("x", xLayout), a.distanceOptions(options))
+	})
+}
+
+//export goNearestResult
+func goNearestResult(thread *C.capi_thread, queriesLayout, pointsLayout uintptr, k int, options, result uintptr) C.int {
+	return describeResult(thread, "nearest", result, func(a *arguments) (array.View, error) {
+		return distance.NearestResult(a.described("queries", queriesLayout), a.described("points", pointsLayout), k,
+			a.distanceOptions(options))
+	})
+}
+
 func (a *arguments) distanceOptions(address uintptr) distance.Options {
 	given := readOptions[C.cuferry_distance_options](a, "options", address)
 	return distance.Options{

@@ -70,7 +70,7 @@ func (a *arguments) runOptions(thread *C.capi_thread, address uintptr) (options 
 		MemoryLimit: toBytes(given.memory_limit),
 		Streams:     int(given.streams), Threads: int(given.threads),
 		LaunchBudget: float64(given.launch_budget), TimeLimit: float64(given.time_limit),
-		DeliverSignals: signalDelivery(thread),
+		Stream: addressIn(&given.stream), DeliverSignals: signalDelivery(thread),
 	}
 	if function, context := addressIn(&given.progress), addressIn(&given.progress_context); function != 0 {
 		options.Progress = func(fraction float64) bool {
@@ -93,6 +93,7 @@ func setReport(to *C.cuferry_report, name string, code C.int, from pipeline.Repo
 		peak_gpu_bytes: C.uint64_t(from.PeakGPUBytes), peak_host_bytes: C.uint64_t(from.PeakHostBytes),
 		longest_launch: C.double(from.LongestLaunch), kernel_time: C.double(from.KernelSeconds),
 		total_time: C.double(from.TotalSeconds), items_done: C.int64_t(from.ItemsDone),
+		bytes_to_gpu: C.uint64_t(from.BytesToGPU), bytes_from_gpu: C.uint64_t(from.BytesFromGPU),
 	}
 	setText(to.operation[:], name)
 	setText(to.device[:], from.Device)

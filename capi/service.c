@@ -14,4 +14,10 @@ int cuferry_alloc_pinned(uint64_t bytes, void **pointer) { ENTER_GO(goAllocPinne
 
 int cuferry_free_pinned(void *pointer) { ENTER_GO(goFreePinned, ADDRESS(pointer)); }
 
+int cuferry_alloc_gpu(uint64_t bytes, int32_t gpu, void **pointer) { ENTER_GO(goAllocGPU, bytes, gpu, ADDRESS(pointer)); }
+
+int cuferry_free_gpu(void *pointer) { ENTER_GO(goFreeGPU, ADDRESS(pointer)); }
+
+int cuferry_find_gpu(const void *pointer, int32_t *gpu) { ENTER_GO(goFindGPU, ADDRESS(pointer), ADDRESS(gpu)); }
+
 int cuferry_release_pools(void) { ENTER_GO(goReleasePools); }

@@ -93,6 +93,40 @@ func goFreePinned(thread *C.capi_thread, pointer uintptr) C.int {
 	return fail(thread, "free_pinned", slowly(thread, func() error { return pipeline.FreePinned(pointer) })())
 }
 
+//export goAllocGPU
+func goAllocGPU(thread *C.capi_thread, bytes C.uint64_t, gpu int, pointer uintptr) C.int {
+	return serve(thread, "alloc_gpu", slowly(thread, func() error {
+		if err := store("pointer", pointer, uintptr(0)); err != nil {
+			return err
+		}
+		memory, err := device.Alloc(toBytes(bytes), gpu)
+		if err != nil {
+			return err
+		}
+		return store("pointer", pointer, memory)
+	}))
+}
+
+//export goFreeGPU
+func goFreeGPU(thread *C.capi_thread, pointer uintptr) C.int {
+	return fail(thread, "free_gpu", slowly(thread, func() error { return device.Free(pointer) })())
+}
+
+//export goFindGPU
+func goFindGPU(thread *C.capi_thread, pointer, gpu uintptr) C.int {
+	find := func() error {
+		index, err := device.Find(pointer)
+		if err != nil {
+			return err
+		}
+		return store("gpu", gpu, C.int32_t(index))
+	}
+	if !device.Started() {
+		find = slowly(thread, find)
+	}
+	return serve(thread, "find_gpu", find)
+}
+
 //export goReleasePools
 func goReleasePools(thread *C.capi_thread) C.int {
 	return serve(thread, "release_pools", slowly(thread, pipeline.ReleasePools))

@@ -44,12 +44,3 @@ func goSort(thread *C.capi_thread, keys, keysLayout, values, valuesLayout, sorte
 		})
 	})
 }
-
-// viewIfGiven is view for an array that is left out by passing NULL for both its pointer and its layout.
-func (a *arguments) viewIfGiven(name string, address, layoutAddress uintptr) *array.View {
-	if address == 0 && layoutAddress == 0 {
-		return nil
-	}
-	view := a.view(name, address, layoutAddress)
-	return &view
-}

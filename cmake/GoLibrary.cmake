@@ -74,10 +74,11 @@ endif()
 
 file(GLOB_RECURSE go_sources CONFIGURE_DEPENDS
      "${PROJECT_SOURCE_DIR}/capi/*" "${PROJECT_SOURCE_DIR}/core/*" "${PROJECT_SOURCE_DIR}/kernels/*.go"
-     "${PROJECT_SOURCE_DIR}/kernels/*.s")
+     "${PROJECT_SOURCE_DIR}/kernels/*.s" "${PROJECT_SOURCE_DIR}/kernels/*.cu" "${PROJECT_SOURCE_DIR}/kernels/*.cuh")
 list(FILTER go_sources EXCLUDE REGEX "_test\\.go$|/testdata/")
 add_custom_command(OUTPUT "${CUFERRY_LIBRARY}"
   COMMAND "${CMAKE_COMMAND}" -E rm -f "${CUFERRY_LIBRARY}"
+  COMMAND "${GO_EXECUTABLE}" run -buildvcs=false ./kernels/cuda/gen -check -root . -cc "${CMAKE_C_COMPILER}"
   COMMAND "${CMAKE_BINARY_DIR}/with-go" "${GO_EXECUTABLE}" build -buildmode=c-shared -trimpath -o "${CUFERRY_LIBRARY}"
           "-ldflags=-extldflags '${link_flags}' -s -w" ./capi
   COMMAND ${link_name_command}

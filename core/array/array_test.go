@@ -103,7 +103,7 @@ func drawMatrix(t *rapid.T, dtype DType, rows, cols int) (Matrix, []byte) {
 	pitch := step*Bytes(cols) + Bytes(rapid.SampledFrom([]int{0, 0, 3, 64}).Draw(t, "padding"))
 	memory := make([]byte, int(pitch)*rows+256)
 	_, _ = rand.NewChaCha8([32]byte{rapid.Byte().Draw(t, "noise")}).Read(memory)
-	m := Matrix{unsafe.Pointer(&memory[rapid.IntRange(64, 128).Draw(t, "offset")]), dtype, rows, cols, pitch, step}
+	m := Matrix{unsafe.Pointer(&memory[rapid.IntRange(64, 128).Draw(t, "offset")]), dtype, Host, rows, cols, pitch, step}
 	if rapid.Bool().Draw(t, "upside down") {
 		m.Base, m.RowStride = m.At(rows-1, 0), -pitch
 	}

@@ -1,6 +1,8 @@
 package array
 
 import (
+	"math"
+	"slices"
 	"unsafe"
 
 	"cuferry/kernels/cpu/taps"
@@ -8,33 +10,50 @@ import (
 
 // Load converts the elements of a row of real numbers, from a column on.
 func (m Matrix) Load(to []float64, row, col int) {
+	m.mustBeHost()
 	switch at, step := m.At(row, col), m.ColStride; {
 	case m.DType == Float64 && step == 8:
 		copy(to, unsafe.Slice((*float64)(at), len(to)))
 	case m.DType == Float32 && step == 4:
 		taps.Widen(to, unsafe.Slice((*float32)(at), len(to)))
-	case m.DType == Float64:
+	case step == -m.DType.Size() && len(to) > 1:
+		Dense(m.At(row, col+len(to)-1), m.DType, 1, len(to)).Load(to, 0, 0)
+		slices.Reverse(to)
+	default:
+		load(to, at, step, m.DType)
+	}
+}
+
+// LoadIntegers widens the integers of a row, from a column on. A uint64 keeps its bits.
+func (m Matrix) LoadIntegers(to []int64, row, col int) {
+	m.mustBeHost()
+	load(to, m.At(row, col), m.ColStride, m.DType)
+}
+
+func load[To float64 | int64](to []To, at unsafe.Pointer, step Bytes, dtype DType) {
+	switch dtype {
+	case Float64:
 		loadAs[float64](to, at, step)
-	case m.DType == Float32:
+	case Float32:
 		loadAs[float32](to, at, step)
-	case m.DType == Int8:
+	case Int8:
 		loadAs[int8](to, at, step)
-	case m.DType == Int16:
+	case Int16:
 		loadAs[int16](to, at, step)
-	case m.DType == Int32:
+	case Int32:
 		loadAs[int32](to, at, step)
-	case m.DType == Int64:
+	case Int64:
 		loadAs[int64](to, at, step)
-	case m.DType == Uint8:
+	case Uint8:
 		loadAs[uint8](to, at, step)
-	case m.DType == Uint16:
+	case Uint16:
 		loadAs[uint16](to, at, step)
-	case m.DType == Uint32:
+	case Uint32:
 		loadAs[uint32](to, at, step)
-	case m.DType == Uint64:
+	case Uint64:
 		loadAs[uint64](to, at, step)
 	default:
-		panic("a load of " + m.DType.String())
+		panic("a load of " + dtype.String())
 	}
 }
 
@@ -42,22 +61,69 @@ type realNumber interface {
 	float32 | float64 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
 
-func loadAs[T realNumber](to []float64, from unsafe.Pointer, step Bytes) {
+func loadAs[From, To realNumber](to []To, from unsafe.Pointer, step Bytes) {
 	for i := range to {
-		to[i] = float64(*(*T)(unsafe.Add(from, Bytes(i)*step)))
+		to[i] = To(*(*From)(unsafe.Add(from, Bytes(i)*step)))
 	}
 }
 
-// Store rounds values into a contiguous row of float32 or float64, from a column on.
-func (m Matrix) Store(from []float64, row, col int) {
-	if at := m.At(row, col); m.DType == Float32 {
-		taps.Narrow(unsafe.Slice((*float32)(at), len(from)), from, 1)
-	} else {
-		copy(unsafe.Slice((*float64)(at), len(from)), from)
+// Store rounds values into a row of float32, float64 or int64, from a column on.
+func (m Matrix) Store(from []float64, row, col int) { m.StoreScaled(from, row, col, 1) }
+
+// StoreScaled is Store of the values times a factor.
+func (m Matrix) StoreScaled(from []float64, row, col int, factor float64) {
+	m.mustBeHost()
+	switch at, step := m.At(row, col), m.ColStride; {
+	case m.DType == Float32 && step == 4:
+		taps.Narrow(unsafe.Slice((*float32)(at), len(from)), from, factor)
+	case m.DType == Float64 && step == 8:
+		taps.Scale(unsafe.Slice((*float64)(at), len(from)), from, factor)
+	case m.DType == Float32:
+		storeAs[float32](at, step, from, factor)
+	case m.DType == Float64:
+		storeAs[float64](at, step, from, factor)
+	case m.DType == Int64:
+		for i, v := range from {
+			*(*int64)(unsafe.Add(at, Bytes(i)*step)) = int64(math.RoundToEven(v * factor))
+		}
+	default:
+		panic("a store of " + m.DType.String())
 	}
 }
 
-// Row describes a slice as a matrix of float64. For ints, that serves only a copy or a transfer.
-func Row[T int | float64](values []T) Matrix {
+func storeAs[T float32 | float64](to unsafe.Pointer, step Bytes, from []float64, factor float64) {
+	for i, v := range from {
+		*(*T)(unsafe.Add(to, Bytes(i)*step)) = T(v * factor)
+	}
+}
+
+// Real returns the real parts of a matrix, over the same memory.
+func (m Matrix) Real() Matrix {
+	m.DType = m.DType.Real()
+	return m
+}
+
+// Imag returns the imaginary parts of a complex matrix that is not empty.
+func (m Matrix) Imag() Matrix {
+	m.Base = unsafe.Add(m.Base, m.DType.Real().Size())
+	return m.Real()
+}
+
+// Row describes a slice as one row of float64.
+func Row(values []float64) Matrix {
 	return Dense(unsafe.Pointer(unsafe.SliceData(values)), Float64, 1, len(values))
 }
+
+// Raw describes a slice of values without pointers as one row of bytes, for a copy or a transfer.
+func Raw[T any](values []T) Matrix {
+	return Dense(unsafe.Pointer(unsafe.SliceData(values)), Uint8, 1, len(values)*int(SizeOf[T]()))
+}
+
+// SizeOf returns the size of a value of a type.
+func SizeOf[T any]() Bytes {
+	var value T
+	return Bytes(unsafe.Sizeof(value))
+}
+
+// RowOf returns a contiguous row in host memory, whose elements are of the size of T.
+func RowOf[T any](m Matrix, row int) []T { return unsafe.Slice((*T)(m.At(row, 0)), m.Cols) }

@@ -25,6 +25,7 @@ func Stream(dst, src Matrix) {
 }
 
 func transfer(dst, src Matrix, copyRun func(dst, src unsafe.Pointer, bytes int)) {
+	max(dst.Space, src.Space).mustBeHost()
 	size := dst.DType.Size()
 	if dst.Rows != src.Rows || dst.Cols != src.Cols || size != src.DType.Size() {
 		panic(fmt.Sprintf("a copy from %d x %d %v to %d x %d %v", src.Rows, src.Cols, src.DType, dst.Rows, dst.Cols, dst.DType))

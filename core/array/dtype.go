@@ -40,6 +40,23 @@ func (t DType) IsInteger() bool { return t >= Int8 && t <= Uint64 }
 // IsComplex reports whether t has real and imaginary parts.
 func (t DType) IsComplex() bool { return t == Complex64 || t == Complex128 }
 
+// Real returns the type of the parts of a complex type, and any other type itself.
+func (t DType) Real() DType {
+	switch t {
+	case Complex64:
+		return Float32
+	case Complex128:
+		return Float64
+	default:
+		return t
+	}
+}
+
+// Word returns a type of 1, 2, 4, 8 or 16 bytes, for moving elements whatever they mean.
+func Word(size Bytes) DType {
+	return [...]DType{1: Uint8, 2: Uint16, 4: Uint32, 8: Uint64, 16: Complex128}[size]
+}
+
 // Size returns the size of one element.
 func (t DType) Size() Bytes { return dtypes[t].size }
 

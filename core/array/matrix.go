@@ -7,16 +7,20 @@ import (
 
 // Matrix is a strided rectangle of elements: the form in which data is cut up and moved.
 type Matrix struct {
-	Base                 unsafe.Pointer
-	DType                DType
+	Base  unsafe.Pointer
+	DType DType
+	Space
 	Rows, Cols           int
 	RowStride, ColStride Bytes
 }
 
-// Dense describes row-major memory without gaps.
+// Dense describes row-major host memory without gaps.
 func Dense(base unsafe.Pointer, dtype DType, rows, cols int) Matrix {
-	return Matrix{base, dtype, rows, cols, dtype.Bytes(cols), dtype.Size()}
+	return Matrix{base, dtype, Host, rows, cols, dtype.Bytes(cols), dtype.Size()}
 }
+
+// Shape returns a matrix without memory or strides, which is only a shape to cut.
+func Shape(dtype DType, rows, cols int) Matrix { return Matrix{DType: dtype, Rows: rows, Cols: cols} }
 
 // Bytes returns the size of the elements, gaps aside.
 func (m Matrix) Bytes() Bytes { return m.DType.Bytes(m.Rows * m.Cols) }
@@ -40,7 +44,7 @@ func (m Matrix) Block(row, col, rows, cols int) Matrix {
 
 // T returns the transpose, over the same memory.
 func (m Matrix) T() Matrix {
-	return Matrix{m.Base, m.DType, m.Cols, m.Rows, m.ColStride, m.RowStride}
+	return Matrix{m.Base, m.DType, m.Space, m.Cols, m.Rows, m.ColStride, m.RowStride}
 }
 
 // RowsContiguous reports whether each row is one run of memory, in order.
@@ -80,4 +84,10 @@ func (p Pieces) At(index int) (piece Matrix, offset Bytes) {
 	m := p.whole
 	row, col := p.Corner(index)
 	return m.Block(row, col, min(p.rows, m.Rows-row), min(p.cols, m.Cols-col)), m.DType.Bytes(row*m.Cols + col)
+}
+
+// Of is At for a batch of the same shape as the whole.
+func (p Pieces) Of(b Batch, index int) (piece Batch, offset Bytes) {
+	row, col := p.Corner(index)
+	return b.Block(row, col, min(p.rows, b.Rows-row), min(p.cols, b.Cols-col)), b.DType.Bytes(row*b.Cols + col)
 }

@@ -17,7 +17,7 @@ func CheckOutput(out View, others ...View) error {
 		return status.Errorf(status.BadArgument, "the strides of %s make its elements overlap.", out.Name)
 	}
 	for _, other := range others {
-		if other.Len() > 0 && overlap(out, other) {
+		if other.Len() > 0 && other.Space == out.Space && overlap(out, other) {
 			return status.Errorf(status.BadArgument, "%s overlaps %s in memory. Give the result an array of its own.",
 				out.Name, other.Name)
 		}

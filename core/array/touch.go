@@ -10,6 +10,7 @@ const smallestPage = 4 * KiB
 
 // Touch writes to every page of m without changing a byte, so that the system supplies those that are absent.
 func (m Matrix) Touch() {
+	m.mustBeHost()
 	if m.Contiguous() {
 		m = Dense(m.Base, m.DType, 1, m.Rows*m.Cols)
 	} else if m.Rows > 1 && abs(m.RowStride) < abs(m.ColStride) {

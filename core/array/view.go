@@ -1,15 +1,17 @@
 package array
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
 	"cuferry/core/status"
 )
 
-// MaxDims is CUFERRY_MAX_DIMS.
-const MaxDims = 4
+// MaxDims is CUFERRY_MAX_LONG_DIMS.
+const MaxDims = 64
 
 // Order is a cuferry_order.
 type Order int32
@@ -27,6 +29,8 @@ type Layout struct {
 	Order   Order
 	Shape   []int
 	Strides []Bytes // read only when Order is Strided
+	Space   Space
+	Stream  uintptr
 }
 
 // View is a checked description of one of the caller's arrays: no offset into it can overflow.
@@ -36,6 +40,9 @@ type View struct {
 	DType   DType
 	Shape   []int
 	Strides []Bytes
+	Space
+	// Stream, unless 0, is a CUDA stream of the caller's that may still have work on the array.
+	Stream uintptr
 }
 
 // lowestAddress ends the page that is never mapped. Go's runtime aborts on finding a pointer into it.
@@ -52,13 +59,22 @@ func Pointer(name string, address uintptr) (unsafe.Pointer, error) {
 	return unsafe.Add(nil, address), nil
 }
 
-// NewView checks an address and its layout.
-func NewView(name string, address uintptr, layout Layout) (View, error) {
+// Describe checks a layout, and returns a view of it that has no memory.
+func Describe(name string, layout Layout) (View, error) {
 	if !layout.DType.Valid() {
 		return View{}, status.Errorf(status.BadType, "%s has the unknown %v.", name, layout.DType)
 	}
-	view := View{Name: name, DType: layout.DType, Shape: layout.Shape, Strides: make([]Bytes, len(layout.Shape))}
+	view := View{name, nil, layout.DType, layout.Shape, make([]Bytes, len(layout.Shape)), layout.Space, layout.Stream}
 	if err := view.setStrides(layout); err != nil {
+		return View{}, err
+	}
+	return view, nil
+}
+
+// NewView checks an address and its layout.
+func NewView(name string, address uintptr, layout Layout) (View, error) {
+	view, err := Describe(name, layout)
+	if err != nil {
 		return View{}, err
 	}
 	if view.Len() == 0 {
@@ -74,7 +90,20 @@ func NewView(name string, address uintptr, layout Layout) (View, error) {
 			name, view.Dims(), address)
 	}
 	view.Base = base
-	return view, nil
+	return view, view.checkAlignment()
+}
+
+// checkAlignment refuses an array on a GPU whose numbers kernels could not read.
+func (v View) checkAlignment() error {
+	offsets := Bytes(uintptr(v.Base))
+	for _, stride := range v.Strides {
+		offsets |= stride
+	}
+	if size := v.DType.Real().Size(); v.OnGPU() && offsets%size != 0 {
+		return status.Errorf(status.BadArgument, "%s is %v in GPU memory, so its pointer and strides must be multiples of "+
+			"%d bytes. Copy it to an array of its own.", v.Name, v.DType, int(size))
+	}
+	return nil
 }
 
 func (v *View) setStrides(layout Layout) error {
@@ -144,15 +173,60 @@ func (v View) Dims() string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(v.Shape), "[]"), " ", " x ")
 }
 
-// Matrix returns a view of two axes as a Matrix, and a view of one axis as a single row.
+// Matrix returns a view of two axes as a Matrix, and a view of one axis as a single row. Others need Batch.
 func (v View) Matrix() Matrix {
-	if len(v.Shape) == 1 {
-		return Matrix{Base: v.Base, DType: v.DType, Rows: 1, Cols: v.Shape[0], ColStride: v.Strides[0]}
+	switch len(v.Shape) {
+	case 1:
+		return Matrix{v.Base, v.DType, v.Space, 1, v.Shape[0], 0, v.Strides[0]}
+	case 2:
+		return Matrix{v.Base, v.DType, v.Space, v.Shape[0], v.Shape[1], v.Strides[0], v.Strides[1]}
+	default:
+		panic(fmt.Sprintf("%s, which is %s, was taken for a matrix", v.Name, v.Dims()))
 	}
-	return Matrix{
-		Base: v.Base, DType: v.DType, Rows: v.Shape[0], Cols: v.Shape[1],
-		RowStride: v.Strides[0], ColStride: v.Strides[1],
+}
+
+// Axis checks the number of an axis, which counts from the end if it is negative, and returns it counted from 0.
+func (v View) Axis(axis int) (int, error) {
+	if dims := len(v.Shape); axis < -dims || axis >= dims {
+		return 0, status.Errorf(status.BadArgument, "axis is %d, but %s has %d dimensions.", axis, v.Name, dims)
 	}
+	return (axis + len(v.Shape)) % len(v.Shape), nil
+}
+
+// Along returns the same elements with one axis moved to the end.
+func (v View) Along(axis int) View {
+	if axis < len(v.Shape)-1 {
+		v.Shape = slices.Concat(v.Shape[:axis], v.Shape[axis+1:], v.Shape[axis:axis+1])
+		v.Strides = slices.Concat(v.Strides[:axis], v.Strides[axis+1:], v.Strides[axis:axis+1])
+	}
+	return v
+}
+
+// T returns the same elements with the axes in reverse order.
+func (v View) T() View {
+	v.Shape, v.Strides = slices.Clone(v.Shape), slices.Clone(v.Strides)
+	slices.Reverse(v.Shape)
+	slices.Reverse(v.Strides)
+	return v
+}
+
+// Slice returns count elements along an axis, from the first given.
+func (v View) Slice(axis, first, count int) View {
+	v.Shape = slices.Clone(v.Shape)
+	if v.Shape[axis] = count; v.Len() > 0 {
+		v.Base = unsafe.Add(v.Base, Bytes(first)*v.Strides[axis])
+	}
+	return v
+}
+
+// Result describes an output of that type and shape, which has no memory yet. It lies where the first of the inputs
+// that is on a GPU does, if any is.
+func Result(dtype DType, shape []int, inputs ...View) View {
+	result := View{Name: "the result", DType: dtype, Shape: shape}
+	for _, in := range inputs {
+		result.Space = cmp.Or(result.Space, in.Space)
+	}
+	return result
 }
 
 func abs(b Bytes) Bytes { return max(b, -b) }

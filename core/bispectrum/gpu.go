@@ -50,7 +50,7 @@ func (s *spectra) stackChunk(l *pipeline.Lane, rows span, pieceRows int) error {
 	}
 	for piece := range rows.pieces(pieceRows) {
 		values := piece.count * s.Bins
-		err := l.Launch(pipeline.Grid{
+		err := l.LaunchGrid(pipeline.Grid{
 			Module: module, Kernel: "bispectrum_stack_" + s.dtype.String(),
 			Blocks: array.CeilDiv(values, blockValues), Threads: blockThreads, BlockWork: 1,
 			Args: append(s.record.factorArgs(l.Own[ownSpectra], piece.first/s.Bins-windows.first),
@@ -81,7 +81,7 @@ func (p *problem) sumOnGPU(limits pipeline.Limits) pipeline.Plan {
 }
 
 func (s *sums) addOnGPUs(exec *pipeline.Executor, plan sumPlan) error {
-	if err := exec.Broadcast("the list of tiles", sharedStarts, array.Row(s.tiles.starts[:s.tiles.rows()])); err != nil {
+	if err := exec.Broadcast("the list of tiles", pipeline.SharedAt(sharedStarts), array.Raw(s.tiles.starts[:s.tiles.rows()])); err != nil {
 		return err
 	}
 	tiles := span{0, s.tiles.count()}
@@ -112,7 +112,7 @@ func (s *sums) sumChunk(l *pipeline.Lane, plan sumPlan, tiles, windows span) err
 	const overhead = 8 // starting a block costs about as much as this many turns of its loop
 	for some := range (span{0, windows.count}).pieces(plan.runs * plan.run) {
 		runs := array.CeilDiv(some.count, plan.run)
-		err := l.Launch(pipeline.Grid{
+		err := l.LaunchGrid(pipeline.Grid{
 			Module: module, Kernel: "bispectrum_sum_" + s.Output.String(),
 			Blocks: tiles.count * runs, Threads: plane, BlockWork: float64(overhead + min(plan.run, some.count)),
 			Args: append(s.record.factorArgs(l.Shared[sharedSpectra], some.first),
@@ -122,7 +122,7 @@ func (s *sums) sumChunk(l *pipeline.Lane, plan sumPlan, tiles, windows span) err
 		if err != nil {
 			return err
 		}
-		err = l.Launch(pipeline.Grid{
+		err = l.LaunchGrid(pipeline.Grid{
 			Module: module, Kernel: "bispectrum_fold",
 			Blocks: tiles.count * s.planes(), Threads: plane, BlockWork: float64(overhead + runs),
 			Args: []pipeline.Arg{

@@ -31,7 +31,7 @@ type gpuJob struct {
 
 func (j *gpuJob) run(found *findings) error {
 	if j.broadcastsFilter() {
-		if err := j.exec.Broadcast("the filter", sharedFilter, j.filter.Matrix); err != nil {
+		if err := j.exec.Broadcast("the filter", pipeline.SharedAt(sharedFilter), j.filter.Matrix); err != nil {
 			return err
 		}
 	}

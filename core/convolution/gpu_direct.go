@@ -19,7 +19,7 @@ func (j *gpuJob) sum(l *pipeline.Lane, s step) error {
 	const overhead = 64 // what loading and storing cost, in taps
 	run := j.plan.scheme.part
 	runs, partials, out := array.CeilDiv(s.taps, run), j.buffer(l, chunkWork), j.outArgs(l, s.cols)
-	err := l.Launch(pipeline.Grid{
+	err := l.LaunchGrid(pipeline.Grid{
 		Module: directModule, Kernel: "convolve_sum_" + kind, Threads: sumThreads,
 		Blocks: runs * s.rows * array.CeilDiv(s.cols, gpuHop), BlockWork: float64(run + overhead),
 		Args: slices.Concat(j.signalArgs(l, s.samples, s.origin+s.taps-1), j.filterArgs(l, s.taps),
@@ -28,7 +28,7 @@ func (j *gpuJob) sum(l *pipeline.Lane, s step) error {
 	if err != nil || partials.Size == 0 {
 		return err
 	}
-	return l.Launch(pipeline.Grid{
+	return l.LaunchGrid(pipeline.Grid{
 		Module: directModule, Kernel: "convolve_fold_" + kind, Threads: sumThreads,
 		Blocks: array.CeilDiv(s.rows*s.cols, sumThreads), BlockWork: float64(runs + 8),
 		Args: append([]pipeline.Arg{

@@ -80,7 +80,7 @@ func (j *gpuJob) launchPasses(l *pipeline.Lane, passes []pass, source []pipeline
 	perRow := array.CeilDiv(cols, c.hop)
 	first, second := j.factors(c)
 	for _, p := range passes {
-		err := l.Launch(pipeline.Grid{
+		err := l.LaunchGrid(pipeline.Grid{
 			Module: fftModule, Kernel: "convolve_pass", Threads: tileThreads,
 			Blocks:    rows * perRow * c.length / tileLength,
 			BlockWork: float64(overhead + p.levels*int(pipeline.Bool(p.forward)+pipeline.Bool(p.inverse))),

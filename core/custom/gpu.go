@@ -108,7 +108,7 @@ func (j *gpuJob) broadcast(exec *pipeline.Executor, argument int) error {
 		return nil
 	}
 	if all := o.part(0, o.Shape[0]); all.isMatrix() {
-		return exec.Broadcast(o.Name, argument, all.Matrix())
+		return exec.Broadcast(o.Name, pipeline.SharedAt(argument), all.Matrix())
 	}
 	step := max(1, int(usualChunk/o.itemBytes))
 	return exec.EachOnEveryGPU("sending "+o.Name+", piece", array.CeilDiv(o.Shape[0], step),

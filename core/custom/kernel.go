@@ -211,6 +211,6 @@ func (k *Kernel) close() {
 	defer k.mu.Unlock()
 	k.closed = true
 	for in, f := range k.loaded {
-		in.Unload(f.module)
+		in.Discard(f.module.Unload)
 	}
 }

@@ -98,7 +98,7 @@ func (r Request) match(ctx context.Context, gpus []*GPU, absent error, cost Cost
 		if term == "" || term == "cpu" || term == "auto" {
 			return nil, status.Errorf(status.BadArgument, "device %q is a list, which may name GPUs only.", string(r))
 		}
-		anyGPU := term == "gpu" || term == "cuda" || term == "all"
+		anyGPU := meansAnyGPU(term)
 		if absent != nil && (anyGPU || status.Of(absent) == status.DriverError || status.Of(absent) == status.Forked) {
 			return nil, absent
 		}
@@ -122,6 +122,8 @@ func (r Request) match(ctx context.Context, gpus []*GPU, absent error, cost Cost
 	slices.SortFunc(chosen, func(a, b *GPU) int { return cmp.Compare(a.Index, b.Index) })
 	return slices.Compact(chosen), nil
 }
+
+func meansAnyGPU(term string) bool { return term == "gpu" || term == "cuda" || term == "all" }
 
 // available returns the first or all of some GPUs, passing over those that other processes hold or have filled. If that
 // leaves none, it returns the first, whose error will say why.

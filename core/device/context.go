@@ -86,10 +86,11 @@ func (c *Context) Slowly(ctx context.Context, work func() error) error {
 	return err
 }
 
-// Unload ends a module that the caller loaded itself. One in a context that is lost or was reset is gone already.
-func (c *Context) Unload(module driver.Module) {
+// Discard frees something that was made in the context and is not the ledger's. In a context that is lost or was
+// reset, it is gone already.
+func (c *Context) Discard(free func() error) {
 	if current, err := c.GPU.Open(context.Background()); err == nil && current == c {
-		_ = c.Within(module.Unload) // there is nothing more to try
+		_ = c.Within(free) // there is nothing more to try
 	}
 }
 

@@ -50,31 +50,42 @@ func Footprint(sizes ...array.Bytes) (total array.Bytes) {
 
 // ledger accounts for all of cuferry's memory on one GPU.
 type ledger struct {
-	queue     queue
-	leased    array.Bytes
-	lanes     int
-	idle      []Buffer // least recently used first
-	idleBytes array.Bytes
+	queue  queue
+	leased array.Bytes // with the caches that are in use
+	lanes  int
+	// Both are least recently used first. The bytes are those that could be freed.
+	idle                   []Buffer
+	caches                 []*Cached
+	idleBytes, cachedBytes array.Bytes
 }
 
-// Limit returns the bytes that a call may plan for: what it asked for as far as that is free, or a default
-// share. What cuferry already holds counts as free, since calls wait for each other. The context must be current.
+// Limit returns the bytes that a call may plan for: what it asked for as far as that is free, or a default share.
+// Leases count as free, since calls wait for each other, and so do caches, which can be evicted. The context must be
+// current.
 func (c *Context) Limit(asked array.Bytes) (array.Bytes, error) {
 	c.memory.queue.Lock()
 	defer c.memory.queue.Unlock()
 	free, err := c.FreeMemory()
-	free += c.memory.leased + c.memory.idleBytes
+	free += c.memory.leased + c.memory.idleBytes + c.memory.cachedBytes
 	if asked == 0 {
 		return free / 4 * 3, err
 	}
 	return min(asked, max(free-driverReserve, free/4*3)), err
 }
 
+// Needs is what a call asks of one GPU.
+type Needs struct {
+	Sizes  []array.Bytes
+	Caches []*Cache
+	Lanes  int
+}
+
 // Lease is one call's buffers and lanes on one GPU. It is taken whole before any work, so a job never runs
 // out of memory half way, and no two calls hold what the other waits for.
 type Lease struct {
-	// Buffers have the sizes asked for, in order.
+	// Buffers and Caches are those asked for, in order.
 	Buffers []Buffer
+	Caches  []*Cached
 	// Bytes is what they take from the GPU.
 	Bytes array.Bytes
 
@@ -83,17 +94,18 @@ type Lease struct {
 	lanes   int
 }
 
-// Lease waits until the buffers fit within limit beside those of other calls, then reuses or allocates them.
+// Lease waits until the needs fit within limit beside those of other calls, then reuses or allocates the memory.
 // They must fit within it by themselves. The context must be current.
-func (c *Context) Lease(ctx context.Context, sizes []array.Bytes, lanes int, limit array.Bytes) (*Lease, error) {
-	m, lease := &c.memory, &Lease{context: c, lanes: lanes}
+func (c *Context) Lease(ctx context.Context, needs Needs, limit array.Bytes) (*Lease, error) {
+	m, lease := &c.memory, &Lease{context: c, lanes: needs.Lanes}
 	var failed error
 	err := m.queue.wait(ctx, func() bool {
-		if m.leased+Footprint(sizes...) > limit || m.lanes+lanes > MaxLanes {
+		spare := limit - m.leased - Footprint(needs.Sizes...) - m.unusedBytes(needs.Caches)
+		if spare < 0 || m.lanes+needs.Lanes > MaxLanes {
 			return false
 		}
-		failed = lease.fill(sizes, limit-m.leased)
-		m.leased, m.lanes = m.leased+lease.Bytes, m.lanes+lanes
+		m.lanes += needs.Lanes
+		failed = lease.fill(needs, spare)
 		return true
 	})
 	if err != nil {
@@ -107,21 +119,31 @@ func (c *Context) Lease(ctx context.Context, sizes []array.Bytes, lanes int, lim
 	return lease, nil
 }
 
-// fill finds the buffers, keeping them and the idle ones within room.
-func (l *Lease) fill(sizes []array.Bytes, room array.Bytes) error {
+// fill finds the memory, and leaves no more than spare bytes wasted, idle or in caches that nobody uses.
+func (l *Lease) fill(needs Needs, spare array.Bytes) (err error) {
 	c := l.context
-	l.Buffers = make([]Buffer, len(sizes))
-	spare := room - Footprint(sizes...)
-	for i, size := range sizes {
-		if reused, ok := c.memory.reuse(size, spare); ok {
+	for _, cache := range needs.Caches {
+		l.Caches, l.Bytes = append(l.Caches, c.memory.use(cache)), l.Bytes+Footprint(cache.Size)
+	}
+	l.Buffers = make([]Buffer, len(needs.Sizes))
+	for i, size := range needs.Sizes {
+		if reused, ok := c.memory.reuse(size, max(spare-c.memory.cachedBytes, 0)); ok {
 			spare -= Footprint(reused.Size) - Footprint(size)
 			l.add(i, reused, size)
 		}
 	}
-	c.trim(spare)
-	for i, size := range sizes {
+	c.trim(max(spare-c.memory.cachedBytes, 0))
+	c.evict(spare)
+	for _, cached := range l.Caches {
+		if cached.Address == 0 {
+			if cached.Address, err = c.alloc(cached.Size); err != nil {
+				return err
+			}
+		}
+	}
+	for i, size := range needs.Sizes {
 		if size > 0 && l.Buffers[i].Size == 0 {
-			address, err := c.Alloc(size)
+			address, err := c.alloc(size)
 			if err != nil {
 				return err
 			}
@@ -131,10 +153,20 @@ func (l *Lease) fill(sizes []array.Bytes, room array.Bytes) error {
 	return nil
 }
 
+// alloc returns 0 with an error.
+func (c *Context) alloc(size array.Bytes) (driver.DevicePtr, error) {
+	address, err := c.Alloc(size)
+	if err != nil {
+		return 0, err
+	}
+	return address, nil
+}
+
 func (l *Lease) add(index int, whole Buffer, size array.Bytes) {
 	l.Buffers[index] = whole.Slice(0, size)
 	l.whole = append(l.whole, whole)
 	l.Bytes += Footprint(whole.Size)
+	l.context.memory.leased += Footprint(whole.Size)
 }
 
 // reuse takes the tightest idle buffer that wastes no more than its size again, nor more than spare.
@@ -169,18 +201,28 @@ func (l *Lease) Return() {
 	c := l.context
 	c.memory.queue.change(func() {
 		m := &c.memory
-		m.leased, m.lanes = m.leased-l.Bytes, m.lanes-l.lanes
-		m.idle, m.idleBytes = append(m.idle, l.whole...), m.idleBytes+l.Bytes
+		m.lanes -= l.lanes
+		for _, b := range l.whole {
+			m.idle, m.idleBytes, m.leased = append(m.idle, b), m.idleBytes+Footprint(b.Size), m.leased-Footprint(b.Size)
+		}
+		for _, cached := range l.Caches {
+			m.release(cached)
+		}
 	})
-	c.keepIdle(min(c.GPU.Memory/idleShare, idleMost))
+	c.tidy(func() { c.trim(min(c.GPU.Memory/idleShare, idleMost)) })
 }
 
-// FreeIdle gives back the buffers kept between calls.
-func (c *Context) FreeIdle() { c.keepIdle(0) }
+// FreeIdle gives back the buffers kept between calls, and the caches that no call is using.
+func (c *Context) FreeIdle() {
+	c.tidy(func() {
+		c.trim(0)
+		c.evict(0)
+	})
+}
 
-func (c *Context) keepIdle(keep array.Bytes) {
-	_ = c.Within(func() error { // failing that, they stay on the books for the next try
-		c.memory.queue.change(func() { c.trim(keep) })
+func (c *Context) tidy(free func()) {
+	_ = c.Within(func() error { // failing that, the memory stays on the books for the next try
+		c.memory.queue.change(free)
 		return nil
 	})
 }

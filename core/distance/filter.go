@@ -36,7 +36,7 @@ func packBytes(rows, columns int) array.Bytes {
 // pack fills a buffer with the filter's form of some dense rows, and then with padding.
 func (p problem) pack(l *pipeline.Lane, packs, rows device.Buffer, count int) error {
 	d := p.x.Cols
-	return l.Launch(pipeline.Grid{
+	return l.LaunchGrid(pipeline.Grid{
 		Module: nearestModule, Kernel: "nearest_pack_" + p.working.String(),
 		Blocks: int(packs.Size / packBytes(packSide, d)), Threads: packSide, BlockWork: terms(1, 1, d, true),
 		Args: []pipeline.Arg{
@@ -77,7 +77,7 @@ func (g *gpuParty[T]) packQueries() error {
 // filter lists the pairs in the next tiles that may be within reach.
 func (g *gpuParty[T]) filter(span int) error {
 	l, r := g.lane, g.route
-	err := l.Launch(pipeline.Grid{
+	err := l.LaunchGrid(pipeline.Grid{
 		Module: nearestModule, Kernel: "nearest_reach", Blocks: array.CeilDiv(g.rows, blockThreads), Threads: blockThreads, BlockWork: 1,
 		Args: []pipeline.Arg{
 			pipeline.Ptr(l.Own[ownBars]), pipeline.Int(g.rows),
@@ -89,7 +89,7 @@ func (g *gpuParty[T]) filter(span int) error {
 		return err
 	}
 	packs := g.plan.tileCols / packSide
-	return l.Launch(pipeline.Grid{
+	return l.LaunchGrid(pipeline.Grid{
 		Module: nearestModule, Kernel: "nearest_filter",
 		Blocks: array.CeilDiv(g.rows, packSide) * packs * span, Threads: blockThreads, BlockWork: terms(1, 1, g.x.Cols, true),
 		Args: append([]pipeline.Arg{
@@ -103,7 +103,7 @@ func (g *gpuParty[T]) filter(span int) error {
 // measure gives the filter's candidates their keys.
 func (g *gpuParty[T]) measure(count int) error {
 	l := g.lane
-	return l.Launch(pipeline.Grid{
+	return l.LaunchGrid(pipeline.Grid{
 		Module: nearestModule, Kernel: "nearest_measure_" + g.working.String(),
 		Blocks: array.CeilDiv(count, blockThreads), Threads: blockThreads, BlockWork: terms(1, 1, g.x.Cols, true),
 		Args: []pipeline.Arg{

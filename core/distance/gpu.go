@@ -79,9 +79,9 @@ func (p problem) sendResidents(exec *pipeline.Executor, plan gpuPlan) error {
 
 func (p problem) broadcast(exec *pipeline.Executor, shared int, set points) error {
 	if set.serveAs(p.working) {
-		return exec.BroadcastAnd("points", shared, set.Matrix, p.screen)
+		return exec.BroadcastAnd("points", pipeline.SharedAt(shared), set.Matrix, func(b array.Batch) { m, _ := b.Matrix(); p.screen(m) })
 	}
-	return exec.BroadcastMade("points", shared, p.working, set.Rows, set.Cols, set.read)
+	return exec.BroadcastMade("points", pipeline.SharedAt(shared), p.working, set.Rows, set.Cols, set.read)
 }
 
 // gpuSummer computes the distances of tiles on one lane.
@@ -125,7 +125,7 @@ func (s *gpuSummer) compute(t tile) error {
 	if s.formula == asSummed && !s.narrow {
 		return nil
 	}
-	return s.lane.Launch(pipeline.Grid{
+	return s.lane.LaunchGrid(pipeline.Grid{
 		Module: metricsModule, Kernel: "formula_" + s.working.String(),
 		Blocks: array.CeilDiv(t.rows*t.cols, blockThreads), Threads: blockThreads, BlockWork: 1,
 		Args: []pipeline.Arg{
@@ -223,7 +223,7 @@ func (s *gpuSummer) sum(t tile, p pass, part slab, sums device.Buffer) error {
 	case pairs.Total:
 		name, p.a = pairs.Absolute.String(), 1
 	}
-	err := l.Launch(pipeline.Grid{
+	err := l.LaunchGrid(pipeline.Grid{
 		Module: module, Kernel: name + "_" + kernel.name + "_" + s.working.String(),
 		Blocks:  array.CeilDiv(t.rows, kernel.rows) * array.CeilDiv(t.cols, kernel.cols) * runs,
 		Threads: blockThreads, BlockWork: terms(1, 1, min(part.columns, pairs.Run), true),
@@ -240,7 +240,7 @@ func (s *gpuSummer) sum(t tile, p pass, part slab, sums device.Buffer) error {
 	if p.term != pairs.Largest {
 		module, name = squaresModule, "distance"
 	}
-	return l.Launch(pipeline.Grid{
+	return l.LaunchGrid(pipeline.Grid{
 		Module: module, Kernel: name + "_fold_" + s.working.String(),
 		Blocks:  array.CeilDiv(t.rows*t.cols, blockThreads),
 		Threads: blockThreads, BlockWork: terms(1, 1, runs, true),

@@ -245,7 +245,7 @@ func (g *gpuParty[T]) sift(span int) error {
 		if err := g.summer.compute(t); err != nil {
 			return err
 		}
-		err := l.Launch(pipeline.Grid{
+		err := l.LaunchGrid(pipeline.Grid{
 			Module: nearestModule, Kernel: "nearest_sift_" + g.working.String(),
 			Blocks: array.CeilDiv(t.rows*t.cols, blockThreads*sifted), Threads: blockThreads, BlockWork: 1,
 			Args: append([]pipeline.Arg{

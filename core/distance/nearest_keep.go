@@ -27,7 +27,7 @@ func (g *gpuParty[T]) startKeeping() error {
 
 // keep launches a kernel that offers each query up to that many points.
 func (g *gpuParty[T]) keep(kernel string, points int, args ...pipeline.Arg) error {
-	return g.lane.Launch(pipeline.Grid{
+	return g.lane.LaunchGrid(pipeline.Grid{
 		Module: nearestModule, Kernel: kernel,
 		Blocks: array.CeilDiv(g.rows, keepThreads), Threads: keepThreads, BlockWork: float64(points),
 		Args: append([]pipeline.Arg{pipeline.Ptr(g.lane.Own[ownBars]), pipeline.Int(g.rows), pipeline.Int(g.k)}, args...),
@@ -44,7 +44,7 @@ func (g *gpuParty[T]) keepCandidates(count int) (int, error) {
 	own := g.lane.Own
 	leftOver := own[ownCount].From(array.Uint32.Size())
 	bins := []pipeline.Arg{pipeline.Ptr(own[ownFilled]), pipeline.Ptr(own[ownBins]), pipeline.Int(g.room)}
-	err := g.lane.Launch(pipeline.Grid{
+	err := g.lane.LaunchGrid(pipeline.Grid{
 		Module: nearestModule, Kernel: "nearest_bin",
 		Blocks: array.CeilDiv(count, blockThreads), Threads: blockThreads, BlockWork: 1,
 		Args: []pipeline.Arg{

@@ -41,6 +41,7 @@
        unsigned shared, CUstream on, void **args, void **extra),                                                  \
       (kernel, gx, gy, gz, bx, by, bz, shared, on, args, extra))                                                  \
     X(cuStreamCreate, (CUstream * stream, unsigned flags), (stream, flags))                                       \
+    X(cuStreamIsCapturing, (CUstream stream, CUstreamCaptureStatus * status), (stream, status))                   \
     X(cuStreamSynchronize, (CUstream stream), (stream))                                                           \
     X(cuStreamDestroy, (CUstream stream), (stream))                                                               \
     X(cuEventCreate, (CUevent * event, unsigned flags), (event, flags))                                           \

@@ -46,16 +46,19 @@ func (cudaDriver) Retain(card int) (Context, error) {
 	if context.primary, err = device.RetainPrimaryCtx(); err != nil {
 		return nil, check("cuDevicePrimaryCtxRetain", err)
 	}
-	// gorgonia lacks cuCtxGetId and hides the handle, which is its struct's only field.
-	handle := *(*C.CUcontext)(unsafe.Pointer(&context.primary))
 	var id C.ulonglong
-	if err := checkResult("cuCtxGetId", C.cuCtxGetId(handle, &id)); err != nil {
+	if err := checkResult("cuCtxGetId", C.cuCtxGetId(context.handle(), &id)); err != nil {
 		context.Release()
 		return nil, err
 	}
 	context.id = uint64(id)
 	return context, nil
 }
+
+// handle is the only field of gorgonia's struct, which hides it.
+func (c *cudaContext) handle() C.CUcontext { return *(*C.CUcontext)(unsafe.Pointer(&c.primary)) }
+
+func (c *cudaContext) Handle() uintptr { return uintptr(unsafe.Pointer(c.handle())) }
 
 func (c *cudaContext) ID() uint64 { return c.id }
 

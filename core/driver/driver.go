@@ -20,11 +20,13 @@ const (
 	StubLibrary        Result = 34
 	DeviceUnavailable  Result = 46
 	NoDevice           Result = 100
+	InvalidContext     Result = 201
 	InvalidImage       Result = 200
 	NoBinaryForGPU     Result = 209
 	InvalidPTX         Result = 218
 	UnsupportedPTX     Result = 222
 	InvalidSource      Result = 300
+	InvalidHandle      Result = 400
 	NotFound           Result = 500
 	LaunchTimeout      Result = 702
 	ContextDestroyed   Result = 709
@@ -58,6 +60,16 @@ type Driver interface {
 	Links(cards []Card) []Link
 	// Retain adds a reference to a card's primary context, creating that if need be. The host may share it.
 	Retain(card int) (Context, error)
+	// Locate returns the allocation of GPU memory that holds an address, and false if none does.
+	Locate(address DevicePtr) (Allocation, bool, error)
+}
+
+// Allocation is device or managed memory, whoever made it.
+type Allocation struct {
+	Card int
+	End  DevicePtr
+	// Context is the Handle of the only context whose kernels can reach it, or 0 if all can.
+	Context uintptr
 }
 
 // Card is what can be learnt of a GPU without a context.
@@ -80,11 +92,12 @@ type Link struct{ Generation, Width int }
 // DevicePtr is an address in GPU memory.
 type DevicePtr uint64
 
-// Context is a reference to a primary context. Apart from the first three, its methods and those of all that
+// Context is a reference to a primary context. Apart from the first five, its methods and those of all that
 // it makes must be called between Enter and Leave.
 type Context interface {
 	// ID changes when the host resets the device, which destroys everything made in the context.
 	ID() uint64
+	Handle() uintptr
 	Release()
 	// Enter ties the goroutine to its thread and makes the context current there; Leave undoes both.
 	Enter() error
@@ -105,6 +118,8 @@ type Context interface {
 	LoadLog(image string) string
 	NewStream() (Stream, error)
 	NewEvent(kind EventKind) (Event, error)
+	// RecordOn records an event in a stream of the host's, unless that is being captured into a graph.
+	RecordOn(stream uintptr, event Event) (capturing bool, err error)
 }
 
 // Module is a loaded kernel image.
@@ -116,14 +131,20 @@ type Module interface {
 
 // Kernel is a function of a Module.
 type Kernel interface {
-	// Launch queues a one-dimensional grid. Each argument fills the low bytes of its word.
-	Launch(on Stream, blocks, threads int, shared array.Bytes, args []uint64) error
+	// Launch queues a one-dimensional grid.
+	Launch(on Stream, blocks, threads int, shared array.Bytes, args Arguments) error
 	// LaunchUser is Launch for a kernel that may take more parameters than it is given: those read as zero.
 	LaunchUser(on Stream, blocks, threads int, shared array.Bytes, args []Value) error
 	// Limits returns the most threads in a block, and the shared memory that the kernel declares.
 	Limits() (threads int, shared array.Bytes, err error)
 	// ParameterSizes returns false where the driver is too old to tell.
 	ParameterSizes() (sizes []array.Bytes, known bool, err error)
+}
+
+// Arguments is those of a kernel, each at its start among the bytes.
+type Arguments struct {
+	Bytes  []byte
+	Starts []int32
 }
 
 // Value is a kernel parameter of up to 16 bytes, which fill it from the start.
@@ -138,6 +159,9 @@ type Rows struct {
 	Count        int
 	Width, Pitch array.Bytes
 }
+
+// Bytes returns the size of the runs, gaps aside.
+func (r Rows) Bytes() array.Bytes { return array.Bytes(r.Count) * r.Width }
 
 // Stream is a queue of work that does not wait for the host's default stream. The GPU side of a copy is dense.
 type Stream interface {

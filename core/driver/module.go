@@ -9,6 +9,13 @@ package driver
 
 enum { MOST_PARAMETERS = 4096, LARGEST_PARAMETER = 32768 };
 
+static CUresult launch(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared, CUstream on, char *bytes,
+                       const int32_t *starts, int count) {
+	void *parameters[count];
+	for (int i = 0; i < count; i++) parameters[i] = bytes + starts[i];
+	return cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, shared, on, parameters, NULL);
+}
+
 // The driver reads as many parameters as the kernel has, however many the caller meant to give.
 static CUresult launch_user(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared, CUstream on,
                                uint64_t *values, int count) {
@@ -55,21 +62,17 @@ func (m cudaModule) Kernel(name string) (Kernel, error) {
 	return cudaKernel{function}, check("cuModuleGetFunction", err)
 }
 
-func (k cudaKernel) Launch(on Stream, blocks, threads int, shared array.Bytes, args []uint64) error {
-	pointers := make([]unsafe.Pointer, len(args)) // gorgonia reads 8 bytes behind each
-	for i := range args {
-		pointers[i] = unsafe.Pointer(&args[i])
-	}
-	return check("cuLaunchKernel", k.function.Launch(blocks, 1, 1, threads, 1, 1, int(shared), on.(cudaStream).stream, pointers))
+func (k cudaKernel) Launch(on Stream, blocks, threads int, shared array.Bytes, args Arguments) error {
+	return checkResult("cuLaunchKernel", C.launch(k.handle(), C.uint(blocks), C.uint(threads), C.uint(shared),
+		on.(cudaStream).handle(), (*C.char)(unsafe.Pointer(&args.Bytes[0])), (*C.int32_t)(&args.Starts[0]), C.int(len(args.Starts))))
 }
 
 // handle is the only field of gorgonia's struct, which hides it.
 func (k cudaKernel) handle() C.CUfunction { return *(*C.CUfunction)(unsafe.Pointer(&k.function)) }
 
 func (k cudaKernel) LaunchUser(on Stream, blocks, threads int, shared array.Bytes, args []Value) error {
-	stream := C.CUstream(unsafe.Pointer(on.(cudaStream).stream.C()))
 	return checkResult("cuLaunchKernel", C.launch_user(k.handle(), C.uint(blocks), C.uint(threads), C.uint(shared),
-		stream, (*C.uint64_t)(unsafe.Pointer(&args[0])), C.int(len(args))))
+		on.(cudaStream).handle(), (*C.uint64_t)(unsafe.Pointer(&args[0])), C.int(len(args))))
 }
 
 func (k cudaKernel) Limits() (int, array.Bytes, error) {

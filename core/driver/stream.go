@@ -19,6 +19,8 @@ type (
 	cudaEvent  struct{ event cu.Event }
 )
 
+func (s cudaStream) handle() C.CUstream { return C.CUstream(unsafe.Pointer(s.stream.C())) }
+
 func (s cudaStream) Upload(to DevicePtr, from Rows) error {
 	if from.Count == 1 {
 		return check("cuMemcpyHtoDAsync", cu.MemcpyHtoDAsync(cu.DevicePtr(to), from.Base, int64(from.Width), s.stream))
@@ -42,7 +44,7 @@ func (s cudaStream) Download(to Rows, from DevicePtr) error {
 // copyRows goes round gorgonia, whose Memcpy2DAsync panics unless both ends are CUDA arrays.
 func (s cudaStream) copyRows(rows Rows, ends C.CUDA_MEMCPY2D) error {
 	ends.Height, ends.WidthInBytes = C.size_t(rows.Count), C.size_t(rows.Width)
-	return checkResult("cuMemcpy2DAsync", C.cuMemcpy2DAsync(&ends, C.CUstream(unsafe.Pointer(s.stream.C()))))
+	return checkResult("cuMemcpy2DAsync", C.cuMemcpy2DAsync(&ends, s.handle()))
 }
 
 func (s cudaStream) Fill(to DevicePtr, value byte, size array.Bytes) error {

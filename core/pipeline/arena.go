@@ -13,9 +13,8 @@ type Arena struct {
 }
 
 // Allocate returns values of a type that holds no pointers.
-func Allocate[T any](l *Arena, count int) ([]T, error) {
-	var value T
-	m, err := l.Matrix(array.Uint8, count, int(unsafe.Sizeof(value)))
+func Allocate[T any](a *Arena, count int) ([]T, error) {
+	m, err := a.Matrix(array.Uint8, count, int(array.SizeOf[T]()))
 	if err != nil {
 		return nil, err
 	}
@@ -23,19 +22,19 @@ func Allocate[T any](l *Arena, count int) ([]T, error) {
 }
 
 // Matrix returns a dense matrix.
-func (l *Arena) Matrix(dtype array.DType, rows, cols int) (array.Matrix, error) {
-	scratch, err := l.Call.Scratch(dtype.Bytes(rows * cols))
+func (a *Arena) Matrix(dtype array.DType, rows, cols int) (array.Matrix, error) {
+	scratch, err := a.Call.Scratch(dtype.Bytes(rows * cols))
 	if err != nil {
 		return array.Matrix{}, err
 	}
-	l.taken = append(l.taken, scratch)
+	a.taken = append(a.taken, scratch)
 	return array.Dense(scratch.Base, dtype, rows, cols), nil
 }
 
-// Release ends all the loans.
-func (l *Arena) Release() {
-	for _, scratch := range l.taken {
+// Release gives it all back.
+func (a *Arena) Release() {
+	for _, scratch := range a.taken {
 		scratch.Release()
 	}
-	l.taken = nil
+	a.taken = nil
 }

@@ -14,6 +14,9 @@ func checkArrays(job Job) error {
 		if err := array.CheckOutput(out, append(job.Outputs[:i:i], job.Inputs...)...); err != nil {
 			return err
 		}
+		if out.OnGPU() {
+			continue
+		}
 		if err := host.CheckMapped(out); err != nil {
 			return err
 		}
@@ -22,6 +25,9 @@ func checkArrays(job Job) error {
 		}
 	}
 	for _, in := range job.Inputs {
+		if in.OnGPU() {
+			continue
+		}
 		if err := host.CheckMapped(in); err != nil {
 			return err
 		}

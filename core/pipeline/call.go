@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"cuferry/core/array"
 )
@@ -14,6 +15,7 @@ type Report struct {
 	Replanned, Moved             bool
 	Chunks, Launches, ItemsDone  int
 	PeakGPUBytes, PeakHostBytes  array.Bytes
+	BytesToGPU, BytesFromGPU     array.Bytes
 	LongestLaunch, KernelSeconds float64
 	TotalSeconds                 float64
 }
@@ -24,6 +26,12 @@ type Call struct {
 	options Options
 	cancel  context.CancelCauseFunc
 	caller  caller
+	// residence is nil if all arrays are in host memory.
+	residence *residence
+	// Memory lasts until the call ends. It is for Inspect, and for one goroutine at a time.
+	Memory Arena
+
+	toGPU, fromGPU atomic.Int64
 
 	mu          sync.Mutex
 	report      Report

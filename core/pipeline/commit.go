@@ -35,3 +35,18 @@ func (c *Call) Commit(overwrites ...Overwrite) error {
 	}
 	return nil
 }
+
+// CommitOnGPU is Commit for resident arrays, whose copies queue makes. Failures that pass are tried again, so it must do
+// no harm to repeat them. One that lasts loses the GPU, and its arrays with it.
+func (c *Executor) CommitOnGPU(queue func(l *Lane) error) (err error) {
+	if err := c.Stopped(); err != nil {
+		return err
+	}
+	c.ctx = context.WithoutCancel(c.ctx)
+	for range passingFailures {
+		if err = c.Each("writing the result in place", 1, func(l *Lane, _ int) error { return queue(l) }); err == nil {
+			break
+		}
+	}
+	return err
+}

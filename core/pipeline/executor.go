@@ -3,7 +3,6 @@ package pipeline
 import (
 	"sync/atomic"
 
-	"cuferry/core/array"
 	"cuferry/core/device"
 )
 
@@ -29,38 +28,6 @@ func (c *Executor) Each(name string, count int, compute func(l *Lane, chunk int)
 // EachOnEveryGPU is Each, but every GPU computes all the chunks.
 func (c *Executor) EachOnEveryGPU(name string, count int, compute func(l *Lane, chunk int) error) error {
 	return c.phase(name, count, c.perGPU, compute)
-}
-
-// Broadcast fills a shared buffer of every GPU with a dense row-major copy of a matrix, using all lanes.
-func (c *Executor) Broadcast(name string, shared int, from array.Matrix) error {
-	return c.BroadcastAnd(name, shared, from, func(array.Matrix) {})
-}
-
-// BroadcastAnd is Broadcast, and shows each piece once to look, while it crosses the bus.
-func (c *Executor) BroadcastAnd(name string, shared int, from array.Matrix, look func(piece array.Matrix)) error {
-	pieces := from.Cut(slotBytes)
-	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
-		piece, offset := pieces.At(chunk)
-		err := l.Upload(l.Shared[shared].From(offset), piece)
-		if err == nil && l.context == c.perGPU[0][0].context {
-			look(piece)
-		}
-		return err
-	})
-}
-
-// BroadcastMade is Broadcast for a matrix that is made on the way, as in Lane.Send.
-func (c *Executor) BroadcastMade(name string, shared int, dtype array.DType, rows, cols int,
-	fill func(row, col int, piece array.Matrix),
-) error {
-	pieces := shapeOf(dtype, rows, cols).Cut(slotBytes)
-	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
-		piece, offset := pieces.At(chunk)
-		top, left := pieces.Corner(chunk)
-		return l.Send(l.Shared[shared].From(offset), dtype, piece.Rows, piece.Cols, func(row, col int, to array.Matrix) {
-			fill(top+row, left+col, to)
-		})
-	})
 }
 
 // phase has each group of lanes share out the chunks among themselves.

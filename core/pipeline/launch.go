@@ -2,44 +2,11 @@ package pipeline
 
 import (
 	"math"
-	"slices"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
+	"cuferry/kernels/cuda"
 )
-
-// Grid is a kernel's work as blocks that may be launched in any number of consecutive groups. The kernel's
-// first parameter is `long long first`, and a block's number is first + blockIdx.x.
-type Grid struct {
-	Module device.Module
-	Kernel string
-
-	Blocks  int
-	Threads int
-	Shared  array.Bytes // dynamic shared memory, up to 48 KiB
-	// BlockWork is proportional to the time of the slowest block, in a unit that is the same whenever this
-	// kernel is launched. No block may take long: it is the smallest thing that can be launched.
-	BlockWork float64
-	// Args are the parameters after the first.
-	Args []Arg
-}
-
-// Arg is a kernel parameter of up to 8 bytes.
-type Arg = uint64
-
-// Ptr passes the start of a buffer; an empty Buffer is a null pointer.
-func Ptr(b device.Buffer) Arg { return Arg(b.Address) }
-
-// Int passes an int or a long long.
-func Int(n int) Arg { return Arg(n) }
-
-// Bool passes an int that is 0 or 1.
-func Bool(b bool) Arg {
-	if b {
-		return 1
-	}
-	return 0
-}
 
 // launch is one that is queued between its two timing events.
 type launch struct {
@@ -48,28 +15,35 @@ type launch struct {
 	learn  func(seconds float64)
 }
 
-// Launch queues a grid, in as many launches as the launch budget requires.
-func (l *Lane) Launch(grid Grid) error {
-	kernel, err := l.context.Kernel(l.ctx, grid.Module, grid.Kernel)
+// Launch queues that many blocks of a kernel, in as many launches as the launch budget requires. A block's number is the
+// kernel's first parameter plus blockIdx.x.
+//
+// blockWork is proportional to the time of the slowest block, in a unit that is the same whenever this kernel is
+// launched. No block may take long: it is the smallest thing that can be launched.
+func (l *Lane) Launch(k cuda.Kernel, blocks int, blockWork float64) error {
+	if blocks == 0 {
+		return nil
+	}
+	entry := cuda.EntryOf(k)
+	kernel, err := l.context.Kernel(l.ctx, entry.Module, entry.Name)
 	if err != nil {
 		return err
 	}
 	wave, budget := l.GPU().Multiprocessors, l.call.options.LaunchBudget
-	pace := kernel.Paces.Of(grid.BlockWork)
-	args := slices.Concat([]Arg{0}, grid.Args)
-	for first := 0; first < grid.Blocks; {
+	pace := kernel.Paces.Of(blockWork)
+	for first := 0; first < blocks; {
 		var waves int
-		wanted := min(array.CeilDiv(grid.Blocks-first, wave), math.MaxInt32/wave)
-		ticket := &device.Ticket{Step: l.step, Kernel: grid.Kernel, Budget: budget, Size: func() (seconds float64) {
-			waves, seconds = pace.Size(grid.BlockWork, wanted, budget)
+		wanted := min(array.CeilDiv(blocks-first, wave), math.MaxInt32/wave)
+		ticket := &device.Ticket{Step: l.step, Kernel: entry.Name, Budget: budget, Size: func() (seconds float64) {
+			waves, seconds = pace.Size(blockWork, wanted, budget)
 			return seconds
 		}}
-		learn := func(seconds float64) { pace.Observe(float64(waves)*grid.BlockWork, seconds, budget) }
+		learn := func(seconds float64) { pace.Observe(float64(waves)*blockWork, seconds, budget) }
 		err := l.enqueue(ticket, learn, func() error {
-			blocks := min(waves*wave, grid.Blocks-first)
-			args[0] = Int(first)
-			first += blocks
-			return kernel.Launch(l.channel.stream, blocks, grid.Threads, grid.Shared, args)
+			some := min(waves*wave, blocks-first)
+			entry.SetFirstBlock(first)
+			first += some
+			return kernel.Launch(l.channel.stream, some, entry.Threads, 0, entry.Arguments)
 		})
 		if err != nil {
 			return err

@@ -25,6 +25,7 @@ type Options struct {
 	Threads      int
 	LaunchBudget float64 // seconds
 	TimeLimit    float64 // seconds
+	Stream       uintptr // the caller's
 	// Progress returns true to cancel.
 	Progress func(fraction float64) bool
 	// DeliverSignals, if set, lets the host's pending signals arrive on the calling thread, as Progress does too.

@@ -2,10 +2,10 @@ package pipeline
 
 import (
 	"context"
-	"sync"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
+	"cuferry/core/handle"
 	"cuferry/core/host"
 	"cuferry/core/status"
 )
@@ -42,9 +42,6 @@ func (b *pinnedBlock) free() {
 	b.Unmap()
 }
 
-// callersBlocks maps the address of each block of AllocPinned to its *pinnedBlock.
-var callersBlocks sync.Map
-
 // AllocPinned is cuferry_alloc_pinned.
 func AllocPinned(size array.Bytes) (address uintptr, err error) {
 	block, err := mapForPinning(max(size, 1))
@@ -61,7 +58,7 @@ func AllocPinned(size array.Bytes) (address uintptr, err error) {
 			}
 		}
 	}
-	callersBlocks.Store(uintptr(block.Base), &block)
+	handle.NewAt(handle.Handle(block.Base), &block)
 	return uintptr(block.Base), nil
 }
 
@@ -81,26 +78,25 @@ func openBest() *device.Context {
 
 // FreePinned is cuferry_free_pinned.
 func FreePinned(address uintptr) error {
-	if address == 0 {
-		return nil
-	}
-	found, ok := callersBlocks.LoadAndDelete(address)
-	if !ok {
+	if address != 0 && !handle.Destroy[*pinnedBlock](handle.Handle(address)) {
 		return status.Errorf(status.BadArgument, "%#x is not from cuferry_alloc_pinned, or was freed before.", address)
 	}
-	block := found.(*pinnedBlock)
-	if block.pinnedIn == nil {
-		block.Unmap()
-		return nil
-	}
-	current, err := block.pinnedIn.GPU.Open(context.Background())
-	switch {
-	case err == nil && current != block.pinnedIn: // the host reset the device, which ended the pinning
-		block.Unmap()
-	case err != nil || current.Within(func() error { block.free(); return nil }) != nil:
-		block.Discard()
-	}
 	return nil
+}
+
+// Close frees a block of AllocPinned.
+func (b *pinnedBlock) Close() {
+	if b.pinnedIn == nil {
+		b.Unmap()
+		return
+	}
+	current, err := b.pinnedIn.GPU.Open(context.Background())
+	switch {
+	case err == nil && current != b.pinnedIn: // the host reset the device, which ended the pinning
+		b.Unmap()
+	case err != nil || current.Within(func() error { b.free(); return nil }) != nil:
+		b.Discard()
+	}
 }
 
 // ReleasePools is cuferry_release_pools.

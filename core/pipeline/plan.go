@@ -7,6 +7,7 @@ import (
 	"cuferry/core/array"
 	"cuferry/core/device"
 	"cuferry/core/status"
+	"cuferry/kernels/cuda"
 )
 
 // Limits is what a plan may use on each GPU.
@@ -19,6 +20,28 @@ type Limits struct {
 	ComputeBound bool
 	// Pinned says that the job has large arrays and all are page-locked, so that lanes have little to copy.
 	Pinned bool
+	// Resident says that all the job's large arrays are in GPU memory, so that the bus has nothing to hide behind kernels.
+	Resident bool
+	Features
+}
+
+// Features is what the kernels can count on, on each of the GPUs.
+type Features struct {
+	Multiprocessors int
+	// Float64Ratio is how many times slower float64 is than float32.
+	Float64Ratio int
+	// HalfMMA and BitMMA say that the tensor cores' instructions in mma.cuh work.
+	HalfMMA, BitMMA bool
+}
+
+func featuresOf(gpus []*device.GPU) Features {
+	f, target := Features{Multiprocessors: math.MaxInt}, math.MaxInt
+	for _, g := range gpus {
+		f.Multiprocessors, f.Float64Ratio = min(f.Multiprocessors, g.Multiprocessors), max(f.Float64Ratio, g.Float64Ratio)
+		target = min(target, cuda.Target(g.Major, g.Minor))
+	}
+	f.HalfMMA, f.BitMMA = target >= 75, target >= 80
+	return f
 }
 
 // Plan is how a job runs on the GPUs. Each gets the same buffers, all before any work starts.
@@ -28,11 +51,18 @@ type Plan struct {
 	Shared, PerLane []array.Bytes
 	Lanes           int
 	Run             func(*Executor) error
+
+	caches []*device.Cache
+	relay  Buffer
 }
 
 // Bytes returns what the plan takes from each GPU.
 func (p Plan) Bytes() array.Bytes {
-	return device.Footprint(p.Shared...) + array.Bytes(p.Lanes)*device.Footprint(p.PerLane...)
+	bytes := device.Footprint(p.Shared...) + array.Bytes(p.Lanes)*device.Footprint(p.PerLane...)
+	for _, cache := range p.caches {
+		bytes += device.Footprint(cache.Size)
+	}
+	return bytes
 }
 
 // RoomyBuffer is what a lane's buffer shrinks to before lanes are given up.
@@ -55,8 +85,21 @@ func (l Limits) Shrink(size array.Bytes, try func(lanes int, size array.Bytes) P
 	}
 }
 
-func (p Plan) sizes() []array.Bytes {
-	return slices.Concat(p.Shared, slices.Repeat(p.PerLane, p.Lanes))
+func (p Plan) needs() device.Needs {
+	return device.Needs{Sizes: slices.Concat(p.Shared, slices.Repeat(p.PerLane, p.Lanes)), Caches: p.caches, Lanes: p.Lanes}
+}
+
+// plan returns the job's plan, to which it adds a relay for each lane if there are resident arrays.
+func (c *Call) plan(job Job, limits Limits) Plan {
+	if !c.Resident() {
+		return job.GPU(limits)
+	}
+	const share, word = 32, 16
+	relay := min(max(limits.Memory/share/array.Bytes(limits.Lanes)/word, 1)*word, RoomyBuffer)
+	limits.Memory -= relay * array.Bytes(limits.Lanes)
+	plan := job.GPU(limits)
+	plan.relay = plan.AddPerLane(relay)
+	return plan
 }
 
 // onGPUs plans and runs the job, and after each failed allocation plans again for half the memory.
@@ -70,7 +113,7 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 	if err != nil {
 		return err
 	}
-	plan := job.GPU(limits)
+	plan := c.plan(job, limits)
 	if plan.Bytes() > limits.Memory {
 		return status.Errorf(status.OutOfGPUMemory, "the smallest pieces of this job need %v on %v, and %v is allowed "+
 			"or free. Raise memory_limit, free memory there, or choose another device.", plan.Bytes(), gpus[0], limits.Memory)
@@ -81,7 +124,7 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 			return err
 		}
 		limits.Memory = plan.Bytes() / 2
-		smaller := job.GPU(limits)
+		smaller := c.plan(job, limits)
 		if smaller.Bytes() >= plan.Bytes() {
 			return err
 		}
@@ -93,7 +136,11 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 // open readies the GPUs and finds the limits that all of them can meet.
 func (c *Call) open(gpus []*device.GPU, job Job, lanes int) ([]*device.Context, Limits, error) {
 	cost := job.Cost
-	limits := Limits{Memory: math.MaxInt64, Lanes: lanes, GPUs: len(gpus)}
+	limits := Limits{Memory: math.MaxInt64, Lanes: lanes, GPUs: len(gpus), Features: featuresOf(gpus)}
+	limits.Resident = c.Resident() && !slices.ContainsFunc(slices.Concat(job.Inputs, job.Outputs), isLargeOnHost)
+	if limits.Resident {
+		limits.Lanes = min(lanes, residentLanes)
+	}
 	contexts := make([]*device.Context, len(gpus))
 	for i, g := range gpus {
 		context, err := g.Open(c.ctx)
@@ -116,12 +163,17 @@ func (c *Call) open(gpus []*device.GPU, job Job, lanes int) ([]*device.Context, 
 	return contexts, limits, nil
 }
 
+// residentLanes are enough to hide each other's waits.
+const residentLanes = 4
+
+func isLargeOnHost(v array.View) bool { return !v.OnGPU() && v.Bytes() > slotBytes }
+
 func allPinned(context *device.Context, job Job) (pinned bool, err error) {
 	for _, v := range slices.Concat(job.Inputs, job.Outputs) {
-		if v.Bytes() <= slotBytes {
+		if !isLargeOnHost(v) {
 			continue
 		}
-		if m := v.Matrix(); len(v.Shape) > 2 || !m.RowsContiguous() {
+		if len(v.Shape) > 2 || !v.Matrix().RowsContiguous() {
 			return false, nil
 		}
 		if pinned, err = context.IsPinned(v.Extent()); !pinned || err != nil {
@@ -136,7 +188,7 @@ func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes)
 	for _, context := range contexts {
 		var lease *device.Lease
 		err := context.Within(func() (err error) {
-			lease, err = context.Lease(c.ctx, plan.sizes(), plan.Lanes, limit)
+			lease, err = context.Lease(c.ctx, plan.needs(), limit)
 			return err
 		})
 		if err != nil {
@@ -148,7 +200,7 @@ func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes)
 		own := make([]*Lane, plan.Lanes)
 		for i := range own {
 			buffers := lease.Buffers[len(plan.Shared)+i*len(plan.PerLane):][:len(plan.PerLane)]
-			own[i] = &Lane{Shared: lease.Buffers[:len(plan.Shared)], Own: buffers, call: c, context: context}
+			own[i] = &Lane{Shared: lease.Buffers[:len(plan.Shared)], Own: buffers, caches: lease.Caches, relay: plan.relay, call: c, context: context}
 			defer own[i].dismiss()
 		}
 		exec.perGPU = append(exec.perGPU, own)

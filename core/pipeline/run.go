@@ -18,6 +18,7 @@ import (
 // after an attempt that failed half way.
 type Job struct {
 	// Inputs and Outputs are checked for unmapped memory, and the outputs for overlap and room, before any work.
+	// If any is in GPU memory, the job runs on that GPU alone, and the host must not touch that array.
 	Inputs, Outputs []array.View
 	Cost            device.Cost
 	// Inspect, if set, reads in the inputs what their shapes cannot tell, and returns the job to do in place of this
@@ -33,11 +34,15 @@ type Job struct {
 	Final func(error) bool
 }
 
+func (j Job) isFinal(err error) bool { return j.Final != nil && j.Final(err) }
+
 // Run does a job on the device that the options choose.
 func Run(job Job, options Options) (Report, error) {
 	start := host.Clock()
 	call := &Call{options: options}
+	call.Memory.Call = call
 	err := explainFault(call.run(job, start), job)
+	call.report.BytesToGPU, call.report.BytesFromGPU = array.Bytes(call.toGPU.Load()), array.Bytes(call.fromGPU.Load())
 	call.report.TotalSeconds = (host.Clock() - start).Seconds()
 	return call.report, err
 }
@@ -62,8 +67,15 @@ func (c *Call) run(job Job, start time.Duration) error {
 	if c.tell(0) {
 		return errCancelled
 	}
+	defer c.Memory.Release()
+	defer func() { c.residence.release() }()
+	if err := c.findResidence(job); err != nil {
+		return err
+	}
 	for _, out := range job.Outputs {
-		host.AdviseHugePages(out)
+		if !out.OnGPU() {
+			host.AdviseHugePages(out)
+		}
 	}
 	err := c.supervise(c.isBrief(job), func() error { return c.dispatch(job) })
 	if err == nil {
@@ -76,7 +88,7 @@ func (c *Call) run(job Job, start time.Duration) error {
 // may as well work too. For so short a job, choosing never starts CUDA.
 func (c *Call) isBrief(job Job) bool {
 	request := c.options.Device
-	if job.Cost.OnCPU(c.options.Threads) > progressInterval.Seconds()/10 || (!request.IsAuto() && !request.IsCPU()) {
+	if c.Resident() || job.Cost.OnCPU(c.options.Threads) > progressInterval.Seconds()/10 || (!request.IsAuto() && !request.IsCPU()) {
 		return false
 	}
 	choices, err := request.Choose(c.ctx, job.Cost, c.options.Threads)
@@ -86,6 +98,9 @@ func (c *Call) isBrief(job Job) bool {
 // dispatch tries each place that the device option allows, until one does the job.
 func (c *Call) dispatch(job Job) error {
 	err := stopped(c.ctx)
+	if err == nil {
+		err = c.awaitStreams()
+	}
 	if err == nil && job.Inspect != nil {
 		job, err = job.Inspect(c)
 	}

@@ -49,7 +49,7 @@ func (c *Executor) WhileTouching(matrices []array.Matrix, phases func() error) e
 	return phases()
 }
 
-// pages is matrices cut into pieces of a huge page each.
+// pages is matrices cut into pieces of a huge page each. Those on a GPU are left out.
 type pages struct {
 	cuts  []array.Pieces
 	count int
@@ -58,6 +58,9 @@ type pages struct {
 
 func pagesOf(matrices []array.Matrix) (p pages) {
 	for _, m := range matrices {
+		if m.OnGPU() {
+			continue
+		}
 		cut := m.Cut(hugePage)
 		p.cuts, p.count, p.bytes = append(p.cuts, cut), p.count+cut.Count, p.bytes+m.Bytes()
 	}

@@ -10,28 +10,45 @@ import (
 // the caller's pinned memory.
 const directLeast, directRowLeast = 64 * array.KiB, 256
 
-// Upload queues a dense row-major copy of a matrix to the start of a buffer. The matrix must not change until
-// the lane has waited.
-func (l *Lane) Upload(to device.Buffer, from array.Matrix) error {
-	to = to.Slice(0, from.Bytes())
-	rows, direct, err := l.direct(from)
-	if err != nil {
-		return err
+// Input returns a dense row-major form of some elements in GPU memory: the elements themselves if they are InPlace,
+// and otherwise the start of spare, to which it queues an Upload.
+func (l *Lane) Input(from array.Rectangle, spare device.Buffer) (device.Buffer, error) {
+	dense := l.Output(from, spare)
+	return dense, l.Upload(dense, from)
+}
+
+// Output returns where kernels should write some elements, dense and row-major: the elements themselves if they are
+// InPlace, and otherwise the start of spare. Download from there must follow, and does nothing in the first case.
+func (l *Lane) Output(to array.Rectangle, spare device.Buffer) device.Buffer {
+	b := to.Batch()
+	if InPlace(b) {
+		return Address(b)
 	}
-	if direct {
-		l.queued = true
-		return l.channel.stream.Upload(to.Address, rows)
+	return spare.Slice(0, b.Bytes())
+}
+
+// Upload queues a dense row-major copy of some elements, in either kind of memory, to the start of a buffer. They must
+// not change until the lane has waited.
+func (l *Lane) Upload(to device.Buffer, elements array.Rectangle) error {
+	from := elements.Batch()
+	if from.OnGPU() {
+		return l.copyOnGPU(l.Dense(to, from.DType, from.Rows, from.Cols).Batch(), from)
+	}
+	switch rows, direct, err := l.direct(from); {
+	case err != nil:
+		return err
+	case direct:
+		return l.up(to, rows)
 	}
 	return l.Send(to, from.DType, from.Rows, from.Cols, func(row, col int, piece array.Matrix) {
-		array.Stream(piece, from.Block(row, col, piece.Rows, piece.Cols))
+		array.Pair(piece.Batch(), from.Block(row, col, piece.Rows, piece.Cols), array.Stream)
 	})
 }
 
 // Send is Upload for data that is made on the way. It has fill write a dense rows x cols matrix, piece by piece, into
 // the staging memory.
 func (l *Lane) Send(to device.Buffer, dtype array.DType, rows, cols int, fill func(row, col int, piece array.Matrix)) error {
-	l.queued = true
-	pieces := shapeOf(dtype, rows, cols).Cut(slotBytes)
+	pieces := array.Shape(dtype, rows, cols).Cut(slotBytes)
 	for i := range pieces.Count {
 		if err := l.Stopped(); err != nil {
 			return err
@@ -43,7 +60,7 @@ func (l *Lane) Send(to device.Buffer, dtype array.DType, rows, cols int, fill fu
 		}
 		row, col := pieces.Corner(i)
 		fill(row, col, slot.holding(piece))
-		if err := l.channel.stream.Upload(to.Slice(offset, piece.Bytes()).Address, slot.rows(piece)); err != nil {
+		if err := l.up(to.From(offset), slot.rows(piece)); err != nil {
 			return err
 		}
 		if err := l.mark(slot); err != nil {
@@ -53,67 +70,99 @@ func (l *Lane) Send(to device.Buffer, dtype array.DType, rows, cols int, fill fu
 	return nil
 }
 
-// shapeOf returns a matrix without memory or strides, which is only a shape to cut.
-func shapeOf(dtype array.DType, rows, cols int) array.Matrix {
-	return array.Matrix{DType: dtype, Rows: rows, Cols: cols}
-}
-
-// Download fills a matrix from its dense row-major copy at the start of a buffer, and returns when the data
-// has arrived. While one piece is copied out of the staging memory, the next crosses the bus.
-// After a failure the matrix may hold anything.
-func (l *Lane) Download(to array.Matrix, from device.Buffer) error {
-	from = from.Slice(0, to.Bytes())
-	rows, direct, err := l.direct(to)
-	if err != nil || to.Bytes() == 0 {
-		return err
+// Download fills some elements, in either kind of memory, from their dense row-major copy at the start of a buffer. In
+// host memory they have arrived when it returns; on the GPU the copy is only queued. After a failure they may hold
+// anything.
+func (l *Lane) Download(elements array.Rectangle, from device.Buffer) error {
+	to := elements.Batch()
+	if to.OnGPU() {
+		return l.copyOnGPU(to, l.Dense(from, to.DType, to.Rows, to.Cols).Batch())
 	}
-	l.queued = true
-	if direct {
-		if err := l.channel.stream.Download(rows, from.Address); err != nil {
+	switch rows, direct, err := l.direct(to); {
+	case err != nil:
+		return err
+	case direct:
+		if err := l.down(rows, from); err != nil {
 			return err
 		}
 		return l.Wait()
 	}
-	pieces, slots := to.Cut(slotBytes), &l.channel.slots
-	for fetched, copied := 0, 0; copied < pieces.Count; copied++ {
-		for ; fetched < min(copied+len(slots), pieces.Count); fetched++ {
+	return l.receive(from, array.Shape(to.DType, to.Rows, to.Cols), to, func(row, col int, piece array.Matrix) error {
+		array.Pair(to.Block(row, col, piece.Rows, piece.Cols), piece.Batch(), array.Stream)
+		return nil
+	})
+}
+
+// Receive is Download for data that has no place as a rectangle. It hands take a dense rows x cols matrix from the
+// start of a buffer, piece by piece and in order, where each lies in the staging memory. take may change a piece.
+func (l *Lane) Receive(from device.Buffer, dtype array.DType, rows, cols int,
+	take func(row, col int, piece array.Matrix) error,
+) error {
+	return l.receive(from, array.Shape(dtype, rows, cols), array.Batch{}, take)
+}
+
+// ReceiveAll is Receive for that many values of a type, such as a struct that kernels share. take also gets the index
+// of the first of those that it is handed.
+func ReceiveAll[T any](l *Lane, from device.Buffer, count int, take func(first int, values []T) error) error {
+	return l.Receive(from, array.Uint8, count, int(array.SizeOf[T]()), func(first, _ int, piece array.Matrix) error {
+		piece.Cols = piece.Rows
+		return take(first, array.RowOf[T](piece, 0))
+	})
+}
+
+// ReceiveOne returns the value at the start of a buffer.
+func ReceiveOne[T any](l *Lane, from device.Buffer) (value T, err error) {
+	err = ReceiveAll(l, from, 1, func(_ int, values []T) error { value = values[0]; return nil })
+	return value, err
+}
+
+// receive has the next piece cross the bus while one is taken. Until the first arrives, it has the system supply the
+// pages of fresh: for a new array that is most of the host's work, and it needs no data.
+func (l *Lane) receive(from device.Buffer, shape array.Matrix, fresh array.Batch, take func(row, col int, piece array.Matrix) error) error {
+	pieces, slots := shape.Cut(slotBytes), &l.channel.slots
+	for fetched, taken := 0, 0; taken < pieces.Count; taken++ {
+		for ; fetched < min(taken+len(slots), pieces.Count); fetched++ {
 			piece, offset := pieces.At(fetched)
 			slot := &slots[fetched%len(slots)]
-			if err := l.channel.stream.Download(slot.rows(piece), from.From(offset).Address); err != nil {
+			if err := l.down(slot.rows(piece), from.From(offset)); err != nil {
 				return err
 			}
 			if err := l.mark(slot); err != nil {
 				return err
 			}
 		}
-		slot := &slots[copied%len(slots)]
-		if copied == 0 {
-			if err := l.touchWhileWaiting(slot, pieces); err != nil {
+		slot := &slots[taken%len(slots)]
+		if taken == 0 {
+			if err := touchUntil(slot.event, fresh); err != nil {
 				return err
 			}
 		}
 		if err := l.await(slot); err != nil {
 			return err
 		}
+		if taken == pieces.Count-1 {
+			l.idle()
+		}
 		if err := l.Stopped(); err != nil {
 			return err
 		}
-		piece, _ := pieces.At(copied)
-		array.Stream(piece, slot.holding(piece))
+		piece, _ := pieces.At(taken)
+		row, col := pieces.Corner(taken)
+		if err := take(row, col, slot.holding(piece)); err != nil {
+			return err
+		}
 	}
-	l.idle()
 	return nil
 }
 
-// touchWhileWaiting has the system supply the pages of a download until its first piece arrives. For a fresh
-// array that is most of the host's work, and it needs no data.
-func (l *Lane) touchWhileWaiting(first *slot, pieces array.Pieces) error {
-	for i := range pieces.Count {
-		if arrived, err := first.event.Happened(); arrived || err != nil {
+func touchUntil(event driver.Event, pages array.Batch) error {
+	for _, piece := range pages.Cut(slotBytes) {
+		if arrived, err := event.Happened(); arrived || err != nil {
 			return err
 		}
-		piece, _ := pieces.At(i)
-		piece.Touch()
+		for _, m := range piece.Matrices() {
+			m.Touch()
+		}
 	}
 	return nil
 }
@@ -124,11 +173,25 @@ func (l *Lane) Fill(to device.Buffer, value byte) error {
 	return l.channel.stream.Fill(to.Address, value, to.Size)
 }
 
-// direct reports whether the GPU can reach a matrix where it lies, and describes it for that.
-func (l *Lane) direct(m array.Matrix) (rows driver.Rows, ok bool, err error) {
+// up and down queue one crossing of the bus, from or to the start of a buffer.
+func (l *Lane) up(to device.Buffer, from driver.Rows) error {
+	to, l.queued = to.Slice(0, from.Bytes()), true
+	l.call.toGPU.Add(int64(to.Size))
+	return l.channel.stream.Upload(to.Address, from)
+}
+
+func (l *Lane) down(to driver.Rows, from device.Buffer) error {
+	from, l.queued = from.Slice(0, to.Bytes()), true
+	l.call.fromGPU.Add(int64(from.Size))
+	return l.channel.stream.Download(to, from.Address)
+}
+
+// direct reports whether the GPU can reach some host memory where it lies, and describes it for that.
+func (l *Lane) direct(b array.Batch) (rows driver.Rows, ok bool, err error) {
+	m, even := b.Matrix()
 	rows = driver.Rows{Base: m.Base, Count: m.Rows, Width: m.DType.Bytes(m.Cols), Pitch: m.RowStride}
 	switch {
-	case m.Bytes() < directLeast || !m.RowsContiguous():
+	case !even || m.Bytes() < directLeast || !m.RowsContiguous():
 		return rows, false, nil
 	case m.Contiguous():
 		rows.Count, rows.Width = 1, m.Bytes()

@@ -2,12 +2,10 @@ package pipeline
 
 import (
 	"context"
-	"strings"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
 	"cuferry/core/driver"
-	"cuferry/core/status"
 )
 
 // waveThreads is what counts as some work for one multiprocessor.
@@ -57,7 +55,7 @@ func (l *Lane) LaunchItems(f *UserKernel, first, count int, args func(skipped in
 			return seconds
 		}
 		err := l.enqueue(ticket, func(seconds float64) { stretch.Observe(items, seconds) }, func() error {
-			values := append([]driver.Value{{Int(first + done)}, {Int(items)}}, args(done)...)
+			values := append([]driver.Value{{uint64(first + done)}, {uint64(items)}}, args(done)...)
 			return f.Kernel.LaunchUser(l.channel.stream, f.blocks(items), f.Threads, f.Shared, values)
 		})
 		if err == nil {
@@ -91,32 +89,3 @@ func (l *Lane) Await(event <-chan struct{}) error {
 
 // SetItemsDone sets the report's count of finished items.
 func (c *Call) SetItemsDone(items int) { c.update(func(r *Report) { r.ItemsDone = items }) }
-
-func (j Job) isFinal(err error) bool { return j.Final != nil && j.Final(err) }
-
-// choose returns the places to try, in order.
-func (c *Call) choose(job Job) ([]device.Choice, error) {
-	request := c.options.Device
-	switch {
-	case job.CPU == nil && request.IsCPU():
-		return nil, status.Errorf(status.BadArgument, "device %q was asked for, but a CUDA kernel needs a GPU.",
-			string(request))
-	case job.CPU != nil || !request.IsAuto():
-		return request.Choose(c.ctx, job.Cost, c.options.Threads)
-	}
-	gpus, err := device.Discover(c.ctx)
-	if err == nil {
-		gpus, err = device.RankFor(gpus, job.Cost, c.options.Threads)
-	}
-	if err != nil && c.ctx.Err() == nil {
-		return nil, status.Errorf(status.Of(err), "a CUDA kernel cannot run on the CPU, and no GPU can be used: %s",
-			withoutCPUAdvice.Replace(err.Error()))
-	}
-	choices := make([]device.Choice, len(gpus))
-	for i, g := range gpus {
-		choices[i] = device.Choice{GPUs: []*device.GPU{g}, Reason: "a CUDA kernel needs a GPU, and this is the best"}
-	}
-	return choices, err
-}
-
-var withoutCPUAdvice = strings.NewReplacer(", or use the CPU.", ".")

@@ -108,7 +108,7 @@ func (r *resident) count(l *pipeline.Lane, buffer device.Buffer) (varying []int,
 
 // scan launches a kernel with the grid of a count.
 func scan(l *pipeline.Lane, kernel string, rows int, args ...pipeline.Arg) error {
-	return l.Launch(pipeline.Grid{
+	return l.LaunchGrid(pipeline.Grid{
 		Module: module, Kernel: kernel, Args: args,
 		Blocks: array.CeilDiv(rows, countThreads*countItems), Threads: countThreads,
 		BlockWork: float64(min(rows, countThreads*countItems)),
@@ -131,7 +131,7 @@ func (r *resident) sweep(l *pipeline.Lane, buffer device.Buffer, index int) erro
 		work += r.sizes[cargo]
 	}
 	r.side = 1 - r.side
-	return l.Launch(pipeline.Grid{
+	return l.LaunchGrid(pipeline.Grid{
 		Module: module, Kernel: r.kernel("sweep"), Args: args,
 		Blocks: array.CeilDiv(r.rows, tileRows(r.sizes[0])), Threads: sweepThreads, BlockWork: float64(work),
 	})

@@ -25,7 +25,7 @@ constexpr int SIFTED = 8;  // pairs for each thread
 // The tile's first point is number `left`. If `trusted` is not 0, lesser keys and those not finite pass too, for the
 // host to compute again.
 template <class T>
-__device__ void sift(long long block, const T* distances, int pairs, int cols, long long left, const Entry* bars,
+__device__ void sift(long long block, const T* distances, int pairs, int cols, long long left, const Neighbor* bars,
                      Key trusted, List list) {
     const int start = int(block) * THREADS * SIFTED + threadIdx.x;
     unsigned passed = 0;
@@ -34,7 +34,7 @@ __device__ void sift(long long block, const T* distances, int pairs, int cols, l
         const int pair = start + i * THREADS;
         if (pair >= pairs) continue;
         const Key key = key_of(distances[pair]);
-        const bool enters = Entry{key, left + pair % cols}.before(bars[pair / cols]);
+        const bool enters = Neighbor{key, left + pair % cols}.before(bars[pair / cols]);
         passed |= unsigned(enters || key < trusted || (trusted != 0 && !isfinite(distances[pair]))) << i;
     }
     for (Candidate* to = list.reserve(__popc(passed)); to && passed; passed &= passed - 1) {
@@ -66,7 +66,7 @@ __device__ void pack(long long block, const T* rows, long long count, int column
 }
 
 // Gives each query at least half the exact D^2 of any pair whose computed distance is within its bar.
-extern "C" __global__ void nearest_reach(long long first, const Entry* bars, int rows, int wide, int root, int formula,
+extern "C" __global__ void __launch_bounds__(THREADS) nearest_reach(long long first, const Neighbor* bars, int rows, int wide, int root, int formula,
                                          double constant, float* reaches) {
     const int query = int(first + blockIdx.x) * THREADS + threadIdx.x;
     if (query >= rows) return;
@@ -192,11 +192,11 @@ __device__ void measure(long long block, const T* x, const T* y, int columns, Ca
 #define NEAREST_KERNELS(type, T)                                                                                     \
     extern "C" __global__ void __launch_bounds__(THREADS)                                                            \
         nearest_sift_##type(long long first, const T* distances, int pairs, int cols, long long left, Key trusted,   \
-                            const Entry* bars, unsigned* count, Candidate* entries, int capacity) {                  \
+                            const Neighbor* bars, unsigned* count, Candidate* entries, int capacity) {                  \
         sift(first + blockIdx.x, distances, pairs, cols, left, bars, trusted,                                        \
              {count, entries, unsigned(capacity)});                                                                  \
     }                                                                                                                \
-    extern "C" __global__ void nearest_keep_tile_##type(long long first, Entry* shortlists, int rows, int k,         \
+    extern "C" __global__ void __launch_bounds__(64) nearest_keep_tile_##type(long long first, Neighbor* shortlists, int rows, int k,         \
                                                         const T* distances, int cols, long long left) {              \
         keep_tile(first + blockIdx.x, shortlists, rows, k, distances, cols, left);                                   \
     }                                                                                                                \

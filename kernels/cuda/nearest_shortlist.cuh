@@ -13,11 +13,11 @@ __device__ inline Key key_of(double distance) {
 constexpr Key VACANT = ~0ull;
 
 // A point and its distance from some query.
-struct __align__(16) Entry {
+struct __align__(16) Neighbor {
     Key key;
     long long point;
 
-    __device__ bool before(Entry other) const { return key < other.key || (key == other.key && point < other.point); }
+    __device__ bool before(Neighbor other) const { return key < other.key || (key == other.key && point < other.point); }
 };
 
 constexpr int QUERY_BITS = 16;
@@ -34,19 +34,19 @@ struct __align__(16) Candidate {
 // One query's heap, as in shortlist.go. The heaps of all `rows` queries are interleaved, so they start with an array
 // of each one's farthest: the bars that other points must beat.
 struct Shortlist {
-    Entry* heap;
+    Neighbor* heap;
     int rows, k;
-    Entry farthest;
+    Neighbor farthest;
 
-    __device__ Shortlist(Entry* heap, int rows, int k) : heap(heap), rows(rows), k(k), farthest(*heap) {}
+    __device__ Shortlist(Neighbor* heap, int rows, int k) : heap(heap), rows(rows), k(k), farthest(*heap) {}
 
-    __device__ void offer(Entry entry) {
+    __device__ void offer(Neighbor entry) {
         if (!entry.before(farthest)) return;
         int at = 0;
         for (int child = 1; child < k; child = 2 * at + 1) {
-            const Entry left = heap[child * rows], right = heap[min(child + 1, k - 1) * rows];
+            const Neighbor left = heap[child * rows], right = heap[min(child + 1, k - 1) * rows];
             const bool rightwards = left.before(right);
-            const Entry larger = rightwards ? right : left;
+            const Neighbor larger = rightwards ? right : left;
             if (!entry.before(larger)) break;
             heap[at * rows] = larger, at = child + rightwards;
         }
@@ -57,12 +57,12 @@ struct Shortlist {
 
 // One thread moves one candidate to its query's bin, or drops it if it is too far. Those for which there is no room
 // stay as they are, and are counted.
-extern "C" __global__ void nearest_bin(long long first, Candidate* candidates, int count, const Entry* bars, int rows,
-                                       unsigned* filled, Entry* bins, int room, unsigned* left_over) {
+extern "C" __global__ void __launch_bounds__(THREADS) nearest_bin(long long first, Candidate* candidates, int count, const Neighbor* bars, int rows,
+                                       unsigned* filled, Neighbor* bins, int room, unsigned* left_over) {
     const int index = int(first + blockIdx.x) * blockDim.x + threadIdx.x;
     if (index >= count) return;
     const Candidate candidate = candidates[index];
-    const Entry entry = {candidate.key, candidate.point()};
+    const Neighbor entry = {candidate.key, candidate.point()};
     if (entry.before(bars[candidate.query()])) {
         const int place = atomicAdd(filled + candidate.query(), 1u);
         if (place >= room) {
@@ -75,8 +75,8 @@ extern "C" __global__ void nearest_bin(long long first, Candidate* candidates, i
 }
 
 // One thread empties one query's bin into its shortlist.
-extern "C" __global__ void nearest_keep_bins(long long first, Entry* shortlists, int rows, int k, unsigned* filled,
-                                             const Entry* bins, int room) {
+extern "C" __global__ void __launch_bounds__(64) nearest_keep_bins(long long first, Neighbor* shortlists, int rows, int k, unsigned* filled,
+                                             const Neighbor* bins, int room) {
     const int query = int(first + blockIdx.x) * blockDim.x + threadIdx.x;
     if (query >= rows) return;
     Shortlist shortlist(shortlists + query, rows, k);
@@ -87,7 +87,7 @@ extern "C" __global__ void nearest_keep_bins(long long first, Entry* shortlists,
 
 // One thread offers a query its row of a tile, whose first point is number `left`.
 template <class T>
-__device__ void keep_tile(long long block, Entry* shortlists, int rows, int k, const T* distances, int cols,
+__device__ void keep_tile(long long block, Neighbor* shortlists, int rows, int k, const T* distances, int cols,
                           long long left) {
     const int query = int(block) * blockDim.x + threadIdx.x;
     if (query >= rows) return;

@@ -1,0 +1,112 @@
+package main
+
+// #include "entry.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/status"
+)
+
+// layout reads a cuferry_layout.
+func (a *arguments) layout(name string, address uintptr) array.Layout {
+	given := readStruct[C.cuferry_layout](a, name+"_layout", address)
+	layout := array.Layout{DType: array.DType(given.dtype), Order: array.Order(given.order)}
+	switch {
+	case given.memory == C.CUFERRY_GPU_MEMORY && given.gpu >= 0 && given.gpu < mostGPUs:
+		layout.Space, layout.Stream = array.OnGPU(int(given.gpu)), addressIn(&given.stream)
+	case given.memory == C.CUFERRY_GPU_MEMORY:
+		a.note(status.Errorf(status.BadArgument, "%s is declared to be on GPU %d, which is no index.", name, given.gpu))
+	case given.memory != C.CUFERRY_HOST_MEMORY:
+		a.note(status.Errorf(status.BadArgument, "%s has the unknown memory %d.", name, given.memory))
+	}
+	shape, strides := a.shapeIn(name, given), given.byte_strides[:]
+	if len(shape) > len(strides) && layout.Order == array.Strided {
+		if strides = a.numbers(name+"_layout.long_byte_strides", addressIn(&given.long_byte_strides), len(shape)); strides == nil {
+			return layout
+		}
+	}
+	layout.Shape, layout.Strides = make([]int, len(shape)), make([]array.Bytes, len(shape))
+	for axis, length := range shape {
+		if layout.Shape[axis] = int(length); layout.Order == array.Strided {
+			layout.Strides[axis] = array.Bytes(strides[axis])
+		}
+	}
+	return layout
+}
+
+// mostGPUs is far above any machine's, and keeps an index from overflowing.
+const mostGPUs = 1 << 20
+
+// shapeIn returns where a layout keeps its ndim lengths.
+func (a *arguments) shapeIn(name string, layout *C.cuferry_layout) []C.int64_t {
+	long := addressIn(&layout.long_shape)
+	switch {
+	case layout.ndim >= 0 && layout.ndim <= C.CUFERRY_MAX_DIMS:
+		return layout.shape[:layout.ndim]
+	case layout.ndim >= 0 && layout.ndim <= array.MaxDims && long != 0:
+		return a.numbers(name+"_layout.long_shape", long, int(layout.ndim))
+	}
+	a.note(status.Errorf(status.BadArgument, "%s has %d dimensions; from 0 to %d are possible, or to %d with long_shape.",
+		name, layout.ndim, C.CUFERRY_MAX_DIMS, array.MaxDims))
+	return nil
+}
+
+func (a *arguments) numbers(name string, address uintptr, count int) []C.int64_t {
+	if start := a.pointer(name, address); start != nil {
+		return unsafe.Slice((*C.int64_t)(start), count)
+	}
+	return nil
+}
+
+// view reads an array that comes with a cuferry_layout.
+func (a *arguments) view(name string, address, layoutAddress uintptr) array.View {
+	view, err := array.NewView(name, address, a.layout(name, layoutAddress))
+	a.note(err)
+	return view
+}
+
+// viewIfGiven is view for an array that is left out by passing NULL for both its pointer and its layout.
+func (a *arguments) viewIfGiven(name string, address, layoutAddress uintptr) *array.View {
+	if address == 0 && layoutAddress == 0 {
+		return nil
+	}
+	view := a.view(name, address, layoutAddress)
+	return &view
+}
+
+// described is view for a layout alone.
+func (a *arguments) described(name string, layoutAddress uintptr) array.View {
+	view, err := array.Describe(name, a.layout(name, layoutAddress))
+	a.note(err)
+	return view
+}
+
+// dense reads a row-major array of a plain call.
+func (a *arguments) dense(name string, address uintptr, dtype array.DType, shape ...int) array.View {
+	view, err := array.NewView(name, address, array.Layout{DType: dtype, Shape: shape})
+	a.note(err)
+	return view
+}
+
+// describeResult is the body of a function whose name ends in _result. Its messages bear the operation's name.
+func describeResult(thread *C.capi_thread, operation string, address uintptr, describe func(*arguments) (array.View, error)) C.int {
+	return serve(thread, operation, func() error {
+		var a arguments
+		result, err := describe(&a)
+		a.note(err)
+		to := readStruct[C.cuferry_layout](&a, "result", address)
+		to.dtype, to.order, to.ndim = C.int32_t(result.DType), C.CUFERRY_ROW_MAJOR, C.int64_t(len(result.Shape))
+		to.memory, to.gpu = flag(result.OnGPU()), C.int32_t(max(result.GPU(), 0))
+		shape := a.shapeIn("result", to)
+		if a.err != nil {
+			return a.err
+		}
+		for axis, length := range result.Shape {
+			shape[axis] = C.int64_t(length)
+		}
+		return writeStruct("result", address, to)
+	})
+}

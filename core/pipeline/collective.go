@@ -1,0 +1,99 @@
+package pipeline
+
+import (
+	"cuferry/core/array"
+)
+
+// These are the transfers that all lanes share.
+
+// leastPiece is worth a lane's waking.
+const leastPiece = 512 * array.KiB
+
+// cut gives each lane a piece of what crosses the bus. A copy within the GPU is one piece.
+func (c *Executor) cut(b array.Batch, crosses bool) array.Pieces {
+	size := max(b.Bytes(), leastPiece)
+	if crosses {
+		size = min(max(b.Bytes()/array.Bytes(len(c.perGPU[0])), leastPiece), slotBytes)
+	}
+	return array.Shape(b.DType, b.Rows, b.Cols).Cut(size)
+}
+
+// Broadcast fills a shared buffer of every GPU with a dense row-major copy of some elements.
+func (c *Executor) Broadcast(name string, to Buffer, from array.Rectangle) error {
+	return c.BroadcastAnd(name, to, from, func(array.Batch) {})
+}
+
+// BroadcastAnd is Broadcast, and shows each piece once to look, while it is on its way.
+func (c *Executor) BroadcastAnd(name string, to Buffer, elements array.Rectangle, look func(piece array.Batch)) error {
+	if to.kind == aliased {
+		return nil
+	}
+	from := elements.Batch()
+	pieces := c.cut(from, !from.OnGPU())
+	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
+		piece, offset := pieces.Of(from, chunk)
+		err := l.Upload(to.On(l).From(offset), piece)
+		if err == nil && l.context == c.perGPU[0][0].context {
+			look(piece)
+		}
+		return err
+	})
+}
+
+// BroadcastMade is Broadcast for a matrix that is made on the way, as in Lane.Send.
+func (c *Executor) BroadcastMade(name string, to Buffer, dtype array.DType, rows, cols int,
+	fill func(row, col int, piece array.Matrix),
+) error {
+	pieces := c.cut(array.Shape(dtype, rows, cols).Batch(), true)
+	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
+		piece, offset := pieces.At(chunk)
+		top, left := pieces.Corner(chunk)
+		return l.Send(to.On(l).From(offset), dtype, piece.Rows, piece.Cols, func(row, col int, to array.Matrix) {
+			fill(top+row, left+col, to)
+		})
+	})
+}
+
+// Collect is the reverse of Broadcast, from a shared buffer that is the same on every GPU.
+func (c *Executor) Collect(name string, elements array.Rectangle, from Buffer) error {
+	if from.kind == aliased {
+		return nil
+	}
+	to := elements.Batch()
+	pieces := c.cut(to, !to.OnGPU())
+	return c.Each("fetching "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
+		piece, offset := pieces.Of(to, chunk)
+		return l.Download(piece, from.On(l).From(offset))
+	})
+}
+
+// Copy is Lane.Copy on all lanes.
+func (c *Executor) Copy(name string, target, source array.Rectangle) error {
+	to, from := target.Batch(), source.Batch()
+	pieces := c.cut(to, to.Space != from.Space)
+	return c.Each("copying "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
+		toPiece, _ := pieces.Of(to, chunk)
+		fromPiece, _ := pieces.Of(from, chunk)
+		return l.Copy(toPiece, fromPiece)
+	})
+}
+
+// OnHost returns an array itself if it is in host memory, and otherwise a dense copy. It is for small parameters, and
+// for Inspect: a plan that is running must use Copy.
+func (a *Arena) OnHost(v array.View) (array.View, error) {
+	if !v.OnGPU() {
+		return v, nil
+	}
+	copied, err := array.Describe(v.Name, array.Layout{DType: v.DType, Shape: v.Shape})
+	if err != nil || v.Len() == 0 {
+		return copied, err
+	}
+	memory, err := a.Matrix(v.DType, 1, v.Len())
+	if err != nil {
+		return copied, err
+	}
+	copied.Base = memory.Base
+	return copied, a.Call.OnGPU(func(Limits) Plan {
+		return Plan{Lanes: 1, Run: func(exec *Executor) error { return exec.Copy(v.Name, copied, v) }}
+	})
+}
