@@ -2,4 +2,4 @@
 
 package fft
 
-func vectorKernels() []*kernel { return nil }
+func vectorKernels() (double []*kernel[float64], single []*kernel[float32]) { return nil, nil }

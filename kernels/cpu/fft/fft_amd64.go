@@ -5,32 +5,32 @@ package fft
 // forward2AVX2 is the forward pass of radix 2.
 //
 //go:noescape
-func forward2AVX2(re []float64, im []float64, roots []complex128, span int)
+func forward2AVX2(re []float64, im []float64, roots []float64, span int)
 
 // forward4AVX2 is the forward pass of radix 4.
 //
 //go:noescape
-func forward4AVX2(re []float64, im []float64, roots []complex128, span int)
+func forward4AVX2(re []float64, im []float64, roots []float64, span int)
 
 // forwardLeavesAVX2 is the forward leaves for 4 lanes.
 //
 //go:noescape
-func forwardLeavesAVX2(re []float64, im []float64, roots []complex128, laneRoots []float64)
+func forwardLeavesAVX2(re []float64, im []float64, roots []float64, laneRoots []float64)
 
 // inverse2AVX2 is the inverse pass of radix 2.
 //
 //go:noescape
-func inverse2AVX2(re []float64, im []float64, roots []complex128, span int)
+func inverse2AVX2(re []float64, im []float64, roots []float64, span int)
 
 // inverse4AVX2 is the inverse pass of radix 4.
 //
 //go:noescape
-func inverse4AVX2(re []float64, im []float64, roots []complex128, span int)
+func inverse4AVX2(re []float64, im []float64, roots []float64, span int)
 
 // inverseLeavesAVX2 is the inverse leaves for 4 lanes.
 //
 //go:noescape
-func inverseLeavesAVX2(re []float64, im []float64, roots []complex128, laneRoots []float64)
+func inverseLeavesAVX2(re []float64, im []float64, roots []float64, laneRoots []float64)
 
 // multiplyAVX2 is multiply.
 //
@@ -45,32 +45,32 @@ func multiplyAddAVX2(to []float64, x []float64, y []float64)
 // forward2AVX512 is the forward pass of radix 2.
 //
 //go:noescape
-func forward2AVX512(re []float64, im []float64, roots []complex128, span int)
+func forward2AVX512(re []float64, im []float64, roots []float64, span int)
 
 // forward4AVX512 is the forward pass of radix 4.
 //
 //go:noescape
-func forward4AVX512(re []float64, im []float64, roots []complex128, span int)
+func forward4AVX512(re []float64, im []float64, roots []float64, span int)
 
 // forwardLeavesAVX512 is the forward leaves for 8 lanes.
 //
 //go:noescape
-func forwardLeavesAVX512(re []float64, im []float64, roots []complex128, laneRoots []float64)
+func forwardLeavesAVX512(re []float64, im []float64, roots []float64, laneRoots []float64)
 
 // inverse2AVX512 is the inverse pass of radix 2.
 //
 //go:noescape
-func inverse2AVX512(re []float64, im []float64, roots []complex128, span int)
+func inverse2AVX512(re []float64, im []float64, roots []float64, span int)
 
 // inverse4AVX512 is the inverse pass of radix 4.
 //
 //go:noescape
-func inverse4AVX512(re []float64, im []float64, roots []complex128, span int)
+func inverse4AVX512(re []float64, im []float64, roots []float64, span int)
 
 // inverseLeavesAVX512 is the inverse leaves for 8 lanes.
 //
 //go:noescape
-func inverseLeavesAVX512(re []float64, im []float64, roots []complex128, laneRoots []float64)
+func inverseLeavesAVX512(re []float64, im []float64, roots []float64, laneRoots []float64)
 
 // multiplyAVX512 is multiply.
 //
@@ -81,3 +81,123 @@ func multiplyAVX512(to []float64, x []float64, y []float64)
 //
 //go:noescape
 func multiplyAddAVX512(to []float64, x []float64, y []float64)
+
+// forward2FMASingle is the forward pass of radix 2.
+//
+//go:noescape
+func forward2FMASingle(re []float32, im []float32, roots []float32, span int)
+
+// forward4FMASingle is the forward pass of radix 4.
+//
+//go:noescape
+func forward4FMASingle(re []float32, im []float32, roots []float32, span int)
+
+// forwardLeavesFMASingle is the forward leaves for 4 lanes.
+//
+//go:noescape
+func forwardLeavesFMASingle(re []float32, im []float32, roots []float32, laneRoots []float32)
+
+// inverse2FMASingle is the inverse pass of radix 2.
+//
+//go:noescape
+func inverse2FMASingle(re []float32, im []float32, roots []float32, span int)
+
+// inverse4FMASingle is the inverse pass of radix 4.
+//
+//go:noescape
+func inverse4FMASingle(re []float32, im []float32, roots []float32, span int)
+
+// inverseLeavesFMASingle is the inverse leaves for 4 lanes.
+//
+//go:noescape
+func inverseLeavesFMASingle(re []float32, im []float32, roots []float32, laneRoots []float32)
+
+// multiplyFMASingle is multiply.
+//
+//go:noescape
+func multiplyFMASingle(to []float32, x []float32, y []float32)
+
+// multiplyAddFMASingle is multiplyAdd.
+//
+//go:noescape
+func multiplyAddFMASingle(to []float32, x []float32, y []float32)
+
+// forward2AVX2Single is the forward pass of radix 2.
+//
+//go:noescape
+func forward2AVX2Single(re []float32, im []float32, roots []float32, span int)
+
+// forward4AVX2Single is the forward pass of radix 4.
+//
+//go:noescape
+func forward4AVX2Single(re []float32, im []float32, roots []float32, span int)
+
+// forwardLeavesAVX2Single is the forward leaves for 8 lanes.
+//
+//go:noescape
+func forwardLeavesAVX2Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+
+// inverse2AVX2Single is the inverse pass of radix 2.
+//
+//go:noescape
+func inverse2AVX2Single(re []float32, im []float32, roots []float32, span int)
+
+// inverse4AVX2Single is the inverse pass of radix 4.
+//
+//go:noescape
+func inverse4AVX2Single(re []float32, im []float32, roots []float32, span int)
+
+// inverseLeavesAVX2Single is the inverse leaves for 8 lanes.
+//
+//go:noescape
+func inverseLeavesAVX2Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+
+// multiplyAVX2Single is multiply.
+//
+//go:noescape
+func multiplyAVX2Single(to []float32, x []float32, y []float32)
+
+// multiplyAddAVX2Single is multiplyAdd.
+//
+//go:noescape
+func multiplyAddAVX2Single(to []float32, x []float32, y []float32)
+
+// forward2AVX512Single is the forward pass of radix 2.
+//
+//go:noescape
+func forward2AVX512Single(re []float32, im []float32, roots []float32, span int)
+
+// forward4AVX512Single is the forward pass of radix 4.
+//
+//go:noescape
+func forward4AVX512Single(re []float32, im []float32, roots []float32, span int)
+
+// forwardLeavesAVX512Single is the forward leaves for 16 lanes.
+//
+//go:noescape
+func forwardLeavesAVX512Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+
+// inverse2AVX512Single is the inverse pass of radix 2.
+//
+//go:noescape
+func inverse2AVX512Single(re []float32, im []float32, roots []float32, span int)
+
+// inverse4AVX512Single is the inverse pass of radix 4.
+//
+//go:noescape
+func inverse4AVX512Single(re []float32, im []float32, roots []float32, span int)
+
+// inverseLeavesAVX512Single is the inverse leaves for 16 lanes.
+//
+//go:noescape
+func inverseLeavesAVX512Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+
+// multiplyAVX512Single is multiply.
+//
+//go:noescape
+func multiplyAVX512Single(to []float32, x []float32, y []float32)
+
+// multiplyAddAVX512Single is multiplyAdd.
+//
+//go:noescape
+func multiplyAddAVX512Single(to []float32, x []float32, y []float32)

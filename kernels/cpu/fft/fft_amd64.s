@@ -5,7 +5,10 @@
 DATA two<>+0(SB)/8, $(2.0)
 GLOBL two<>(SB), RODATA|NOPTR, $8
 
-// func forward2AVX2(re []float64, im []float64, roots []complex128, span int)
+DATA twoSingle<>+0(SB)/4, $(2.0)
+GLOBL twoSingle<>(SB), RODATA|NOPTR, $4
+
+// func forward2AVX2(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, FMA3
 TEXT ·forward2AVX2(SB), NOSPLIT, $0-80
 	MOVQ         re_base+0(FP), AX
@@ -51,7 +54,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func forward4AVX2(re []float64, im []float64, roots []complex128, span int)
+// func forward4AVX2(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, FMA3
 TEXT ·forward4AVX2(SB), NOSPLIT, $0-80
 	MOVQ         re_base+0(FP), AX
@@ -133,7 +136,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func forwardLeavesAVX2(re []float64, im []float64, roots []complex128, laneRoots []float64)
+// func forwardLeavesAVX2(re []float64, im []float64, roots []float64, laneRoots []float64)
 // Requires: AVX, FMA3
 TEXT ·forwardLeavesAVX2(SB), NOSPLIT, $0-96
 	MOVQ         re_base+0(FP), AX
@@ -232,7 +235,7 @@ square:
 	VZEROUPPER
 	RET
 
-// func inverse2AVX2(re []float64, im []float64, roots []complex128, span int)
+// func inverse2AVX2(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, FMA3
 TEXT ·inverse2AVX2(SB), NOSPLIT, $0-80
 	MOVQ   re_base+0(FP), AX
@@ -277,7 +280,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func inverse4AVX2(re []float64, im []float64, roots []complex128, span int)
+// func inverse4AVX2(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, FMA3
 TEXT ·inverse4AVX2(SB), NOSPLIT, $0-80
 	MOVQ   re_base+0(FP), AX
@@ -358,7 +361,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func inverseLeavesAVX2(re []float64, im []float64, roots []complex128, laneRoots []float64)
+// func inverseLeavesAVX2(re []float64, im []float64, roots []float64, laneRoots []float64)
 // Requires: AVX, FMA3
 TEXT ·inverseLeavesAVX2(SB), NOSPLIT, $0-96
 	MOVQ re_base+0(FP), AX
@@ -516,7 +519,7 @@ vector:
 	VZEROUPPER
 	RET
 
-// func forward2AVX512(re []float64, im []float64, roots []complex128, span int)
+// func forward2AVX512(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, AVX512F
 TEXT ·forward2AVX512(SB), NOSPLIT, $0-80
 	MOVQ         re_base+0(FP), AX
@@ -562,7 +565,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func forward4AVX512(re []float64, im []float64, roots []complex128, span int)
+// func forward4AVX512(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, AVX512F
 TEXT ·forward4AVX512(SB), NOSPLIT, $0-80
 	MOVQ         re_base+0(FP), AX
@@ -644,7 +647,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func forwardLeavesAVX512(re []float64, im []float64, roots []complex128, laneRoots []float64)
+// func forwardLeavesAVX512(re []float64, im []float64, roots []float64, laneRoots []float64)
 // Requires: AVX, AVX512F
 TEXT ·forwardLeavesAVX512(SB), NOSPLIT, $0-96
 	MOVQ         re_base+0(FP), AX
@@ -871,7 +874,7 @@ square:
 	VZEROUPPER
 	RET
 
-// func inverse2AVX512(re []float64, im []float64, roots []complex128, span int)
+// func inverse2AVX512(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, AVX512F
 TEXT ·inverse2AVX512(SB), NOSPLIT, $0-80
 	MOVQ   re_base+0(FP), AX
@@ -916,7 +919,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func inverse4AVX512(re []float64, im []float64, roots []complex128, span int)
+// func inverse4AVX512(re []float64, im []float64, roots []float64, span int)
 // Requires: AVX, AVX512F
 TEXT ·inverse4AVX512(SB), NOSPLIT, $0-80
 	MOVQ   re_base+0(FP), AX
@@ -997,7 +1000,7 @@ column:
 	VZEROUPPER
 	RET
 
-// func inverseLeavesAVX512(re []float64, im []float64, roots []complex128, laneRoots []float64)
+// func inverseLeavesAVX512(re []float64, im []float64, roots []float64, laneRoots []float64)
 // Requires: AVX, AVX512F
 TEXT ·inverseLeavesAVX512(SB), NOSPLIT, $0-96
 	MOVQ re_base+0(FP), AX
@@ -1279,6 +1282,3043 @@ vector:
 	ADDQ         $0x00000040, CX
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000008, SI
+	JGT          vector
+	VZEROUPPER
+	RET
+
+// func forward2FMASingle(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·forward2FMASingle(SB), NOSPLIT, $0-80
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), X0
+	MOVQ         span+72(FP), SI
+	IMUL3Q       $0x00000001, SI, DI
+
+node:
+	VBROADCASTSS (DX), X1
+	VBROADCASTSS 4(DX), X2
+	MOVQ         SI, R8
+
+column:
+	VMOVUPS      (AX), X3
+	VMOVUPS      (CX), X4
+	VMOVUPS      (AX)(DI*4), X5
+	VMOVUPS      (CX)(DI*4), X6
+	VMOVAPS      X3, X7
+	VMOVAPS      X4, X8
+	VFMADD231PS  X1, X5, X7
+	VFMADD231PS  X1, X6, X8
+	VFNMADD231PS X2, X6, X7
+	VFMADD231PS  X2, X5, X8
+	VFMSUB213PS  X7, X0, X3
+	VFMSUB213PS  X8, X0, X4
+	VMOVUPS      X7, (AX)
+	VMOVUPS      X8, (CX)
+	VMOVUPS      X3, (AX)(DI*4)
+	VMOVUPS      X4, (CX)(DI*4)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000010, CX
+	SUBQ         $0x00000004, R8
+	JGT          column
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $0x00000008, DX
+	SUBQ         DI, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func forward4FMASingle(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·forward4FMASingle(SB), NOSPLIT, $0-80
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), X0
+	MOVQ         span+72(FP), SI
+	IMUL3Q       $0x00000001, SI, DI
+	IMUL3Q       $0x00000002, SI, R8
+	IMUL3Q       $0x00000003, SI, R9
+
+node:
+	VBROADCASTSS (DX), X1
+	VBROADCASTSS 4(DX), X2
+	VBROADCASTSS 8(DX), X3
+	VBROADCASTSS 12(DX), X4
+	MOVQ         SI, R10
+
+column:
+	VMOVUPS      (AX), X5
+	VMOVUPS      (CX), X6
+	VMOVUPS      (AX)(DI*4), X7
+	VMOVUPS      (CX)(DI*4), X8
+	VMOVUPS      (AX)(R8*4), X9
+	VMOVUPS      (CX)(R8*4), X10
+	VMOVUPS      (AX)(R9*4), X11
+	VMOVUPS      (CX)(R9*4), X12
+	VMOVAPS      X5, X13
+	VMOVAPS      X6, X14
+	VFMADD231PS  X1, X9, X13
+	VFMADD231PS  X1, X10, X14
+	VFNMADD231PS X2, X10, X13
+	VFMADD231PS  X2, X9, X14
+	VFMSUB213PS  X13, X0, X5
+	VFMSUB213PS  X14, X0, X6
+	VMOVAPS      X7, X9
+	VMOVAPS      X8, X10
+	VFMADD231PS  X1, X11, X9
+	VFMADD231PS  X1, X12, X10
+	VFNMADD231PS X2, X12, X9
+	VFMADD231PS  X2, X11, X10
+	VFMSUB213PS  X9, X0, X7
+	VFMSUB213PS  X10, X0, X8
+	VMOVAPS      X13, X11
+	VMOVAPS      X14, X12
+	VFMADD231PS  X3, X9, X11
+	VFMADD231PS  X3, X10, X12
+	VFNMADD231PS X4, X10, X11
+	VFMADD231PS  X4, X9, X12
+	VFMSUB213PS  X11, X0, X13
+	VFMSUB213PS  X12, X0, X14
+	VMOVAPS      X5, X9
+	VMOVAPS      X6, X10
+	VFMADD231PS  X4, X7, X9
+	VFMADD231PS  X4, X8, X10
+	VFMADD231PS  X3, X8, X9
+	VFNMADD231PS X3, X7, X10
+	VFMSUB213PS  X9, X0, X5
+	VFMSUB213PS  X10, X0, X6
+	VMOVUPS      X11, (AX)
+	VMOVUPS      X12, (CX)
+	VMOVUPS      X13, (AX)(DI*4)
+	VMOVUPS      X14, (CX)(DI*4)
+	VMOVUPS      X9, (AX)(R8*4)
+	VMOVUPS      X10, (CX)(R8*4)
+	VMOVUPS      X5, (AX)(R9*4)
+	VMOVUPS      X6, (CX)(R9*4)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000010, CX
+	SUBQ         $0x00000004, R10
+	JGT          column
+	LEAQ         (AX)(R9*4), AX
+	LEAQ         (CX)(R9*4), CX
+	ADDQ         $0x00000010, DX
+	SUBQ         R9, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func forwardLeavesFMASingle(re []float32, im []float32, roots []float32, laneRoots []float32)
+// Requires: AVX, FMA3
+TEXT ·forwardLeavesFMASingle(SB), NOSPLIT, $0-96
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), X0
+	MOVQ         laneRoots_base+72(FP), SI
+
+square:
+	VMOVUPS      (AX), X1
+	VMOVUPS      (CX), X2
+	VMOVUPS      16(AX), X3
+	VMOVUPS      16(CX), X4
+	VMOVUPS      32(AX), X5
+	VMOVUPS      32(CX), X6
+	VMOVUPS      48(AX), X7
+	VMOVUPS      48(CX), X8
+	VSHUFPS      $0x88, X3, X1, X9
+	VSHUFPS      $0xdd, X3, X1, X1
+	VSHUFPS      $0x88, X7, X5, X3
+	VSHUFPS      $0xdd, X7, X5, X5
+	VSHUFPS      $0x88, X3, X9, X7
+	VSHUFPS      $0xdd, X3, X9, X3
+	VSHUFPS      $0x88, X5, X1, X9
+	VSHUFPS      $0xdd, X5, X1, X1
+	VSHUFPS      $0x88, X4, X2, X5
+	VSHUFPS      $0xdd, X4, X2, X2
+	VSHUFPS      $0x88, X8, X6, X4
+	VSHUFPS      $0xdd, X8, X6, X6
+	VSHUFPS      $0x88, X4, X5, X8
+	VSHUFPS      $0xdd, X4, X5, X4
+	VSHUFPS      $0x88, X6, X2, X5
+	VSHUFPS      $0xdd, X6, X2, X2
+	VMOVUPS      (SI), X6
+	VMOVUPS      16(SI), X10
+	VBROADCASTSS (DX), X13
+	VMULPS       X13, X6, X11
+	VMULPS       X13, X10, X12
+	VBROADCASTSS 4(DX), X13
+	VFNMADD231PS X13, X10, X11
+	VFMADD231PS  X13, X6, X12
+	VMOVAPS      X7, X6
+	VMOVAPS      X8, X10
+	VFMADD231PS  X11, X3, X6
+	VFMADD231PS  X11, X4, X10
+	VFNMADD231PS X12, X4, X6
+	VFMADD231PS  X12, X3, X10
+	VFMSUB213PS  X6, X0, X7
+	VFMSUB213PS  X10, X0, X8
+	VMOVAPS      X9, X3
+	VMOVAPS      X5, X4
+	VFMADD231PS  X11, X1, X3
+	VFMADD231PS  X11, X2, X4
+	VFNMADD231PS X12, X2, X3
+	VFMADD231PS  X12, X1, X4
+	VFMSUB213PS  X3, X0, X9
+	VFMSUB213PS  X4, X0, X5
+	VMOVUPS      32(SI), X1
+	VMOVUPS      48(SI), X2
+	VBROADCASTSS 8(DX), X13
+	VMULPS       X13, X1, X11
+	VMULPS       X13, X2, X12
+	VBROADCASTSS 12(DX), X13
+	VFNMADD231PS X13, X2, X11
+	VFMADD231PS  X13, X1, X12
+	VMOVAPS      X6, X1
+	VMOVAPS      X10, X2
+	VFMADD231PS  X11, X3, X1
+	VFMADD231PS  X11, X4, X2
+	VFNMADD231PS X12, X4, X1
+	VFMADD231PS  X12, X3, X2
+	VFMSUB213PS  X1, X0, X6
+	VFMSUB213PS  X2, X0, X10
+	VMOVAPS      X7, X3
+	VMOVAPS      X8, X4
+	VFMADD231PS  X12, X9, X3
+	VFMADD231PS  X12, X5, X4
+	VFMADD231PS  X11, X5, X3
+	VFNMADD231PS X11, X9, X4
+	VFMSUB213PS  X3, X0, X7
+	VFMSUB213PS  X4, X0, X8
+	VMOVUPS      X1, (AX)
+	VMOVUPS      X2, (CX)
+	VMOVUPS      X6, 16(AX)
+	VMOVUPS      X10, 16(CX)
+	VMOVUPS      X3, 32(AX)
+	VMOVUPS      X4, 32(CX)
+	VMOVUPS      X7, 48(AX)
+	VMOVUPS      X8, 48(CX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000010, DX
+	SUBQ         $0x00000010, BX
+	JGT          square
+	VZEROUPPER
+	RET
+
+// func inverse2FMASingle(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·inverse2FMASingle(SB), NOSPLIT, $0-80
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   roots_base+48(FP), DX
+	MOVQ   re_len+8(FP), BX
+	MOVQ   span+72(FP), SI
+	IMUL3Q $0x00000001, SI, DI
+
+node:
+	VBROADCASTSS (DX), X0
+	VBROADCASTSS 4(DX), X1
+	MOVQ         SI, R8
+
+column:
+	VMOVUPS      (AX), X2
+	VMOVUPS      (CX), X3
+	VMOVUPS      (AX)(DI*4), X4
+	VMOVUPS      (CX)(DI*4), X5
+	VSUBPS       X4, X2, X6
+	VSUBPS       X5, X3, X7
+	VADDPS       X4, X2, X2
+	VADDPS       X5, X3, X3
+	VMULPS       X0, X6, X4
+	VMULPS       X0, X7, X5
+	VFMADD231PS  X1, X7, X4
+	VFNMADD231PS X1, X6, X5
+	VMOVUPS      X2, (AX)
+	VMOVUPS      X3, (CX)
+	VMOVUPS      X4, (AX)(DI*4)
+	VMOVUPS      X5, (CX)(DI*4)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000010, CX
+	SUBQ         $0x00000004, R8
+	JGT          column
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $0x00000008, DX
+	SUBQ         DI, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func inverse4FMASingle(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·inverse4FMASingle(SB), NOSPLIT, $0-80
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   roots_base+48(FP), DX
+	MOVQ   re_len+8(FP), BX
+	MOVQ   span+72(FP), SI
+	IMUL3Q $0x00000001, SI, DI
+	IMUL3Q $0x00000002, SI, R8
+	IMUL3Q $0x00000003, SI, R9
+
+node:
+	VBROADCASTSS (DX), X0
+	VBROADCASTSS 4(DX), X1
+	VBROADCASTSS 8(DX), X2
+	VBROADCASTSS 12(DX), X3
+	MOVQ         SI, R10
+
+column:
+	VMOVUPS      (AX), X4
+	VMOVUPS      (CX), X5
+	VMOVUPS      (AX)(DI*4), X6
+	VMOVUPS      (CX)(DI*4), X7
+	VMOVUPS      (AX)(R8*4), X8
+	VMOVUPS      (CX)(R8*4), X9
+	VMOVUPS      (AX)(R9*4), X10
+	VMOVUPS      (CX)(R9*4), X11
+	VSUBPS       X6, X4, X12
+	VSUBPS       X7, X5, X13
+	VADDPS       X6, X4, X4
+	VADDPS       X7, X5, X5
+	VMULPS       X2, X12, X6
+	VMULPS       X2, X13, X7
+	VFMADD231PS  X3, X13, X6
+	VFNMADD231PS X3, X12, X7
+	VSUBPS       X10, X8, X12
+	VSUBPS       X11, X9, X13
+	VADDPS       X10, X8, X8
+	VADDPS       X11, X9, X9
+	VMULPS       X3, X12, X10
+	VMULPS       X3, X13, X11
+	VFNMADD231PS X2, X13, X10
+	VFMADD231PS  X2, X12, X11
+	VSUBPS       X8, X4, X12
+	VSUBPS       X9, X5, X13
+	VADDPS       X8, X4, X4
+	VADDPS       X9, X5, X5
+	VMULPS       X0, X12, X8
+	VMULPS       X0, X13, X9
+	VFMADD231PS  X1, X13, X8
+	VFNMADD231PS X1, X12, X9
+	VSUBPS       X10, X6, X12
+	VSUBPS       X11, X7, X13
+	VADDPS       X10, X6, X6
+	VADDPS       X11, X7, X7
+	VMULPS       X0, X12, X10
+	VMULPS       X0, X13, X11
+	VFMADD231PS  X1, X13, X10
+	VFNMADD231PS X1, X12, X11
+	VMOVUPS      X4, (AX)
+	VMOVUPS      X5, (CX)
+	VMOVUPS      X6, (AX)(DI*4)
+	VMOVUPS      X7, (CX)(DI*4)
+	VMOVUPS      X8, (AX)(R8*4)
+	VMOVUPS      X9, (CX)(R8*4)
+	VMOVUPS      X10, (AX)(R9*4)
+	VMOVUPS      X11, (CX)(R9*4)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000010, CX
+	SUBQ         $0x00000004, R10
+	JGT          column
+	LEAQ         (AX)(R9*4), AX
+	LEAQ         (CX)(R9*4), CX
+	ADDQ         $0x00000010, DX
+	SUBQ         R9, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func inverseLeavesFMASingle(re []float32, im []float32, roots []float32, laneRoots []float32)
+// Requires: AVX, FMA3
+TEXT ·inverseLeavesFMASingle(SB), NOSPLIT, $0-96
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	MOVQ roots_base+48(FP), DX
+	MOVQ re_len+8(FP), BX
+	MOVQ laneRoots_base+72(FP), SI
+
+square:
+	VMOVUPS      (AX), X0
+	VMOVUPS      (CX), X1
+	VMOVUPS      16(AX), X2
+	VMOVUPS      16(CX), X3
+	VMOVUPS      32(AX), X4
+	VMOVUPS      32(CX), X5
+	VMOVUPS      48(AX), X6
+	VMOVUPS      48(CX), X7
+	VMOVUPS      32(SI), X8
+	VMOVUPS      48(SI), X9
+	VBROADCASTSS 8(DX), X12
+	VMULPS       X12, X8, X10
+	VMULPS       X12, X9, X11
+	VBROADCASTSS 12(DX), X12
+	VFNMADD231PS X12, X9, X10
+	VFMADD231PS  X12, X8, X11
+	VSUBPS       X2, X0, X8
+	VSUBPS       X3, X1, X9
+	VADDPS       X2, X0, X0
+	VADDPS       X3, X1, X1
+	VMULPS       X10, X8, X2
+	VMULPS       X10, X9, X3
+	VFMADD231PS  X11, X9, X2
+	VFNMADD231PS X11, X8, X3
+	VSUBPS       X6, X4, X8
+	VSUBPS       X7, X5, X9
+	VADDPS       X6, X4, X4
+	VADDPS       X7, X5, X5
+	VMULPS       X11, X8, X6
+	VMULPS       X11, X9, X7
+	VFNMADD231PS X10, X9, X6
+	VFMADD231PS  X10, X8, X7
+	VMOVUPS      (SI), X8
+	VMOVUPS      16(SI), X9
+	VBROADCASTSS (DX), X12
+	VMULPS       X12, X8, X10
+	VMULPS       X12, X9, X11
+	VBROADCASTSS 4(DX), X12
+	VFNMADD231PS X12, X9, X10
+	VFMADD231PS  X12, X8, X11
+	VSUBPS       X4, X0, X8
+	VSUBPS       X5, X1, X9
+	VADDPS       X4, X0, X0
+	VADDPS       X5, X1, X1
+	VMULPS       X10, X8, X4
+	VMULPS       X10, X9, X5
+	VFMADD231PS  X11, X9, X4
+	VFNMADD231PS X11, X8, X5
+	VSUBPS       X6, X2, X8
+	VSUBPS       X7, X3, X9
+	VADDPS       X6, X2, X2
+	VADDPS       X7, X3, X3
+	VMULPS       X10, X8, X6
+	VMULPS       X10, X9, X7
+	VFMADD231PS  X11, X9, X6
+	VFNMADD231PS X11, X8, X7
+	VSHUFPS      $0x88, X2, X0, X8
+	VSHUFPS      $0xdd, X2, X0, X0
+	VSHUFPS      $0x88, X6, X4, X2
+	VSHUFPS      $0xdd, X6, X4, X4
+	VSHUFPS      $0x88, X2, X8, X6
+	VSHUFPS      $0xdd, X2, X8, X2
+	VSHUFPS      $0x88, X4, X0, X8
+	VSHUFPS      $0xdd, X4, X0, X0
+	VSHUFPS      $0x88, X3, X1, X4
+	VSHUFPS      $0xdd, X3, X1, X1
+	VSHUFPS      $0x88, X7, X5, X3
+	VSHUFPS      $0xdd, X7, X5, X5
+	VSHUFPS      $0x88, X3, X4, X7
+	VSHUFPS      $0xdd, X3, X4, X3
+	VSHUFPS      $0x88, X5, X1, X4
+	VSHUFPS      $0xdd, X5, X1, X1
+	VMOVUPS      X6, (AX)
+	VMOVUPS      X7, (CX)
+	VMOVUPS      X8, 16(AX)
+	VMOVUPS      X4, 16(CX)
+	VMOVUPS      X2, 32(AX)
+	VMOVUPS      X3, 32(CX)
+	VMOVUPS      X0, 48(AX)
+	VMOVUPS      X1, 48(CX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000010, DX
+	SUBQ         $0x00000010, BX
+	JGT          square
+	VZEROUPPER
+	RET
+
+// func multiplyFMASingle(to []float32, x []float32, y []float32)
+// Requires: AVX, FMA3
+TEXT ·multiplyFMASingle(SB), NOSPLIT, $0-72
+	MOVQ to_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ to_len+8(FP), BX
+	SHRQ $0x01, BX
+	MOVQ BX, SI
+
+vector:
+	VMOVUPS      (CX), X0
+	VMOVUPS      (CX)(BX*4), X1
+	VMOVUPS      (DX), X2
+	VMOVUPS      (DX)(BX*4), X3
+	VMULPS       X0, X2, X4
+	VMULPS       X0, X3, X0
+	VFNMADD231PS X1, X3, X4
+	VFMADD231PS  X1, X2, X0
+	VMOVUPS      X4, (AX)
+	VMOVUPS      X0, (AX)(BX*4)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000010, CX
+	ADDQ         $0x00000010, DX
+	SUBQ         $0x00000004, SI
+	JGT          vector
+	VZEROUPPER
+	RET
+
+// func multiplyAddFMASingle(to []float32, x []float32, y []float32)
+// Requires: AVX, FMA3
+TEXT ·multiplyAddFMASingle(SB), NOSPLIT, $0-72
+	MOVQ to_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ to_len+8(FP), BX
+	SHRQ $0x01, BX
+	MOVQ BX, SI
+
+vector:
+	VMOVUPS      (CX), X0
+	VMOVUPS      (CX)(BX*4), X1
+	VMOVUPS      (DX), X2
+	VMOVUPS      (DX)(BX*4), X3
+	VMULPS       X0, X2, X4
+	VMULPS       X0, X3, X0
+	VFNMADD231PS X1, X3, X4
+	VFMADD231PS  X1, X2, X0
+	VADDPS       (AX), X4, X4
+	VADDPS       (AX)(BX*4), X0, X0
+	VMOVUPS      X4, (AX)
+	VMOVUPS      X0, (AX)(BX*4)
+	ADDQ         $0x00000010, AX
+	ADDQ         $0x00000010, CX
+	ADDQ         $0x00000010, DX
+	SUBQ         $0x00000004, SI
+	JGT          vector
+	VZEROUPPER
+	RET
+
+// func forward2AVX2Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·forward2AVX2Single(SB), NOSPLIT, $0-80
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), Y0
+	MOVQ         span+72(FP), SI
+	IMUL3Q       $0x00000001, SI, DI
+
+node:
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS 4(DX), Y2
+	MOVQ         SI, R8
+
+column:
+	VMOVUPS      (AX), Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      (AX)(DI*4), Y5
+	VMOVUPS      (CX)(DI*4), Y6
+	VMOVAPS      Y3, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y1, Y5, Y7
+	VFMADD231PS  Y1, Y6, Y8
+	VFNMADD231PS Y2, Y6, Y7
+	VFMADD231PS  Y2, Y5, Y8
+	VFMSUB213PS  Y7, Y0, Y3
+	VFMSUB213PS  Y8, Y0, Y4
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y8, (CX)
+	VMOVUPS      Y3, (AX)(DI*4)
+	VMOVUPS      Y4, (CX)(DI*4)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, R8
+	JGT          column
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $0x00000008, DX
+	SUBQ         DI, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func forward4AVX2Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·forward4AVX2Single(SB), NOSPLIT, $0-80
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), Y0
+	MOVQ         span+72(FP), SI
+	IMUL3Q       $0x00000001, SI, DI
+	IMUL3Q       $0x00000002, SI, R8
+	IMUL3Q       $0x00000003, SI, R9
+
+node:
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS 4(DX), Y2
+	VBROADCASTSS 8(DX), Y3
+	VBROADCASTSS 12(DX), Y4
+	MOVQ         SI, R10
+
+column:
+	VMOVUPS      (AX), Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (AX)(DI*4), Y7
+	VMOVUPS      (CX)(DI*4), Y8
+	VMOVUPS      (AX)(R8*4), Y9
+	VMOVUPS      (CX)(R8*4), Y10
+	VMOVUPS      (AX)(R9*4), Y11
+	VMOVUPS      (CX)(R9*4), Y12
+	VMOVAPS      Y5, Y13
+	VMOVAPS      Y6, Y14
+	VFMADD231PS  Y1, Y9, Y13
+	VFMADD231PS  Y1, Y10, Y14
+	VFNMADD231PS Y2, Y10, Y13
+	VFMADD231PS  Y2, Y9, Y14
+	VFMSUB213PS  Y13, Y0, Y5
+	VFMSUB213PS  Y14, Y0, Y6
+	VMOVAPS      Y7, Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y1, Y11, Y9
+	VFMADD231PS  Y1, Y12, Y10
+	VFNMADD231PS Y2, Y12, Y9
+	VFMADD231PS  Y2, Y11, Y10
+	VFMSUB213PS  Y9, Y0, Y7
+	VFMSUB213PS  Y10, Y0, Y8
+	VMOVAPS      Y13, Y11
+	VMOVAPS      Y14, Y12
+	VFMADD231PS  Y3, Y9, Y11
+	VFMADD231PS  Y3, Y10, Y12
+	VFNMADD231PS Y4, Y10, Y11
+	VFMADD231PS  Y4, Y9, Y12
+	VFMSUB213PS  Y11, Y0, Y13
+	VFMSUB213PS  Y12, Y0, Y14
+	VMOVAPS      Y5, Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y4, Y7, Y9
+	VFMADD231PS  Y4, Y8, Y10
+	VFMADD231PS  Y3, Y8, Y9
+	VFNMADD231PS Y3, Y7, Y10
+	VFMSUB213PS  Y9, Y0, Y5
+	VFMSUB213PS  Y10, Y0, Y6
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      Y12, (CX)
+	VMOVUPS      Y13, (AX)(DI*4)
+	VMOVUPS      Y14, (CX)(DI*4)
+	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y10, (CX)(R8*4)
+	VMOVUPS      Y5, (AX)(R9*4)
+	VMOVUPS      Y6, (CX)(R9*4)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, R10
+	JGT          column
+	LEAQ         (AX)(R9*4), AX
+	LEAQ         (CX)(R9*4), CX
+	ADDQ         $0x00000010, DX
+	SUBQ         R9, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func forwardLeavesAVX2Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+// Requires: AVX, FMA3
+TEXT ·forwardLeavesAVX2Single(SB), NOSPLIT, $0-96
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), Y0
+	MOVQ         laneRoots_base+72(FP), SI
+
+square:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      224(AX), Y8
+	VSHUFPS      $0x88, Y2, Y1, Y9
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VSHUFPS      $0x88, Y4, Y3, Y2
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VSHUFPS      $0x88, Y6, Y5, Y4
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VSHUFPS      $0x88, Y8, Y7, Y6
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VSHUFPS      $0x88, Y2, Y9, Y8
+	VSHUFPS      $0xdd, Y2, Y9, Y2
+	VSHUFPS      $0x88, Y3, Y1, Y9
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	VSHUFPS      $0x88, Y6, Y4, Y3
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VSHUFPS      $0x88, Y7, Y5, Y6
+	VSHUFPS      $0xdd, Y7, Y5, Y5
+	VPERM2F128   $0x20, Y3, Y8, Y7
+	VPERM2F128   $0x31, Y3, Y8, Y3
+	VPERM2F128   $0x20, Y6, Y9, Y8
+	VPERM2F128   $0x31, Y6, Y9, Y6
+	VPERM2F128   $0x20, Y4, Y2, Y9
+	VPERM2F128   $0x31, Y4, Y2, Y2
+	VPERM2F128   $0x20, Y5, Y1, Y4
+	VPERM2F128   $0x31, Y5, Y1, Y1
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y8, 32(AX)
+	VMOVUPS      Y9, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	VMOVUPS      Y3, 128(AX)
+	VMOVUPS      Y6, 160(AX)
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      Y1, 224(AX)
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      160(CX), Y6
+	VMOVUPS      192(CX), Y7
+	VMOVUPS      224(CX), Y8
+	VSHUFPS      $0x88, Y2, Y1, Y9
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VSHUFPS      $0x88, Y4, Y3, Y2
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VSHUFPS      $0x88, Y6, Y5, Y4
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VSHUFPS      $0x88, Y8, Y7, Y6
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VSHUFPS      $0x88, Y2, Y9, Y8
+	VSHUFPS      $0xdd, Y2, Y9, Y2
+	VSHUFPS      $0x88, Y3, Y1, Y9
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	VSHUFPS      $0x88, Y6, Y4, Y3
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VSHUFPS      $0x88, Y7, Y5, Y6
+	VSHUFPS      $0xdd, Y7, Y5, Y5
+	VPERM2F128   $0x20, Y3, Y8, Y7
+	VPERM2F128   $0x31, Y3, Y8, Y3
+	VPERM2F128   $0x20, Y6, Y9, Y8
+	VPERM2F128   $0x31, Y6, Y9, Y6
+	VPERM2F128   $0x20, Y4, Y2, Y9
+	VPERM2F128   $0x31, Y4, Y2, Y2
+	VPERM2F128   $0x20, Y5, Y1, Y4
+	VPERM2F128   $0x31, Y5, Y1, Y1
+	VMOVUPS      Y7, (CX)
+	VMOVUPS      Y8, 32(CX)
+	VMOVUPS      Y9, 64(CX)
+	VMOVUPS      Y4, 96(CX)
+	VMOVUPS      Y3, 128(CX)
+	VMOVUPS      Y6, 160(CX)
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y1, 224(CX)
+	VMOVUPS      (SI), Y1
+	VMOVUPS      32(SI), Y2
+	VBROADCASTSS (DX), Y5
+	VMULPS       Y5, Y1, Y3
+	VMULPS       Y5, Y2, Y4
+	VBROADCASTSS 4(DX), Y5
+	VFNMADD231PS Y5, Y2, Y3
+	VFMADD231PS  Y5, Y1, Y4
+	VMOVUPS      64(SI), Y1
+	VMOVUPS      96(SI), Y2
+	VBROADCASTSS 8(DX), Y7
+	VMULPS       Y7, Y1, Y5
+	VMULPS       Y7, Y2, Y6
+	VBROADCASTSS 12(DX), Y7
+	VFNMADD231PS Y7, Y2, Y5
+	VFMADD231PS  Y7, Y1, Y6
+	VMOVUPS      (AX), Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      128(AX), Y9
+	VMOVUPS      128(CX), Y10
+	VMOVUPS      192(AX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVAPS      Y1, Y13
+	VMOVAPS      Y2, Y14
+	VFMADD231PS  Y3, Y9, Y13
+	VFMADD231PS  Y3, Y10, Y14
+	VFNMADD231PS Y4, Y10, Y13
+	VFMADD231PS  Y4, Y9, Y14
+	VFMSUB213PS  Y13, Y0, Y1
+	VFMSUB213PS  Y14, Y0, Y2
+	VMOVAPS      Y7, Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y3, Y11, Y9
+	VFMADD231PS  Y3, Y12, Y10
+	VFNMADD231PS Y4, Y12, Y9
+	VFMADD231PS  Y4, Y11, Y10
+	VFMSUB213PS  Y9, Y0, Y7
+	VFMSUB213PS  Y10, Y0, Y8
+	VMOVAPS      Y13, Y11
+	VMOVAPS      Y14, Y12
+	VFMADD231PS  Y5, Y9, Y11
+	VFMADD231PS  Y5, Y10, Y12
+	VFNMADD231PS Y6, Y10, Y11
+	VFMADD231PS  Y6, Y9, Y12
+	VFMSUB213PS  Y11, Y0, Y13
+	VFMSUB213PS  Y12, Y0, Y14
+	VMOVAPS      Y1, Y9
+	VMOVAPS      Y2, Y10
+	VFMADD231PS  Y6, Y7, Y9
+	VFMADD231PS  Y6, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VFNMADD231PS Y5, Y7, Y10
+	VFMSUB213PS  Y9, Y0, Y1
+	VFMSUB213PS  Y10, Y0, Y2
+	VMOVUPS      Y11, (AX)
+	VMOVUPS      Y12, (CX)
+	VMOVUPS      Y13, 64(AX)
+	VMOVUPS      Y14, 64(CX)
+	VMOVUPS      Y9, 128(AX)
+	VMOVUPS      Y10, 128(CX)
+	VMOVUPS      Y1, 192(AX)
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      96(AX), Y7
+	VMOVUPS      96(CX), Y8
+	VMOVUPS      160(AX), Y9
+	VMOVUPS      160(CX), Y10
+	VMOVUPS      224(AX), Y11
+	VMOVUPS      224(CX), Y12
+	VMOVAPS      Y1, Y13
+	VMOVAPS      Y2, Y14
+	VFMADD231PS  Y3, Y9, Y13
+	VFMADD231PS  Y3, Y10, Y14
+	VFNMADD231PS Y4, Y10, Y13
+	VFMADD231PS  Y4, Y9, Y14
+	VFMSUB213PS  Y13, Y0, Y1
+	VFMSUB213PS  Y14, Y0, Y2
+	VMOVAPS      Y7, Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y3, Y11, Y9
+	VFMADD231PS  Y3, Y12, Y10
+	VFNMADD231PS Y4, Y12, Y9
+	VFMADD231PS  Y4, Y11, Y10
+	VFMSUB213PS  Y9, Y0, Y7
+	VFMSUB213PS  Y10, Y0, Y8
+	VMOVAPS      Y13, Y3
+	VMOVAPS      Y14, Y4
+	VFMADD231PS  Y5, Y9, Y3
+	VFMADD231PS  Y5, Y10, Y4
+	VFNMADD231PS Y6, Y10, Y3
+	VFMADD231PS  Y6, Y9, Y4
+	VFMSUB213PS  Y3, Y0, Y13
+	VFMSUB213PS  Y4, Y0, Y14
+	VMOVAPS      Y1, Y9
+	VMOVAPS      Y2, Y10
+	VFMADD231PS  Y6, Y7, Y9
+	VFMADD231PS  Y6, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VFNMADD231PS Y5, Y7, Y10
+	VFMSUB213PS  Y9, Y0, Y1
+	VFMSUB213PS  Y10, Y0, Y2
+	VMOVUPS      Y3, 32(AX)
+	VMOVUPS      Y4, 32(CX)
+	VMOVUPS      Y13, 96(AX)
+	VMOVUPS      Y14, 96(CX)
+	VMOVUPS      Y9, 160(AX)
+	VMOVUPS      Y10, 160(CX)
+	VMOVUPS      Y1, 224(AX)
+	VMOVUPS      Y2, 224(CX)
+	VMOVUPS      (AX), Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      32(CX), Y4
+	VMOVUPS      128(SI), Y5
+	VMOVUPS      160(SI), Y6
+	VBROADCASTSS 16(DX), Y9
+	VMULPS       Y9, Y5, Y7
+	VMULPS       Y9, Y6, Y8
+	VBROADCASTSS 20(DX), Y9
+	VFNMADD231PS Y9, Y6, Y7
+	VFMADD231PS  Y9, Y5, Y8
+	VMOVAPS      Y1, Y5
+	VMOVAPS      Y2, Y6
+	VFMADD231PS  Y7, Y3, Y5
+	VFMADD231PS  Y7, Y4, Y6
+	VFNMADD231PS Y8, Y4, Y5
+	VFMADD231PS  Y8, Y3, Y6
+	VFMSUB213PS  Y5, Y0, Y1
+	VFMSUB213PS  Y6, Y0, Y2
+	VMOVUPS      Y5, (AX)
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 32(CX)
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      64(CX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVAPS      Y1, Y5
+	VMOVAPS      Y2, Y6
+	VFMADD231PS  Y8, Y3, Y5
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y7, Y4, Y5
+	VFNMADD231PS Y7, Y3, Y6
+	VFMSUB213PS  Y5, Y0, Y1
+	VFMSUB213PS  Y6, Y0, Y2
+	VMOVUPS      Y5, 64(AX)
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y2, 96(CX)
+	VMOVUPS      128(AX), Y1
+	VMOVUPS      128(CX), Y2
+	VMOVUPS      160(AX), Y3
+	VMOVUPS      160(CX), Y4
+	VMOVUPS      128(SI), Y5
+	VMOVUPS      160(SI), Y6
+	VBROADCASTSS 24(DX), Y9
+	VMULPS       Y9, Y5, Y7
+	VMULPS       Y9, Y6, Y8
+	VBROADCASTSS 28(DX), Y9
+	VFNMADD231PS Y9, Y6, Y7
+	VFMADD231PS  Y9, Y5, Y8
+	VMOVAPS      Y1, Y5
+	VMOVAPS      Y2, Y6
+	VFMADD231PS  Y7, Y3, Y5
+	VFMADD231PS  Y7, Y4, Y6
+	VFNMADD231PS Y8, Y4, Y5
+	VFMADD231PS  Y8, Y3, Y6
+	VFMSUB213PS  Y5, Y0, Y1
+	VFMSUB213PS  Y6, Y0, Y2
+	VMOVUPS      Y5, 128(AX)
+	VMOVUPS      Y6, 128(CX)
+	VMOVUPS      Y1, 160(AX)
+	VMOVUPS      Y2, 160(CX)
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      192(CX), Y2
+	VMOVUPS      224(AX), Y3
+	VMOVUPS      224(CX), Y4
+	VMOVAPS      Y1, Y5
+	VMOVAPS      Y2, Y6
+	VFMADD231PS  Y8, Y3, Y5
+	VFMADD231PS  Y8, Y4, Y6
+	VFMADD231PS  Y7, Y4, Y5
+	VFNMADD231PS Y7, Y3, Y6
+	VFMSUB213PS  Y5, Y0, Y1
+	VFMSUB213PS  Y6, Y0, Y2
+	VMOVUPS      Y5, 192(AX)
+	VMOVUPS      Y6, 192(CX)
+	VMOVUPS      Y1, 224(AX)
+	VMOVUPS      Y2, 224(CX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000040, BX
+	JGT          square
+	VZEROUPPER
+	RET
+
+// func inverse2AVX2Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·inverse2AVX2Single(SB), NOSPLIT, $0-80
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   roots_base+48(FP), DX
+	MOVQ   re_len+8(FP), BX
+	MOVQ   span+72(FP), SI
+	IMUL3Q $0x00000001, SI, DI
+
+node:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	MOVQ         SI, R8
+
+column:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      (CX), Y3
+	VMOVUPS      (AX)(DI*4), Y4
+	VMOVUPS      (CX)(DI*4), Y5
+	VSUBPS       Y4, Y2, Y6
+	VSUBPS       Y5, Y3, Y7
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VMULPS       Y0, Y6, Y4
+	VMULPS       Y0, Y7, Y5
+	VFMADD231PS  Y1, Y7, Y4
+	VFNMADD231PS Y1, Y6, Y5
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y4, (AX)(DI*4)
+	VMOVUPS      Y5, (CX)(DI*4)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, R8
+	JGT          column
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $0x00000008, DX
+	SUBQ         DI, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func inverse4AVX2Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, FMA3
+TEXT ·inverse4AVX2Single(SB), NOSPLIT, $0-80
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   roots_base+48(FP), DX
+	MOVQ   re_len+8(FP), BX
+	MOVQ   span+72(FP), SI
+	IMUL3Q $0x00000001, SI, DI
+	IMUL3Q $0x00000002, SI, R8
+	IMUL3Q $0x00000003, SI, R9
+
+node:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	VBROADCASTSS 8(DX), Y2
+	VBROADCASTSS 12(DX), Y3
+	MOVQ         SI, R10
+
+column:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (AX)(DI*4), Y6
+	VMOVUPS      (CX)(DI*4), Y7
+	VMOVUPS      (AX)(R8*4), Y8
+	VMOVUPS      (CX)(R8*4), Y9
+	VMOVUPS      (AX)(R9*4), Y10
+	VMOVUPS      (CX)(R9*4), Y11
+	VSUBPS       Y6, Y4, Y12
+	VSUBPS       Y7, Y5, Y13
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y5, Y5
+	VMULPS       Y2, Y12, Y6
+	VMULPS       Y2, Y13, Y7
+	VFMADD231PS  Y3, Y13, Y6
+	VFNMADD231PS Y3, Y12, Y7
+	VSUBPS       Y10, Y8, Y12
+	VSUBPS       Y11, Y9, Y13
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y3, Y12, Y10
+	VMULPS       Y3, Y13, Y11
+	VFNMADD231PS Y2, Y13, Y10
+	VFMADD231PS  Y2, Y12, Y11
+	VSUBPS       Y8, Y4, Y12
+	VSUBPS       Y9, Y5, Y13
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VMULPS       Y0, Y12, Y8
+	VMULPS       Y0, Y13, Y9
+	VFMADD231PS  Y1, Y13, Y8
+	VFNMADD231PS Y1, Y12, Y9
+	VSUBPS       Y10, Y6, Y12
+	VSUBPS       Y11, Y7, Y13
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y11, Y7, Y7
+	VMULPS       Y0, Y12, Y10
+	VMULPS       Y0, Y13, Y11
+	VFMADD231PS  Y1, Y13, Y10
+	VFNMADD231PS Y1, Y12, Y11
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, (CX)
+	VMOVUPS      Y6, (AX)(DI*4)
+	VMOVUPS      Y7, (CX)(DI*4)
+	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      Y9, (CX)(R8*4)
+	VMOVUPS      Y10, (AX)(R9*4)
+	VMOVUPS      Y11, (CX)(R9*4)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, R10
+	JGT          column
+	LEAQ         (AX)(R9*4), AX
+	LEAQ         (CX)(R9*4), CX
+	ADDQ         $0x00000010, DX
+	SUBQ         R9, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func inverseLeavesAVX2Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+// Requires: AVX, FMA3
+TEXT ·inverseLeavesAVX2Single(SB), NOSPLIT, $0-96
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	MOVQ roots_base+48(FP), DX
+	MOVQ re_len+8(FP), BX
+	MOVQ laneRoots_base+72(FP), SI
+
+square:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      32(CX), Y3
+	VMOVUPS      128(SI), Y4
+	VMOVUPS      160(SI), Y5
+	VBROADCASTSS 16(DX), Y8
+	VMULPS       Y8, Y4, Y6
+	VMULPS       Y8, Y5, Y7
+	VBROADCASTSS 20(DX), Y8
+	VFNMADD231PS Y8, Y5, Y6
+	VFMADD231PS  Y8, Y4, Y7
+	VSUBPS       Y2, Y0, Y4
+	VSUBPS       Y3, Y1, Y5
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VMULPS       Y6, Y4, Y2
+	VMULPS       Y6, Y5, Y3
+	VFMADD231PS  Y7, Y5, Y2
+	VFNMADD231PS Y7, Y4, Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 32(CX)
+	VMOVUPS      64(AX), Y0
+	VMOVUPS      64(CX), Y1
+	VMOVUPS      96(AX), Y2
+	VMOVUPS      96(CX), Y3
+	VSUBPS       Y2, Y0, Y4
+	VSUBPS       Y3, Y1, Y5
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VMULPS       Y7, Y4, Y2
+	VMULPS       Y7, Y5, Y3
+	VFNMADD231PS Y6, Y5, Y2
+	VFMADD231PS  Y6, Y4, Y3
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 64(CX)
+	VMOVUPS      Y2, 96(AX)
+	VMOVUPS      Y3, 96(CX)
+	VMOVUPS      128(AX), Y0
+	VMOVUPS      128(CX), Y1
+	VMOVUPS      160(AX), Y2
+	VMOVUPS      160(CX), Y3
+	VMOVUPS      128(SI), Y4
+	VMOVUPS      160(SI), Y5
+	VBROADCASTSS 24(DX), Y8
+	VMULPS       Y8, Y4, Y6
+	VMULPS       Y8, Y5, Y7
+	VBROADCASTSS 28(DX), Y8
+	VFNMADD231PS Y8, Y5, Y6
+	VFMADD231PS  Y8, Y4, Y7
+	VSUBPS       Y2, Y0, Y4
+	VSUBPS       Y3, Y1, Y5
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VMULPS       Y6, Y4, Y2
+	VMULPS       Y6, Y5, Y3
+	VFMADD231PS  Y7, Y5, Y2
+	VFNMADD231PS Y7, Y4, Y3
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y1, 128(CX)
+	VMOVUPS      Y2, 160(AX)
+	VMOVUPS      Y3, 160(CX)
+	VMOVUPS      192(AX), Y0
+	VMOVUPS      192(CX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      224(CX), Y3
+	VSUBPS       Y2, Y0, Y4
+	VSUBPS       Y3, Y1, Y5
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VMULPS       Y7, Y4, Y2
+	VMULPS       Y7, Y5, Y3
+	VFNMADD231PS Y6, Y5, Y2
+	VFMADD231PS  Y6, Y4, Y3
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y1, 192(CX)
+	VMOVUPS      Y2, 224(AX)
+	VMOVUPS      Y3, 224(CX)
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y0, Y2
+	VMULPS       Y4, Y1, Y3
+	VBROADCASTSS 4(DX), Y4
+	VFNMADD231PS Y4, Y1, Y2
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      64(SI), Y0
+	VMOVUPS      96(SI), Y1
+	VBROADCASTSS 8(DX), Y6
+	VMULPS       Y6, Y0, Y4
+	VMULPS       Y6, Y1, Y5
+	VBROADCASTSS 12(DX), Y6
+	VFNMADD231PS Y6, Y1, Y4
+	VFMADD231PS  Y6, Y0, Y5
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      64(AX), Y6
+	VMOVUPS      64(CX), Y7
+	VMOVUPS      128(AX), Y8
+	VMOVUPS      128(CX), Y9
+	VMOVUPS      192(AX), Y10
+	VMOVUPS      192(CX), Y11
+	VSUBPS       Y6, Y0, Y12
+	VSUBPS       Y7, Y1, Y13
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y7, Y1, Y1
+	VMULPS       Y4, Y12, Y6
+	VMULPS       Y4, Y13, Y7
+	VFMADD231PS  Y5, Y13, Y6
+	VFNMADD231PS Y5, Y12, Y7
+	VSUBPS       Y10, Y8, Y12
+	VSUBPS       Y11, Y9, Y13
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y5, Y12, Y10
+	VMULPS       Y5, Y13, Y11
+	VFNMADD231PS Y4, Y13, Y10
+	VFMADD231PS  Y4, Y12, Y11
+	VSUBPS       Y8, Y0, Y12
+	VSUBPS       Y9, Y1, Y13
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y9, Y1, Y1
+	VMULPS       Y2, Y12, Y8
+	VMULPS       Y2, Y13, Y9
+	VFMADD231PS  Y3, Y13, Y8
+	VFNMADD231PS Y3, Y12, Y9
+	VSUBPS       Y10, Y6, Y12
+	VSUBPS       Y11, Y7, Y13
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y11, Y7, Y7
+	VMULPS       Y2, Y12, Y10
+	VMULPS       Y2, Y13, Y11
+	VFMADD231PS  Y3, Y13, Y10
+	VFNMADD231PS Y3, Y12, Y11
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y6, 64(AX)
+	VMOVUPS      Y7, 64(CX)
+	VMOVUPS      Y8, 128(AX)
+	VMOVUPS      Y9, 128(CX)
+	VMOVUPS      Y10, 192(AX)
+	VMOVUPS      Y11, 192(CX)
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      96(AX), Y6
+	VMOVUPS      96(CX), Y7
+	VMOVUPS      160(AX), Y8
+	VMOVUPS      160(CX), Y9
+	VMOVUPS      224(AX), Y10
+	VMOVUPS      224(CX), Y11
+	VSUBPS       Y6, Y0, Y12
+	VSUBPS       Y7, Y1, Y13
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y7, Y1, Y1
+	VMULPS       Y4, Y12, Y6
+	VMULPS       Y4, Y13, Y7
+	VFMADD231PS  Y5, Y13, Y6
+	VFNMADD231PS Y5, Y12, Y7
+	VSUBPS       Y10, Y8, Y12
+	VSUBPS       Y11, Y9, Y13
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y5, Y12, Y10
+	VMULPS       Y5, Y13, Y11
+	VFNMADD231PS Y4, Y13, Y10
+	VFMADD231PS  Y4, Y12, Y11
+	VSUBPS       Y8, Y0, Y4
+	VSUBPS       Y9, Y1, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y9, Y1, Y1
+	VMULPS       Y2, Y4, Y8
+	VMULPS       Y2, Y5, Y9
+	VFMADD231PS  Y3, Y5, Y8
+	VFNMADD231PS Y3, Y4, Y9
+	VSUBPS       Y10, Y6, Y4
+	VSUBPS       Y11, Y7, Y5
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y11, Y7, Y7
+	VMULPS       Y2, Y4, Y10
+	VMULPS       Y2, Y5, Y11
+	VFMADD231PS  Y3, Y5, Y10
+	VFNMADD231PS Y3, Y4, Y11
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y6, 96(AX)
+	VMOVUPS      Y7, 96(CX)
+	VMOVUPS      Y8, 160(AX)
+	VMOVUPS      Y9, 160(CX)
+	VMOVUPS      Y10, 224(AX)
+	VMOVUPS      Y11, 224(CX)
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y1
+	VMOVUPS      64(CX), Y2
+	VMOVUPS      96(CX), Y3
+	VMOVUPS      128(CX), Y4
+	VMOVUPS      160(CX), Y5
+	VMOVUPS      192(CX), Y6
+	VMOVUPS      224(CX), Y7
+	VSHUFPS      $0x88, Y1, Y0, Y8
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VSHUFPS      $0x88, Y3, Y2, Y1
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VSHUFPS      $0x88, Y5, Y4, Y3
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VSHUFPS      $0x88, Y7, Y6, Y5
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VSHUFPS      $0x88, Y1, Y8, Y7
+	VSHUFPS      $0xdd, Y1, Y8, Y1
+	VSHUFPS      $0x88, Y2, Y0, Y8
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	VSHUFPS      $0x88, Y5, Y3, Y2
+	VSHUFPS      $0xdd, Y5, Y3, Y3
+	VSHUFPS      $0x88, Y6, Y4, Y5
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VPERM2F128   $0x20, Y2, Y7, Y6
+	VPERM2F128   $0x31, Y2, Y7, Y2
+	VPERM2F128   $0x20, Y5, Y8, Y7
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y3, Y1, Y8
+	VPERM2F128   $0x31, Y3, Y1, Y1
+	VPERM2F128   $0x20, Y4, Y0, Y3
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	VMOVUPS      Y8, 64(CX)
+	VMOVUPS      Y3, 96(CX)
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y5, 160(CX)
+	VMOVUPS      Y1, 192(CX)
+	VMOVUPS      Y0, 224(CX)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VSHUFPS      $0x88, Y1, Y0, Y8
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VSHUFPS      $0x88, Y3, Y2, Y1
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VSHUFPS      $0x88, Y5, Y4, Y3
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VSHUFPS      $0x88, Y7, Y6, Y5
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VSHUFPS      $0x88, Y1, Y8, Y7
+	VSHUFPS      $0xdd, Y1, Y8, Y1
+	VSHUFPS      $0x88, Y2, Y0, Y8
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	VSHUFPS      $0x88, Y5, Y3, Y2
+	VSHUFPS      $0xdd, Y5, Y3, Y3
+	VSHUFPS      $0x88, Y6, Y4, Y5
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VPERM2F128   $0x20, Y2, Y7, Y6
+	VPERM2F128   $0x31, Y2, Y7, Y2
+	VPERM2F128   $0x20, Y5, Y8, Y7
+	VPERM2F128   $0x31, Y5, Y8, Y5
+	VPERM2F128   $0x20, Y3, Y1, Y8
+	VPERM2F128   $0x31, Y3, Y1, Y1
+	VPERM2F128   $0x20, Y4, Y0, Y3
+	VPERM2F128   $0x31, Y4, Y0, Y0
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      Y8, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y1, 192(AX)
+	VMOVUPS      Y0, 224(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000040, BX
+	JGT          square
+	VZEROUPPER
+	RET
+
+// func multiplyAVX2Single(to []float32, x []float32, y []float32)
+// Requires: AVX, FMA3
+TEXT ·multiplyAVX2Single(SB), NOSPLIT, $0-72
+	MOVQ to_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ to_len+8(FP), BX
+	SHRQ $0x01, BX
+	MOVQ BX, SI
+
+vector:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(BX*4), Y1
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(BX*4), Y3
+	VMULPS       Y0, Y2, Y4
+	VMULPS       Y0, Y3, Y0
+	VFNMADD231PS Y1, Y3, Y4
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000008, SI
+	JGT          vector
+	VZEROUPPER
+	RET
+
+// func multiplyAddAVX2Single(to []float32, x []float32, y []float32)
+// Requires: AVX, FMA3
+TEXT ·multiplyAddAVX2Single(SB), NOSPLIT, $0-72
+	MOVQ to_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ to_len+8(FP), BX
+	SHRQ $0x01, BX
+	MOVQ BX, SI
+
+vector:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(BX*4), Y1
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(BX*4), Y3
+	VMULPS       Y0, Y2, Y4
+	VMULPS       Y0, Y3, Y0
+	VFNMADD231PS Y1, Y3, Y4
+	VFMADD231PS  Y1, Y2, Y0
+	VADDPS       (AX), Y4, Y4
+	VADDPS       (AX)(BX*4), Y0, Y0
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000008, SI
+	JGT          vector
+	VZEROUPPER
+	RET
+
+// func forward2AVX512Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, AVX512F
+TEXT ·forward2AVX512Single(SB), NOSPLIT, $0-80
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), Z0
+	MOVQ         span+72(FP), SI
+	IMUL3Q       $0x00000001, SI, DI
+
+node:
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS 4(DX), Z2
+	MOVQ         SI, R8
+
+column:
+	VMOVUPS      (AX), Z3
+	VMOVUPS      (CX), Z4
+	VMOVUPS      (AX)(DI*4), Z5
+	VMOVUPS      (CX)(DI*4), Z6
+	VMOVAPS      Z3, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z1, Z5, Z7
+	VFMADD231PS  Z1, Z6, Z8
+	VFNMADD231PS Z2, Z6, Z7
+	VFMADD231PS  Z2, Z5, Z8
+	VFMSUB213PS  Z7, Z0, Z3
+	VFMSUB213PS  Z8, Z0, Z4
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      Z8, (CX)
+	VMOVUPS      Z3, (AX)(DI*4)
+	VMOVUPS      Z4, (CX)(DI*4)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, R8
+	JGT          column
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $0x00000008, DX
+	SUBQ         DI, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func forward4AVX512Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, AVX512F
+TEXT ·forward4AVX512Single(SB), NOSPLIT, $0-80
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), Z0
+	MOVQ         span+72(FP), SI
+	IMUL3Q       $0x00000001, SI, DI
+	IMUL3Q       $0x00000002, SI, R8
+	IMUL3Q       $0x00000003, SI, R9
+
+node:
+	VBROADCASTSS (DX), Z1
+	VBROADCASTSS 4(DX), Z2
+	VBROADCASTSS 8(DX), Z3
+	VBROADCASTSS 12(DX), Z4
+	MOVQ         SI, R10
+
+column:
+	VMOVUPS      (AX), Z5
+	VMOVUPS      (CX), Z6
+	VMOVUPS      (AX)(DI*4), Z7
+	VMOVUPS      (CX)(DI*4), Z8
+	VMOVUPS      (AX)(R8*4), Z9
+	VMOVUPS      (CX)(R8*4), Z10
+	VMOVUPS      (AX)(R9*4), Z11
+	VMOVUPS      (CX)(R9*4), Z12
+	VMOVAPS      Z5, Z13
+	VMOVAPS      Z6, Z14
+	VFMADD231PS  Z1, Z9, Z13
+	VFMADD231PS  Z1, Z10, Z14
+	VFNMADD231PS Z2, Z10, Z13
+	VFMADD231PS  Z2, Z9, Z14
+	VFMSUB213PS  Z13, Z0, Z5
+	VFMSUB213PS  Z14, Z0, Z6
+	VMOVAPS      Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z1, Z11, Z9
+	VFMADD231PS  Z1, Z12, Z10
+	VFNMADD231PS Z2, Z12, Z9
+	VFMADD231PS  Z2, Z11, Z10
+	VFMSUB213PS  Z9, Z0, Z7
+	VFMSUB213PS  Z10, Z0, Z8
+	VMOVAPS      Z13, Z11
+	VMOVAPS      Z14, Z12
+	VFMADD231PS  Z3, Z9, Z11
+	VFMADD231PS  Z3, Z10, Z12
+	VFNMADD231PS Z4, Z10, Z11
+	VFMADD231PS  Z4, Z9, Z12
+	VFMSUB213PS  Z11, Z0, Z13
+	VFMSUB213PS  Z12, Z0, Z14
+	VMOVAPS      Z5, Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z4, Z7, Z9
+	VFMADD231PS  Z4, Z8, Z10
+	VFMADD231PS  Z3, Z8, Z9
+	VFNMADD231PS Z3, Z7, Z10
+	VFMSUB213PS  Z9, Z0, Z5
+	VFMSUB213PS  Z10, Z0, Z6
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, (AX)(DI*4)
+	VMOVUPS      Z14, (CX)(DI*4)
+	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z10, (CX)(R8*4)
+	VMOVUPS      Z5, (AX)(R9*4)
+	VMOVUPS      Z6, (CX)(R9*4)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, R10
+	JGT          column
+	LEAQ         (AX)(R9*4), AX
+	LEAQ         (CX)(R9*4), CX
+	ADDQ         $0x00000010, DX
+	SUBQ         R9, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func forwardLeavesAVX512Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+// Requires: AVX, AVX512F
+TEXT ·forwardLeavesAVX512Single(SB), NOSPLIT, $0-96
+	MOVQ         re_base+0(FP), AX
+	MOVQ         im_base+24(FP), CX
+	MOVQ         roots_base+48(FP), DX
+	MOVQ         re_len+8(FP), BX
+	VBROADCASTSS twoSingle<>+0(SB), Z0
+	MOVQ         laneRoots_base+72(FP), SI
+
+square:
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      448(AX), Z8
+	VMOVUPS      512(AX), Z9
+	VMOVUPS      576(AX), Z10
+	VMOVUPS      640(AX), Z11
+	VMOVUPS      704(AX), Z12
+	VMOVUPS      768(AX), Z13
+	VMOVUPS      832(AX), Z14
+	VMOVUPS      896(AX), Z15
+	VMOVUPS      960(AX), Z16
+	VSHUFPS      $0x88, Z2, Z1, Z17
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VSHUFPS      $0x88, Z4, Z3, Z2
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VSHUFPS      $0x88, Z6, Z5, Z4
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VSHUFPS      $0x88, Z8, Z7, Z6
+	VSHUFPS      $0xdd, Z8, Z7, Z7
+	VSHUFPS      $0x88, Z10, Z9, Z8
+	VSHUFPS      $0xdd, Z10, Z9, Z9
+	VSHUFPS      $0x88, Z12, Z11, Z10
+	VSHUFPS      $0xdd, Z12, Z11, Z11
+	VSHUFPS      $0x88, Z14, Z13, Z12
+	VSHUFPS      $0xdd, Z14, Z13, Z13
+	VSHUFPS      $0x88, Z16, Z15, Z14
+	VSHUFPS      $0xdd, Z16, Z15, Z15
+	VSHUFPS      $0x88, Z2, Z17, Z16
+	VSHUFPS      $0xdd, Z2, Z17, Z2
+	VSHUFPS      $0x88, Z3, Z1, Z17
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	VSHUFPS      $0x88, Z6, Z4, Z3
+	VSHUFPS      $0xdd, Z6, Z4, Z4
+	VSHUFPS      $0x88, Z7, Z5, Z6
+	VSHUFPS      $0xdd, Z7, Z5, Z5
+	VSHUFPS      $0x88, Z10, Z8, Z7
+	VSHUFPS      $0xdd, Z10, Z8, Z8
+	VSHUFPS      $0x88, Z11, Z9, Z10
+	VSHUFPS      $0xdd, Z11, Z9, Z9
+	VSHUFPS      $0x88, Z14, Z12, Z11
+	VSHUFPS      $0xdd, Z14, Z12, Z12
+	VSHUFPS      $0x88, Z15, Z13, Z14
+	VSHUFPS      $0xdd, Z15, Z13, Z13
+	VSHUFF64X2   $0x88, Z3, Z16, Z15
+	VSHUFF64X2   $0xdd, Z3, Z16, Z3
+	VSHUFF64X2   $0x88, Z6, Z17, Z16
+	VSHUFF64X2   $0xdd, Z6, Z17, Z6
+	VSHUFF64X2   $0x88, Z4, Z2, Z17
+	VSHUFF64X2   $0xdd, Z4, Z2, Z2
+	VSHUFF64X2   $0x88, Z5, Z1, Z4
+	VSHUFF64X2   $0xdd, Z5, Z1, Z1
+	VSHUFF64X2   $0x88, Z11, Z7, Z5
+	VSHUFF64X2   $0xdd, Z11, Z7, Z7
+	VSHUFF64X2   $0x88, Z14, Z10, Z11
+	VSHUFF64X2   $0xdd, Z14, Z10, Z10
+	VSHUFF64X2   $0x88, Z12, Z8, Z14
+	VSHUFF64X2   $0xdd, Z12, Z8, Z8
+	VSHUFF64X2   $0x88, Z13, Z9, Z12
+	VSHUFF64X2   $0xdd, Z13, Z9, Z9
+	VSHUFF64X2   $0x88, Z5, Z15, Z13
+	VSHUFF64X2   $0xdd, Z5, Z15, Z5
+	VSHUFF64X2   $0x88, Z11, Z16, Z15
+	VSHUFF64X2   $0xdd, Z11, Z16, Z11
+	VSHUFF64X2   $0x88, Z14, Z17, Z16
+	VSHUFF64X2   $0xdd, Z14, Z17, Z14
+	VSHUFF64X2   $0x88, Z12, Z4, Z17
+	VSHUFF64X2   $0xdd, Z12, Z4, Z4
+	VSHUFF64X2   $0x88, Z7, Z3, Z12
+	VSHUFF64X2   $0xdd, Z7, Z3, Z3
+	VSHUFF64X2   $0x88, Z10, Z6, Z7
+	VSHUFF64X2   $0xdd, Z10, Z6, Z6
+	VSHUFF64X2   $0x88, Z8, Z2, Z10
+	VSHUFF64X2   $0xdd, Z8, Z2, Z2
+	VSHUFF64X2   $0x88, Z9, Z1, Z8
+	VSHUFF64X2   $0xdd, Z9, Z1, Z1
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      Z15, 64(AX)
+	VMOVUPS      Z16, 128(AX)
+	VMOVUPS      Z17, 192(AX)
+	VMOVUPS      Z12, 256(AX)
+	VMOVUPS      Z7, 320(AX)
+	VMOVUPS      Z10, 384(AX)
+	VMOVUPS      Z8, 448(AX)
+	VMOVUPS      Z5, 512(AX)
+	VMOVUPS      Z11, 576(AX)
+	VMOVUPS      Z14, 640(AX)
+	VMOVUPS      Z4, 704(AX)
+	VMOVUPS      Z3, 768(AX)
+	VMOVUPS      Z6, 832(AX)
+	VMOVUPS      Z2, 896(AX)
+	VMOVUPS      Z1, 960(AX)
+	VMOVUPS      (CX), Z1
+	VMOVUPS      64(CX), Z2
+	VMOVUPS      128(CX), Z3
+	VMOVUPS      192(CX), Z4
+	VMOVUPS      256(CX), Z5
+	VMOVUPS      320(CX), Z6
+	VMOVUPS      384(CX), Z7
+	VMOVUPS      448(CX), Z8
+	VMOVUPS      512(CX), Z9
+	VMOVUPS      576(CX), Z10
+	VMOVUPS      640(CX), Z11
+	VMOVUPS      704(CX), Z12
+	VMOVUPS      768(CX), Z13
+	VMOVUPS      832(CX), Z14
+	VMOVUPS      896(CX), Z15
+	VMOVUPS      960(CX), Z16
+	VSHUFPS      $0x88, Z2, Z1, Z17
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VSHUFPS      $0x88, Z4, Z3, Z2
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VSHUFPS      $0x88, Z6, Z5, Z4
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VSHUFPS      $0x88, Z8, Z7, Z6
+	VSHUFPS      $0xdd, Z8, Z7, Z7
+	VSHUFPS      $0x88, Z10, Z9, Z8
+	VSHUFPS      $0xdd, Z10, Z9, Z9
+	VSHUFPS      $0x88, Z12, Z11, Z10
+	VSHUFPS      $0xdd, Z12, Z11, Z11
+	VSHUFPS      $0x88, Z14, Z13, Z12
+	VSHUFPS      $0xdd, Z14, Z13, Z13
+	VSHUFPS      $0x88, Z16, Z15, Z14
+	VSHUFPS      $0xdd, Z16, Z15, Z15
+	VSHUFPS      $0x88, Z2, Z17, Z16
+	VSHUFPS      $0xdd, Z2, Z17, Z2
+	VSHUFPS      $0x88, Z3, Z1, Z17
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	VSHUFPS      $0x88, Z6, Z4, Z3
+	VSHUFPS      $0xdd, Z6, Z4, Z4
+	VSHUFPS      $0x88, Z7, Z5, Z6
+	VSHUFPS      $0xdd, Z7, Z5, Z5
+	VSHUFPS      $0x88, Z10, Z8, Z7
+	VSHUFPS      $0xdd, Z10, Z8, Z8
+	VSHUFPS      $0x88, Z11, Z9, Z10
+	VSHUFPS      $0xdd, Z11, Z9, Z9
+	VSHUFPS      $0x88, Z14, Z12, Z11
+	VSHUFPS      $0xdd, Z14, Z12, Z12
+	VSHUFPS      $0x88, Z15, Z13, Z14
+	VSHUFPS      $0xdd, Z15, Z13, Z13
+	VSHUFF64X2   $0x88, Z3, Z16, Z15
+	VSHUFF64X2   $0xdd, Z3, Z16, Z3
+	VSHUFF64X2   $0x88, Z6, Z17, Z16
+	VSHUFF64X2   $0xdd, Z6, Z17, Z6
+	VSHUFF64X2   $0x88, Z4, Z2, Z17
+	VSHUFF64X2   $0xdd, Z4, Z2, Z2
+	VSHUFF64X2   $0x88, Z5, Z1, Z4
+	VSHUFF64X2   $0xdd, Z5, Z1, Z1
+	VSHUFF64X2   $0x88, Z11, Z7, Z5
+	VSHUFF64X2   $0xdd, Z11, Z7, Z7
+	VSHUFF64X2   $0x88, Z14, Z10, Z11
+	VSHUFF64X2   $0xdd, Z14, Z10, Z10
+	VSHUFF64X2   $0x88, Z12, Z8, Z14
+	VSHUFF64X2   $0xdd, Z12, Z8, Z8
+	VSHUFF64X2   $0x88, Z13, Z9, Z12
+	VSHUFF64X2   $0xdd, Z13, Z9, Z9
+	VSHUFF64X2   $0x88, Z5, Z15, Z13
+	VSHUFF64X2   $0xdd, Z5, Z15, Z5
+	VSHUFF64X2   $0x88, Z11, Z16, Z15
+	VSHUFF64X2   $0xdd, Z11, Z16, Z11
+	VSHUFF64X2   $0x88, Z14, Z17, Z16
+	VSHUFF64X2   $0xdd, Z14, Z17, Z14
+	VSHUFF64X2   $0x88, Z12, Z4, Z17
+	VSHUFF64X2   $0xdd, Z12, Z4, Z4
+	VSHUFF64X2   $0x88, Z7, Z3, Z12
+	VSHUFF64X2   $0xdd, Z7, Z3, Z3
+	VSHUFF64X2   $0x88, Z10, Z6, Z7
+	VSHUFF64X2   $0xdd, Z10, Z6, Z6
+	VSHUFF64X2   $0x88, Z8, Z2, Z10
+	VSHUFF64X2   $0xdd, Z8, Z2, Z2
+	VSHUFF64X2   $0x88, Z9, Z1, Z8
+	VSHUFF64X2   $0xdd, Z9, Z1, Z1
+	VMOVUPS      Z13, (CX)
+	VMOVUPS      Z15, 64(CX)
+	VMOVUPS      Z16, 128(CX)
+	VMOVUPS      Z17, 192(CX)
+	VMOVUPS      Z12, 256(CX)
+	VMOVUPS      Z7, 320(CX)
+	VMOVUPS      Z10, 384(CX)
+	VMOVUPS      Z8, 448(CX)
+	VMOVUPS      Z5, 512(CX)
+	VMOVUPS      Z11, 576(CX)
+	VMOVUPS      Z14, 640(CX)
+	VMOVUPS      Z4, 704(CX)
+	VMOVUPS      Z3, 768(CX)
+	VMOVUPS      Z6, 832(CX)
+	VMOVUPS      Z2, 896(CX)
+	VMOVUPS      Z1, 960(CX)
+	VMOVUPS      (SI), Z1
+	VMOVUPS      64(SI), Z2
+	VBROADCASTSS (DX), Z5
+	VMULPS       Z5, Z1, Z3
+	VMULPS       Z5, Z2, Z4
+	VBROADCASTSS 4(DX), Z5
+	VFNMADD231PS Z5, Z2, Z3
+	VFMADD231PS  Z5, Z1, Z4
+	VMOVUPS      128(SI), Z1
+	VMOVUPS      192(SI), Z2
+	VBROADCASTSS 8(DX), Z7
+	VMULPS       Z7, Z1, Z5
+	VMULPS       Z7, Z2, Z6
+	VBROADCASTSS 12(DX), Z7
+	VFNMADD231PS Z7, Z2, Z5
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVUPS      (AX), Z1
+	VMOVUPS      (CX), Z2
+	VMOVUPS      256(AX), Z7
+	VMOVUPS      256(CX), Z8
+	VMOVUPS      512(AX), Z9
+	VMOVUPS      512(CX), Z10
+	VMOVUPS      768(AX), Z11
+	VMOVUPS      768(CX), Z12
+	VMOVAPS      Z1, Z13
+	VMOVAPS      Z2, Z14
+	VFMADD231PS  Z3, Z9, Z13
+	VFMADD231PS  Z3, Z10, Z14
+	VFNMADD231PS Z4, Z10, Z13
+	VFMADD231PS  Z4, Z9, Z14
+	VFMSUB213PS  Z13, Z0, Z1
+	VFMSUB213PS  Z14, Z0, Z2
+	VMOVAPS      Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z11, Z9
+	VFMADD231PS  Z3, Z12, Z10
+	VFNMADD231PS Z4, Z12, Z9
+	VFMADD231PS  Z4, Z11, Z10
+	VFMSUB213PS  Z9, Z0, Z7
+	VFMSUB213PS  Z10, Z0, Z8
+	VMOVAPS      Z13, Z11
+	VMOVAPS      Z14, Z12
+	VFMADD231PS  Z5, Z9, Z11
+	VFMADD231PS  Z5, Z10, Z12
+	VFNMADD231PS Z6, Z10, Z11
+	VFMADD231PS  Z6, Z9, Z12
+	VFMSUB213PS  Z11, Z0, Z13
+	VFMSUB213PS  Z12, Z0, Z14
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z6, Z7, Z9
+	VFMADD231PS  Z6, Z8, Z10
+	VFMADD231PS  Z5, Z8, Z9
+	VFNMADD231PS Z5, Z7, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVUPS      Z11, (AX)
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, 256(AX)
+	VMOVUPS      Z14, 256(CX)
+	VMOVUPS      Z9, 512(AX)
+	VMOVUPS      Z10, 512(CX)
+	VMOVUPS      Z1, 768(AX)
+	VMOVUPS      Z2, 768(CX)
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      64(CX), Z2
+	VMOVUPS      320(AX), Z7
+	VMOVUPS      320(CX), Z8
+	VMOVUPS      576(AX), Z9
+	VMOVUPS      576(CX), Z10
+	VMOVUPS      832(AX), Z11
+	VMOVUPS      832(CX), Z12
+	VMOVAPS      Z1, Z13
+	VMOVAPS      Z2, Z14
+	VFMADD231PS  Z3, Z9, Z13
+	VFMADD231PS  Z3, Z10, Z14
+	VFNMADD231PS Z4, Z10, Z13
+	VFMADD231PS  Z4, Z9, Z14
+	VFMSUB213PS  Z13, Z0, Z1
+	VFMSUB213PS  Z14, Z0, Z2
+	VMOVAPS      Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z11, Z9
+	VFMADD231PS  Z3, Z12, Z10
+	VFNMADD231PS Z4, Z12, Z9
+	VFMADD231PS  Z4, Z11, Z10
+	VFMSUB213PS  Z9, Z0, Z7
+	VFMSUB213PS  Z10, Z0, Z8
+	VMOVAPS      Z13, Z11
+	VMOVAPS      Z14, Z12
+	VFMADD231PS  Z5, Z9, Z11
+	VFMADD231PS  Z5, Z10, Z12
+	VFNMADD231PS Z6, Z10, Z11
+	VFMADD231PS  Z6, Z9, Z12
+	VFMSUB213PS  Z11, Z0, Z13
+	VFMSUB213PS  Z12, Z0, Z14
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z6, Z7, Z9
+	VFMADD231PS  Z6, Z8, Z10
+	VFMADD231PS  Z5, Z8, Z9
+	VFNMADD231PS Z5, Z7, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      Z12, 64(CX)
+	VMOVUPS      Z13, 320(AX)
+	VMOVUPS      Z14, 320(CX)
+	VMOVUPS      Z9, 576(AX)
+	VMOVUPS      Z10, 576(CX)
+	VMOVUPS      Z1, 832(AX)
+	VMOVUPS      Z2, 832(CX)
+	VMOVUPS      128(AX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      384(CX), Z8
+	VMOVUPS      640(AX), Z9
+	VMOVUPS      640(CX), Z10
+	VMOVUPS      896(AX), Z11
+	VMOVUPS      896(CX), Z12
+	VMOVAPS      Z1, Z13
+	VMOVAPS      Z2, Z14
+	VFMADD231PS  Z3, Z9, Z13
+	VFMADD231PS  Z3, Z10, Z14
+	VFNMADD231PS Z4, Z10, Z13
+	VFMADD231PS  Z4, Z9, Z14
+	VFMSUB213PS  Z13, Z0, Z1
+	VFMSUB213PS  Z14, Z0, Z2
+	VMOVAPS      Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z11, Z9
+	VFMADD231PS  Z3, Z12, Z10
+	VFNMADD231PS Z4, Z12, Z9
+	VFMADD231PS  Z4, Z11, Z10
+	VFMSUB213PS  Z9, Z0, Z7
+	VFMSUB213PS  Z10, Z0, Z8
+	VMOVAPS      Z13, Z11
+	VMOVAPS      Z14, Z12
+	VFMADD231PS  Z5, Z9, Z11
+	VFMADD231PS  Z5, Z10, Z12
+	VFNMADD231PS Z6, Z10, Z11
+	VFMADD231PS  Z6, Z9, Z12
+	VFMSUB213PS  Z11, Z0, Z13
+	VFMSUB213PS  Z12, Z0, Z14
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z6, Z7, Z9
+	VFMADD231PS  Z6, Z8, Z10
+	VFMADD231PS  Z5, Z8, Z9
+	VFNMADD231PS Z5, Z7, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVUPS      Z11, 128(AX)
+	VMOVUPS      Z12, 128(CX)
+	VMOVUPS      Z13, 384(AX)
+	VMOVUPS      Z14, 384(CX)
+	VMOVUPS      Z9, 640(AX)
+	VMOVUPS      Z10, 640(CX)
+	VMOVUPS      Z1, 896(AX)
+	VMOVUPS      Z2, 896(CX)
+	VMOVUPS      192(AX), Z1
+	VMOVUPS      192(CX), Z2
+	VMOVUPS      448(AX), Z7
+	VMOVUPS      448(CX), Z8
+	VMOVUPS      704(AX), Z9
+	VMOVUPS      704(CX), Z10
+	VMOVUPS      960(AX), Z11
+	VMOVUPS      960(CX), Z12
+	VMOVAPS      Z1, Z13
+	VMOVAPS      Z2, Z14
+	VFMADD231PS  Z3, Z9, Z13
+	VFMADD231PS  Z3, Z10, Z14
+	VFNMADD231PS Z4, Z10, Z13
+	VFMADD231PS  Z4, Z9, Z14
+	VFMSUB213PS  Z13, Z0, Z1
+	VFMSUB213PS  Z14, Z0, Z2
+	VMOVAPS      Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z11, Z9
+	VFMADD231PS  Z3, Z12, Z10
+	VFNMADD231PS Z4, Z12, Z9
+	VFMADD231PS  Z4, Z11, Z10
+	VFMSUB213PS  Z9, Z0, Z7
+	VFMSUB213PS  Z10, Z0, Z8
+	VMOVAPS      Z13, Z3
+	VMOVAPS      Z14, Z4
+	VFMADD231PS  Z5, Z9, Z3
+	VFMADD231PS  Z5, Z10, Z4
+	VFNMADD231PS Z6, Z10, Z3
+	VFMADD231PS  Z6, Z9, Z4
+	VFMSUB213PS  Z3, Z0, Z13
+	VFMSUB213PS  Z4, Z0, Z14
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z6, Z7, Z9
+	VFMADD231PS  Z6, Z8, Z10
+	VFMADD231PS  Z5, Z8, Z9
+	VFNMADD231PS Z5, Z7, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVUPS      Z3, 192(AX)
+	VMOVUPS      Z4, 192(CX)
+	VMOVUPS      Z13, 448(AX)
+	VMOVUPS      Z14, 448(CX)
+	VMOVUPS      Z9, 704(AX)
+	VMOVUPS      Z10, 704(CX)
+	VMOVUPS      Z1, 960(AX)
+	VMOVUPS      Z2, 960(CX)
+	VMOVUPS      (AX), Z1
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      64(CX), Z4
+	VMOVUPS      128(AX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(AX), Z7
+	VMOVUPS      192(CX), Z8
+	VMOVUPS      256(SI), Z9
+	VMOVUPS      320(SI), Z10
+	VBROADCASTSS 16(DX), Z13
+	VMULPS       Z13, Z9, Z11
+	VMULPS       Z13, Z10, Z12
+	VBROADCASTSS 20(DX), Z13
+	VFNMADD231PS Z13, Z10, Z11
+	VFMADD231PS  Z13, Z9, Z12
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z11, Z5, Z9
+	VFMADD231PS  Z11, Z6, Z10
+	VFNMADD231PS Z12, Z6, Z9
+	VFMADD231PS  Z12, Z5, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVAPS      Z3, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z11, Z7, Z5
+	VFMADD231PS  Z11, Z8, Z6
+	VFNMADD231PS Z12, Z8, Z5
+	VFMADD231PS  Z12, Z7, Z6
+	VFMSUB213PS  Z5, Z0, Z3
+	VFMSUB213PS  Z6, Z0, Z4
+	VMOVUPS      384(SI), Z7
+	VMOVUPS      448(SI), Z8
+	VBROADCASTSS 32(DX), Z15
+	VMULPS       Z15, Z7, Z13
+	VMULPS       Z15, Z8, Z14
+	VBROADCASTSS 36(DX), Z15
+	VFNMADD231PS Z15, Z8, Z13
+	VFMADD231PS  Z15, Z7, Z14
+	VMOVAPS      Z9, Z7
+	VMOVAPS      Z10, Z8
+	VFMADD231PS  Z13, Z5, Z7
+	VFMADD231PS  Z13, Z6, Z8
+	VFNMADD231PS Z14, Z6, Z7
+	VFMADD231PS  Z14, Z5, Z8
+	VFMSUB213PS  Z7, Z0, Z9
+	VFMSUB213PS  Z8, Z0, Z10
+	VMOVAPS      Z1, Z5
+	VMOVAPS      Z2, Z6
+	VFMADD231PS  Z14, Z3, Z5
+	VFMADD231PS  Z14, Z4, Z6
+	VFMADD231PS  Z13, Z4, Z5
+	VFNMADD231PS Z13, Z3, Z6
+	VFMSUB213PS  Z5, Z0, Z1
+	VFMSUB213PS  Z6, Z0, Z2
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      Z8, (CX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 64(CX)
+	VMOVUPS      Z5, 128(AX)
+	VMOVUPS      Z6, 128(CX)
+	VMOVUPS      Z1, 192(AX)
+	VMOVUPS      Z2, 192(CX)
+	VMOVUPS      256(AX), Z1
+	VMOVUPS      256(CX), Z2
+	VMOVUPS      320(AX), Z3
+	VMOVUPS      320(CX), Z4
+	VMOVUPS      384(AX), Z5
+	VMOVUPS      384(CX), Z6
+	VMOVUPS      448(AX), Z7
+	VMOVUPS      448(CX), Z8
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z12, Z5, Z9
+	VFMADD231PS  Z12, Z6, Z10
+	VFMADD231PS  Z11, Z6, Z9
+	VFNMADD231PS Z11, Z5, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVAPS      Z3, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z12, Z7, Z5
+	VFMADD231PS  Z12, Z8, Z6
+	VFMADD231PS  Z11, Z8, Z5
+	VFNMADD231PS Z11, Z7, Z6
+	VFMSUB213PS  Z5, Z0, Z3
+	VFMSUB213PS  Z6, Z0, Z4
+	VMOVUPS      384(SI), Z7
+	VMOVUPS      448(SI), Z8
+	VBROADCASTSS 40(DX), Z13
+	VMULPS       Z13, Z7, Z11
+	VMULPS       Z13, Z8, Z12
+	VBROADCASTSS 44(DX), Z13
+	VFNMADD231PS Z13, Z8, Z11
+	VFMADD231PS  Z13, Z7, Z12
+	VMOVAPS      Z9, Z7
+	VMOVAPS      Z10, Z8
+	VFMADD231PS  Z11, Z5, Z7
+	VFMADD231PS  Z11, Z6, Z8
+	VFNMADD231PS Z12, Z6, Z7
+	VFMADD231PS  Z12, Z5, Z8
+	VFMSUB213PS  Z7, Z0, Z9
+	VFMSUB213PS  Z8, Z0, Z10
+	VMOVAPS      Z1, Z5
+	VMOVAPS      Z2, Z6
+	VFMADD231PS  Z12, Z3, Z5
+	VFMADD231PS  Z12, Z4, Z6
+	VFMADD231PS  Z11, Z4, Z5
+	VFNMADD231PS Z11, Z3, Z6
+	VFMSUB213PS  Z5, Z0, Z1
+	VFMSUB213PS  Z6, Z0, Z2
+	VMOVUPS      Z7, 256(AX)
+	VMOVUPS      Z8, 256(CX)
+	VMOVUPS      Z9, 320(AX)
+	VMOVUPS      Z10, 320(CX)
+	VMOVUPS      Z5, 384(AX)
+	VMOVUPS      Z6, 384(CX)
+	VMOVUPS      Z1, 448(AX)
+	VMOVUPS      Z2, 448(CX)
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      512(CX), Z2
+	VMOVUPS      576(AX), Z3
+	VMOVUPS      576(CX), Z4
+	VMOVUPS      640(AX), Z5
+	VMOVUPS      640(CX), Z6
+	VMOVUPS      704(AX), Z7
+	VMOVUPS      704(CX), Z8
+	VMOVUPS      256(SI), Z9
+	VMOVUPS      320(SI), Z10
+	VBROADCASTSS 24(DX), Z13
+	VMULPS       Z13, Z9, Z11
+	VMULPS       Z13, Z10, Z12
+	VBROADCASTSS 28(DX), Z13
+	VFNMADD231PS Z13, Z10, Z11
+	VFMADD231PS  Z13, Z9, Z12
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z11, Z5, Z9
+	VFMADD231PS  Z11, Z6, Z10
+	VFNMADD231PS Z12, Z6, Z9
+	VFMADD231PS  Z12, Z5, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVAPS      Z3, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z11, Z7, Z5
+	VFMADD231PS  Z11, Z8, Z6
+	VFNMADD231PS Z12, Z8, Z5
+	VFMADD231PS  Z12, Z7, Z6
+	VFMSUB213PS  Z5, Z0, Z3
+	VFMSUB213PS  Z6, Z0, Z4
+	VMOVUPS      384(SI), Z7
+	VMOVUPS      448(SI), Z8
+	VBROADCASTSS 48(DX), Z15
+	VMULPS       Z15, Z7, Z13
+	VMULPS       Z15, Z8, Z14
+	VBROADCASTSS 52(DX), Z15
+	VFNMADD231PS Z15, Z8, Z13
+	VFMADD231PS  Z15, Z7, Z14
+	VMOVAPS      Z9, Z7
+	VMOVAPS      Z10, Z8
+	VFMADD231PS  Z13, Z5, Z7
+	VFMADD231PS  Z13, Z6, Z8
+	VFNMADD231PS Z14, Z6, Z7
+	VFMADD231PS  Z14, Z5, Z8
+	VFMSUB213PS  Z7, Z0, Z9
+	VFMSUB213PS  Z8, Z0, Z10
+	VMOVAPS      Z1, Z5
+	VMOVAPS      Z2, Z6
+	VFMADD231PS  Z14, Z3, Z5
+	VFMADD231PS  Z14, Z4, Z6
+	VFMADD231PS  Z13, Z4, Z5
+	VFNMADD231PS Z13, Z3, Z6
+	VFMSUB213PS  Z5, Z0, Z1
+	VFMSUB213PS  Z6, Z0, Z2
+	VMOVUPS      Z7, 512(AX)
+	VMOVUPS      Z8, 512(CX)
+	VMOVUPS      Z9, 576(AX)
+	VMOVUPS      Z10, 576(CX)
+	VMOVUPS      Z5, 640(AX)
+	VMOVUPS      Z6, 640(CX)
+	VMOVUPS      Z1, 704(AX)
+	VMOVUPS      Z2, 704(CX)
+	VMOVUPS      768(AX), Z1
+	VMOVUPS      768(CX), Z2
+	VMOVUPS      832(AX), Z3
+	VMOVUPS      832(CX), Z4
+	VMOVUPS      896(AX), Z5
+	VMOVUPS      896(CX), Z6
+	VMOVUPS      960(AX), Z7
+	VMOVUPS      960(CX), Z8
+	VMOVAPS      Z1, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z12, Z5, Z9
+	VFMADD231PS  Z12, Z6, Z10
+	VFMADD231PS  Z11, Z6, Z9
+	VFNMADD231PS Z11, Z5, Z10
+	VFMSUB213PS  Z9, Z0, Z1
+	VFMSUB213PS  Z10, Z0, Z2
+	VMOVAPS      Z3, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z12, Z7, Z5
+	VFMADD231PS  Z12, Z8, Z6
+	VFMADD231PS  Z11, Z8, Z5
+	VFNMADD231PS Z11, Z7, Z6
+	VFMSUB213PS  Z5, Z0, Z3
+	VFMSUB213PS  Z6, Z0, Z4
+	VMOVUPS      384(SI), Z7
+	VMOVUPS      448(SI), Z8
+	VBROADCASTSS 56(DX), Z13
+	VMULPS       Z13, Z7, Z11
+	VMULPS       Z13, Z8, Z12
+	VBROADCASTSS 60(DX), Z13
+	VFNMADD231PS Z13, Z8, Z11
+	VFMADD231PS  Z13, Z7, Z12
+	VMOVAPS      Z9, Z7
+	VMOVAPS      Z10, Z8
+	VFMADD231PS  Z11, Z5, Z7
+	VFMADD231PS  Z11, Z6, Z8
+	VFNMADD231PS Z12, Z6, Z7
+	VFMADD231PS  Z12, Z5, Z8
+	VFMSUB213PS  Z7, Z0, Z9
+	VFMSUB213PS  Z8, Z0, Z10
+	VMOVAPS      Z1, Z5
+	VMOVAPS      Z2, Z6
+	VFMADD231PS  Z12, Z3, Z5
+	VFMADD231PS  Z12, Z4, Z6
+	VFMADD231PS  Z11, Z4, Z5
+	VFNMADD231PS Z11, Z3, Z6
+	VFMSUB213PS  Z5, Z0, Z1
+	VFMSUB213PS  Z6, Z0, Z2
+	VMOVUPS      Z7, 768(AX)
+	VMOVUPS      Z8, 768(CX)
+	VMOVUPS      Z9, 832(AX)
+	VMOVUPS      Z10, 832(CX)
+	VMOVUPS      Z5, 896(AX)
+	VMOVUPS      Z6, 896(CX)
+	VMOVUPS      Z1, 960(AX)
+	VMOVUPS      Z2, 960(CX)
+	ADDQ         $0x00000400, AX
+	ADDQ         $0x00000400, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000100, BX
+	JGT          square
+	VZEROUPPER
+	RET
+
+// func inverse2AVX512Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, AVX512F
+TEXT ·inverse2AVX512Single(SB), NOSPLIT, $0-80
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   roots_base+48(FP), DX
+	MOVQ   re_len+8(FP), BX
+	MOVQ   span+72(FP), SI
+	IMUL3Q $0x00000001, SI, DI
+
+node:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	MOVQ         SI, R8
+
+column:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z3
+	VMOVUPS      (AX)(DI*4), Z4
+	VMOVUPS      (CX)(DI*4), Z5
+	VSUBPS       Z4, Z2, Z6
+	VSUBPS       Z5, Z3, Z7
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z5, Z3, Z3
+	VMULPS       Z0, Z6, Z4
+	VMULPS       Z0, Z7, Z5
+	VFMADD231PS  Z1, Z7, Z4
+	VFNMADD231PS Z1, Z6, Z5
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z4, (AX)(DI*4)
+	VMOVUPS      Z5, (CX)(DI*4)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, R8
+	JGT          column
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (CX)(DI*4), CX
+	ADDQ         $0x00000008, DX
+	SUBQ         DI, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func inverse4AVX512Single(re []float32, im []float32, roots []float32, span int)
+// Requires: AVX, AVX512F
+TEXT ·inverse4AVX512Single(SB), NOSPLIT, $0-80
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   roots_base+48(FP), DX
+	MOVQ   re_len+8(FP), BX
+	MOVQ   span+72(FP), SI
+	IMUL3Q $0x00000001, SI, DI
+	IMUL3Q $0x00000002, SI, R8
+	IMUL3Q $0x00000003, SI, R9
+
+node:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	VBROADCASTSS 12(DX), Z3
+	MOVQ         SI, R10
+
+column:
+	VMOVUPS      (AX), Z4
+	VMOVUPS      (CX), Z5
+	VMOVUPS      (AX)(DI*4), Z6
+	VMOVUPS      (CX)(DI*4), Z7
+	VMOVUPS      (AX)(R8*4), Z8
+	VMOVUPS      (CX)(R8*4), Z9
+	VMOVUPS      (AX)(R9*4), Z10
+	VMOVUPS      (CX)(R9*4), Z11
+	VSUBPS       Z6, Z4, Z12
+	VSUBPS       Z7, Z5, Z13
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VMULPS       Z2, Z12, Z6
+	VMULPS       Z2, Z13, Z7
+	VFMADD231PS  Z3, Z13, Z6
+	VFNMADD231PS Z3, Z12, Z7
+	VSUBPS       Z10, Z8, Z12
+	VSUBPS       Z11, Z9, Z13
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z11, Z9, Z9
+	VMULPS       Z3, Z12, Z10
+	VMULPS       Z3, Z13, Z11
+	VFNMADD231PS Z2, Z13, Z10
+	VFMADD231PS  Z2, Z12, Z11
+	VSUBPS       Z8, Z4, Z12
+	VSUBPS       Z9, Z5, Z13
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	VMULPS       Z0, Z12, Z8
+	VMULPS       Z0, Z13, Z9
+	VFMADD231PS  Z1, Z13, Z8
+	VFNMADD231PS Z1, Z12, Z9
+	VSUBPS       Z10, Z6, Z12
+	VSUBPS       Z11, Z7, Z13
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+	VMULPS       Z0, Z12, Z10
+	VMULPS       Z0, Z13, Z11
+	VFMADD231PS  Z1, Z13, Z10
+	VFNMADD231PS Z1, Z12, Z11
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, (CX)
+	VMOVUPS      Z6, (AX)(DI*4)
+	VMOVUPS      Z7, (CX)(DI*4)
+	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      Z9, (CX)(R8*4)
+	VMOVUPS      Z10, (AX)(R9*4)
+	VMOVUPS      Z11, (CX)(R9*4)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, R10
+	JGT          column
+	LEAQ         (AX)(R9*4), AX
+	LEAQ         (CX)(R9*4), CX
+	ADDQ         $0x00000010, DX
+	SUBQ         R9, BX
+	SUBQ         SI, BX
+	JGT          node
+	VZEROUPPER
+	RET
+
+// func inverseLeavesAVX512Single(re []float32, im []float32, roots []float32, laneRoots []float32)
+// Requires: AVX, AVX512F
+TEXT ·inverseLeavesAVX512Single(SB), NOSPLIT, $0-96
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	MOVQ roots_base+48(FP), DX
+	MOVQ re_len+8(FP), BX
+	MOVQ laneRoots_base+72(FP), SI
+
+square:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      64(CX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      128(CX), Z5
+	VMOVUPS      192(AX), Z6
+	VMOVUPS      192(CX), Z7
+	VMOVUPS      384(SI), Z8
+	VMOVUPS      448(SI), Z9
+	VBROADCASTSS 32(DX), Z12
+	VMULPS       Z12, Z8, Z10
+	VMULPS       Z12, Z9, Z11
+	VBROADCASTSS 36(DX), Z12
+	VFNMADD231PS Z12, Z9, Z10
+	VFMADD231PS  Z12, Z8, Z11
+	VSUBPS       Z2, Z0, Z8
+	VSUBPS       Z3, Z1, Z9
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VMULPS       Z10, Z8, Z2
+	VMULPS       Z10, Z9, Z3
+	VFMADD231PS  Z11, Z9, Z2
+	VFNMADD231PS Z11, Z8, Z3
+	VSUBPS       Z6, Z4, Z8
+	VSUBPS       Z7, Z5, Z9
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VMULPS       Z11, Z8, Z6
+	VMULPS       Z11, Z9, Z7
+	VFNMADD231PS Z10, Z9, Z6
+	VFMADD231PS  Z10, Z8, Z7
+	VMOVUPS      256(SI), Z8
+	VMOVUPS      320(SI), Z9
+	VBROADCASTSS 16(DX), Z12
+	VMULPS       Z12, Z8, Z10
+	VMULPS       Z12, Z9, Z11
+	VBROADCASTSS 20(DX), Z12
+	VFNMADD231PS Z12, Z9, Z10
+	VFMADD231PS  Z12, Z8, Z11
+	VSUBPS       Z4, Z0, Z8
+	VSUBPS       Z5, Z1, Z9
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VMULPS       Z10, Z8, Z4
+	VMULPS       Z10, Z9, Z5
+	VFMADD231PS  Z11, Z9, Z4
+	VFNMADD231PS Z11, Z8, Z5
+	VSUBPS       Z6, Z2, Z8
+	VSUBPS       Z7, Z3, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMULPS       Z10, Z8, Z6
+	VMULPS       Z10, Z9, Z7
+	VFMADD231PS  Z11, Z9, Z6
+	VFNMADD231PS Z11, Z8, Z7
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, (CX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z5, 128(CX)
+	VMOVUPS      Z6, 192(AX)
+	VMOVUPS      Z7, 192(CX)
+	VMOVUPS      256(AX), Z0
+	VMOVUPS      256(CX), Z1
+	VMOVUPS      320(AX), Z2
+	VMOVUPS      320(CX), Z3
+	VMOVUPS      384(AX), Z4
+	VMOVUPS      384(CX), Z5
+	VMOVUPS      448(AX), Z6
+	VMOVUPS      448(CX), Z7
+	VMOVUPS      384(SI), Z8
+	VMOVUPS      448(SI), Z9
+	VBROADCASTSS 40(DX), Z14
+	VMULPS       Z14, Z8, Z12
+	VMULPS       Z14, Z9, Z13
+	VBROADCASTSS 44(DX), Z14
+	VFNMADD231PS Z14, Z9, Z12
+	VFMADD231PS  Z14, Z8, Z13
+	VSUBPS       Z2, Z0, Z8
+	VSUBPS       Z3, Z1, Z9
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VMULPS       Z12, Z8, Z2
+	VMULPS       Z12, Z9, Z3
+	VFMADD231PS  Z13, Z9, Z2
+	VFNMADD231PS Z13, Z8, Z3
+	VSUBPS       Z6, Z4, Z8
+	VSUBPS       Z7, Z5, Z9
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VMULPS       Z13, Z8, Z6
+	VMULPS       Z13, Z9, Z7
+	VFNMADD231PS Z12, Z9, Z6
+	VFMADD231PS  Z12, Z8, Z7
+	VSUBPS       Z4, Z0, Z8
+	VSUBPS       Z5, Z1, Z9
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VMULPS       Z11, Z8, Z4
+	VMULPS       Z11, Z9, Z5
+	VFNMADD231PS Z10, Z9, Z4
+	VFMADD231PS  Z10, Z8, Z5
+	VSUBPS       Z6, Z2, Z8
+	VSUBPS       Z7, Z3, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMULPS       Z11, Z8, Z6
+	VMULPS       Z11, Z9, Z7
+	VFNMADD231PS Z10, Z9, Z6
+	VFMADD231PS  Z10, Z8, Z7
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z1, 256(CX)
+	VMOVUPS      Z2, 320(AX)
+	VMOVUPS      Z3, 320(CX)
+	VMOVUPS      Z4, 384(AX)
+	VMOVUPS      Z5, 384(CX)
+	VMOVUPS      Z6, 448(AX)
+	VMOVUPS      Z7, 448(CX)
+	VMOVUPS      512(AX), Z0
+	VMOVUPS      512(CX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      576(CX), Z3
+	VMOVUPS      640(AX), Z4
+	VMOVUPS      640(CX), Z5
+	VMOVUPS      704(AX), Z6
+	VMOVUPS      704(CX), Z7
+	VMOVUPS      384(SI), Z8
+	VMOVUPS      448(SI), Z9
+	VBROADCASTSS 48(DX), Z12
+	VMULPS       Z12, Z8, Z10
+	VMULPS       Z12, Z9, Z11
+	VBROADCASTSS 52(DX), Z12
+	VFNMADD231PS Z12, Z9, Z10
+	VFMADD231PS  Z12, Z8, Z11
+	VSUBPS       Z2, Z0, Z8
+	VSUBPS       Z3, Z1, Z9
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VMULPS       Z10, Z8, Z2
+	VMULPS       Z10, Z9, Z3
+	VFMADD231PS  Z11, Z9, Z2
+	VFNMADD231PS Z11, Z8, Z3
+	VSUBPS       Z6, Z4, Z8
+	VSUBPS       Z7, Z5, Z9
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VMULPS       Z11, Z8, Z6
+	VMULPS       Z11, Z9, Z7
+	VFNMADD231PS Z10, Z9, Z6
+	VFMADD231PS  Z10, Z8, Z7
+	VMOVUPS      256(SI), Z8
+	VMOVUPS      320(SI), Z9
+	VBROADCASTSS 24(DX), Z12
+	VMULPS       Z12, Z8, Z10
+	VMULPS       Z12, Z9, Z11
+	VBROADCASTSS 28(DX), Z12
+	VFNMADD231PS Z12, Z9, Z10
+	VFMADD231PS  Z12, Z8, Z11
+	VSUBPS       Z4, Z0, Z8
+	VSUBPS       Z5, Z1, Z9
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VMULPS       Z10, Z8, Z4
+	VMULPS       Z10, Z9, Z5
+	VFMADD231PS  Z11, Z9, Z4
+	VFNMADD231PS Z11, Z8, Z5
+	VSUBPS       Z6, Z2, Z8
+	VSUBPS       Z7, Z3, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMULPS       Z10, Z8, Z6
+	VMULPS       Z10, Z9, Z7
+	VFMADD231PS  Z11, Z9, Z6
+	VFNMADD231PS Z11, Z8, Z7
+	VMOVUPS      Z0, 512(AX)
+	VMOVUPS      Z1, 512(CX)
+	VMOVUPS      Z2, 576(AX)
+	VMOVUPS      Z3, 576(CX)
+	VMOVUPS      Z4, 640(AX)
+	VMOVUPS      Z5, 640(CX)
+	VMOVUPS      Z6, 704(AX)
+	VMOVUPS      Z7, 704(CX)
+	VMOVUPS      768(AX), Z0
+	VMOVUPS      768(CX), Z1
+	VMOVUPS      832(AX), Z2
+	VMOVUPS      832(CX), Z3
+	VMOVUPS      896(AX), Z4
+	VMOVUPS      896(CX), Z5
+	VMOVUPS      960(AX), Z6
+	VMOVUPS      960(CX), Z7
+	VMOVUPS      384(SI), Z8
+	VMOVUPS      448(SI), Z9
+	VBROADCASTSS 56(DX), Z14
+	VMULPS       Z14, Z8, Z12
+	VMULPS       Z14, Z9, Z13
+	VBROADCASTSS 60(DX), Z14
+	VFNMADD231PS Z14, Z9, Z12
+	VFMADD231PS  Z14, Z8, Z13
+	VSUBPS       Z2, Z0, Z8
+	VSUBPS       Z3, Z1, Z9
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+	VMULPS       Z12, Z8, Z2
+	VMULPS       Z12, Z9, Z3
+	VFMADD231PS  Z13, Z9, Z2
+	VFNMADD231PS Z13, Z8, Z3
+	VSUBPS       Z6, Z4, Z8
+	VSUBPS       Z7, Z5, Z9
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z7, Z5, Z5
+	VMULPS       Z13, Z8, Z6
+	VMULPS       Z13, Z9, Z7
+	VFNMADD231PS Z12, Z9, Z6
+	VFMADD231PS  Z12, Z8, Z7
+	VSUBPS       Z4, Z0, Z8
+	VSUBPS       Z5, Z1, Z9
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VMULPS       Z11, Z8, Z4
+	VMULPS       Z11, Z9, Z5
+	VFNMADD231PS Z10, Z9, Z4
+	VFMADD231PS  Z10, Z8, Z5
+	VSUBPS       Z6, Z2, Z8
+	VSUBPS       Z7, Z3, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMULPS       Z11, Z8, Z6
+	VMULPS       Z11, Z9, Z7
+	VFNMADD231PS Z10, Z9, Z6
+	VFMADD231PS  Z10, Z8, Z7
+	VMOVUPS      Z0, 768(AX)
+	VMOVUPS      Z1, 768(CX)
+	VMOVUPS      Z2, 832(AX)
+	VMOVUPS      Z3, 832(CX)
+	VMOVUPS      Z4, 896(AX)
+	VMOVUPS      Z5, 896(CX)
+	VMOVUPS      Z6, 960(AX)
+	VMOVUPS      Z7, 960(CX)
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z1
+	VBROADCASTSS (DX), Z4
+	VMULPS       Z4, Z0, Z2
+	VMULPS       Z4, Z1, Z3
+	VBROADCASTSS 4(DX), Z4
+	VFNMADD231PS Z4, Z1, Z2
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      128(SI), Z0
+	VMOVUPS      192(SI), Z1
+	VBROADCASTSS 8(DX), Z6
+	VMULPS       Z6, Z0, Z4
+	VMULPS       Z6, Z1, Z5
+	VBROADCASTSS 12(DX), Z6
+	VFNMADD231PS Z6, Z1, Z4
+	VFMADD231PS  Z6, Z0, Z5
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      256(AX), Z6
+	VMOVUPS      256(CX), Z7
+	VMOVUPS      512(AX), Z8
+	VMOVUPS      512(CX), Z9
+	VMOVUPS      768(AX), Z10
+	VMOVUPS      768(CX), Z11
+	VSUBPS       Z6, Z0, Z12
+	VSUBPS       Z7, Z1, Z13
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VMULPS       Z4, Z12, Z6
+	VMULPS       Z4, Z13, Z7
+	VFMADD231PS  Z5, Z13, Z6
+	VFNMADD231PS Z5, Z12, Z7
+	VSUBPS       Z10, Z8, Z12
+	VSUBPS       Z11, Z9, Z13
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z11, Z9, Z9
+	VMULPS       Z5, Z12, Z10
+	VMULPS       Z5, Z13, Z11
+	VFNMADD231PS Z4, Z13, Z10
+	VFMADD231PS  Z4, Z12, Z11
+	VSUBPS       Z8, Z0, Z12
+	VSUBPS       Z9, Z1, Z13
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VMULPS       Z2, Z12, Z8
+	VMULPS       Z2, Z13, Z9
+	VFMADD231PS  Z3, Z13, Z8
+	VFNMADD231PS Z3, Z12, Z9
+	VSUBPS       Z10, Z6, Z12
+	VSUBPS       Z11, Z7, Z13
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+	VMULPS       Z2, Z12, Z10
+	VMULPS       Z2, Z13, Z11
+	VFMADD231PS  Z3, Z13, Z10
+	VFNMADD231PS Z3, Z12, Z11
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, (CX)
+	VMOVUPS      Z6, 256(AX)
+	VMOVUPS      Z7, 256(CX)
+	VMOVUPS      Z8, 512(AX)
+	VMOVUPS      Z9, 512(CX)
+	VMOVUPS      Z10, 768(AX)
+	VMOVUPS      Z11, 768(CX)
+	VMOVUPS      64(AX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      320(CX), Z7
+	VMOVUPS      576(AX), Z8
+	VMOVUPS      576(CX), Z9
+	VMOVUPS      832(AX), Z10
+	VMOVUPS      832(CX), Z11
+	VSUBPS       Z6, Z0, Z12
+	VSUBPS       Z7, Z1, Z13
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VMULPS       Z4, Z12, Z6
+	VMULPS       Z4, Z13, Z7
+	VFMADD231PS  Z5, Z13, Z6
+	VFNMADD231PS Z5, Z12, Z7
+	VSUBPS       Z10, Z8, Z12
+	VSUBPS       Z11, Z9, Z13
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z11, Z9, Z9
+	VMULPS       Z5, Z12, Z10
+	VMULPS       Z5, Z13, Z11
+	VFNMADD231PS Z4, Z13, Z10
+	VFMADD231PS  Z4, Z12, Z11
+	VSUBPS       Z8, Z0, Z12
+	VSUBPS       Z9, Z1, Z13
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VMULPS       Z2, Z12, Z8
+	VMULPS       Z2, Z13, Z9
+	VFMADD231PS  Z3, Z13, Z8
+	VFNMADD231PS Z3, Z12, Z9
+	VSUBPS       Z10, Z6, Z12
+	VSUBPS       Z11, Z7, Z13
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+	VMULPS       Z2, Z12, Z10
+	VMULPS       Z2, Z13, Z11
+	VFMADD231PS  Z3, Z13, Z10
+	VFNMADD231PS Z3, Z12, Z11
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z6, 320(AX)
+	VMOVUPS      Z7, 320(CX)
+	VMOVUPS      Z8, 576(AX)
+	VMOVUPS      Z9, 576(CX)
+	VMOVUPS      Z10, 832(AX)
+	VMOVUPS      Z11, 832(CX)
+	VMOVUPS      128(AX), Z0
+	VMOVUPS      128(CX), Z1
+	VMOVUPS      384(AX), Z6
+	VMOVUPS      384(CX), Z7
+	VMOVUPS      640(AX), Z8
+	VMOVUPS      640(CX), Z9
+	VMOVUPS      896(AX), Z10
+	VMOVUPS      896(CX), Z11
+	VSUBPS       Z6, Z0, Z12
+	VSUBPS       Z7, Z1, Z13
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VMULPS       Z4, Z12, Z6
+	VMULPS       Z4, Z13, Z7
+	VFMADD231PS  Z5, Z13, Z6
+	VFNMADD231PS Z5, Z12, Z7
+	VSUBPS       Z10, Z8, Z12
+	VSUBPS       Z11, Z9, Z13
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z11, Z9, Z9
+	VMULPS       Z5, Z12, Z10
+	VMULPS       Z5, Z13, Z11
+	VFNMADD231PS Z4, Z13, Z10
+	VFMADD231PS  Z4, Z12, Z11
+	VSUBPS       Z8, Z0, Z12
+	VSUBPS       Z9, Z1, Z13
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VMULPS       Z2, Z12, Z8
+	VMULPS       Z2, Z13, Z9
+	VFMADD231PS  Z3, Z13, Z8
+	VFNMADD231PS Z3, Z12, Z9
+	VSUBPS       Z10, Z6, Z12
+	VSUBPS       Z11, Z7, Z13
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+	VMULPS       Z2, Z12, Z10
+	VMULPS       Z2, Z13, Z11
+	VFMADD231PS  Z3, Z13, Z10
+	VFNMADD231PS Z3, Z12, Z11
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z1, 128(CX)
+	VMOVUPS      Z6, 384(AX)
+	VMOVUPS      Z7, 384(CX)
+	VMOVUPS      Z8, 640(AX)
+	VMOVUPS      Z9, 640(CX)
+	VMOVUPS      Z10, 896(AX)
+	VMOVUPS      Z11, 896(CX)
+	VMOVUPS      192(AX), Z0
+	VMOVUPS      192(CX), Z1
+	VMOVUPS      448(AX), Z6
+	VMOVUPS      448(CX), Z7
+	VMOVUPS      704(AX), Z8
+	VMOVUPS      704(CX), Z9
+	VMOVUPS      960(AX), Z10
+	VMOVUPS      960(CX), Z11
+	VSUBPS       Z6, Z0, Z12
+	VSUBPS       Z7, Z1, Z13
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VMULPS       Z4, Z12, Z6
+	VMULPS       Z4, Z13, Z7
+	VFMADD231PS  Z5, Z13, Z6
+	VFNMADD231PS Z5, Z12, Z7
+	VSUBPS       Z10, Z8, Z12
+	VSUBPS       Z11, Z9, Z13
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z11, Z9, Z9
+	VMULPS       Z5, Z12, Z10
+	VMULPS       Z5, Z13, Z11
+	VFNMADD231PS Z4, Z13, Z10
+	VFMADD231PS  Z4, Z12, Z11
+	VSUBPS       Z8, Z0, Z4
+	VSUBPS       Z9, Z1, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VMULPS       Z2, Z4, Z8
+	VMULPS       Z2, Z5, Z9
+	VFMADD231PS  Z3, Z5, Z8
+	VFNMADD231PS Z3, Z4, Z9
+	VSUBPS       Z10, Z6, Z4
+	VSUBPS       Z11, Z7, Z5
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+	VMULPS       Z2, Z4, Z10
+	VMULPS       Z2, Z5, Z11
+	VFMADD231PS  Z3, Z5, Z10
+	VFNMADD231PS Z3, Z4, Z11
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z1, 192(CX)
+	VMOVUPS      Z6, 448(AX)
+	VMOVUPS      Z7, 448(CX)
+	VMOVUPS      Z8, 704(AX)
+	VMOVUPS      Z9, 704(CX)
+	VMOVUPS      Z10, 960(AX)
+	VMOVUPS      Z11, 960(CX)
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	VMOVUPS      256(CX), Z4
+	VMOVUPS      320(CX), Z5
+	VMOVUPS      384(CX), Z6
+	VMOVUPS      448(CX), Z7
+	VMOVUPS      512(CX), Z8
+	VMOVUPS      576(CX), Z9
+	VMOVUPS      640(CX), Z10
+	VMOVUPS      704(CX), Z11
+	VMOVUPS      768(CX), Z12
+	VMOVUPS      832(CX), Z13
+	VMOVUPS      896(CX), Z14
+	VMOVUPS      960(CX), Z15
+	VSHUFPS      $0x88, Z1, Z0, Z16
+	VSHUFPS      $0xdd, Z1, Z0, Z0
+	VSHUFPS      $0x88, Z3, Z2, Z1
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VSHUFPS      $0x88, Z5, Z4, Z3
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VSHUFPS      $0x88, Z7, Z6, Z5
+	VSHUFPS      $0xdd, Z7, Z6, Z6
+	VSHUFPS      $0x88, Z9, Z8, Z7
+	VSHUFPS      $0xdd, Z9, Z8, Z8
+	VSHUFPS      $0x88, Z11, Z10, Z9
+	VSHUFPS      $0xdd, Z11, Z10, Z10
+	VSHUFPS      $0x88, Z13, Z12, Z11
+	VSHUFPS      $0xdd, Z13, Z12, Z12
+	VSHUFPS      $0x88, Z15, Z14, Z13
+	VSHUFPS      $0xdd, Z15, Z14, Z14
+	VSHUFPS      $0x88, Z1, Z16, Z15
+	VSHUFPS      $0xdd, Z1, Z16, Z1
+	VSHUFPS      $0x88, Z2, Z0, Z16
+	VSHUFPS      $0xdd, Z2, Z0, Z0
+	VSHUFPS      $0x88, Z5, Z3, Z2
+	VSHUFPS      $0xdd, Z5, Z3, Z3
+	VSHUFPS      $0x88, Z6, Z4, Z5
+	VSHUFPS      $0xdd, Z6, Z4, Z4
+	VSHUFPS      $0x88, Z9, Z7, Z6
+	VSHUFPS      $0xdd, Z9, Z7, Z7
+	VSHUFPS      $0x88, Z10, Z8, Z9
+	VSHUFPS      $0xdd, Z10, Z8, Z8
+	VSHUFPS      $0x88, Z13, Z11, Z10
+	VSHUFPS      $0xdd, Z13, Z11, Z11
+	VSHUFPS      $0x88, Z14, Z12, Z13
+	VSHUFPS      $0xdd, Z14, Z12, Z12
+	VSHUFF64X2   $0x88, Z2, Z15, Z14
+	VSHUFF64X2   $0xdd, Z2, Z15, Z2
+	VSHUFF64X2   $0x88, Z5, Z16, Z15
+	VSHUFF64X2   $0xdd, Z5, Z16, Z5
+	VSHUFF64X2   $0x88, Z3, Z1, Z16
+	VSHUFF64X2   $0xdd, Z3, Z1, Z1
+	VSHUFF64X2   $0x88, Z4, Z0, Z3
+	VSHUFF64X2   $0xdd, Z4, Z0, Z0
+	VSHUFF64X2   $0x88, Z10, Z6, Z4
+	VSHUFF64X2   $0xdd, Z10, Z6, Z6
+	VSHUFF64X2   $0x88, Z13, Z9, Z10
+	VSHUFF64X2   $0xdd, Z13, Z9, Z9
+	VSHUFF64X2   $0x88, Z11, Z7, Z13
+	VSHUFF64X2   $0xdd, Z11, Z7, Z7
+	VSHUFF64X2   $0x88, Z12, Z8, Z11
+	VSHUFF64X2   $0xdd, Z12, Z8, Z8
+	VSHUFF64X2   $0x88, Z4, Z14, Z12
+	VSHUFF64X2   $0xdd, Z4, Z14, Z4
+	VSHUFF64X2   $0x88, Z10, Z15, Z14
+	VSHUFF64X2   $0xdd, Z10, Z15, Z10
+	VSHUFF64X2   $0x88, Z13, Z16, Z15
+	VSHUFF64X2   $0xdd, Z13, Z16, Z13
+	VSHUFF64X2   $0x88, Z11, Z3, Z16
+	VSHUFF64X2   $0xdd, Z11, Z3, Z3
+	VSHUFF64X2   $0x88, Z6, Z2, Z11
+	VSHUFF64X2   $0xdd, Z6, Z2, Z2
+	VSHUFF64X2   $0x88, Z9, Z5, Z6
+	VSHUFF64X2   $0xdd, Z9, Z5, Z5
+	VSHUFF64X2   $0x88, Z7, Z1, Z9
+	VSHUFF64X2   $0xdd, Z7, Z1, Z1
+	VSHUFF64X2   $0x88, Z8, Z0, Z7
+	VSHUFF64X2   $0xdd, Z8, Z0, Z0
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z14, 64(CX)
+	VMOVUPS      Z15, 128(CX)
+	VMOVUPS      Z16, 192(CX)
+	VMOVUPS      Z11, 256(CX)
+	VMOVUPS      Z6, 320(CX)
+	VMOVUPS      Z9, 384(CX)
+	VMOVUPS      Z7, 448(CX)
+	VMOVUPS      Z4, 512(CX)
+	VMOVUPS      Z10, 576(CX)
+	VMOVUPS      Z13, 640(CX)
+	VMOVUPS      Z3, 704(CX)
+	VMOVUPS      Z2, 768(CX)
+	VMOVUPS      Z5, 832(CX)
+	VMOVUPS      Z1, 896(CX)
+	VMOVUPS      Z0, 960(CX)
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VMOVUPS      384(AX), Z6
+	VMOVUPS      448(AX), Z7
+	VMOVUPS      512(AX), Z8
+	VMOVUPS      576(AX), Z9
+	VMOVUPS      640(AX), Z10
+	VMOVUPS      704(AX), Z11
+	VMOVUPS      768(AX), Z12
+	VMOVUPS      832(AX), Z13
+	VMOVUPS      896(AX), Z14
+	VMOVUPS      960(AX), Z15
+	VSHUFPS      $0x88, Z1, Z0, Z16
+	VSHUFPS      $0xdd, Z1, Z0, Z0
+	VSHUFPS      $0x88, Z3, Z2, Z1
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VSHUFPS      $0x88, Z5, Z4, Z3
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VSHUFPS      $0x88, Z7, Z6, Z5
+	VSHUFPS      $0xdd, Z7, Z6, Z6
+	VSHUFPS      $0x88, Z9, Z8, Z7
+	VSHUFPS      $0xdd, Z9, Z8, Z8
+	VSHUFPS      $0x88, Z11, Z10, Z9
+	VSHUFPS      $0xdd, Z11, Z10, Z10
+	VSHUFPS      $0x88, Z13, Z12, Z11
+	VSHUFPS      $0xdd, Z13, Z12, Z12
+	VSHUFPS      $0x88, Z15, Z14, Z13
+	VSHUFPS      $0xdd, Z15, Z14, Z14
+	VSHUFPS      $0x88, Z1, Z16, Z15
+	VSHUFPS      $0xdd, Z1, Z16, Z1
+	VSHUFPS      $0x88, Z2, Z0, Z16
+	VSHUFPS      $0xdd, Z2, Z0, Z0
+	VSHUFPS      $0x88, Z5, Z3, Z2
+	VSHUFPS      $0xdd, Z5, Z3, Z3
+	VSHUFPS      $0x88, Z6, Z4, Z5
+	VSHUFPS      $0xdd, Z6, Z4, Z4
+	VSHUFPS      $0x88, Z9, Z7, Z6
+	VSHUFPS      $0xdd, Z9, Z7, Z7
+	VSHUFPS      $0x88, Z10, Z8, Z9
+	VSHUFPS      $0xdd, Z10, Z8, Z8
+	VSHUFPS      $0x88, Z13, Z11, Z10
+	VSHUFPS      $0xdd, Z13, Z11, Z11
+	VSHUFPS      $0x88, Z14, Z12, Z13
+	VSHUFPS      $0xdd, Z14, Z12, Z12
+	VSHUFF64X2   $0x88, Z2, Z15, Z14
+	VSHUFF64X2   $0xdd, Z2, Z15, Z2
+	VSHUFF64X2   $0x88, Z5, Z16, Z15
+	VSHUFF64X2   $0xdd, Z5, Z16, Z5
+	VSHUFF64X2   $0x88, Z3, Z1, Z16
+	VSHUFF64X2   $0xdd, Z3, Z1, Z1
+	VSHUFF64X2   $0x88, Z4, Z0, Z3
+	VSHUFF64X2   $0xdd, Z4, Z0, Z0
+	VSHUFF64X2   $0x88, Z10, Z6, Z4
+	VSHUFF64X2   $0xdd, Z10, Z6, Z6
+	VSHUFF64X2   $0x88, Z13, Z9, Z10
+	VSHUFF64X2   $0xdd, Z13, Z9, Z9
+	VSHUFF64X2   $0x88, Z11, Z7, Z13
+	VSHUFF64X2   $0xdd, Z11, Z7, Z7
+	VSHUFF64X2   $0x88, Z12, Z8, Z11
+	VSHUFF64X2   $0xdd, Z12, Z8, Z8
+	VSHUFF64X2   $0x88, Z4, Z14, Z12
+	VSHUFF64X2   $0xdd, Z4, Z14, Z4
+	VSHUFF64X2   $0x88, Z10, Z15, Z14
+	VSHUFF64X2   $0xdd, Z10, Z15, Z10
+	VSHUFF64X2   $0x88, Z13, Z16, Z15
+	VSHUFF64X2   $0xdd, Z13, Z16, Z13
+	VSHUFF64X2   $0x88, Z11, Z3, Z16
+	VSHUFF64X2   $0xdd, Z11, Z3, Z3
+	VSHUFF64X2   $0x88, Z6, Z2, Z11
+	VSHUFF64X2   $0xdd, Z6, Z2, Z2
+	VSHUFF64X2   $0x88, Z9, Z5, Z6
+	VSHUFF64X2   $0xdd, Z9, Z5, Z5
+	VSHUFF64X2   $0x88, Z7, Z1, Z9
+	VSHUFF64X2   $0xdd, Z7, Z1, Z1
+	VSHUFF64X2   $0x88, Z8, Z0, Z7
+	VSHUFF64X2   $0xdd, Z8, Z0, Z0
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z14, 64(AX)
+	VMOVUPS      Z15, 128(AX)
+	VMOVUPS      Z16, 192(AX)
+	VMOVUPS      Z11, 256(AX)
+	VMOVUPS      Z6, 320(AX)
+	VMOVUPS      Z9, 384(AX)
+	VMOVUPS      Z7, 448(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z10, 576(AX)
+	VMOVUPS      Z13, 640(AX)
+	VMOVUPS      Z3, 704(AX)
+	VMOVUPS      Z2, 768(AX)
+	VMOVUPS      Z5, 832(AX)
+	VMOVUPS      Z1, 896(AX)
+	VMOVUPS      Z0, 960(AX)
+	ADDQ         $0x00000400, AX
+	ADDQ         $0x00000400, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000100, BX
+	JGT          square
+	VZEROUPPER
+	RET
+
+// func multiplyAVX512Single(to []float32, x []float32, y []float32)
+// Requires: AVX, AVX512F
+TEXT ·multiplyAVX512Single(SB), NOSPLIT, $0-72
+	MOVQ to_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ to_len+8(FP), BX
+	SHRQ $0x01, BX
+	MOVQ BX, SI
+
+vector:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      (CX)(BX*4), Z1
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(BX*4), Z3
+	VMULPS       Z0, Z2, Z4
+	VMULPS       Z0, Z3, Z0
+	VFNMADD231PS Z1, Z3, Z4
+	VFMADD231PS  Z1, Z2, Z0
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z0, (AX)(BX*4)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000010, SI
+	JGT          vector
+	VZEROUPPER
+	RET
+
+// func multiplyAddAVX512Single(to []float32, x []float32, y []float32)
+// Requires: AVX, AVX512F
+TEXT ·multiplyAddAVX512Single(SB), NOSPLIT, $0-72
+	MOVQ to_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ to_len+8(FP), BX
+	SHRQ $0x01, BX
+	MOVQ BX, SI
+
+vector:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      (CX)(BX*4), Z1
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(BX*4), Z3
+	VMULPS       Z0, Z2, Z4
+	VMULPS       Z0, Z3, Z0
+	VFNMADD231PS Z1, Z3, Z4
+	VFMADD231PS  Z1, Z2, Z0
+	VADDPS       (AX), Z4, Z4
+	VADDPS       (AX)(BX*4), Z0, Z0
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z0, (AX)(BX*4)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000010, SI
 	JGT          vector
 	VZEROUPPER
 	RET

@@ -1,58 +1,51 @@
 package fft
 
-import "math/cmplx"
+import "math/bits"
 
 // kernel is one instruction set's routines. Their lengths are positive multiples of a square of lanes.
-type kernel struct {
+type kernel[T Float] struct {
 	name                  string
 	leafLevels            int
 	speed                 float64
-	forward, inverse      routines
-	multiply, multiplyAdd func(to, x, y []float64)
+	forward, inverse      routines[T]
+	multiply, multiplyAdd func(to, x, y []T)
 }
 
-type passFunc = func(re, im []float64, roots []complex128, span int)
-
-type routines struct {
-	// passes take each node of 2 or 4 spans through 1 or 2 levels.
-	passes [2]passFunc
+// routines take each root as its real part and then its imaginary part.
+type routines[T Float] struct {
+	// radix2 and radix4 take each node of 2 or 4 spans through 1 or 2 levels.
+	radix2, radix4 func(re, im, roots []T, span int)
 	// leaves takes each square through the levels that lie within a vector.
-	leaves func(re, im []float64, roots []complex128, laneRoots []float64)
+	leaves func(re, im, roots, laneRoots []T)
 }
 
-func (k *kernel) lanes() int { return 1 << k.leafLevels }
+const maxLanes = 16
 
-// kernels lists those that this processor can run, fastest first. The last is always plain Go, for any length.
-func kernels() []*kernel { return append(vectorKernels(), twin(0)) }
-
-var speed = kernels()[0].speed
-
-// Speed returns roughly how many values one core takes through one level in a second, within its caches.
-func Speed() float64 { return speed }
+func (k *kernel[T]) lanes() int { return 1 << k.leafLevels }
 
 // twin does in plain Go what the assembly for vectors of 1<<leafLevels lanes does.
-func twin(leafLevels int) *kernel {
-	way := func(inverse bool) routines {
-		pass := func(levels int) passFunc {
-			return func(re, im []float64, roots []complex128, span int) {
+func twin[T Float](leafLevels int) *kernel[T] {
+	way := func(inverse bool) routines[T] {
+		pass := func(levels int) func(re, im, roots []T, span int) {
+			return func(re, im, roots []T, span int) {
 				for length := span << levels; len(re) > 0; re, im = re[length:], im[length:] {
 					butterflies(re[:length], im[:length], roots, levels, inverse)
-					roots = roots[1<<levels/2:]
+					roots = roots[1<<levels:]
 				}
 			}
 		}
-		return routines{
-			passes: [2]passFunc{pass(1), pass(2)},
-			leaves: func(re, im []float64, roots []complex128, laneRoots []float64) {
-				leaves(re, im, roots, laneRoots, leafLevels, inverse)
-			},
-		}
+		return routines[T]{pass(1), pass(2), func(re, im, roots, laneRoots []T) {
+			leaves(re, im, roots, laneRoots, leafLevels, inverse)
+		}}
 	}
-	return &kernel{"Go", leafLevels, 0.4e9, way(false), way(true), multiply, multiplyAdd}
+	return &kernel[T]{"Go", leafLevels, 0.4e9, way(false), way(true), multiply[T], multiplyAdd[T]}
 }
 
+// times multiplies two complex numbers.
+func times[T Float](aRe, aIm, bRe, bIm T) (re, im T) { return aRe*bRe - aIm*bIm, aRe*bIm + aIm*bRe }
+
 // butterflies takes one node through some levels.
-func butterflies(re, im []float64, roots []complex128, levels int, inverse bool) {
+func butterflies[T Float](re, im, roots []T, levels int, inverse bool) {
 	for step := range levels {
 		level := step
 		if inverse {
@@ -60,34 +53,36 @@ func butterflies(re, im []float64, roots []complex128, levels int, inverse bool)
 		}
 		half := len(re) >> (level + 1)
 		for child := range 1 << level {
-			w := roots[(1<<level+child)/2]
+			at := (1<<level + child) &^ 1
+			wRe, wIm := roots[at], roots[at+1]
 			if child%2 == 1 {
-				w = complex(imag(w), -real(w))
+				wRe, wIm = wIm, -wRe
 			}
 			for i := 2 * child * half; i < (2*child+1)*half; i++ {
-				a, b := complex(re[i], im[i]), complex(re[i+half], im[i+half])
+				aRe, aIm, bRe, bIm := re[i], im[i], re[i+half], im[i+half]
 				if inverse {
-					a, b = a+b, (a-b)*cmplx.Conj(w)
+					re[i], im[i] = aRe+bRe, aIm+bIm
+					re[i+half], im[i+half] = times(aRe-bRe, aIm-bIm, wRe, -wIm)
 				} else {
-					a, b = a+w*b, a-w*b
+					bRe, bIm = times(wRe, wIm, bRe, bIm)
+					re[i], im[i], re[i+half], im[i+half] = aRe+bRe, aIm+bIm, aRe-bRe, aIm-bIm
 				}
-				re[i], im[i], re[i+half], im[i+half] = real(a), imag(a), real(b), imag(b)
 			}
 		}
 	}
 }
 
-func leaves(re, im []float64, roots []complex128, laneRoots []float64, levels int, inverse bool) {
+func leaves[T Float](re, im, roots, laneRoots []T, levels int, inverse bool) {
 	lanes := 1 << levels
-	for square := lanes * lanes; levels > 0 && len(re) > 0; re, im, roots = re[square:], im[square:], roots[lanes/2:] {
+	for square := lanes * lanes; levels > 0 && len(re) > 0; re, im, roots = re[square:], im[square:], roots[lanes:] {
 		if inverse {
 			transpose(lanes, re, im)
 		}
 		for lane := range lanes {
-			var own [4]complex128
+			var own [maxLanes]T
 			for slot := range lanes / 2 {
-				at := 2*min(slot, 2)*lanes + lane // slots 0, 1, 2 and 3 are of levels 0, 1, 2 and 2
-				own[slot] = roots[slot] * complex(laneRoots[at], laneRoots[at+lanes])
+				at := 2*bits.Len(uint(slot))*lanes + lane // the slot's level
+				own[2*slot], own[2*slot+1] = times(roots[2*slot], roots[2*slot+1], laneRoots[at], laneRoots[at+lanes])
 			}
 			butterflies(re[lane*lanes:][:lanes], im[lane*lanes:][:lanes], own[:], levels, inverse)
 		}
@@ -97,7 +92,7 @@ func leaves(re, im []float64, roots []complex128, laneRoots []float64, levels in
 	}
 }
 
-func transpose(side int, squares ...[]float64) {
+func transpose[T Float](side int, squares ...[]T) {
 	for _, v := range squares {
 		for i := range side {
 			for j := range i {
@@ -107,14 +102,16 @@ func transpose(side int, squares ...[]float64) {
 	}
 }
 
-func multiply(to, x, y []float64) {
+func multiply[T Float](to, x, y []T) {
 	for i, n := 0, len(to)/2; i < n; i++ {
-		to[i], to[n+i] = x[i]*y[i]-x[n+i]*y[n+i], x[i]*y[n+i]+x[n+i]*y[i]
+		to[i], to[n+i] = times(x[i], x[n+i], y[i], y[n+i])
 	}
 }
 
-func multiplyAdd(to, x, y []float64) {
+func multiplyAdd[T Float](to, x, y []T) {
 	for i, n := 0, len(to)/2; i < n; i++ {
-		to[i], to[n+i] = to[i]+(x[i]*y[i]-x[n+i]*y[n+i]), to[n+i]+(x[i]*y[n+i]+x[n+i]*y[i])
+		re, im := times(x[i], x[n+i], y[i], y[n+i])
+		to[i] += re
+		to[n+i] += im
 	}
 }

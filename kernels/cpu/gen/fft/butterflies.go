@@ -2,7 +2,7 @@ package main
 
 import (
 	"fmt"
-	"slices"
+	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -25,47 +25,49 @@ func (d direction) word() string {
 // split gives a + wb and a - wb, where w is the root, times -i if turned. The second is 2a less the first.
 func (d direction) split(a, b, root number, turned bool, twos reg.VecVirtual) (number, number) {
 	sum := number{d.vector(), d.vector()}
-	VMOVAPD(a.re, sum.re)
-	VMOVAPD(a.im, sum.im)
+	d.move(a.re, sum.re)
+	d.move(a.im, sum.im)
 	if turned {
-		VFMADD231PD(root.im, b.re, sum.re)
-		VFMADD231PD(root.im, b.im, sum.im)
-		VFMADD231PD(root.re, b.im, sum.re)
-		VFNMADD231PD(root.re, b.re, sum.im)
+		d.addProduct(root.im, b.re, sum.re)
+		d.addProduct(root.im, b.im, sum.im)
+		d.addProduct(root.re, b.im, sum.re)
+		d.subProduct(root.re, b.re, sum.im)
 	} else {
-		VFMADD231PD(root.re, b.re, sum.re)
-		VFMADD231PD(root.re, b.im, sum.im)
-		VFNMADD231PD(root.im, b.im, sum.re)
-		VFMADD231PD(root.im, b.re, sum.im)
+		d.addProduct(root.re, b.re, sum.re)
+		d.addProduct(root.re, b.im, sum.im)
+		d.subProduct(root.im, b.im, sum.re)
+		d.addProduct(root.im, b.re, sum.im)
 	}
-	VFMSUB213PD(sum.re, twos, a.re)
-	VFMSUB213PD(sum.im, twos, a.im)
+	d.timesLess(sum.re, twos, a.re)
+	d.timesLess(sum.im, twos, a.im)
 	return sum, a
 }
 
 // join gives a + b and (a - b) conj(w).
 func (d direction) join(a, b, root number, turned bool) (number, number) {
 	gap := number{d.vector(), d.vector()}
-	VSUBPD(b.re, a.re, gap.re)
-	VSUBPD(b.im, a.im, gap.im)
-	VADDPD(b.re, a.re, a.re)
-	VADDPD(b.im, a.im, a.im)
+	d.sub(b.re, a.re, gap.re)
+	d.sub(b.im, a.im, gap.im)
+	d.add(b.re, a.re, a.re)
+	d.add(b.im, a.im, a.im)
 	if turned {
-		VMULPD(root.im, gap.re, b.re)
-		VMULPD(root.im, gap.im, b.im)
-		VFNMADD231PD(root.re, gap.im, b.re)
-		VFMADD231PD(root.re, gap.re, b.im)
+		d.mul(root.im, gap.re, b.re)
+		d.mul(root.im, gap.im, b.im)
+		d.subProduct(root.re, gap.im, b.re)
+		d.addProduct(root.re, gap.re, b.im)
 	} else {
-		VMULPD(root.re, gap.re, b.re)
-		VMULPD(root.re, gap.im, b.im)
-		VFMADD231PD(root.im, gap.im, b.re)
-		VFNMADD231PD(root.im, gap.re, b.im)
+		d.mul(root.re, gap.re, b.re)
+		d.mul(root.re, gap.im, b.im)
+		d.addProduct(root.im, gap.im, b.re)
+		d.subProduct(root.im, gap.re, b.im)
 	}
 	return a, b
 }
 
-// butterflies takes 1<<levels values through that many levels. root gives the slot-th of a node's stored roots.
-func (d direction) butterflies(v []number, levels int, twos reg.VecVirtual, root func(level, slot int) number) {
+// butterflies takes 1<<n values of a node through n levels. Nodes are numbered from 1, the one whose stored roots
+// are in use, and root gives the slot-th of those.
+func (d direction) butterflies(v []number, node int, twos reg.VecVirtual, root func(slot int) number) {
+	levels := bits.Len(uint(len(v))) - 1
 	for step := range levels {
 		level := step
 		if d.inverse {
@@ -74,9 +76,10 @@ func (d direction) butterflies(v []number, levels int, twos reg.VecVirtual, root
 		half := len(v) >> (level + 1)
 		var w number
 		for child := range 1 << level {
-			turned := child%2 == 1
-			if !turned {
-				w = root(level, (1<<level+child)/2)
+			own := node<<level + child
+			turned := own > 1 && own%2 == 1
+			if child%2 == 0 {
+				w = root(own / 2)
 			}
 			for i := 2 * child * half; i < (2*child+1)*half; i++ {
 				if d.inverse {
@@ -95,18 +98,24 @@ func (d direction) open() (re, im, roots, left reg.Register, twos reg.VecVirtual
 	roots, left = Load(Param("roots").Base(), GP64()), Load(Param("re").Len(), GP64())
 	if !d.inverse {
 		twos = d.vector()
-		VBROADCASTSD(two, twos)
+		d.broadcast(d.two, twos)
 	}
 	return re, im, roots, left, twos
 }
 
 func (d direction) storedRoot(roots reg.Register, slot int) number {
-	return d.read(VBROADCASTSD, Mem{Base: roots, Disp: 16 * slot}, Mem{Base: roots, Disp: 16*slot + 8})
+	re, im := d.rootAt(roots, slot)
+	return d.read(d.broadcast, re, im)
+}
+
+func (d direction) rootAt(roots reg.Register, slot int) (re, im Mem) {
+	re = Mem{Base: roots, Disp: 2 * d.size * slot}
+	return re, re.Offset(d.size)
 }
 
 func (d direction) pass(levels int) {
 	radix := 1 << levels
-	declare(fmt.Sprintf("%s%d%s", d.word(), radix, d.name), "func(re, im []float64, roots []complex128, span int)",
+	d.declare(fmt.Sprint(d.word(), radix), "re, im, roots", "span int",
 		fmt.Sprintf("the %s pass of radix %d", d.word(), radix))
 	re, im, roots, left, twos := d.open()
 	span := Load(Param("span"), GP64())
@@ -119,7 +128,7 @@ func (d direction) pass(levels int) {
 		if i == 0 {
 			return Mem{Base: base}
 		}
-		return Mem{Base: base, Index: offsets[i], Scale: 8}
+		return Mem{Base: base, Index: offsets[i], Scale: uint8(d.size)}
 	}
 
 	Label("node")
@@ -133,11 +142,11 @@ func (d direction) pass(levels int) {
 	Label("column")
 	v := make([]number, radix)
 	for i := range v {
-		v[i] = d.read(VMOVUPD, at(re, i), at(im, i))
+		v[i] = d.read(d.moveUnaligned, at(re, i), at(im, i))
 	}
-	d.butterflies(v, levels, twos, func(_, slot int) number { return stored[slot] })
+	d.butterflies(v, 1, twos, func(slot int) number { return stored[slot] })
 	for i := range v {
-		write(v[i], at(re, i), at(im, i))
+		d.write(v[i], at(re, i), at(im, i))
 	}
 	advance(d.bytes(), re, im)
 	SUBQ(U32(d.lanes()), columns)
@@ -145,88 +154,10 @@ func (d direction) pass(levels int) {
 
 	LEAQ(at(re, radix-1), re)
 	LEAQ(at(im, radix-1), im)
-	advance(16*len(stored), roots)
+	advance(2*d.size*len(stored), roots)
 	SUBQ(offsets[radix-1], left)
 	SUBQ(span, left)
 	JGT(LabelRef("node"))
 	VZEROUPPER()
 	RET()
-}
-
-func (d direction) leaves() {
-	declare(d.word()+"Leaves"+d.name, "func(re, im []float64, roots []complex128, laneRoots []float64)",
-		fmt.Sprintf("the %s leaves for %d lanes", d.word(), d.lanes()))
-	re, im, roots, left, twos := d.open()
-	laneRoots := Load(Param("laneRoots").Base(), GP64())
-	at := func(base reg.Register, i int) Mem { return Mem{Base: base, Disp: i * d.bytes()} }
-
-	Label("square")
-	v := make([]number, d.lanes())
-	for i := range v {
-		v[i] = d.read(VMOVUPD, at(re, i), at(im, i))
-	}
-	if !d.inverse {
-		d.transpose(v)
-	}
-	d.butterflies(v, d.leafLevels, twos, func(level, slot int) number {
-		perLane, w := d.read(VMOVUPD, at(laneRoots, 2*level), at(laneRoots, 2*level+1)), number{d.vector(), d.vector()}
-		// One broadcast at a time, or AVX2 runs out of registers.
-		part := d.vector()
-		VBROADCASTSD(Mem{Base: roots, Disp: 16 * slot}, part)
-		VMULPD(part, perLane.re, w.re)
-		VMULPD(part, perLane.im, w.im)
-		VBROADCASTSD(Mem{Base: roots, Disp: 16*slot + 8}, part)
-		VFNMADD231PD(part, perLane.im, w.re)
-		VFMADD231PD(part, perLane.re, w.im)
-		return w
-	})
-	if d.inverse {
-		d.transpose(v)
-	}
-	for i := range v {
-		write(v[i], at(re, i), at(im, i))
-	}
-	advance(d.lanes()*d.bytes(), re, im)
-	advance(16*d.lanes()/2, roots)
-	SUBQ(U32(d.lanes()*d.lanes()), left)
-	JGT(LabelRef("square"))
-	VZEROUPPER()
-	RET()
-}
-
-func (s instructionSet) transpose(v []number) {
-	var re, im []reg.VecVirtual
-	for _, row := range v {
-		re, im = append(re, row.re), append(im, row.im)
-	}
-	re, im = s.transposed(re), s.transposed(im)
-	for i := range v {
-		v[i] = number{re[i], im[i]}
-	}
-}
-
-// transposed interleaves rows that are 1, 2 and 4 apart: first by values, then by pairs of values.
-func (s instructionSet) transposed(rows []reg.VecVirtual) []reg.VecVirtual {
-	rows = slices.Clone(rows)
-	for apart := 1; apart < len(rows); apart *= 2 {
-		for i := range rows {
-			if i&apart != 0 {
-				continue
-			}
-			a, b, even, odd := rows[i], rows[i+apart], s.vector(), s.vector()
-			switch {
-			case apart == 1:
-				VUNPCKLPD(b, a, even)
-				VUNPCKHPD(b, a, odd)
-			case s.lanes() == 4:
-				VPERM2F128(Imm(0x20), b, a, even)
-				VPERM2F128(Imm(0x31), b, a, odd)
-			default:
-				VSHUFF64X2(Imm(0x88), b, a, even)
-				VSHUFF64X2(Imm(0xdd), b, a, odd)
-			}
-			rows[i], rows[i+apart] = even, odd
-		}
-	}
-	return rows
 }

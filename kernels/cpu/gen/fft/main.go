@@ -12,22 +12,24 @@ import (
 //go:generate go run . -out ../../fft/fft_amd64.s -stubs ../../fft/fft_amd64.go -pkg fft
 
 type instructionSet struct {
+	precision
 	name       string
 	leafLevels int // a vector has 1<<leafLevels lanes
 	vector     func() reg.VecVirtual
 }
 
 func (s instructionSet) lanes() int { return 1 << s.leafLevels }
-func (s instructionSet) bytes() int { return 8 * s.lanes() }
+func (s instructionSet) bytes() int { return s.size * s.lanes() }
 
 // number is a vector of complex numbers.
 type number struct{ re, im reg.VecVirtual }
 
-var two Mem
-
 func main() {
-	two = ConstData("two", F64(2))
-	for _, set := range []instructionSet{{"AVX2", 2, YMM}, {"AVX512", 3, ZMM}} {
+	f64, f32 := double(), single()
+	for _, set := range []instructionSet{
+		{f64, "AVX2", 2, YMM}, {f64, "AVX512", 3, ZMM},
+		{f32, "FMA", 2, XMM}, {f32, "AVX2", 3, YMM}, {f32, "AVX512", 4, ZMM},
+	} {
 		for _, way := range []direction{{set, false}, {set, true}} {
 			way.pass(1)
 			way.pass(2)
@@ -39,8 +41,10 @@ func main() {
 	Generate()
 }
 
-func declare(name, signature, twin string) {
-	TEXT(name, NOSPLIT, signature)
+// declare begins a routine whose parameters are slices of values, and then some others.
+func (s instructionSet) declare(name, slices, others, twin string) {
+	name += s.name + s.suffix
+	TEXT(name, NOSPLIT, fmt.Sprintf("func(%s []%s, %s)", slices, s.goType, others))
 	Pragma("noescape")
 	Doc(fmt.Sprintf("%s is %s.", name, twin))
 }
@@ -53,36 +57,36 @@ func (s instructionSet) read(instruction func(...Op), re, im Mem) number {
 	return v
 }
 
-func write(v number, re, im Mem) {
-	VMOVUPD(v.re, re)
-	VMOVUPD(v.im, im)
+func (s instructionSet) write(v number, re, im Mem) {
+	s.moveUnaligned(v.re, re)
+	s.moveUnaligned(v.im, im)
 }
 
 func (s instructionSet) times(a, b number) number {
 	v := number{s.vector(), s.vector()}
-	VMULPD(a.re, b.re, v.re)
-	VMULPD(a.re, b.im, v.im)
-	VFNMADD231PD(a.im, b.im, v.re)
-	VFMADD231PD(a.im, b.re, v.im)
+	s.mul(a.re, b.re, v.re)
+	s.mul(a.re, b.im, v.im)
+	s.subProduct(a.im, b.im, v.re)
+	s.addProduct(a.im, b.re, v.im)
 	return v
 }
 
 func (s instructionSet) product(name string, adds bool) {
-	declare(name+s.name, "func(to, x, y []float64)", name)
+	s.declare(name, "to, x, y", "", name)
 	to, x, y := Load(Param("to").Base(), GP64()), Load(Param("x").Base(), GP64()), Load(Param("y").Base(), GP64())
 	n := Load(Param("to").Len(), GP64())
 	SHRQ(Imm(1), n)
 	left := GP64()
 	MOVQ(n, left)
-	imaginary := func(base reg.Register) Mem { return Mem{Base: base, Index: n, Scale: 8} }
+	imaginary := func(base reg.Register) Mem { return Mem{Base: base, Index: n, Scale: uint8(s.size)} }
 
 	Label("vector")
-	v := s.times(s.read(VMOVUPD, Mem{Base: x}, imaginary(x)), s.read(VMOVUPD, Mem{Base: y}, imaginary(y)))
+	v := s.times(s.read(s.moveUnaligned, Mem{Base: x}, imaginary(x)), s.read(s.moveUnaligned, Mem{Base: y}, imaginary(y)))
 	if adds {
-		VADDPD(Mem{Base: to}, v.re, v.re)
-		VADDPD(imaginary(to), v.im, v.im)
+		s.add(Mem{Base: to}, v.re, v.re)
+		s.add(imaginary(to), v.im, v.im)
 	}
-	write(v, Mem{Base: to}, imaginary(to))
+	s.write(v, Mem{Base: to}, imaginary(to))
 	advance(s.bytes(), to, x, y)
 	SUBQ(U32(s.lanes()), left)
 	JGT(LabelRef("vector"))
