@@ -12,6 +12,13 @@ int cuferry_bispectrum(const void *x, const cuferry_layout *x_layout, const void
              ADDRESS(taper), ADDRESS(taper_layout), ADDRESS(out), ADDRESS(out_layout), ADDRESS(options), ADDRESS(run));
 }
 
+int cuferry_bispectrum_result(const cuferry_layout *x_layout, const cuferry_layout *y_layout,
+                              const cuferry_layout *z_layout, const cuferry_bispectrum_options *options,
+                              cuferry_layout *result) {
+    ENTER_GO(goBispectrumResult, ADDRESS(x_layout), ADDRESS(y_layout), ADDRESS(z_layout), ADDRESS(options),
+             ADDRESS(result));
+}
+
 int cuferry_bispectrum_shape(int64_t n, const cuferry_bispectrum_options *options, int64_t *windows, int64_t *bins) {
     ENTER_GO(goBispectrumShape, n, ADDRESS(options), ADDRESS(windows), ADDRESS(bins));
 }

@@ -33,17 +33,25 @@ func goBispectrum(thread *C.capi_thread,
 	x, xLayout, y, yLayout, z, zLayout, taper, taperLayout, out, outLayout, options, run uintptr,
 ) C.int {
 	return operate(thread, "bispectrum", run, func(a *arguments) (pipeline.Job, error) {
-		ifGiven := func(name string, address, layout uintptr) *array.View {
-			if address == 0 && layout == 0 {
+		return bispectrum.Job(bispectrum.Arrays{
+			X: a.view("x", x, xLayout), Y: a.viewIfGiven("y", y, yLayout), Z: a.viewIfGiven("z", z, zLayout),
+			Taper: a.viewIfGiven("taper", taper, taperLayout), Out: a.view("out", out, outLayout),
+		}, a.bispectrumOptions(options))
+	})
+}
+
+//export goBispectrumResult
+func goBispectrumResult(thread *C.capi_thread, xLayout, yLayout, zLayout, options, result uintptr) C.int {
+	return describeResult(thread, "bispectrum", result, func(a *arguments) (array.View, error) {
+		ifGiven := func(name string, layout uintptr) *array.View {
+			if layout == 0 {
 				return nil
 			}
-			view := a.view(name, address, layout)
+			view := a.described(name, layout)
 			return &view
 		}
-		return bispectrum.Job(bispectrum.Arrays{
-			X: a.view("x", x, xLayout), Y: ifGiven("y", y, yLayout), Z: ifGiven("z", z, zLayout),
-			Taper: ifGiven("taper", taper, taperLayout), Out: a.view("out", out, outLayout),
-		}, a.bispectrumOptions(options))
+		signals := bispectrum.Arrays{X: a.described("x", xLayout), Y: ifGiven("y", yLayout), Z: ifGiven("z", zLayout)}
+		return bispectrum.Result(signals, a.bispectrumOptions(options))
 	})
 }
 

@@ -65,28 +65,47 @@ func (p *problem) job(arrays Arrays) pipeline.Job {
 	return job
 }
 
-func check(a Arrays, options Options) (p *problem, err error) {
-	p = &problem{}
-	if p.signals, err = checkSignals(a); err != nil {
-		return nil, err
+// Result describes the output for some signals, which need no memory.
+func Result(a Arrays, options Options) (array.View, error) {
+	signals, err := checkSignals(a)
+	if err != nil {
+		return array.View{}, err
 	}
-	windows, _, err := options.Shape(a.X.Len())
+	windows, bins, err := options.Shape(a.X.Len())
+	if err != nil {
+		return array.View{}, err
+	}
+	dtype, shape := array.Complex64, []int{windows, bins, bins}
+	if slices.ContainsFunc(signals[:], func(v array.View) bool { return v.DType != array.Float32 }) {
+		dtype = array.Complex128
+	}
+	if options.Output == Magnitude || options.Output == Bicoherence {
+		dtype = dtype.Real()
+	}
+	if options.Output.summed() {
+		shape = shape[1:]
+	}
+	return array.Result(dtype, shape, signals[:]...), nil
+}
+
+func check(a Arrays, options Options) (*problem, error) {
+	want, err := Result(a, options)
 	if err != nil {
 		return nil, err
 	}
-	if options, err = options.settled(); err != nil {
-		return nil, err
+	p := &problem{}
+	signals, _ := checkSignals(a)
+	for i, v := range signals {
+		p.signals[i] = v.Matrix()
 	}
+	windows, _, _ := options.Shape(a.X.Len())
+	options, _ = options.settled()
 	if a.Taper != nil {
 		if p.taper, err = checkTaper(*a.Taper, options); err != nil {
 			return nil, err
 		}
 	}
-	precision := array.Float32
-	if slices.ContainsFunc(p.signals[:], func(signal array.Matrix) bool { return signal.DType != array.Float32 }) {
-		precision = array.Float64
-	}
-	if p.out, err = checkResult(a.Out, precision, options, windows); err != nil {
+	if p.out, err = checkResult(a.Out, want, options); err != nil {
 		return nil, err
 	}
 	// Exchanging j and k exchanges x and y, so a stack of column-major windows is the row-major stack of y, x and z.
@@ -107,7 +126,7 @@ func checkVector(v array.View) error {
 	return nil
 }
 
-func checkSignals(a Arrays) (signals [3]array.Matrix, err error) {
+func checkSignals(a Arrays) (signals [3]array.View, err error) {
 	if (a.Y == nil) != (a.Z == nil) {
 		return signals, badArgument("only one of y and z is given. Give both for a cross-bispectrum, or neither.")
 	}
@@ -122,7 +141,7 @@ func checkSignals(a Arrays) (signals [3]array.Matrix, err error) {
 			return signals, badArgument("%s has %d samples and x has %d; they must be equally long.",
 				v.Name, v.Len(), a.X.Len())
 		}
-		signals[i] = v.Matrix()
+		signals[i] = *v
 	}
 	return signals, nil
 }
@@ -139,16 +158,7 @@ func checkTaper(taper array.View, options Options) (array.Matrix, error) {
 	return taper.Matrix(), nil
 }
 
-func checkResult(out array.View, dtype array.DType, options Options, windows int) (result, error) {
-	want := array.View{DType: dtype, Shape: []int{windows, options.Bins, options.Bins}}
-	if options.Output.summed() {
-		want.Shape = want.Shape[1:]
-	}
-	if options.Output == Stack || options.Output == Mean {
-		if want.DType = array.Complex128; dtype == array.Float32 {
-			want.DType = array.Complex64
-		}
-	}
+func checkResult(out, want array.View, options Options) (result, error) {
 	switch {
 	case out.DType != want.DType:
 		return result{}, status.Errorf(status.BadType, "%s is %v, but the %v of these signals is %v.",
