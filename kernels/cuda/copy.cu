@@ -37,17 +37,19 @@ template <class T>
 __device__ void tiled(long long block, const Strided& to, const Strided& from, long long rows, long long cols) {
     __shared__ T tile[SIDE][SIDE + 1];
     const long long across = (cols + SIDE - 1) / SIDE, top = block / across * SIDE, left = block % across * SIDE;
-    const auto each = [&](const Strided& array, auto visit) {
+    const auto move = [&](const Strided& array, bool reads) {
 #pragma unroll
         for (int turn = 0; turn < SIDE * SIDE / THREADS; turn++) {
             const int fast = threadIdx.x % SIDE, slow = threadIdx.x / SIDE + turn * (THREADS / SIDE);
             const int i = runs_down(array) ? fast : slow, j = runs_down(array) ? slow : fast;
-            if (top + i < rows && left + j < cols) visit(tile[i][j], *reinterpret_cast<T*>(array.at(top + i, left + j)));
+            if (top + i >= rows || left + j >= cols) continue;
+            T* global = reinterpret_cast<T*>(array.at(top + i, left + j));
+            reads ? tile[i][j] = *global : *global = tile[i][j];
         }
     };
-    each(from, [](T& shared, T& global) { shared = global; });
+    move(from, true);
     __syncthreads();
-    each(to, [](T& shared, T& global) { global = shared; });
+    move(to, false);
 }
 
 #define KERNEL(method, type, T)                                                                              \
