@@ -55,7 +55,7 @@ static void a_column_major_cross_stack_of_a_range(void) {
     static float complex out[BINS][BINS][WINDOWS];
     const cuferry_layout in = vector(CUFERRY_FLOAT32, N);
     const cuferry_layout layout = {
-        sizeof layout, CUFERRY_COMPLEX64, CUFERRY_COLUMN_MAJOR, 3, {WINDOWS, BINS, BINS}, {0}};
+        .size = sizeof layout, .dtype = CUFERRY_COMPLEX64, .order = CUFERRY_COLUMN_MAJOR, .ndim = 3, .shape = {WINDOWS, BINS, BINS}};
     const cuferry_bispectrum_options options = {
         .size = sizeof options, .nfft = NFFT, .hop = HOP, .first_bin = FIRST, .bins = BINS};
     CHECK(cuferry_bispectrum(signals[0], &in, signals[1], &in, signals[2], &in, NULL, NULL, out, &layout, &options,
@@ -92,7 +92,7 @@ static int attempt(struct call c) {
 static void the_full_call_checks_its_arguments(void) {
     const struct call right = {
         vector(CUFERRY_FLOAT64, 8), vector(CUFERRY_FLOAT64, 8), vector(CUFERRY_FLOAT32, 4),
-        {sizeof(cuferry_layout), CUFERRY_COMPLEX128, CUFERRY_ROW_MAJOR, 2, {4, 4}, {0}},
+        {.size = sizeof(cuferry_layout), .dtype = CUFERRY_COMPLEX128, .ndim = 2, .shape = {4, 4}},
         {.size = sizeof(cuferry_bispectrum_options), .nfft = 4, .output = CUFERRY_BISPECTRUM_MEAN}};
     CHECK(attempt(right) == CUFERRY_OK);
     CHECK_CHANGE(x.dtype = CUFERRY_COMPLEX64, CUFERRY_BAD_TYPE, "x is complex64");

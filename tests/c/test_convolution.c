@@ -33,8 +33,9 @@ static void a_range_of_a_column_major_batch_of_mixed_types(void) {
     const double expected[8] = {12, 23, 34, 40, 56, 67, 78, 80};
     double out[8];
     const cuferry_layout b_layout = vector(CUFERRY_FLOAT32, 2);
-    const cuferry_layout a_layout = {sizeof a_layout, CUFERRY_INT16, CUFERRY_COLUMN_MAJOR, 2, {2, 4}, {0}};
-    const cuferry_layout out_layout = {sizeof out_layout, CUFERRY_FLOAT64, CUFERRY_ROW_MAJOR, 2, {2, 4}, {0}};
+    const cuferry_layout a_layout = {
+        .size = sizeof a_layout, .dtype = CUFERRY_INT16, .order = CUFERRY_COLUMN_MAJOR, .ndim = 2, .shape = {2, 4}};
+    const cuferry_layout out_layout = {.size = sizeof out_layout, .dtype = CUFERRY_FLOAT64, .ndim = 2, .shape = {2, 4}};
     const cuferry_convolve_options options = {.size = sizeof options, .start = 1, .correlate = 1};
     CHECK(cuferry_convolve(a, &a_layout, b, &b_layout, out, &out_layout, &options, NULL) == CUFERRY_OK);
     CHECK(memcmp(out, expected, sizeof out) == 0);

@@ -2,18 +2,7 @@
 #include <stdlib.h>
 
 #include "check.h"
-
-/* The saxpy of tests/support/kernels.cu. */
-static const char ptx[] =
-    ".version 7.0\n.target sm_50\n.address_size 64\n"
-    ".visible .entry saxpy(.param .u64 first, .param .u64 count, .param .f32 a, .param .u64 x, .param .u64 y) {\n"
-    "  .reg .pred past; .reg .u32 r<3>; .reg .u64 i, n, px, py; .reg .f32 f<3>;\n"
-    "  mov.u32 r0, %ctaid.x; mov.u32 r1, %ntid.x; mov.u32 r2, %tid.x;\n"
-    "  cvt.u64.u32 i, r2; mad.wide.u32 i, r0, r1, i;\n"
-    "  ld.param.u64 n, [count]; setp.ge.s64 past, i, n; @past ret;\n"
-    "  ld.param.u64 px, [x]; mad.lo.u64 px, i, 4, px; ld.param.u64 py, [y]; mad.lo.u64 py, i, 4, py;\n"
-    "  ld.param.f32 f0, [a]; ld.f32 f1, [px]; ld.f32 f2, [py]; fma.rn.f32 f2, f0, f1, f2; st.f32 [py], f2;\n"
-    "  ret;\n}\n";
+#include "saxpy.h"
 
 enum { N = 10007 };
 static const float a = 2;
@@ -82,7 +71,8 @@ static void items_go_through_in_chunks(cuferry_kernel *kernel) {
 
 /* A 2 x 5 matrix has 5 items if it is column-major, and else 2. */
 static void the_slowest_axis_is_split(cuferry_kernel *kernel) {
-    cuferry_layout matrix = {sizeof matrix, CUFERRY_FLOAT32, CUFERRY_COLUMN_MAJOR, 2, {2, 5}, {0}};
+    cuferry_layout matrix = {
+        .size = sizeof matrix, .dtype = CUFERRY_FLOAT32, .order = CUFERRY_COLUMN_MAJOR, .ndim = 2, .shape = {2, 5}};
     CHECK_REFUSED(run_with(kernel, 1, CUFERRY_IN, x, &matrix), CUFERRY_BAD_ARGUMENT, "has 5 items");
     matrix.order = CUFERRY_ROW_MAJOR;
     CHECK_REFUSED(run_with(kernel, 1, CUFERRY_IN, x, &matrix), CUFERRY_BAD_ARGUMENT, "has 2 items");
