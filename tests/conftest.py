@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cuferry
-from support import build, nursery, sim
+from support import build, moved, nursery, sim
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -24,6 +24,7 @@ IN_OWN_PROCESS = "CUFERRY_TEST_IN_OWN_PROCESS"
 
 def pytest_addoption(parser):
     parser.addoption("--backend", choices=["cpu", "sim", "gpu"], default="cpu", help="where tests/cases runs")
+    parser.addoption("--arrays", choices=["host", "gpu"], default="host", help="where the arrays of tests/cases are")
     parser.addoption("--large", action="store_true", help="run tests/large, which needs about 20 GiB")
 
 
@@ -32,6 +33,15 @@ def pytest_configure(config):
         "markers",
         "own_process(profile=None, **environment): run in a new process, on that profile of the simulated driver",
     )
+    config.addinivalue_line("markers", "host_arrays: a case about host memory, which --arrays gpu leaves out")
+    config.addinivalue_line("markers", "gpu_arrays_sample: one of the cases that `make test` runs with --arrays gpu")
+    if config.getoption("--arrays") == "gpu":
+        if config.getoption("--backend") == "cpu":
+            raise pytest.UsageError("--arrays gpu needs --backend sim or gpu")
+        # This comes before collection, when cases put the operations into their lists of parameters.
+        patch = pytest.MonkeyPatch()
+        moved.move_arrays(patch)
+        config.add_cleanup(patch.undo)
     for name in ("CUFERRY_DEVICE", "CUFERRY_MEMORY_LIMIT", "CUFERRY_TIME_LIMIT", "CUFERRY_THREADS"):
         os.environ.pop(name, None)
     if config.getoption("--backend") == "sim" and sim.PATH.exists():
@@ -51,8 +61,8 @@ def pytest_pyfunc_call(pyfuncitem):
     if marker.args:
         environment |= sim.environment(marker.args[0])
     environment |= {name: str(value) for name, value in marker.kwargs.items()}
-    backend = pyfuncitem.config.getoption("--backend")
-    arguments = ["-q", "-p", "pytest_timeout", "-p", "no:cacheprovider", "--backend", backend, pyfuncitem.nodeid]
+    chosen = [f"{option}={pyfuncitem.config.getoption(option)}" for option in ("--backend", "--arrays")]
+    arguments = ["-q", "-p", "pytest_timeout", "-p", "no:cacheprovider", *chosen, pyfuncitem.nodeid]
     status, output = nursery.run_pytest(arguments, environment, build.ROOT)
     if status != 0 or "1 passed" not in output:
         pytest.fail(f"exit status {status}\n{output}", pytrace=False)
@@ -70,6 +80,12 @@ def backend(request):
         except cuferry.DeviceError as error:
             pytest.skip(f"needs a real GPU: {error}")
     return name
+
+
+@pytest.fixture(scope="session")
+def on_gpu(request):
+    """Whether the operations move their arrays to the GPU."""
+    return request.config.getoption("--arrays") == "gpu"
 
 
 @pytest.fixture

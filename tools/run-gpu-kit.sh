@@ -1,10 +1,11 @@
 #!/bin/sh
 # Runs the GPU kit where it lies. It needs Python with NumPy, SciPy, scikit-learn, tqdm, pytest, pytest-timeout
-# and hypothesis, and a C compiler; PyTorch and CuPy for the peers; compute-sanitizer for `sanitize`.
+# and hypothesis, and a C compiler; PyTorch, CuPy and JAX for the peers and their arrays;
+# compute-sanitizer for `sanitize`.
 #
 #   run.sh                       info, test and bench
 #   run.sh info                  cuferry-info and the demo
-#   run.sh test [pytest args]    the case list and the hardware tests
+#   run.sh test [pytest args]    the case list, from host arrays and from GPU arrays, and the hardware tests
 #   run.sh large [pytest args]   the giant cases
 #   run.sh sanitize [args]       tests/hardware/sanitize.py under memcheck and racecheck
 #   run.sh hosts [pairs]         every operation from C++ and Java, and Java's large sort, on the GPU
@@ -36,7 +37,14 @@ action=${1:-all}
 case $action in
 all) ./run.sh info && ./run.sh test && ./run.sh bench && ./run.sh python bench/latency.py && ./run.sh python bench/sort_kernels.py ;;
 info) bin/cuferry-info && bin/demo ;;
-test) python3 -c 'import cuferry; cuferry.check_gpu()' && $pytest tests/cases tests/hardware "$@" ;;
+test)
+    python3 -c 'import cuferry; cuferry.check_gpu()'
+    failed=0
+    $pytest tests/cases tests/hardware "$@" || failed=1
+    # Status 5 says that the arguments selected none of the cases.
+    $pytest --arrays gpu tests/cases "$@" || [ $? -eq 5 ] || failed=1
+    exit $failed
+    ;;
 large) $pytest --large tests/large "$@" ;;
 sanitize)
     for tool in memcheck racecheck; do
@@ -49,6 +57,7 @@ hosts)
     CUFERRY_NVRTC=$(python3 -c 'from support import kernels; print(kernels.NVRTC)')
     export CUFERRY_DEVICE=gpu CUFERRY_NVRTC
     bin/operations
+    bin/test_gpu_arrays
     sh java/run.sh Operations
     sh java/run.sh -Xmx2024m LargeSort "$@"
     ;;

@@ -5,6 +5,10 @@ GPU_ONLY = Path(__file__).with_name("test_custom.py")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--backend") == "cpu":
-        config.hook.pytest_deselected(items=[item for item in items if item.path == GPU_ONLY])
-        items[:] = [item for item in items if item.path != GPU_ONLY]
+    def is_left_out(item):
+        if config.getoption("--arrays") == "gpu":
+            return item.get_closest_marker("host_arrays") is not None
+        return config.getoption("--backend") == "cpu" and item.path == GPU_ONLY
+
+    config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
+    items[:] = [item for item in items if not is_left_out(item)]

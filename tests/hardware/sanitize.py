@@ -1,12 +1,13 @@
 """What compute-sanitizer watches: the small jobs of every operation, whole and in pieces, and those listed as
-SANITIZE to reach its other kernels. An argument keeps only the jobs with that text in their names."""
+SANITIZE to reach its other kernels. Each runs from host arrays, and as "<name>-gpu-arrays" from arrays on the GPU.
+An argument keeps only the jobs with that text in their names."""
 
 import sys
 
 import cuferry
 from support import jobs
 
-for job in jobs.SMALL + jobs.SANITIZE:
+for job in jobs.SMALL + jobs.SANITIZE + jobs.on_gpu(jobs.SMALL + jobs.SANITIZE + jobs.GPU_ARRAYS):
     if "".join(sys.argv[1:]) in job.name:
         started = job.start()
         for limit in (None, jobs.SMALL_LIMIT):

@@ -57,6 +57,11 @@ def test_python_mirrors_each_struct(mirror, layouts):
     assert mirrored == [line.split(":")[0] for line in layouts if line.startswith(f"{struct}.")]
 
 
+def test_no_struct_lacks_a_mirror():
+    mirrored = [re.match(r"cuferry_\w+", mirror.__doc__)[0] for mirror in _native.Struct.__subclasses__()]
+    assert sorted(mirrored) == sorted(re.findall(r"typedef struct (\w+) \{", HEADER))
+
+
 def test_statuses_agree_in_python_the_library_and_the_manual():
     body = re.search(r"enum cuferry_status \{(.*?)\}", HEADER, re.S)[1]
     statuses = {name: int(number) for name, number in re.findall(r"CUFERRY_(\w+) = (\d+)", body)}

@@ -50,7 +50,7 @@ def test_columns_of_one_table_do_not_overlap():
 def test_overlap_is_refused_and_nothing_changes():
     x = np.arange(20.0).reshape(5, 4)
     for out in (x[:4], x[1:].T, x[3::-1]):
-        with refused(Status.BAD_ARGUMENT, "out overlaps x"):
+        with refused(Status.BAD_ARGUMENT, "out overlaps X"):
             cuferry.distance_matrix(x[:4], out=out)
     assert_same_bits(x, np.arange(20.0).reshape(5, 4))
 

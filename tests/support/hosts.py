@@ -35,6 +35,8 @@ def assert_operations_output(printed, back_end):
     device = "CPU"
     if back_end != "cpu":
         names, device = [*names, "kernel"], "GPU 0 (Simulated H100)"
+    # Only some of the examples have a part on GPU arrays.
+    printed = printed.removesuffix(f"GPU arrays: right on {device}\n")
     assert printed == "".join(f"{name}: right on {device}\n" for name in names)
 
 

@@ -1,5 +1,6 @@
 """The controls of the simulated driver; see tests/sim/cusim.h."""
 
+import contextlib
 import ctypes
 import functools
 from ctypes import c_char_p, c_double, c_int, c_int64, c_uint64
@@ -45,8 +46,25 @@ def calls():
     return library().cusim_calls()
 
 
+_armed = {}
+
+
 def fail_at(nth, error=UNKNOWN, sticky=False):
     library().cusim_fail_at(c_int64(nth), error, sticky)
+    _armed.update(call=calls() + nth, error=error, sticky=sticky)
+
+
+@contextlib.contextmanager
+def spared():
+    """The test's own driver calls in here do not count towards the one that `fail_at` chose."""
+    left = _armed["call"] - calls() if _armed else 0
+    if left > 0:
+        fail_at(0, _armed["error"], _armed["sticky"])
+    try:
+        yield
+    finally:
+        if left > 0:
+            fail_at(left, _armed["error"], _armed["sticky"])
 
 
 def failed_call():
@@ -59,6 +77,16 @@ def fail_launch(nth, error):
 
 def hold_memory(size, hidden=False, card=0):
     library().cusim_hold_memory(card, c_int64(size), hidden)
+
+
+@contextlib.contextmanager
+def holding(stream):
+    """Nothing that is queued on a stream in here runs before the end. Its context must be current."""
+    assert library().cusim_hold_stream(ctypes.c_void_p(stream)) == 0
+    try:
+        yield
+    finally:
+        library().cusim_release_streams()
 
 
 def set_jitter(fraction, seed):

@@ -1,4 +1,7 @@
-"""GPU computing from NumPy array to NumPy array, at any size, on any NVIDIA card or none.
+"""GPU computing from array to array, at any size, on any NVIDIA card or none.
+
+Arrays are NumPy's, or already on a GPU: PyTorch's, CuPy's, JAX's, or any with DLPack or `__cuda_array_interface__`.
+If an input is on a GPU, the result is too, and of that input's kind.
 
 Every operation takes the keywords of `RunOptions`, and `last_report` says how it went. The native library is
 loaded at first use, and again in a forked child.
@@ -22,6 +25,7 @@ from ._errors import (
     Status,
     TimeLimitError,
 )
+from ._gpu_array import GpuArray
 from ._kernel import In, InOut, Kernel, Out, Whole
 from ._memory import empty_pinned, release_pools
 from ._native import VERSION as __version__  # noqa: N811
@@ -37,6 +41,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "ForkedError",
+    "GpuArray",
     "In",
     "InOut",
     "Kernel",

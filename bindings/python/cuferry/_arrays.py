@@ -3,16 +3,38 @@
 from __future__ import annotations
 
 import functools
-from ctypes import c_void_p
-from typing import Any
+from ctypes import c_int64, c_void_p
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ._errors import ArgumentTypeError
+from ._gpu_view import GpuView
 from ._native import MAX_DIMS, LayoutStruct
 
-_STRIDED = 2
+
+class HasCudaArrayInterface(Protocol):
+    """An array on a GPU."""
+
+    @property
+    def __cuda_array_interface__(self) -> object: ...
+
+
+class HasDLPack(Protocol):
+    """An array that may be on a GPU."""
+
+    def __dlpack_device__(self) -> object: ...
+
+
+# What users pass, and what they get: NumPy's array from host arrays, and otherwise one of an input's kind.
+Input: TypeAlias = ArrayLike | HasCudaArrayInterface | HasDLPack
+Output: TypeAlias = NDArray[Any] | HasCudaArrayInterface | HasDLPack
+Result: TypeAlias = NDArray[Any] | Any
+# An argument once it has been read.
+Operand: TypeAlias = NDArray[Any] | GpuView
+
+_STRIDED, _GPU_MEMORY = 2, 1
 # In the order of cuferry_dtype.
 _CODES = ["f8", "f4", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "c8", "c16"]
 _DTYPES = {np.dtype(code): number for number, code in enumerate(_CODES)}
@@ -29,7 +51,7 @@ def nearest_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
 
 
-def real_dtype(operation: str, **arrays: NDArray[Any]) -> np.dtype[Any]:
+def real_dtype(operation: str, **arrays: Operand) -> np.dtype[Any]:
     """Return float32 if that holds every array's floats, and float64 for all other real numbers."""
     narrow = True
     for name, array in arrays.items():
@@ -39,16 +61,25 @@ def real_dtype(operation: str, **arrays: NDArray[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32 if narrow else np.float64)
 
 
-def described(array: NDArray[Any] | None) -> tuple[c_void_p | None, LayoutStruct | None]:
+def described(array: Operand | None) -> tuple[c_void_p | None, LayoutStruct | None]:
     """Return the pointer and layout that stand for an array in C; None gives two NULLs."""
     if array is None:
         return None, None
+    if isinstance(array, GpuView):
+        return c_void_p(array.address), _layout(array.dtype, array.shape, array.strides, array.gpu, array.stream)
     return c_void_p(array.ctypes.data), _layout(array.dtype, array.shape, array.strides)
 
 
 @functools.lru_cache(64)
-def _layout(dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...]) -> LayoutStruct:
+def _layout(
+    dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], gpu: int | None = None, stream: int = 0
+) -> LayoutStruct:
     """Return a layout that must not be changed. Small calls that repeat would notice making it anew."""
-    return LayoutStruct(
+    layout = LayoutStruct(
         dtype=_DTYPES[dtype], order=_STRIDED, ndim=len(shape), shape=shape[:MAX_DIMS], byte_strides=strides[:MAX_DIMS]
     )
+    if len(shape) > MAX_DIMS:
+        layout.long_shape, layout.long_byte_strides = ((c_int64 * len(shape))(*axes) for axes in (shape, strides))
+    if gpu is not None:
+        layout.memory, layout.gpu, layout.stream = _GPU_MEMORY, gpu, stream
+    return layout

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import numbers
 from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import nearest_dtype, real_dtype
+from ._arrays import Input, Operand, Output, Result, nearest_dtype, real_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
 from ._options import RunOptions, encoded
-from ._outputs import result_array
+from ._outputs import result_array, returned
 from ._pieces import converted
 from ._rounding import FACTORS, SIGNALS, Keep
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Output = Literal["stack", "magnitude", "mean", "bicoherence"]
+Quantity = Literal["stack", "magnitude", "mean", "bicoherence"]
 Bins = range | tuple[int, int] | None
 
 # In the order of cuferry_bispectrum_output.
@@ -44,19 +44,19 @@ class BispectrumStruct(_native.Struct):
 
 
 def bispectrum(
-    x: ArrayLike,
+    x: Input,
     nfft: int,
     hop: int | None = None,
-    output: Output = "stack",
+    output: Quantity = "stack",
     *,
-    y: ArrayLike | None = None,
-    z: ArrayLike | None = None,
-    taper: str | ArrayLike | None = None,
+    y: Input | None = None,
+    z: Input | None = None,
+    taper: str | Input | None = None,
     remove_mean: bool = False,
     bins: Bins = None,
-    out: NDArray[Any] | None = None,
+    out: Output | None = None,
     **options: Unpack[RunOptions],
-) -> NDArray[Any]:
+) -> Result:
     """Return B[w, j, k] = X[j] Y[k] conj(Z[(j + k) % nfft]), where X, Y and Z are the unscaled DFTs of window w.
 
     Args:
@@ -83,18 +83,18 @@ def bispectrum(
 
 
 def bicoherence(
-    x: ArrayLike,
+    x: Input,
     nfft: int,
     hop: int | None = None,
     *,
-    y: ArrayLike | None = None,
-    z: ArrayLike | None = None,
-    taper: str | ArrayLike | None = None,
+    y: Input | None = None,
+    z: Input | None = None,
+    taper: str | Input | None = None,
     remove_mean: bool = False,
     bins: Bins = None,
-    out: NDArray[Any] | None = None,
+    out: Output | None = None,
     **options: Unpack[RunOptions],
-) -> NDArray[np.floating[Any]]:
+) -> Result:
     """Return the squared bicoherence |sum B|^2 / (sum |X[j] Y[k]|^2 * sum |Z[j + k]|^2), summing over windows.
 
     It lies in [0, 1], and is 0 where the divisor is. The arguments are those of `bispectrum`.
@@ -122,15 +122,15 @@ def bispectrum_frequencies(nfft: int, sample_rate: float = 1.0, *, bins: Bins = 
 
 def _compute(
     call: Call,
-    given: dict[str, ArrayLike | None],
+    given: dict[str, Input | None],
     nfft: int,
     hop: int | None,
-    output: Output,
-    taper: str | ArrayLike | None,
+    output: Quantity,
+    taper: str | Input | None,
     remove_mean: bool,
     bins: Bins,
-    out: NDArray[Any] | None,
-) -> NDArray[Any]:
+    out: Output | None,
+) -> Result:
     operation = call.operation
     if not isinstance(remove_mean, bool | np.bool_):
         raise ArgumentTypeError(f"{operation}: remove_mean must be True or False, not {remove_mean!r}.")
@@ -142,18 +142,18 @@ def _compute(
     real = real_dtype(operation, **signals)
     windows, side = _shape(operation, len(signals["x"]), settings)
     shape = (windows, side, side) if output in ("stack", "magnitude") else (side, side)
-    out = result_array(call, out, shape, np.result_type(real, np.complex64) if output in ("stack", "mean") else real)
     weights = None
     if isinstance(taper, str):
         settings.taper = encoded(operation, "taper", taper)
     elif taper is not None:
         weights = _vector(call, "taper", taper, FACTORS)
         weights = converted(call, "taper", weights, real_dtype(operation, taper=weights), FACTORS)
+    result = result_array(call, out, shape, np.result_type(real, np.complex64) if output in ("stack", "mean") else real)
     signals = {
         name: converted(call, name, array, nearest_dtype(array.dtype), SIGNALS) for name, array in signals.items()
     }
-    call.run("bispectrum", [*map(signals.get, given), weights, out], settings)
-    return out
+    call.run("bispectrum", [*map(signals.get, given), weights, result], settings)
+    return returned(result, out)
 
 
 def _integer(operation: str, name: str, value: object) -> int:
@@ -187,7 +187,7 @@ def _shape(operation: str, samples: int, settings: BispectrumStruct) -> tuple[in
     return windows.value, bins.value
 
 
-def _vector(call: Call, name: str, value: object, keep: Keep) -> NDArray[Any]:
+def _vector(call: Call, name: str, value: object, keep: Keep) -> Operand:
     array = as_array(call, name, value, keep)
     if array.ndim != 1:
         raise ArgumentError(f"{call.operation}: {name} must have 1 dimension, not {array.ndim}.")

@@ -8,14 +8,12 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import described
+from ._arrays import Operand, described
 from ._devices import note_failure, unreported
 from ._errors import CancelledError, Error, Status, TimeLimitError, error_for
+from ._gpu_view import GpuView
 from ._options import RunOptions, run_settings
 from ._progress import Watcher, listen
 from ._threads import apply_thread_limit
@@ -32,6 +30,9 @@ class Call:
         options: As the caller gave them.
         reported: The operation's name in reports, if that is another.
     """
+
+    gpu_inputs: tuple[GpuView, ...] = ()
+    """Those read so far. The first decides the kind of the results."""
 
     def __init__(self, operation: str, options: RunOptions, reported: str | None = None) -> None:
         self.operation = operation
@@ -64,7 +65,7 @@ class Call:
     def run(
         self,
         function: str,
-        arrays: Sequence[NDArray[Any] | None],
+        arrays: Sequence[Operand | None],
         *arguments: object,
         names: Mapping[str, str] | None = None,
         last: bool = True,

@@ -10,16 +10,16 @@ from ctypes import c_char_p, c_int32, c_int64
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ._arrays import nearest_dtype
+from ._arrays import Input, Operand, Output, Result, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
 from ._memory import refuse_inherited
 from ._native import Struct
 from ._options import RunOptions, encoded
-from ._outputs import deliver, result_array
+from ._outputs import deliver, result_array, returned
 from ._pieces import allocated, converted, copy
 from ._rounding import SIGNALS
 
@@ -30,20 +30,27 @@ if TYPE_CHECKING:
 class ConvolveStruct(Struct):
     """cuferry_convolve_options."""
 
-    _fields_ = (("method", c_char_p), ("start", c_int64), ("correlate", c_int32))
+    _fields_ = (
+        ("method", c_char_p),
+        ("start", c_int64),
+        ("correlate", c_int32),
+        ("mode", c_char_p),
+        ("has_axis", c_int32),
+        ("axis", c_int32),
+    )
 
 
 def convolve(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Input,
+    b: Input,
     mode: str = "full",
     method: str = "auto",
     axis: int = -1,
     *,
     lags: range | None = None,
-    out: NDArray[Any] | None = None,
+    out: Output | None = None,
     **options: Unpack[RunOptions],
-) -> NDArray[Any]:
+) -> Result:
     """Return the sum over j of `a[k - j] * b[j]` for each lag k, as `scipy.signal.convolve` does.
 
     Args:
@@ -67,16 +74,16 @@ def convolve(
 
 
 def correlate(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Input,
+    b: Input,
     mode: str = "full",
     method: str = "auto",
     axis: int = -1,
     *,
     lags: range | None = None,
-    out: NDArray[Any] | None = None,
+    out: Output | None = None,
     **options: Unpack[RunOptions],
-) -> NDArray[Any]:
+) -> Result:
     """Return the sum over j of `a[k + j] * conj(b[j])` for each lag k, as `scipy.signal.correlate` does.
 
     The arguments and the result are as for `convolve`. The full result has the lags from `1 - len(b)` to
@@ -94,7 +101,7 @@ class _Request:
     axis: int
     lags: range | None
 
-    def compute(self, call: Call, a: ArrayLike, b: ArrayLike, out: NDArray[Any] | None) -> NDArray[Any]:
+    def compute(self, call: Call, a: Input, b: Input, out: Output | None) -> Result:
         signal, taps = as_array(call, "a", a, SIGNALS), as_array(call, "b", b, SIGNALS)
         if taps.ndim > 1:
             raise ArgumentError(f"{self.operation}: b must be one filter, of 1 dimension, not {taps.ndim}.")
@@ -102,15 +109,16 @@ class _Request:
         axis = self._axis(len(shape))
         start, length = self._wanted(shape[axis], taps.size)
         dtype = _result_dtype(signal.dtype, taps.dtype)
-        out = result_array(call, out, (*shape[:axis], length, *shape[axis + 1 :]), dtype)
+        result = result_array(call, out, (*shape[:axis], length, *shape[axis + 1 :]), dtype)
         settings = ConvolveStruct(
             method=encoded(self.operation, "method", self.method), start=start, correlate=self.operation == "correlate"
         )
-        if len(shape) == 1:
-            call.run("convolve", [_readable(call, "a", signal), _readable(call, "b", taps), out], settings)
+        if len(shape) == 1 or call.gpu_inputs or not isinstance(result, np.ndarray):
+            settings.has_axis, settings.axis = 1, axis
+            call.run("convolve", [_readable(call, "a", signal), _readable(call, "b", taps), result], settings)
         else:
-            _run_batch(call, np.moveaxis(signal, axis, -1), taps, np.moveaxis(np.asarray(out), axis, -1), settings)
-        return out
+            _run_batch(call, np.moveaxis(signal, axis, -1), taps, np.moveaxis(result, axis, -1), settings)
+        return returned(result, out)
 
     def _axis(self, dimensions: int) -> int:
         try:
@@ -140,7 +148,7 @@ class _Request:
         return self.lags.start - lowest, len(self.lags)
 
 
-def _readable(call: Call, name: str, array: NDArray[Any]) -> NDArray[Any]:
+def _readable(call: Call, name: str, array: Operand) -> Operand:
     """Return the array with at least one dimension, in the nearest type that the library reads."""
     return converted(call, name, array if array.ndim else array.reshape(1), nearest_dtype(array.dtype), SIGNALS)
 

@@ -60,6 +60,9 @@ class Report:
     """The device was "auto", which left a failing GPU in mid-job."""
     items_done: int
     """Of a `Kernel`: this many items, from the first, are finished."""
+    bytes_to_gpu: int = 0
+    """What crossed the bus in that direction."""
+    bytes_from_gpu: int = 0
 
 
 def _fields(kind: type[Device | Report], struct: _native.Struct) -> dict[str, Any]:

@@ -7,25 +7,23 @@ import dataclasses
 import math
 import numbers
 from ctypes import c_char_p, c_double, c_int32, c_void_p
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ._arrays import described, nearest_dtype, real_dtype
+from ._arrays import Input, Operand, Output, Result, described, nearest_dtype, real_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
 from ._native import LayoutStruct, Struct
 from ._options import RunOptions, encoded
-from ._outputs import result_array
+from ._outputs import result_array, returned
 from ._pieces import converted
 from ._rounding import COMPARED_POINTS, FACTORS, POINTS, Keep
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-Distances = NDArray[np.floating[Any]]
 
 _PARAMETERS = ("p", "w", "V", "VI")
 # The metrics, under all their names, whose points must keep more than most, or less.
@@ -63,9 +61,9 @@ class MetricOptions(RunOptions, total=False):
     """
 
     p: float | None
-    w: ArrayLike | None
-    V: ArrayLike | None
-    VI: ArrayLike | None
+    w: Input | None
+    V: Input | None
+    VI: Input | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,13 +74,13 @@ class Covariance:
 
 
 def cdist(
-    XA: ArrayLike,
-    XB: ArrayLike,
+    XA: Input,
+    XB: Input,
     metric: str = "euclidean",
     *,
-    out: Distances | None = None,
+    out: Output | None = None,
     **options: Unpack[MetricOptions],
-) -> Distances:
+) -> Result:
     """Return the distance from each row of XA to each row of XB, as `scipy.spatial.distance.cdist` does.
 
     Args:
@@ -96,15 +94,15 @@ def cdist(
         An m x n array: float32 if both inputs are, else float64.
     """
     with _call("cdist", options) as call:
-        sets, dtype = _points(call, metric, XA=XA, XB=XB)
-        out = result_array(call, out, (len(sets["XA"]), len(sets["XB"])), dtype)
-        _run(call, sets, [out], metric, options, {"x": "XA", "y": "XB"})
-    return out
+        job = _Job(call, metric, options, XA=XA, XB=XB)
+        result = result_array(call, out, (len(job.sets["XA"]), len(job.sets["XB"])), job.dtype)
+        job.run([result], {"x": "XA", "y": "XB"})
+    return returned(result, out)
 
 
 def pdist(
-    X: ArrayLike, metric: str = "euclidean", *, out: Distances | None = None, **options: Unpack[MetricOptions]
-) -> Distances:
+    X: Input, metric: str = "euclidean", *, out: Output | None = None, **options: Unpack[MetricOptions]
+) -> Result:
     """Return the distance of each pair of rows of X, in the order of `scipy.spatial.distance.pdist`.
 
     Args:
@@ -117,15 +115,15 @@ def pdist(
         A vector of m (m - 1) / 2 distances: float32 if X is, else float64.
     """
     with _call("pdist", options) as call:
-        sets, dtype = _points(call, metric, X=X)
-        out = result_array(call, out, (math.comb(len(sets["X"]), 2),), dtype)
-        _run(call, sets, [out], metric, options, {})
-    return out
+        job = _Job(call, metric, options, X=X)
+        result = result_array(call, out, (math.comb(len(job.sets["X"]), 2),), job.dtype)
+        job.run([result], {"x": "X"})
+    return returned(result, out)
 
 
 def distance_matrix(
-    X: ArrayLike, metric: str = "euclidean", *, out: Distances | None = None, **options: Unpack[MetricOptions]
-) -> Distances:
+    X: Input, metric: str = "euclidean", *, out: Output | None = None, **options: Unpack[MetricOptions]
+) -> Result:
     """Return `squareform(pdist(X))` in one step: exactly symmetric, with zeros on the diagonal.
 
     Args:
@@ -138,21 +136,21 @@ def distance_matrix(
         An m x m array: float32 if X is, else float64.
     """
     with _call("distance_matrix", options) as call:
-        sets, dtype = _points(call, metric, X=X)
-        out = result_array(call, out, (len(sets["X"]),) * 2, dtype)
-        _run(call, sets, [out], metric, options, {})
-    return out
+        job = _Job(call, metric, options, X=X)
+        result = result_array(call, out, (len(job.sets["X"]),) * 2, job.dtype)
+        job.run([result], {"x": "X"})
+    return returned(result, out)
 
 
 def nearest(
-    queries: ArrayLike,
-    points: ArrayLike,
+    queries: Input,
+    points: Input,
     k: int,
     metric: str = "euclidean",
     *,
-    out: tuple[Distances, NDArray[np.int64]] | None = None,
+    out: tuple[Output | None, Output | None] | None = None,
     **options: Unpack[MetricOptions],
-) -> tuple[Distances, NDArray[np.int64]]:
+) -> tuple[Result, Result]:
     """Return the k nearest points to each query, without forming the matrix of all distances.
 
     Each row is exactly the start of a stable sort of that row of `cdist(queries, points)`: ascending, ties to the
@@ -170,19 +168,19 @@ def nearest(
         The m x k distances, float32 if both inputs are and else float64, and the m x k int64 indices into `points`.
     """
     with _call("nearest", options) as call:
-        sets, dtype = _points(call, metric, queries=queries, points=points)
-        m, n = map(len, sets.values())
+        job = _Job(call, metric, options, queries=queries, points=points)
+        m, n = map(len, job.sets.values())
         if not isinstance(k, numbers.Integral) or isinstance(k, bool):
             raise ArgumentTypeError(f"nearest: k must be an integer, not {k!r}.")
         if not 0 <= k <= n:
             raise ArgumentError(f"nearest: k is {k}, but it must be from 0 to the number of points, {n}.")
         if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
             raise ArgumentTypeError("nearest: out must be a pair of arrays, for the distances and the indices.")
-        distances = result_array(call, out[0] if out else None, (m, int(k)), dtype, "out[0]")
-        indices = result_array(call, out[1] if out else None, (m, int(k)), np.int64, "out[1]")
-        names = {"distances": "out[0]", "indices": "out[1]"} if out else {}
-        _run(call, sets, [distances, indices], metric, options, names)
-    return distances, indices
+        given = out or (None, None)
+        distances = result_array(call, given[0], (m, int(k)), job.dtype, "out[0]")
+        indices = result_array(call, given[1], (m, int(k)), np.dtype(np.int64), "out[1]")
+        job.run([distances, indices], {"distances": "out[0]", "indices": "out[1]"} if out else {})
+    return returned(distances, given[0]), returned(indices, given[1])
 
 
 def kept_by(metric: object) -> Keep:
@@ -195,56 +193,61 @@ def _call(operation: str, options: MetricOptions) -> Call:
     return Call(operation, cast(RunOptions, rest))
 
 
-def _run(
-    call: Call,
-    sets: dict[str, NDArray[Any]],
-    results: list[NDArray[Any]],
-    metric: str,
-    options: MetricOptions,
-    names: dict[str, str],
-) -> None:
-    struct = DistanceStruct(metric=encoded(call.operation, "metric", metric))
-    if (p := options.get("p")) is not None:
-        if not isinstance(p, numbers.Real) or isinstance(p, bool):
-            raise ArgumentTypeError(f"{call.operation}: p must be a number, not {p!r}.")
-        if not float(p) > 0:
-            raise ArgumentError(f"{call.operation}: p is {p}; it must be above 0.")
-        struct.p = float(p)
-    # The struct holds only addresses, so the arrays must live here until the call returns.
-    parameters = _parameters(call, options)
-    for name, array in parameters.items():
-        address, layout = described(array)
-        setattr(struct, name, address)
-        setattr(struct, f"{name}_layout", ctypes.pointer(cast(LayoutStruct, layout)))
-    # A set given twice is converted once, so that the library sees the symmetry.
-    readable: list[NDArray[Any]] = []
-    previous = None
-    for name, array in sets.items():
-        readable.append(
-            readable[0]
-            if array is previous
-            else converted(call, name, array, nearest_dtype(array.dtype), kept_by(metric))
-        )
-        previous = array
-    call.run(call.operation, readable + results, struct, names=names)
+class _Job:
+    """The sets and the metric of a call, read and checked."""
+
+    def __init__(self, call: Call, metric: str, options: MetricOptions, **given: Input) -> None:
+        self._call, self._keep = call, kept_by(metric)
+        self.sets = _sets(call, self._keep, given)
+        self.dtype = real_dtype(call.operation, **self.sets)
+        self._struct = DistanceStruct(metric=encoded(call.operation, "metric", metric))
+        if options:
+            self._read_parameters(options)
+
+    def run(self, results: list[Operand], names: dict[str, str]) -> None:
+        call = self._call
+        readable: list[Operand] = []
+        previous = None
+        for name, array in self.sets.items():
+            same = array is previous
+            readable.append(
+                readable[0] if same else converted(call, name, array, nearest_dtype(array.dtype), self._keep)
+            )
+            previous = array
+        call.run(call.operation, readable + results, self._struct, names=names)
+
+    def _read_parameters(self, options: MetricOptions) -> None:
+        call = self._call
+        if (p := options.get("p")) is not None:
+            if not isinstance(p, numbers.Real) or isinstance(p, bool):
+                raise ArgumentTypeError(f"{call.operation}: p must be a number, not {p!r}.")
+            if not float(p) > 0:
+                raise ArgumentError(f"{call.operation}: p is {p}; it must be above 0.")
+            self._struct.p = float(p)
+        # The struct holds only addresses, so the arrays must live here until the call returns.
+        self._parameters: dict[str, Operand] = {}
+        for name, value in options.items():
+            if isinstance(value, Covariance):
+                self._parameters["covariance"] = value.matrix
+            elif name in ("w", "V", "VI") and value is not None:
+                array = as_array(call, name, value, FACTORS)
+                dtype = real_dtype(call.operation, **{name: array})
+                self._parameters[name] = converted(call, name, array, dtype, FACTORS)
+        for name, array in self._parameters.items():
+            address, layout = described(array)
+            setattr(self._struct, name, address)
+            setattr(self._struct, f"{name}_layout", ctypes.pointer(cast(LayoutStruct, layout)))
 
 
-def _parameters(call: Call, options: MetricOptions) -> dict[str, NDArray[Any]]:
-    """Return the arrays among a metric's parameters, by their names in C."""
-    parameters = {}
-    for name, value in options.items():
-        if isinstance(value, Covariance):
-            parameters["covariance"] = value.matrix
-        elif name in ("w", "V", "VI") and value is not None:
-            array = as_array(call, name, value, FACTORS)
-            parameters[name] = converted(call, name, array, real_dtype(call.operation, **{name: array}), FACTORS)
-    return parameters
-
-
-def _points(call: Call, metric: str, **sets: ArrayLike) -> tuple[dict[str, NDArray[Any]], np.dtype[Any]]:
-    """Return the sets as matrices, and the type of their distances."""
-    operation, keep = call.operation, kept_by(metric)
-    arrays = {name: as_array(call, name, value, keep) for name, value in sets.items()}
+def _sets(call: Call, keep: Keep, given: dict[str, Input]) -> dict[str, Operand]:
+    """Return the sets as matrices. One given twice is read once, so that the library sees the symmetry."""
+    operation = call.operation
+    arrays: dict[str, Operand] = {}
+    previous: object = arrays
+    for name, value in given.items():
+        if value is not previous:
+            array, previous = as_array(call, name, value, keep), value
+        arrays[name] = array
     for name, array in arrays.items():
         if array.ndim != 2:
             raise ArgumentError(f"{operation}: {name} must have 2 dimensions, a point in each row, not {array.ndim}.")
@@ -254,4 +257,4 @@ def _points(call: Call, metric: str, **sets: ArrayLike) -> tuple[dict[str, NDArr
             f"{operation}: {first} has {a.shape[1]} columns and {second} has {b.shape[1]}; they must have the same "
             "number."
         )
-    return arrays, real_dtype(operation, **arrays)
+    return arrays

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import Operand
 from ._call import Call
 from ._columns import check_columns
 from ._errors import ArgumentError, ArgumentTypeError, Error
 from ._float_mode import default_float_mode
+from ._gpu_arguments import gpu_input, refuse_gpu_items
 from ._masks import unmasked
 from ._pieces import OBJECTS_AT_ONCE, Array, allocated, converted, pieces
 from ._rounding import Keep, is_lost, large, would_round
@@ -29,10 +31,21 @@ _MOST_DIMENSIONS = 64  # NumPy's
 _WIDE_INTEGERS = np.dtype(np.int64).char + "d"
 
 
-def as_array(call: Call, name: str, value: object, keep: Keep) -> Array:
-    """Return an argument as a plain array, with no copy if it is one. Every input passes through here."""
+def as_array(call: Call, name: str, value: object, keep: Keep) -> Operand:
+    """Return an argument where it lies, with no copy if it is an array. Every input passes through here."""
     if type(value) is np.ndarray and value.dtype.kind in "biufc":
         return value
+    if (view := gpu_input(call, name, value, keep)) is not None:
+        return view
+    try:
+        return as_host_array(call, name, value, keep)
+    except ArgumentTypeError:
+        refuse_gpu_items(call, name, value)
+        raise
+
+
+def as_host_array(call: Call, name: str, value: object, keep: Keep) -> Array:
+    """Return an argument as a plain NumPy array."""
     array = _Reader(call, name, keep).read(value)
     if array.dtype.kind not in "biufc" and Keep.ANY_TYPE not in keep:
         kind = type(value).__name__ if array.dtype == object else array.dtype

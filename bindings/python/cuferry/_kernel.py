@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import described
+from ._arrays import Input, Operand, described
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
-from ._inputs import as_array
+from ._gpu_view import is_narrow_float, type_name
+from ._inputs import as_array, as_host_array
 from ._options import RunOptions, encoded
 from ._outputs import as_output
 from ._pieces import converted, has_plain_booleans
@@ -36,8 +36,6 @@ _WHEELS = (
     if sys.platform == "win32"
     else ("nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "nvidia/cu13/lib/libnvrtc.so.13")
 )
-# The library only moves elements, so integers of the same size stand in for the types that it lacks.
-_STAND_INS: dict[np.dtype[Any], str] = {np.dtype(np.bool_): "u1", np.dtype(np.float16): "u2"}
 
 
 class KernelStruct(_native.Struct):
@@ -60,7 +58,7 @@ class LaunchStruct(_native.Struct):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class _Role:
-    array: ArrayLike
+    array: Input
     number: ClassVar[int] = 0  # a cuferry_role
 
 
@@ -77,13 +75,13 @@ class In(_Role):
 
 
 class Out(_Role):
-    """A NumPy array that the kernel fills, split along its first axis. The kernel finds zeros in it."""
+    """An array that the kernel fills, split along its first axis. The kernel finds zeros in it."""
 
     number = 3
 
 
 class InOut(_Role):
-    """A NumPy array that the kernel changes in place, split along its first axis."""
+    """An array that the kernel changes in place, split along its first axis."""
 
     number = 4
 
@@ -234,7 +232,7 @@ def _whole_number(name: str, value: object, least: int, bits: int) -> int:
     return min(int(value), (1 << bits) - 1)
 
 
-def _array(call: Call, name: str, argument: object) -> NDArray[Any]:
+def _array(call: Call, name: str, argument: object) -> Operand:
     """Return the array that the library reads or writes for an argument."""
     if isinstance(argument, Out | InOut):
         array = as_output(call, name, argument.array)
@@ -249,23 +247,26 @@ def _array(call: Call, name: str, argument: object) -> NDArray[Any]:
             f"{_NAME}: {name} is a {type(argument).__name__}. Pass a number, or wrap an array in cuferry.In, Out, "
             "InOut or Whole."
         )
-    if isinstance(argument, InOut) and array.dtype.kind == "b" and not has_plain_booleans(call, name, array):
+    changes_booleans = isinstance(argument, InOut) and array.dtype.kind == "b"
+    if changes_booleans and isinstance(array, np.ndarray) and not has_plain_booleans(call, name, array):
         raise ArgumentTypeError(f"{_NAME}: {name} has booleans whose bytes are not 0 or 1. Pass `array != 0` instead.")
-    array = array.view(_STAND_INS[array.dtype]) if array.dtype in _STAND_INS else array
+    # The library only moves elements, so integers of the same size stand in for the types that it lacks.
+    if array.dtype.kind == "b" or is_narrow_float(array.dtype):
+        array = array.view(f"u{array.itemsize}")
     if array.dtype.kind not in "iufc" or array.dtype.char in "gG":
-        raise ArgumentTypeError(f"{_NAME}: {name} is {array.dtype}, for which a GPU has no type.")
+        raise ArgumentTypeError(f"{_NAME}: {name} is {type_name(array.dtype)}, for which a GPU has no type.")
     return array
 
 
-def _input(call: Call, name: str, value: object) -> NDArray[Any]:
+def _input(call: Call, name: str, value: object) -> Operand:
     if isinstance(value, int):  # it gets the type of a list of it
-        return _input(call, name, [value]).reshape(())
+        return as_host_array(call, name, [value], KERNEL_DATA).reshape(())
     array = np.asarray(value) if isinstance(value, np.generic | float) else as_array(call, name, value, KERNEL_DATA)
     dtype = np.dtype(np.uint8) if array.dtype.kind == "b" else array.dtype.newbyteorder("=")
     return converted(call, name, array, dtype, KERNEL_DATA)
 
 
-def _struct(argument: object, array: NDArray[Any]) -> ArgumentStruct:
+def _struct(argument: object, array: Operand) -> ArgumentStruct:
     data, layout = described(array)
     role = argument.number if isinstance(argument, _Role) else _Role.number
     return ArgumentStruct(role=role, data=data, layout=layout and ctypes.pointer(layout))

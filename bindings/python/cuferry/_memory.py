@@ -40,21 +40,29 @@ def refuse_inherited(operation: str, name: str, array: NDArray[Any]) -> None:
         )
 
 
+def shape_and_type(
+    operation: str, shape: int | Sequence[int], dtype: DTypeLike
+) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Check the arguments that describe a new array."""
+    try:
+        lengths = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        element = np.dtype(dtype)
+    except TypeError as error:
+        raise ArgumentTypeError(f"{operation}: {error}") from None
+    if element.hasobject:
+        raise ArgumentTypeError(f"{operation}: a GPU cannot use an array of Python objects.")
+    if any(length < 0 for length in lengths):
+        raise ArgumentError(f"{operation}: the shape {lengths} has a negative size.")
+    return lengths, element
+
+
 def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Return a new array in page-locked memory, which the GPU reads and writes directly.
 
     Pinning takes time, so it pays for arrays that are used again, as inputs or as `out`. Where no GPU works the
     memory is ordinary. A forked child does not inherit it.
     """
-    try:
-        lengths = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
-        element = np.dtype(dtype)
-    except TypeError as error:
-        raise ArgumentTypeError(f"empty_pinned: {error}") from None
-    if element.hasobject:
-        raise ArgumentTypeError("empty_pinned: an array of Python objects cannot be pinned.")
-    if any(length < 0 for length in lengths):
-        raise ArgumentError(f"empty_pinned: the shape {lengths} has a negative size.")
+    lengths, element = shape_and_type("empty_pinned", shape, dtype)
     return np.ndarray(lengths, element, np.asarray(_PinnedMemory(math.prod(lengths) * element.itemsize)))
 
 

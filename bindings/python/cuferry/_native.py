@@ -16,6 +16,7 @@ from ._library_file import LibraryFile
 
 VERSION = "0.2.0"
 MAX_DIMS = 4
+MAX_LONG_DIMS = 64
 LIBRARY_NAME = "cuferry.dll" if sys.platform == "win32" else "libcuferry.so.0"
 
 # Without the context, which is never set: in C a function may ignore its last argument.
@@ -40,6 +41,11 @@ class LayoutStruct(Struct):
         ("ndim", c_int64),
         ("shape", c_int64 * MAX_DIMS),
         ("byte_strides", c_int64 * MAX_DIMS),
+        ("memory", c_int32),
+        ("gpu", c_int32),
+        ("stream", c_void_p),
+        ("long_shape", ctypes.POINTER(c_int64)),
+        ("long_byte_strides", ctypes.POINTER(c_int64)),
     )
 
 
@@ -55,6 +61,7 @@ class RunStruct(Struct):
         ("time_limit", c_double),
         ("progress", PROGRESS_FUNCTION),
         ("progress_context", c_void_p),
+        ("stream", c_void_p),
     )
 
 
@@ -80,6 +87,8 @@ class ReportStruct(Struct):
         ("kernel_time", c_double),
         ("total_time", c_double),
         ("items_done", c_int64),
+        ("bytes_to_gpu", c_uint64),
+        ("bytes_from_gpu", c_uint64),
     )
 
 

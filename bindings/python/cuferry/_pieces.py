@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._arrays import Operand
 from ._call import Call
 from ._errors import OutOfMemoryError
 from ._float_mode import default_float_mode
+from ._gpu_arguments import gpu_converted
+from ._gpu_view import GpuView
 from ._memory import refuse_inherited
 from ._rounding import Keep, lost_long_doubles, would_round
 
 Array = NDArray[Any]
+Placed = TypeVar("Placed", bound=Operand)
 
 # The elements of a piece. The slowest conversions of so many take about 20 ms.
 NUMBERS_AT_ONCE = 1 << 17
@@ -48,10 +52,16 @@ def allocated(call: Call, what: str, shape: tuple[int, ...], dtype: DTypeLike, l
         ) from None
 
 
-def converted(call: Call, name: str, array: Array, dtype: np.dtype[Any], keep: Keep) -> Array:
+def converted(call: Call, name: str, array: Placed, dtype: np.dtype[Any], keep: Keep) -> Placed:
     """Return an array in another type, with no copy if its bytes will do. Booleans become 0 and 1."""
     if array.dtype == dtype:
         return array
+    if isinstance(array, GpuView):
+        return cast(Placed, gpu_converted(call, name, array, dtype))
+    return cast(Placed, _host_converted(call, name, array, dtype, keep))
+
+
+def _host_converted(call: Call, name: str, array: Array, dtype: np.dtype[Any], keep: Keep) -> Array:
     if array.dtype == bool and dtype == np.uint8 and has_plain_booleans(call, name, array):
         return array.view(np.uint8)
     refuse_inherited(call.operation, name, array)

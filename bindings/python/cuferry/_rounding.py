@@ -34,15 +34,17 @@ class Keep(enum.Flag):
     """Integers do not turn into floating point, and Python's have 64 bits."""
     ANY_TYPE = enum.auto()
     """The elements are only moved, so they need not be numbers."""
+    FLOAT_TYPE = enum.auto()
+    """Narrow floating point on a GPU is not widened."""
 
 
 FACTORS = Keep.RANGE
 SIGNALS = Keep.INTEGERS
 POINTS = Keep.INTEGERS | Keep.NONZERO
 COMPARED_POINTS = POINTS | Keep.DISTINCT
-KEYS = POINTS | Keep.FRACTIONS | Keep.ORDER
-VALUES = POINTS | Keep.FRACTIONS | Keep.ANY_TYPE
-KERNEL_DATA = Keep.INTEGERS | Keep.INTEGER_TYPE
+KEYS = POINTS | Keep.FRACTIONS | Keep.ORDER | Keep.FLOAT_TYPE
+VALUES = POINTS | Keep.FRACTIONS | Keep.ANY_TYPE | Keep.FLOAT_TYPE
+KERNEL_DATA = Keep.INTEGERS | Keep.INTEGER_TYPE | Keep.FLOAT_TYPE
 
 
 def large(array: NDArray[Any]) -> NDArray[np.bool_]:

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import numbers
 from ctypes import c_int32
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import nearest_dtype
+from ._arrays import Input, Operand, Output, Result, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
+from ._gpu_view import GpuView, is_foreign, type_name
 from ._inputs import as_array
 from ._native import Struct
 from ._options import RunOptions
-from ._outputs import deliver, result_array
-from ._pieces import allocated, converted
+from ._outputs import as_output, deliver, result_array, returned
+from ._pieces import Array, allocated, converted
 from ._rounding import KEYS, VALUES
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-Array = NDArray[Any]
 
 _POSITION_TYPES = tuple(map(np.dtype, ["i4", "u4", "i8", "u8"]))
 
@@ -30,18 +28,25 @@ _POSITION_TYPES = tuple(map(np.dtype, ["i4", "u4", "i8", "u8"]))
 class SortStruct(Struct):
     """cuferry_sort_options."""
 
-    _fields_ = (("descending", c_int32), ("nan_first", c_int32), ("begin_bit", c_int32), ("end_bit", c_int32))
+    _fields_ = (
+        ("descending", c_int32),
+        ("nan_first", c_int32),
+        ("begin_bit", c_int32),
+        ("end_bit", c_int32),
+        ("has_axis", c_int32),
+        ("axis", c_int32),
+    )
 
 
 def sort(
-    keys: ArrayLike,
+    keys: Input,
     descending: bool = False,
     *,
     bits: tuple[int, int] | None = None,
     nan_first: bool = False,
-    out: Array | None = None,
+    out: Output | None = None,
     **options: Unpack[RunOptions],
-) -> Array:
+) -> Result:
     """Return the keys in order. Equal keys keep their order in both directions, and every bit is preserved.
 
     Args:
@@ -59,20 +64,20 @@ def sort(
     with Call("sort", options) as call:
         given = _keys(call, keys)
         order = _order("sort", given, descending, nan_first, bits)
-        out = _keys_result(call, given, out, "out")
-        _sort_into(call, order, [given], {"out": np.asarray(out)})
-    return out
+        result = _keys_result(call, given, out, "out")
+        _sort_into(call, order, [given], {"out": result})
+    return returned(result, out)
 
 
 def argsort(
-    keys: ArrayLike,
+    keys: Input,
     descending: bool = False,
     *,
     bits: tuple[int, int] | None = None,
     nan_first: bool = False,
-    out: NDArray[np.integer[Any]] | None = None,
+    out: Output | None = None,
     **options: Unpack[RunOptions],
-) -> NDArray[np.integer[Any]]:
+) -> Result:
     """Return the positions that put the keys in order, as `numpy.argsort` does with `kind="stable"`.
 
     Args:
@@ -89,24 +94,25 @@ def argsort(
     with Call("argsort", options, reported="sort") as call:
         given = _keys(call, keys)
         order = _order("argsort", given, descending, nan_first, bits)
-        dtype = out.dtype if isinstance(out, np.ndarray) else np.dtype(np.int64)
+        target = None if out is None else as_output(call, "out", out)
+        dtype = np.dtype(np.int64) if target is None else target.dtype
         if dtype not in _POSITION_TYPES:
-            raise ArgumentTypeError(f"argsort: out is {dtype}; it must be int32, uint32, int64 or uint64.")
-        out = result_array(call, out, given.shape, dtype)
-        call.run("sort", [_readable(call, given), None, None, None, out], order, names={"permutation": "out"})
-    return out
+            raise ArgumentTypeError(f"argsort: out is {type_name(dtype)}; it must be int32, uint32, int64 or uint64.")
+        result = result_array(call, target, given.shape, dtype)
+        call.run("sort", [_readable(call, given), None, None, None, result], order, names={"permutation": "out"})
+    return returned(result, out)
 
 
 def sort_pairs(
-    keys: ArrayLike,
-    values: ArrayLike,
+    keys: Input,
+    values: Input,
     descending: bool = False,
     bits: tuple[int, int] | None = None,
     *,
     nan_first: bool = False,
-    out: tuple[Array | None, Array | None] | None = None,
+    out: tuple[Output | None, Output | None] | None = None,
     **options: Unpack[RunOptions],
-) -> tuple[Array, Array]:
+) -> tuple[Result, Result]:
     """Return the keys in order, and the values in the order of their keys.
 
     Args:
@@ -133,36 +139,41 @@ def sort_pairs(
         if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
             raise ArgumentTypeError("sort_pairs: out must be a pair: an array for the keys and one for the values.")
         keys_out, values_out = out or (None, None)
-        keys_out = _keys_result(call, given, keys_out, "out[0]")
-        values_out = result_array(call, values_out, cargo.shape, cargo.dtype, "out[1]")
-        _sort_into(call, order, [given, _raw(cargo)], {"out[0]": np.asarray(keys_out), "out[1]": _raw(values_out)})
-    return keys_out, values_out
+        sorted_keys = _keys_result(call, given, keys_out, "out[0]")
+        sorted_values = result_array(call, values_out, cargo.shape, cargo.dtype, "out[1]")
+        _sort_into(call, order, [given, _raw(cargo)], {"out[0]": sorted_keys, "out[1]": _raw(sorted_values)})
+    return returned(sorted_keys, keys_out), returned(sorted_values, values_out)
 
 
-def _sort_into(call: Call, order: SortStruct, inputs: list[Array], outputs: dict[str, Array]) -> None:
+def _sort_into(call: Call, order: SortStruct, inputs: list[Operand], outputs: dict[str, Operand]) -> None:
     """Sort the keys, and the values if there are any, into outputs that are given by name."""
     keys, source = inputs[0], _readable(call, inputs[0])
-    targets = list(outputs.values())
+    results = list(outputs.values())
+    copies: dict[str, tuple[Array, Array]] = {}
     # The library cannot write the other byte order, nor keep keys safe that it knows only as a copy.
-    direct = targets[0].dtype.isnative and not (
-        source is not keys
-        and not np.may_share_memory(source, keys)
-        and any(np.may_share_memory(keys, target) for target in targets)
-    )
-    results = targets
-    if not direct:
-        if len(targets) == 2 and np.shares_memory(targets[0], targets[1]):
+    if not results[0].dtype.isnative or (source is not keys and _overwrites_unseen(keys, source, results)):
+        on_host = {name: target for name, target in outputs.items() if isinstance(target, np.ndarray)}
+        if len(on_host) == 2 and np.shares_memory(on_host["out[0]"], on_host["out[1]"]):
             raise ArgumentError("sort_pairs: out[0] overlaps out[1] in memory. Give each result an array of its own.")
-        results = [allocated(call, "the result", keys.shape, target.dtype.newbyteorder("=")) for target in targets]
+        for name, target in on_host.items():
+            copies[name] = target, allocated(call, "the result", keys.shape, target.dtype.newbyteorder("="))
+        results = [copies[name][1] if name in copies else target for name, target in outputs.items()]
     values, sorted_values = (inputs[1], results[1]) if len(inputs) == 2 else (None, None)
     sorted_keys = _raw(results[0]) if keys.dtype.kind == "b" else results[0]
     names = {"sorted_keys": "out"} if values is None else {"sorted_keys": "out[0]", "sorted_values": "out[1]"}
-    call.run("sort", [source, values, sorted_keys, sorted_values, None], order, names=names, last=direct)
-    if not direct:
-        deliver(call, dict(zip(outputs, zip(targets, results, strict=True), strict=True)), inputs)
+    call.run("sort", [source, values, sorted_keys, sorted_values, None], order, names=names, last=not copies)
+    if copies:
+        deliver(call, copies, inputs)
 
 
-def _keys_result(call: Call, keys: Array, out: Array | None, name: str) -> Array:
+def _overwrites_unseen(keys: Operand, source: Operand, targets: list[Operand]) -> bool:
+    """Return whether a target may overwrite keys of which the library gets only a copy."""
+    if isinstance(keys, GpuView) or isinstance(source, GpuView) or np.may_share_memory(source, keys):
+        return False
+    return any(isinstance(target, np.ndarray) and np.may_share_memory(keys, target) for target in targets)
+
+
+def _keys_result(call: Call, keys: Operand, out: object, name: str) -> Operand:
     """Return a new array for the sorted keys, or `out`, which may have either byte order."""
     dtype = keys.dtype if keys.dtype.isnative else keys.dtype.newbyteorder()
     if isinstance(out, np.ndarray) and not out.dtype.isnative:
@@ -170,16 +181,15 @@ def _keys_result(call: Call, keys: Array, out: Array | None, name: str) -> Array
     return result_array(call, out, keys.shape, dtype, name)
 
 
-def _keys(call: Call, keys: ArrayLike) -> Array:
+def _keys(call: Call, keys: Input) -> Operand:
     array = _flat(call, "keys", as_array(call, "keys", keys, KEYS))
-    if array.dtype.kind == "c" or (array.dtype.kind == "f" and array.itemsize not in (4, 8)):
-        raise ArgumentTypeError(
-            f"{call.operation}: keys is {array.dtype.name}; keys are booleans, integers, float32 or float64."
-        )
+    if array.dtype.kind not in "biuf" or (array.dtype.kind == "f" and array.itemsize not in (4, 8)):
+        name = type_name(array.dtype) if is_foreign(array.dtype) else array.dtype.name
+        raise ArgumentTypeError(f"{call.operation}: keys is {name}; keys are booleans, integers, float32 or float64.")
     return array
 
 
-def _values(call: Call, values: ArrayLike) -> Array:
+def _values(call: Call, values: Input) -> Operand:
     array = as_array(call, "values", values, VALUES)
     if array.dtype.hasobject or array.itemsize not in (1, 2, 4, 8):
         raise ArgumentTypeError(
@@ -189,22 +199,22 @@ def _values(call: Call, values: ArrayLike) -> Array:
     return _flat(call, "values", array)
 
 
-def _flat(call: Call, name: str, array: Array) -> Array:
+def _flat(call: Call, name: str, array: Operand) -> Operand:
     if array.ndim != 1:
         raise ArgumentError(f"{call.operation}: {name} must have 1 dimension, not {array.ndim}.")
     return array
 
 
-def _readable(call: Call, keys: Array) -> Array:
+def _readable(call: Call, keys: Operand) -> Operand:
     return converted(call, "keys", keys, nearest_dtype(keys.dtype), KEYS)
 
 
-def _raw(array: Array) -> Array:
+def _raw(array: Operand) -> Operand:
     """Return the same memory as unsigned integers."""
-    return np.asarray(array).view(f"u{array.itemsize}")
+    return array.view(f"u{array.itemsize}")
 
 
-def _order(operation: str, keys: Array, descending: object, nan_first: object, bits: object) -> SortStruct:
+def _order(operation: str, keys: Operand, descending: object, nan_first: object, bits: object) -> SortStruct:
     for name, flag in (("descending", descending), ("nan_first", nan_first)):
         if not isinstance(flag, bool | np.bool_):
             raise ArgumentTypeError(f"{operation}: {name} must be True or False, not {flag!r}.")
@@ -212,7 +222,7 @@ def _order(operation: str, keys: Array, descending: object, nan_first: object, b
     return SortStruct(descending=bool(descending), nan_first=bool(nan_first), begin_bit=begin, end_bit=end)
 
 
-def _bit_range(operation: str, keys: Array, bits: object) -> tuple[int, int]:
+def _bit_range(operation: str, keys: Operand, bits: object) -> tuple[int, int]:
     if not (isinstance(bits, tuple | list) and len(bits) == 2 and all(isinstance(b, numbers.Integral) for b in bits)):
         raise ArgumentTypeError(f"{operation}: bits must be a pair of integers (begin, end), not {bits!r}.")
     begin, end = map(int, bits)

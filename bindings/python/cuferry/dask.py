@@ -24,7 +24,7 @@ from ._call import Call
 from ._convolution import mode_range
 from ._distance import kept_by
 from ._errors import ArgumentError, ArgumentTypeError
-from ._inputs import as_array
+from ._inputs import as_host_array
 from ._pieces import converted
 from ._rounding import SIGNALS, Keep
 
@@ -140,7 +140,7 @@ def _known(operation: str, name: str, value: Input, keep: Keep) -> da.Array:
 def _plain(value: object, operation: str, name: str, keep: Keep) -> Array:
     """Return an argument, or a block of one, in a type that the library reads."""
     call = Call(operation, {"time_limit": math.inf})
-    array = as_array(call, name, value, keep)
+    array = as_host_array(call, name, value, keep)
     return converted(call, name, array, nearest_dtype(array.dtype), keep)
 
 

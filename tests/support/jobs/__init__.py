@@ -24,6 +24,14 @@ MEDIUM = [job for module in _MODULES for job in module.MEDIUM]
 # Small jobs that between them reach every kernel, for compute-sanitizer.
 SANITIZE = [job for module in _MODULES for job in module.SANITIZE]
 
+# Small jobs that reach the paths that only arrays on a GPU take. A module may list some, such as strided views, as
+# GPU_ARRAYS. They run with their arrays moved, as do all of the above.
+GPU_ARRAYS = [job for module in _MODULES for job in getattr(module, "GPU_ARRAYS", [])]
+
+
+def on_gpu(jobs):
+    return [job.on_gpu() for job in jobs]
+
 
 def each(jobs):
     """Parametrize a test's `job`."""

@@ -3,6 +3,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from support import moved
+
 
 @dataclasses.dataclass(frozen=True)
 class Job:
@@ -19,6 +21,10 @@ class Job:
 
     def start(self):
         return Started(self)
+
+    def on_gpu(self):
+        """Return the same job with its arrays on GPU 0."""
+        return dataclasses.replace(self, name=f"{self.name}-gpu-arrays", compute=moved.moving(self.compute))
 
 
 class Started:

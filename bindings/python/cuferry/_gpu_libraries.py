@@ -1,0 +1,235 @@
+"""How the arrays of PyTorch, CuPy, JAX and any other GPU library are read, made and converted.
+
+None is imported: whoever passes one of their arrays has done so already.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+import sys
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _dlpack, _native
+from ._errors import ArgumentError, ArgumentTypeError, Error
+from ._gpu_array import GpuArray
+from ._gpu_view import GpuView, dense_strides, is_foreign, named_dtype, type_name
+
+Foreign: TypeAlias = Any
+
+# What libraries raise for an array that they cannot describe.
+_REFUSALS = (BufferError, RuntimeError, TypeError, ValueError)
+
+
+class Library:
+    """Any library whose arrays have `__cuda_array_interface__` or DLPack.
+
+    The errors of `view` read on from the argument's name. The other methods raise MemoryError if there is no room, and
+    NotImplementedError if the library cannot make that type.
+    """
+
+    def view(self, array: Foreign, *, written: bool) -> GpuView | None:
+        """Describe an array, or return None if it is not on a GPU."""
+        interface = getattr(array, "__cuda_array_interface__", None)
+        # Before version 3 the interface said nothing of streams.
+        if interface is not None and interface.get("version", 0) >= 3:
+            return self._from_interface(array, interface)
+        if _dlpack_gpu(array) is not None:
+            return _dlpack.imported(array, self)
+        return None if interface is None else self._from_interface(array, interface)
+
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
+        """Return a new array in C order, on the GPU of `like`."""
+        return GpuArray(shape, dtype, like.gpu or 0)
+
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
+        """Return a copy of an array in another type."""
+        raise NotImplementedError
+
+    @staticmethod
+    def gpu_of(address: int) -> int | None:
+        """Return the GPU that has the memory at an address; an empty array may have none."""
+        if not address:
+            return None
+        gpu = ctypes.c_int32()
+        _native.call("cannot be used", "find_gpu", ctypes.c_void_p(address), ctypes.byref(gpu))
+        return gpu.value
+
+    def _from_interface(self, array: Foreign, interface: dict[str, Any]) -> GpuView:
+        if interface.get("mask") is not None:
+            raise ArgumentTypeError("has a mask, which cuferry cannot see. Fill in the masked elements, and drop it.")
+        if interface.get("stream") == 0:
+            raise ArgumentError("names stream 0, which __cuda_array_interface__ forbids. Name 1 or 2 instead.")
+        try:
+            dtype, shape = np.dtype(interface["typestr"]), tuple(map(int, interface["shape"]))
+            address, read_only = interface["data"]
+        except KeyError as error:
+            raise BufferError(f"its __cuda_array_interface__ has no {error}") from None
+        if dtype.kind == "V" and len(fields := interface.get("descr", ())) > 0 and fields[0][0]:
+            dtype = np.dtype(fields)
+        strides = tuple(map(int, interface.get("strides") or dense_strides(shape, dtype.itemsize)))
+        if len(strides) != len(shape) or min(shape, default=0) < 0 or dtype.hasobject:
+            raise BufferError(f"it claims the shape {shape}, the strides {strides} and the type {dtype}")
+        address = 0 if 0 in shape else int(address or 0)
+        gpu = self.gpu_of(address) if address else _dlpack_gpu(array)
+        return GpuView(array, self, address, shape, strides, dtype, gpu, interface.get("stream") or 0, read_only)
+
+
+def _dlpack_gpu(array: Foreign) -> int | None:
+    if hasattr(array, "__dlpack_device__"):
+        with contextlib.suppress(*_REFUSALS):  # Arrow's refuses most of its own host arrays
+            kind, index = array.__dlpack_device__()
+            return int(index) if kind in (_dlpack.CUDA, _dlpack.CUDA_MANAGED) else None
+    return None
+
+
+class _PyTorch(Library):
+    def __init__(self, torch: Foreign) -> None:
+        self._torch = torch
+
+    def view(self, array: Foreign, *, written: bool) -> GpuView | None:
+        if not array.is_cuda:
+            return None
+        torch = self._torch
+        if array.requires_grad:
+            raise ArgumentTypeError("requires gradients, which cuferry does not compute. Pass its .detach() instead.")
+        if array.layout != torch.strided or array.is_nested or array.is_quantized:
+            raise ArgumentTypeError("is a sparse, nested or quantized tensor. Convert it to a plain dense one.")
+        if array.is_conj() or array.is_neg():
+            if written:
+                raise ArgumentTypeError("is written, so it cannot be a conjugated or negated view. Pass a plain one.")
+            array = array.resolve_conj().resolve_neg()
+        dtype, gpu = _torch_dtype(array.dtype), array.get_device()
+        if not (address := array.data_ptr()) and array.numel():
+            raise BufferError("it has no memory of its own")
+        if written and not array.is_inference():
+            torch.autograd.graph.increment_version(array)  # so that a backward pass that needs the old values fails
+        strides = tuple(dtype.itemsize * stride for stride in array.stride())
+        # Its allocator hands out memory that work on this stream may still be using, so this covers new tensors too.
+        stream = torch.cuda.current_stream(gpu).cuda_stream
+        return GpuView(array, self, address, tuple(array.shape), strides, dtype, gpu, stream)
+
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
+        with self._memory_errors():
+            return self._torch.empty(shape, dtype=_named_type(self._torch, dtype), device=like.source.device)
+
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
+        with self._memory_errors():
+            return view.source.to(_named_type(self._torch, dtype))
+
+    @contextlib.contextmanager
+    def _memory_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self._torch.cuda.OutOfMemoryError:
+            raise MemoryError from None
+
+
+@functools.cache
+def _torch_dtype(dtype: Foreign) -> np.dtype[Any]:
+    return named_dtype(str(dtype).removeprefix("torch."), dtype.itemsize)
+
+
+def _named_type(module: Foreign, dtype: np.dtype[Any]) -> Foreign:
+    if (found := getattr(module, type_name(dtype), None)) is None:
+        raise NotImplementedError
+    return found
+
+
+class _CuPy(Library):
+    def __init__(self, cupy: Foreign) -> None:
+        self._cupy = cupy
+
+    def view(self, array: Foreign, *, written: bool) -> GpuView:
+        dtype, gpu = array.dtype, array.device.id
+        if dtype.isbuiltin == 2:  # one of ml_dtypes
+            dtype = named_dtype(dtype.name, dtype.itemsize)
+        # Its __cuda_array_interface__ would name a stream of the current GPU, which need not be the array's.
+        stream = self._cupy.cuda.get_current_stream(gpu).ptr
+        return GpuView(array, self, array.data.ptr, array.shape, array.strides, dtype, gpu, stream)
+
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
+        own = np.dtype(type_name(dtype)) if is_foreign(dtype) else dtype
+        if not own.isnative or (own.kind not in "biufc" and own.isbuiltin != 2):
+            raise NotImplementedError
+        with like.source.device:
+            return self._cupy.empty(shape, own)
+
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
+        with view.source.device:
+            return view.source.astype(dtype)
+
+
+class _Jax(Library):
+    def __init__(self, jax: Foreign) -> None:
+        self._jax = jax
+
+    def view(self, array: Foreign, *, written: bool) -> GpuView | None:
+        if written:
+            raise ArgumentTypeError("is written, but a JAX array cannot change. Pass a cuferry.GpuArray instead.")
+        if isinstance(array, self._jax.core.Tracer):
+            raise ArgumentTypeError(
+                "is being traced by JAX, and has no values yet. Call cuferry outside jit, grad and vmap, or through "
+                "jax.pure_callback."
+            )
+        if array.is_deleted():
+            raise ArgumentError("has been deleted, or donated to a computation. Pass an array that is still alive.")
+        devices = array.devices()
+        if len(devices) > 1 and any(device.platform == "gpu" for device in devices):
+            raise ArgumentError(f"is spread over {len(devices)} GPUs. Move it to one with jax.device_put.")
+        return None if _dlpack_gpu(array) is None else _dlpack.imported(array, self)
+
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
+        # Nothing else has seen this array yet, so filling it does not break JAX's promise that arrays never change.
+        with self._eagerly(like) as device:
+            return self._jax.numpy.zeros(shape, _named_type(self._jax.numpy, dtype), device=device)
+
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
+        with self._eagerly(view):
+            return view.source.astype(dtype)
+
+    @contextlib.contextmanager
+    def _eagerly(self, like: GpuView) -> Iterator[Foreign]:
+        """Compute at once and on an array's GPU, even inside jit, and keep 64-bit types, even where they are off."""
+        jax, (device,) = self._jax, like.source.devices()
+        enable_x64 = jax.enable_x64 if hasattr(jax, "enable_x64") else jax.experimental.enable_x64
+        try:
+            with enable_x64(True), jax.ensure_compile_time_eval(), jax.default_device(device):
+                yield device
+        except (RuntimeError, ValueError) as error:
+            if "RESOURCE_EXHAUSTED" in str(error):
+                raise MemoryError from None
+            raise
+
+
+_KNOWN = (("torch", "Tensor", _PyTorch), ("cupy", "ndarray", _CuPy), ("jax", "Array", _Jax))
+_OTHER = Library()
+_ON_HOST = (list, tuple, np.ndarray, np.generic, int, float)
+
+
+def _library_of(value: object) -> Library:
+    for module_name, class_name, library in _KNOWN:
+        module = sys.modules.get(module_name)
+        if module is not None and isinstance(value, getattr(module, class_name, ())):
+            return library(module)
+    return _OTHER
+
+
+def gpu_view(operation: str, name: str, value: object, *, written: bool = False) -> GpuView | None:
+    """Return the view of an argument that is on a GPU, or None for any other."""
+    if isinstance(value, _ON_HOST):
+        return None
+    library = _library_of(value)
+    try:
+        return library.view(value, written=written)
+    except Error as error:
+        error.args = (f"{operation}: {name} {error}",)
+        raise
+    except _REFUSALS as error:
+        if library is _OTHER and not written and hasattr(value, "__array__"):
+            return None  # TensorFlow, for one, shares nothing with a stream, but copies to the host
+        raise ArgumentTypeError(f"{operation}: {name} cannot be read as an array on a GPU: {error}") from None

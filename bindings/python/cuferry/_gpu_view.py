@@ -1,0 +1,95 @@
+"""What the operations know of an array in GPU memory, whichever library owns it."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+if TYPE_CHECKING:
+    from ._gpu_libraries import Library
+
+_IN_NUMPY = frozenset(np.dtype(code).name for code in "?bhiqBHIQefdFD")
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class GpuView:
+    """Has the attributes of a NumPy array that describe it, and none that would read it.
+
+    Attributes:
+        source: The array itself.
+        library: Its owner, which makes results and converts types.
+        address: Of the first element.
+        shape: In elements.
+        strides: In bytes.
+        dtype: See `named_dtype` for those that NumPy lacks.
+        gpu: The GPU's index, or None if the array is empty and does not say.
+        stream: One whose queued work may still use the array, or 0. The legacy default stream is always waited for.
+        read_only: Whether its owner forbids writing.
+        export: What else must live while the memory is used.
+    """
+
+    source: Any
+    library: Library
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: np.dtype[Any]
+    gpu: int | None
+    stream: int = 0
+    read_only: bool = False
+    export: object = None
+
+    @property
+    def ndim(self) -> int:
+        """The number of dimensions."""
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes of an element."""
+        return self.dtype.itemsize
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def view(self, dtype: DTypeLike) -> GpuView:
+        """Return the same memory as another type of the same size."""
+        return dataclasses.replace(self, dtype=np.dtype(dtype))
+
+    def reshape(self, length: int) -> GpuView:
+        """Return an array of one element as a vector."""
+        return dataclasses.replace(self, shape=(length,), strides=(self.itemsize,))
+
+
+def dense_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
+    """Return the strides of C order."""
+    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def named_dtype(name: str, itemsize: int) -> np.dtype[Any]:
+    """Return NumPy's type of that name. For one that it lacks, such as bfloat16, it is a record with such a field."""
+    return np.dtype(name if name in _IN_NUMPY else [(name, f"V{itemsize}")])
+
+
+def is_foreign(dtype: np.dtype[Any]) -> bool:
+    """Return whether a type stands for one that NumPy lacks."""
+    return len(dtype.names or ()) == 1 and dtype[0] == f"V{dtype.itemsize}"
+
+
+def type_name(dtype: np.dtype[Any]) -> str:
+    """Return a type's name, which NumPy, PyTorch and JAX share."""
+    return dtype.names[0] if dtype.names and is_foreign(dtype) else str(dtype)
+
+
+def is_narrow_float(dtype: np.dtype[Any]) -> bool:
+    """Return whether a type is of floating point and smaller than float32, which holds all its values."""
+    return dtype.itemsize < 4 and dtype.kind in "fV" and type_name(dtype).startswith(("float16", "bfloat16", "float8"))
