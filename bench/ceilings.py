@@ -1,4 +1,4 @@
-"""Measures what the machine itself allows: its bus, its host copies and its arithmetic."""
+"""Measures what the machine itself allows: its bus, its copies and its arithmetic."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ TRIES = 3
 # Below this many bytes, Python's threads would be timed rather than the copy.
 LEAST_FILL = 64 << 20
 BUS_BYTES = 128 << 20
+# So many copies within the GPU hide the time of starting and of waiting.
+COPIES = 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Needs:
         fresh: The bytes of the result, if it is a fresh array.
         operations: The additions and multiply-adds, in `dtype`.
         in_turn: Whether nothing can come back until everything has gone up.
+        resident: The bytes that are read or written in GPU memory, if the arrays are there.
     """
 
     up: int = 0
@@ -40,6 +43,7 @@ class Needs:
     operations: float = 0
     dtype: DTypeLike = np.float64
     in_turn: bool = False
+    resident: int = 0
 
 
 def ceiling(needs: Needs, *, on_gpu: bool) -> tuple[str, float]:
@@ -48,7 +52,8 @@ def ceiling(needs: Needs, *, on_gpu: bool) -> tuple[str, float]:
     if needs.operations:
         seconds["arithmetic"] = needs.operations / (_gpu_rate if on_gpu else _cpu_rate)(np.dtype(needs.dtype))
     if on_gpu:
-        up, down, both = _bus_rates()
+        up, down, both, within = _bus_rates()
+        seconds["GPU memory"] = needs.resident / within
         each_way = needs.up / up, needs.down / down
         seconds["bus"] = sum(each_way) if needs.in_turn else max(*each_way, (needs.up + needs.down) / both)
     return max(seconds.items(), key=lambda item: item[1])
@@ -92,8 +97,8 @@ def _copy_rate() -> float:
 
 
 @functools.cache
-def _bus_rates() -> tuple[float, float, float]:
-    """Return the bytes a second between pinned memory and GPU 0: up, down, and both at once."""
+def _bus_rates() -> tuple[float, float, float, float]:
+    """Return GPU 0's bytes a second from pinned memory, to it, both at once, and read or written in its own memory."""
     driver = ctypes.CDLL("libcuda.so.1")
 
     def call(function: str, *arguments: object) -> None:
@@ -122,7 +127,13 @@ def _bus_rates() -> tuple[float, float, float]:
 
         return (up + down) * BUS_BYTES / _best(transfer)
 
-    rates = rate(up=True, down=False), rate(up=False, down=True), rate(up=True, down=True)
+    def copy_within() -> None:
+        for _ in range(COPIES):
+            call("cuMemcpyDtoDAsync_v2", buffers[1], buffers[0], size, streams[0])
+        call("cuStreamSynchronize", streams[0])
+
+    within = 2 * COPIES * BUS_BYTES / _best(copy_within)
+    rates = rate(up=True, down=False), rate(up=False, down=True), rate(up=True, down=True), within
     for buffer, stream in zip(buffers, streams, strict=True):
         call("cuMemFree_v2", buffer)
         call("cuStreamDestroy_v2", stream)
@@ -192,6 +203,7 @@ def _gpu_rate(dtype: np.dtype[Any]) -> float:
 
 def summary() -> str:
     """Return the GPU's ceilings as a line of text."""
-    bus = "{:.1f} GB/s up, {:.1f} down, {:.1f} both at once".format(*(rate / 1e9 for rate in _bus_rates()))
+    rates = (rate / 1e9 for rate in _bus_rates())
+    bus = "{:.1f} GB/s up, {:.1f} down, {:.1f} both at once; memory {:.0f} GB/s".format(*rates)
     narrow, wide = (_gpu_rate(np.dtype(dtype)) / 1e12 for dtype in (np.float32, np.float64))
     return f"bus {bus}; {narrow:.1f} T float32 and {wide:.1f} T float64 multiply-adds a second"

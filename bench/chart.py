@@ -14,12 +14,15 @@ BAR = 0.4
 
 
 def draw(results: Path, picture: Path) -> None:
-    """Give each GPU row that has a target a bar, and another beside it for the same job on pinned arrays."""
+    """Give each GPU row on host arrays that has a target a bar, and another for the same job on pinned arrays."""
     run = json.loads(results.read_text())
     ratios = {
         row["name"]: row["peer_seconds"] / row["seconds"]
         for row in run["results"]
-        if row["peer"] and row["target"] and not row["name"].endswith(", CPU")
+        if row["peer"]
+        and row["target"]
+        and not row["name"].endswith(", CPU")
+        and not row["name"].startswith("resident")
     }
     jobs = [name for name in ratios if not name.endswith(PINNED)]
     figure = Figure(figsize=(8, 1.2 + 0.36 * len(jobs)), layout="constrained")

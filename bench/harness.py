@@ -1,4 +1,4 @@
-"""Times a job against its peers, from host array to host array."""
+"""Times a job against its peers."""
 
 from __future__ import annotations
 
@@ -96,3 +96,17 @@ def fastest(peers: dict[str, Callable[[], Any]]) -> tuple[str | None, float | No
 def peer_module(name: str) -> Any:  # noqa: ANN401
     """Import a peer when it first runs, so that one that is not installed is only left out."""
     return importlib.import_module(name)
+
+
+def finished(job: Callable[[], Any]) -> Any:  # noqa: ANN401
+    """Return a job's result once the GPU has done all that it queued."""
+    result = job()
+    peer_module("torch").cuda.synchronize()
+    return result
+
+
+def normal_tensor(*shape: int, dtype: str = "float32", seed: int = 0) -> Any:  # noqa: ANN401
+    """Return standard normal values in a PyTorch tensor on the GPU."""
+    torch = peer_module("torch")
+    generator = torch.Generator("cuda").manual_seed(seed)
+    return torch.randn(shape, dtype=getattr(torch, dtype), device="cuda", generator=generator)

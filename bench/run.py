@@ -69,7 +69,11 @@ def main() -> None:
         if row.needs_gpu and not gpus:
             print(f"{row.name:<44} skipped: needs a GPU")
             continue
-        results.append(measure(row, with_peers=not args.no_peers))
+        try:
+            results.append(measure(row, with_peers=not args.no_peers))
+        except ModuleNotFoundError as error:
+            print(f"{row.name:<44} skipped: needs {error.name}")
+            continue
         print(line(results[-1]), flush=True)
         if args.json:
             rows_done = [dataclasses.asdict(result) for result in results]

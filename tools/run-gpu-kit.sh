@@ -35,7 +35,8 @@ pytest="python3 -m pytest -q -p pytest_timeout --backend gpu"
 action=${1:-all}
 [ $# -eq 0 ] || shift
 case $action in
-all) ./run.sh info && ./run.sh test && ./run.sh bench && ./run.sh python bench/latency.py && ./run.sh python bench/sort_kernels.py ;;
+all) ./run.sh info && ./run.sh test && ./run.sh bench && ./run.sh python bench/latency.py && ./run.sh python bench/sort_kernels.py &&
+    ./run.sh python bench/resident.py ;;
 info) bin/cuferry-info && bin/demo ;;
 test)
     python3 -c 'import cuferry; cuferry.check_gpu()'
