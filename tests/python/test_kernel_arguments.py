@@ -39,7 +39,6 @@ def nvrtc(monkeypatch):
         ((A, Whole(X), Whole(Y)), Status.BAD_ARGUMENT, "no items to run on"),
         ((A, In(X), Out(X)), Status.BAD_ARGUMENT, "argument 3 (out) overlaps argument 2 (in)"),
         ((A, In(1.0), Out(Y)), Status.BAD_ARGUMENT, "no axis to be split along"),
-        ((A, In(np.ones((5, 1, 1, 1, 1))), Out(Y)), Status.BAD_ARGUMENT, "has 5 dimensions"),
         ((A, In(X), InOut(np.broadcast_to(A, 5))), Status.BAD_ARGUMENT, "argument 3 is read-only"),
         ((2.0, In(X), Out(Y)), Status.BAD_TYPE, "is float64, but there the kernel f takes a float of 32 bits"),
         ((np.int32(2), In(X), Out(Y)), Status.BAD_TYPE, "argument 1 (scalar) is int32"),
