@@ -17,7 +17,12 @@ import cuferry
 from harness import REPEATS, fastest, finished, normal_tensor, peer_module, timed
 
 Tensor: TypeAlias = Any
-torch, cupy = peer_module("torch"), peer_module("cupy")
+try:
+    cuferry.check_gpu()
+    torch, cupy = peer_module("torch"), peer_module("cupy")
+except (cuferry.DeviceError, ModuleNotFoundError) as missing:
+    print(f"The resident jobs are skipped, because they need a GPU, PyTorch and CuPy: {missing}")
+    sys.exit()
 normal = normal_tensor
 double = partial(normal_tensor, dtype="float64")
 
