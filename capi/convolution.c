@@ -10,3 +10,8 @@ int cuferry_convolve(const void *a, const cuferry_layout *a_layout, const void *
     ENTER_GO(goConvolve, ADDRESS(a), ADDRESS(a_layout), ADDRESS(b), ADDRESS(b_layout), ADDRESS(out),
              ADDRESS(out_layout), ADDRESS(options), ADDRESS(run));
 }
+
+int cuferry_convolve_result(const cuferry_layout *a_layout, const cuferry_layout *b_layout,
+                            const cuferry_convolve_options *options, cuferry_layout *result) {
+    ENTER_GO(goConvolveResult, ADDRESS(a_layout), ADDRESS(b_layout), ADDRESS(options), ADDRESS(result));
+}

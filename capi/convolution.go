@@ -22,13 +22,28 @@ func goPlainConvolve(thread *C.capi_thread, signal uintptr, samples int, filter 
 //export goConvolve
 func goConvolve(thread *C.capi_thread, x, xLayout, y, yLayout, out, outLayout, options, run uintptr) C.int {
 	return operate(thread, convolveName(options), run, func(a *arguments) (pipeline.Job, error) {
-		given := readOptions[C.cuferry_convolve_options](a, "options", options)
 		return convolution.Convolve(a.view("a", x, xLayout), a.view("b", y, yLayout), a.view("out", out, outLayout),
-			convolution.Options{
-				Method: a.text("method", addressIn(&given.method)),
-				Start:  int(given.start), Correlate: given.correlate != 0,
-			})
+			a.convolveOptions(options))
 	})
+}
+
+//export goConvolveResult
+func goConvolveResult(thread *C.capi_thread, xLayout, yLayout, options, result uintptr) C.int {
+	return describeResult(thread, convolveName(options), result, func(a *arguments) (array.View, error) {
+		return convolution.Result(a.described("a", xLayout), a.described("b", yLayout), a.convolveOptions(options))
+	})
+}
+
+func (a *arguments) convolveOptions(address uintptr) convolution.Options {
+	given := readOptions[C.cuferry_convolve_options](a, "options", address)
+	options := convolution.Options{
+		Method: a.text("method", addressIn(&given.method)), Mode: a.text("mode", addressIn(&given.mode)),
+		Start: int(given.start), Correlate: given.correlate != 0, Axis: -1,
+	}
+	if given.has_axis != 0 {
+		options.Axis = int(given.axis)
+	}
+	return options
 }
 
 // convolveName returns the operation's name for messages and the report.

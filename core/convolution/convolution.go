@@ -7,19 +7,9 @@
 package convolution
 
 import (
-	"strings"
-
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
-	"cuferry/core/status"
 )
-
-// Options is cuferry_convolve_options.
-type Options struct {
-	Method    string
-	Start     int
-	Correlate bool
-}
 
 type method int
 
@@ -29,38 +19,27 @@ const (
 	byFFT
 )
 
-var methods = map[string]method{"": auto, "auto": auto, "direct": direct, "fft": byFFT}
-
 // problem is a job whose arguments are known to be right: out[r, k] = Σ filter[j] signal[r, start+k-j].
 type problem struct {
 	signal, filter operand
-	out            array.Matrix
+	out            array.Batch
 	start          int
 	method         method
 	// share is the part of the call's progress that this problem stands for.
 	share float64
 }
 
-// FullLength returns the length of the full result.
-func FullLength(signal, filter int) int {
-	if signal <= 0 || filter <= 0 {
-		return 0
-	}
-	return signal + filter - 1
-}
-
-// Convolve is the job of filling each row of out with a range of the convolution of that row of a with b.
+// Convolve is the job of filling each line of out with a range of the convolution of that line of a with b.
 func Convolve(a, b, out array.View, options Options) (pipeline.Job, error) {
 	if err := checkTypes(a, b, out); err != nil {
 		return pipeline.Job{}, err
 	}
-	if err := checkShapes(a, b, out, options.Start); err != nil {
-		return pipeline.Job{}, err
+	wanted, err := options.check(a, b)
+	if err == nil {
+		err = wanted.checkOutput(a, out)
 	}
-	chosen, known := methods[strings.ToLower(options.Method)]
-	if !known {
-		return pipeline.Job{}, status.Errorf(status.BadArgument,
-			"the method %q is unknown. Choose auto, direct or fft.", options.Method)
+	if err != nil {
+		return pipeline.Job{}, err
 	}
 	job := pipeline.Job{Inputs: []array.View{a, b}, Outputs: []array.View{out}}
 	if out.Len() == 0 {
@@ -70,10 +49,8 @@ func Convolve(a, b, out array.View, options Options) (pipeline.Job, error) {
 		}
 		return job, nil
 	}
-	p := problem{
-		signal: operand{Matrix: a.Matrix()}, filter: operand{Matrix: b.Matrix()},
-		out: out.Matrix(), start: options.Start, method: chosen, share: 1,
-	}
+	p := problem{filter: operand{Batch: b.Batch()}, start: wanted.start, method: wanted.method, share: 1}
+	p.signal.Batch, p.out = lines(a.Along(wanted.axis), out.Along(wanted.axis))
 	if options.Correlate {
 		p.filter = p.filter.reversedConjugate()
 	}
@@ -82,36 +59,22 @@ func Convolve(a, b, out array.View, options Options) (pipeline.Job, error) {
 	return job, nil
 }
 
-func checkTypes(a, b, out array.View) error {
-	for _, in := range []array.View{a, b} {
-		switch {
-		case out.DType.IsInteger() && out.DType != array.Int64:
-			return status.Errorf(status.BadType, "%s is %v; an integer result must be int64.", out.Name, out.DType)
-		case out.DType.IsInteger() && !in.DType.IsInteger(), in.DType.IsComplex() && !out.DType.IsComplex():
-			return status.Errorf(status.BadType, "%s is %v, which cannot hold the result, since %s is %v.",
-				out.Name, out.DType, in.Name, in.DType)
+// lines returns the lines of two arrays along their last axis, in an order that keeps neighbours in memory together.
+func lines(a, out array.View) (signals, results array.Batch) {
+	if last := len(a.Shape) - 1; last > 1 {
+		gap := func(axis int) array.Bytes { return min(abs(a.Strides[axis]), abs(out.Strides[axis])) }
+		for left := last; left > 0; left-- {
+			widest := 0
+			for axis := range left {
+				if gap(axis) > gap(widest) {
+					widest = axis
+				}
+			}
+			a, out = a.Along(widest), out.Along(widest)
 		}
+		a, out = a.Along(0), out.Along(0)
 	}
-	return nil
-}
-
-func checkShapes(a, b, out array.View, start int) error {
-	switch {
-	case len(a.Shape) != 1 && len(a.Shape) != 2:
-		return status.Errorf(status.BadArgument, "%s must have 1 dimension, or 2 with a signal in each row, not %d.",
-			a.Name, len(a.Shape))
-	case len(b.Shape) != 1:
-		return status.Errorf(status.BadArgument, "%s must have 1 dimension, not %d.", b.Name, len(b.Shape))
-	case len(out.Shape) != len(a.Shape) || out.Matrix().Rows != a.Matrix().Rows:
-		return status.Errorf(status.BadArgument, "%s is %s and %s is %s; they may differ only in their last length.",
-			out.Name, out.Dims(), a.Name, a.Dims())
-	}
-	full, wanted := FullLength(a.Matrix().Cols, b.Len()), out.Matrix().Cols
-	if start < 0 || start > full-wanted {
-		return status.Errorf(status.BadArgument, "%s asks for %d values from index %d, but the full result has %d.",
-			out.Name, wanted, start, full)
-	}
-	return nil
+	return a.Batch(), out.Batch()
 }
 
 // simplified drops the samples and taps that reach no wanted output, and makes the shorter input the filter where
@@ -131,10 +94,10 @@ func (p problem) shape() shape {
 	return shape{
 		rows: p.out.Rows, samples: p.signal.Cols, taps: p.filter.Cols, start: p.start, outputs: p.out.Cols,
 		signal: p.signal.DType, filter: p.filter.DType, out: p.out.DType, method: p.method,
-		interleaved: interleaved(p.signal.Matrix) || interleaved(p.out),
+		interleaved: interleaved(p.signal.Batch) || interleaved(p.out),
 	}
 }
 
-func interleaved(m array.Matrix) bool {
-	return m.Rows > 1 && max(m.RowStride, -m.RowStride) < max(m.ColStride, -m.ColStride)
-}
+func interleaved(b array.Batch) bool { return b.Rows > 1 && abs(b.Inner.Stride) < abs(b.ColStride) }
+
+func abs(b array.Bytes) array.Bytes { return max(b, -b) }

@@ -147,7 +147,7 @@ func (j *cpuJob) sumTile(w *pipeline.Worker, chunk int) error {
 				return err
 			}
 		}
-		store(p.out, b.section*s.rows+b.top, b.left, sums.slice(0, b.cols), 1)
+		store(p.out.Row(b.section*s.rows+b.top), b.left, sums.slice(0, b.cols), 1)
 		return nil
 	})
 }

@@ -31,7 +31,7 @@ type gpuJob struct {
 
 func (j *gpuJob) run(found *findings) error {
 	if j.broadcastsFilter() {
-		if err := j.exec.Broadcast("the filter", pipeline.SharedAt(sharedFilter), j.filter.Matrix); err != nil {
+		if err := j.exec.Broadcast("the filter", pipeline.SharedAt(sharedFilter), j.filter.Batch); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (j *gpuJob) broadcastsFilter() bool { return j.plan.resident() && j.filter.
 func (j *gpuJob) prepare(l *pipeline.Lane) error {
 	err := l.Fill(l.Shared[sharedSeen], 0)
 	if err == nil && j.plan.resident() && !j.broadcastsFilter() {
-		err = l.Upload(l.Shared[sharedFilter], j.filter.Matrix)
+		err = l.Upload(l.Shared[sharedFilter], j.filter.Batch)
 	}
 	if err != nil || j.plan.scheme.length == 0 {
 		return err

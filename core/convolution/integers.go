@@ -28,7 +28,7 @@ func (e engine) solveIntegers(p problem) error {
 			"magnitude, and up to %d products are summed. Convert them to float64.", a.peak, b.peak, products)
 	}
 	pairs := limbPairs(bits.Len64(a.peak), bits.Len64(b.peak), e.scheme.exactBits(p.shape()))
-	out, terms := p.out, array.Matrix{}
+	out, terms := p.out, array.Batch{}
 	if len(pairs) > 1 {
 		e.call.Begin(fmt.Sprintf("%s, %d passes", e.scheme.name(p.shape()), len(pairs)), e.chunks*len(pairs), 1)
 		var scratch pipeline.Scratch
@@ -52,10 +52,11 @@ func (e engine) solveIntegers(p problem) error {
 	return nil
 }
 
-func addShifted(call *pipeline.Call, out, terms array.Matrix, shift int) error {
+func addShifted(call *pipeline.Call, out, terms array.Batch, shift int) error {
 	return eachPiece(call, out, 1, func(_ *pieceRoom, row, first, length int) {
-		for col := first; col < first+length; col++ {
-			*(*int64)(out.At(row, col)) += *(*int64)(terms.At(row, col)) << shift
+		line := out.Row(row)
+		for i, term := range array.RowOf[int64](terms.Row(row), 0)[first:][:length] {
+			*(*int64)(line.At(0, first+i)) += term << shift
 		}
 	})
 }
@@ -100,12 +101,12 @@ func (m magnitudes) with(other magnitudes) magnitudes {
 
 func measure(call *pipeline.Call, o *operand) (all magnitudes, err error) {
 	var mu sync.Mutex
-	err = eachPiece(call, o.Matrix, 1, func(_ *pieceRoom, row, first, length int) {
+	err = eachPiece(call, o.Batch, 1, func(_ *pieceRoom, row, first, length int) {
 		var values [pieceLength]int64
 		var piece magnitudes
-		o.readIntegers(values[:length], row, first)
+		o.Row(row).LoadIntegers(values[:length], 0, first)
 		for _, v := range values[:length] {
-			magnitude, _ := o.magnitude(v)
+			magnitude, _ := magnitude(v, o.DType)
 			piece = piece.with(magnitudes{magnitude, magnitude})
 		}
 		mu.Lock()

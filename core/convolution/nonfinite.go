@@ -33,7 +33,7 @@ func placeNonFinite(call *pipeline.Call, p problem, signalFlags, filterFlags uin
 		if err := cpuEngine(call, q.shape()).convolve(q, &findings{}); err != nil {
 			return err
 		}
-		marker.signs = append(marker.signs, operand{Matrix: signs})
+		marker.signs = append(marker.signs, operand{Batch: signs})
 	}
 	// A tile starts by counting a whole window, so it is at least as long as one.
 	tiles := scheme{hop: 1, section: p.filter.Cols}.tiles(p.shape(), max(1<<16, min(p.signal.Cols, p.filter.Cols)))
@@ -113,7 +113,7 @@ func (m *marker) write(room *pieceRoom, row, first int, counts []int) {
 		if run := slices.Index(counts[from:], 0); run >= 0 {
 			to = from + run
 		}
-		store(m.out, row, first+from, values.slice(from, to), 1)
+		store(m.out.Row(row), first+from, values.slice(from, to), 1)
 		from = to
 	}
 }

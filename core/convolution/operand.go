@@ -2,9 +2,7 @@ package convolution
 
 import (
 	"math"
-	"slices"
 	"sync/atomic"
-	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/kernels/cpu/taps"
@@ -13,7 +11,7 @@ import (
 // operand is an input, with zeros on either side of each row, and how to read it. Source in convolution_io.cuh is
 // its counterpart on the GPU.
 type operand struct {
-	array.Matrix
+	array.Batch
 	conjugate bool
 	// exponent is the power of two by which values are multiplied.
 	exponent int
@@ -26,12 +24,12 @@ type operand struct {
 type limb struct{ lowest, dropped int }
 
 func (o operand) columns(from, to int) operand {
-	o.Matrix = o.Block(0, from, o.Rows, to-from)
+	o.Batch = o.Block(0, from, o.Rows, to-from)
 	return o
 }
 
 func (o operand) reversedConjugate() operand {
-	o.Base, o.ColStride, o.conjugate = o.At(0, o.Cols-1), -o.ColStride, true
+	o.Origin, o.ColStride, o.conjugate = o.Block(0, o.Cols-1, 1, 1).Origin, -o.ColStride, true
 	return o
 }
 
@@ -126,20 +124,18 @@ func (o *operand) convert(to planes, row, first int) {
 	if len(to.re) == 0 {
 		return
 	}
-	at, size := o.At(row, first), o.DType.Size()
-	if o.DType.IsComplex() {
-		readFloats(to.re, at, o.ColStride, size/2)
-		readFloats(to.im, unsafe.Add(at, size/2), o.ColStride, size/2)
+	switch line := o.Row(row); {
+	case o.DType.IsComplex():
+		line.Real().Load(to.re, 0, first)
+		line.Imag().Load(to.im, 0, first)
 		if o.conjugate {
 			taps.Scale(to.im, to.im, -1)
 		}
-	} else {
+	case o.limb != limb{}:
+		o.limb.load(to.re, line, first)
+	default:
+		line.Load(to.re, 0, first)
 		clear(to.im)
-		if o.DType.IsInteger() {
-			o.readLimbs(to.re, row, first)
-		} else {
-			readFloats(to.re, at, o.ColStride, size)
-		}
 	}
 	if o.recode != nil {
 		for _, values := range [][]float64{to.re, to.im} {
@@ -150,107 +146,31 @@ func (o *operand) convert(to planes, row, first int) {
 	}
 }
 
-func readFloats(to []float64, at unsafe.Pointer, stride, size array.Bytes) {
-	switch {
-	case stride == -size:
-		readFloats(to, unsafe.Add(at, stride*array.Bytes(len(to)-1)), size, size)
-		slices.Reverse(to)
-	case size == 4 && stride == 4:
-		taps.Widen(to, unsafe.Slice((*float32)(at), len(to)))
-	case size == 4:
-		readEach[float32](to, at, stride)
-	case stride == 8:
-		copy(to, unsafe.Slice((*float64)(at), len(to)))
-	default:
-		readEach[float64](to, at, stride)
-	}
-}
-
-type number interface {
-	float32 | float64 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32
-}
-
-func readEach[From, To number](to []To, at unsafe.Pointer, stride array.Bytes) {
-	for i := range to {
-		to[i] = To(*(*From)(unsafe.Add(at, array.Bytes(i)*stride)))
-	}
-}
-
-// integerBatch is how many integers are read at a time.
-const integerBatch = 256
-
-// readIntegers widens integers; a uint64 keeps its bits.
-func (o *operand) readIntegers(to []int64, row, first int) {
-	switch at := o.At(row, first); o.DType {
-	case array.Int8:
-		readEach[int8](to, at, o.ColStride)
-	case array.Int16:
-		readEach[int16](to, at, o.ColStride)
-	case array.Int32:
-		readEach[int32](to, at, o.ColStride)
-	case array.Uint8:
-		readEach[uint8](to, at, o.ColStride)
-	case array.Uint16:
-		readEach[uint16](to, at, o.ColStride)
-	case array.Uint32:
-		readEach[uint32](to, at, o.ColStride)
-	default:
-		readEach[int64](to, at, o.ColStride)
-	}
-}
-
-// magnitude splits a value of readIntegers. The sign is 0, or all ones for a negative value.
-func (o *operand) magnitude(v int64) (magnitude, sign uint64) {
-	if o.DType != array.Uint64 {
+// magnitude splits a value of LoadIntegers. The sign is 0, or all ones for a negative value.
+func magnitude(v int64, dtype array.DType) (magnitude, sign uint64) {
+	if dtype != array.Uint64 {
 		sign = uint64(v >> 63)
 	}
 	return uint64(v) ^ sign - sign, sign
 }
 
-func (o *operand) readLimbs(to []float64, row, first int) {
-	var batch [integerBatch]int64
-	mask, lowest := uint64(math.MaxUint64)>>o.limb.dropped, o.limb.lowest&63
-	for done := 0; done < len(to); done += integerBatch {
-		values := batch[:min(integerBatch, len(to)-done)]
-		o.readIntegers(values, row, first+done)
+func (l limb) load(to []float64, line array.Matrix, first int) {
+	var batch [256]int64
+	mask, lowest := uint64(math.MaxUint64)>>l.dropped, l.lowest&63
+	for done := 0; done < len(to); done += len(batch) {
+		values := batch[:min(len(batch), len(to)-done)]
+		line.LoadIntegers(values, 0, first+done)
 		for i, v := range values {
-			magnitude, sign := o.magnitude(v)
+			magnitude, sign := magnitude(v, line.DType)
 			to[done+i] = math.Float64frombits(math.Float64bits(float64(magnitude>>lowest&mask)) | sign<<63)
 		}
 	}
 }
 
 // store writes values times a factor to a row of the result, from a column on.
-func store(out array.Matrix, row, first int, from planes, factor float64) {
-	at, size := out.At(row, first), out.DType.Size()
-	switch {
-	case out.DType == array.Int64:
-		for i, v := range from.re {
-			*(*int64)(out.At(row, first+i)) = int64(math.RoundToEven(v * factor))
-		}
-	case out.DType.IsComplex():
-		writeFloats(at, out.ColStride, size/2, from.re, factor)
-		writeFloats(unsafe.Add(at, size/2), out.ColStride, size/2, from.im, factor)
-	default:
-		writeFloats(at, out.ColStride, size, from.re, factor)
-	}
-}
-
-func writeFloats(at unsafe.Pointer, stride, size array.Bytes, from []float64, factor float64) {
-	switch {
-	case size == 4 && stride == 4:
-		taps.Narrow(unsafe.Slice((*float32)(at), len(from)), from, factor)
-	case size == 4:
-		writeEach[float32](at, stride, from, factor)
-	case stride == 8:
-		taps.Scale(unsafe.Slice((*float64)(at), len(from)), from, factor)
-	default:
-		writeEach[float64](at, stride, from, factor)
-	}
-}
-
-func writeEach[T number](at unsafe.Pointer, stride array.Bytes, from []float64, factor float64) {
-	for i, v := range from {
-		*(*T)(unsafe.Add(at, array.Bytes(i)*stride)) = T(v * factor)
+func store(line array.Matrix, first int, from planes, factor float64) {
+	line.Real().StoreScaled(from.re, 0, first, factor)
+	if line.DType.IsComplex() {
+		line.Imag().StoreScaled(from.im, 0, first, factor)
 	}
 }

@@ -28,7 +28,7 @@ func (r *pieceRoom) add(terms []operand, row, first, length, count int) planes {
 }
 
 // eachPiece visits every row of a matrix in pieces, on all threads, at about that many nanoseconds a value.
-func eachPiece(call *pipeline.Call, m array.Matrix, nanoseconds int,
+func eachPiece(call *pipeline.Call, m array.Batch, nanoseconds int,
 	visit func(room *pieceRoom, row, first, length int),
 ) error {
 	const chunkValues = 1 << 16

@@ -26,9 +26,9 @@ func anyShape(t *rapid.T) shape {
 	dtype := rapid.SampledFrom([]array.DType{array.Float32, array.Int64, array.Complex128}).Draw(t, "dtype")
 	rows, n, m := length("rows", 16), length("samples", 36), length("taps", 36)
 	start := rapid.IntRange(0, n+m-2).Draw(t, "start")
-	matrix := func(rows, cols int) array.Matrix { return array.Matrix{DType: dtype, Rows: rows, Cols: cols} }
+	matrix := func(rows, cols int) array.Batch { return array.Shape(dtype, rows, cols).Batch() }
 	s := problem{
-		signal: operand{Matrix: matrix(rows, n)}, filter: operand{Matrix: matrix(1, m)}, start: start,
+		signal: operand{Batch: matrix(rows, n)}, filter: operand{Batch: matrix(1, m)}, start: start,
 		out:    matrix(rows, rapid.IntRange(1, n+m-1-start).Draw(t, "outputs")),
 		method: method(rapid.IntRange(0, 2).Draw(t, "method")),
 	}.simplified().shape()

@@ -83,7 +83,7 @@ func (e engine) convolve(p problem, found *findings) error {
 		return err
 	}
 	defer scratch.Release()
-	bytes := unsafe.Slice((*byte)(sums.Base), sums.Bytes())
+	bytes := unsafe.Slice((*byte)(sums.Origin), sums.Bytes())
 	if err := e.call.ParallelSpans(len(bytes), 0.2e-9, func(first, end int) { clear(bytes[first:end]) }); err != nil {
 		return err
 	}
@@ -94,15 +94,15 @@ func (e engine) convolve(p problem, found *findings) error {
 	}
 	terms := make([]operand, sections)
 	for i := range terms {
-		terms[i].Matrix = sums.Block(i*s.rows, 0, s.rows, s.outputs)
+		terms[i].Batch = sums.Block(i*s.rows, 0, s.rows, s.outputs)
 	}
 	return eachPiece(e.call, out, sections, func(room *pieceRoom, row, first, length int) {
-		store(out, row, first, room.add(terms, row, first, length, s.planes()), 1)
+		store(out.Row(row), first, room.add(terms, row, first, length, s.planes()), 1)
 	})
 }
 
 // borrow returns a dense matrix that holds anything, and the scratch to release when it has served.
-func borrow(call *pipeline.Call, dtype array.DType, rows, cols int) (array.Matrix, pipeline.Scratch, error) {
+func borrow(call *pipeline.Call, dtype array.DType, rows, cols int) (array.Batch, pipeline.Scratch, error) {
 	scratch, err := call.Scratch(dtype.Bytes(rows * cols))
-	return array.Dense(scratch.Base, dtype, rows, cols), scratch, err
+	return array.Dense(scratch.Base, dtype, rows, cols).Batch(), scratch, err
 }
