@@ -41,6 +41,7 @@ func goSort(thread *C.capi_thread, keys, keysLayout, values, valuesLayout, sorte
 		return sorting.Sort(arrays, sorting.Options{
 			Descending: given.descending != 0, NaNFirst: given.nan_first != 0,
 			BeginBit: int(given.begin_bit), EndBit: int(given.end_bit),
+			HasAxis: given.has_axis != 0, Axis: int(given.axis),
 		})
 	})
 }

@@ -9,57 +9,67 @@ import (
 const cpuMethod = "radix"
 
 func (p problem) onCPU(call *pipeline.Call) error {
-	sizes := planCPU(p.rows)
-	if p.rows <= sizes.most {
+	if p.in.rows() == 0 {
 		call.Begin(cpuMethod, 1, 1)
-		return p.deliver(call, false, func(result table) error {
-			return p.sortOnCores(call, result, p.in, []span{{0, p.rows}})
-		})
+		return nil
 	}
-	call.Begin(cpuMethod+partitioned, 0, 1)
-	return p.deliver(call, true, func(result table) error {
-		pieces, err := p.deal(call, result, sizes)
-		if err != nil {
-			return err
-		}
-		beginPieces(call, cpuMethod, pieces)
-		return p.sortOnCores(call, result, result, pieces)
-	})
-}
-
-const partitioned = ", partitioned"
-
-// beginPieces goes on from dealing to counting progress in rows of the pieces.
-func beginPieces(call *pipeline.Call, method string, pieces []span) {
-	rows, _ := totals(pieces)
-	total := float64(rows) / (1 - dealShare)
-	call.Begin(method+partitioned, max(1, len(pieces)), total)
-	call.Advance(total * dealShare)
+	sizes, partitioned := planCPU(p.in.lines(), p.in.length())
+	arena := pipeline.Arena{Call: call}
+	defer arena.Release()
+	result, err := p.out.withScratch(&arena, func(i int) bool { return p.inPlace(i) || (partitioned && !p.out[i].stored) })
+	if err != nil {
+		return err
+	}
+	if partitioned {
+		err = p.sortByPartition(call, cpuMethod, result,
+			func(line problem) ([]block, error) { return line.partitionOnHost(call, sizes) },
+			func(line problem, pieces pieces) error { return p.sortOnCores(call, line.out, line.out, pieces) })
+	} else {
+		groups := p.in.groups(cachedRows)
+		call.Begin(cpuMethod, groups.count, float64(groups.rows))
+		err = p.sortOnCores(call, result, p.in, groups)
+	}
+	if err != nil {
+		return err
+	}
+	return call.Commit(p.overwrites(result)...)
 }
 
 // sortOnCores sorts each piece on one core, into the same rows of a table that may be the one it comes from.
-func (p problem) sortOnCores(call *pipeline.Call, to, from table, pieces []span) error {
-	rows, largest := totals(pieces)
+func (p problem) sortOnCores(call *pipeline.Call, to, from table, pieces pieces) error {
 	work := pipeline.Work{
-		Chunks: len(pieces), Seconds: float64(rows) * sortSeconds, Scratch: array.Bytes(radix.SorterBytes(largest)),
+		Chunks: pieces.count, Seconds: float64(pieces.rows) * sortSeconds, Scratch: array.Bytes(radix.SorterBytes(pieces.largest)),
 	}
 	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-		piece := pieces[chunk]
-		sorter := radix.NewSorter(w.Scratch, piece.rows)
-		p.order.Ranks(sorter.Ranks, from[0].From(piece.first))
-		order := sorter.Sort()
-		for i, source := range from {
+		piece := pieces.at(chunk)
+		sorter, keys := radix.NewSorter(w.Scratch, piece.lines*piece.length), from[0].block(piece)
+		if piece.lines > 1 { // the loops take one line, and a dense copy of several is like one
+			dense := keys.over(memoryOf(sorter.Spare))
+			keys.copyTo(dense)
+			keys = dense
+		}
+		p.order.Ranks(sorter.Ranks, keys.elements())
+		order := sorter.Sort(piece.length)
+		for i := range from {
 			if err := w.Stopped(); err != nil {
 				return err
 			}
-			if to[i].stored() {
-				// The copy is read in order, which brings it into the cache faster than gathering would.
-				spare := radix.Dense(memoryOf(sorter.Ranks), source.Size)
-				source.copyTo(spare, piece)
-				radix.Gather(to[i].From(piece.first), spare.Base, order)
+			if !to[i].stored {
+				continue
 			}
+			// The copy is read in order, which brings it into the cache faster than gathering would.
+			target := to[i].block(piece)
+			source := target.over(memoryOf(sorter.Ranks))
+			from[i].block(piece).copyTo(source)
+			if piece.lines == 1 {
+				radix.Gather(target.elements(), source.Origin, order)
+				continue
+			}
+			sorted := target.over(memoryOf(sorter.Spare))
+			radix.Gather(sorted.elements(), source.Origin, order)
+			sorted.copyTo(target)
 		}
-		call.Advance(float64(piece.rows))
+		call.Advance(float64(len(order)))
 		return nil
 	})
 }

@@ -1,54 +1,158 @@
 package sorting
 
 import (
+	"cuferry/core/array"
 	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
 )
 
 const gpuMethod = "onesweep"
 
 type gpuJob struct {
-	problem
-	plan gpuPlan
+	gpuPlan
+	buffers
+	exec *pipeline.Executor
 }
 
-func (p problem) onGPU(limits pipeline.Limits) pipeline.Plan {
-	job := gpuJob{p, planGPU(p.in.sizes(), p.rows, limits)}
-	plan := job.plan.buffers()
-	plan.Run = job.run
+// onGPU sets overwriting once the inputs may have changed, after which the job must not start again.
+func (p problem) onGPU(limits pipeline.Limits, overwriting *bool) pipeline.Plan {
+	chosen := p.planGPU(limits)
+	plan, buffers := chosen.allocate()
+	plan.Run = func(exec *pipeline.Executor) error { return gpuJob{chosen, buffers, exec}.run(overwriting) }
 	return plan
 }
 
-func (j gpuJob) run(exec *pipeline.Executor) error {
-	dealt := j.rows > j.plan.capacity
-	return j.deliver(exec.Call, dealt, func(result table) error {
-		if j.plan.whole {
-			return j.sortWhole(exec, result)
+func (j gpuJob) run(overwriting *bool) error {
+	if j.in.rows() == 0 {
+		j.exec.Begin(gpuMethod, 1, 1)
+		return nil
+	}
+	arena := pipeline.Arena{Call: j.exec.Call}
+	defer arena.Release()
+	result, err := j.result(&arena)
+	switch {
+	case err != nil:
+	case j.whole:
+		err = j.sortWhole(result)
+	case j.partitioned():
+		err = j.sortPartitioned(&arena, result)
+	default:
+		groups := j.in.groups(j.capacity)
+		j.exec.Begin(j.method(), groups.count, float64(groups.rows))
+		err = j.sortOnLanes(result, j.in, groups, column{})
+	}
+	if err != nil {
+		return err
+	}
+	return j.commit(result, overwriting)
+}
+
+func (j gpuJob) method() string {
+	method := gpuMethod
+	if j.grouped() {
+		method += ", lines together"
+	}
+	for i, out := range j.out {
+		if out.OnGPU() && j.hasHostScratch(i) || j.in[i].OnGPU() && j.partitionedOnHost() {
+			return method + ", through the host"
 		}
-		if !dealt {
-			exec.Begin(gpuMethod, 1, float64(j.rows))
-			return j.sortOnLanes(exec, result, j.in, []span{{0, j.rows}})
+	}
+	return method
+}
+
+// result returns the table to sort into: the outputs, but for those that the plan replaces with scratch.
+func (j gpuJob) result(arena *pipeline.Arena) (table, error) {
+	result, err := j.out.withScratch(arena, j.hasHostScratch)
+	if err != nil || j.scratch == nil {
+		return result, err
+	}
+	return result, j.onOneLane("starting", func(l *pipeline.Lane) error {
+		for i, scratch := range j.scratch {
+			result[i] = columnIn(l.Dense(scratch.On(l), j.out[i].DType, j.out.lines(), j.out.length()))
 		}
-		exec.Begin(gpuMethod+partitioned, 0, 1)
-		pieces, err := j.deal(exec.Call, result, j.plan.pieceSizes())
-		if err != nil {
-			return err
-		}
-		beginPieces(exec.Call, gpuMethod, pieces)
-		return j.sortOnLanes(exec, result, result, pieces)
+		return nil
 	})
 }
 
-// sortOnLanes sorts each piece on one lane, into the same rows of a table that may be the one it comes from.
-func (j gpuJob) sortOnLanes(exec *pipeline.Executor, to, from table, pieces []span) error {
-	return exec.Each("piece", len(pieces), func(l *pipeline.Lane, chunk int) error {
-		piece, buffer := pieces[chunk], l.Own[0]
-		rows := j.resident(piece.rows)
-		if err := rows.upload(l, buffer, 0, from, piece); err != nil {
-			return err
+func (j gpuJob) sortPartitioned(arena *pipeline.Arena, result table) (err error) {
+	p, partition := j.problem, j.partitionOnGPU
+	if j.partitionedOnHost() {
+		partition = func(line problem) ([]block, error) { return line.partitionOnHost(j.exec.Call, j.pieceSizes()) }
+		p.in, err = j.in.withScratch(arena, func(i int) bool { return j.in[i].OnGPU() })
+		for i, in := range j.in {
+			if in.OnGPU() && err == nil {
+				err = j.exec.Copy("an input", p.in[i].Batch, in.Batch)
+			}
 		}
-		if err := rows.sort(l, buffer, from, exec.Advance); err != nil {
-			return err
-		}
-		return rows.download(l, buffer, 0, to, piece)
+	}
+	if err != nil {
+		return err
+	}
+	return p.sortByPartition(j.exec.Call, j.method(), result, partition, func(line problem, pieces pieces) error {
+		return j.sortOnLanes(line.out, line.out, pieces, line.in[0])
 	})
+}
+
+// sortOnLanes sorts each piece on one lane, into the same rows of a table that may be the one it comes from. If that
+// has no keys, they are gathered by its positions from those of the line.
+func (j gpuJob) sortOnLanes(to, from table, pieces pieces, keys column) error {
+	return j.exec.Each("piece", pieces.count, func(l *pipeline.Lane, chunk int) error {
+		to, from := to.block(pieces.at(chunk)), from.block(pieces.at(chunk))
+		s := j.newSorter(l, from, to)
+		err := s.upload(l, from, 0)
+		if positions := s.columns[len(from)-1]; err == nil && !from[0].stored {
+			s.columns[0].at = s.columns[0].sides[0]
+			err = launchOnRows(l, s.rows, cuda.SortGather{
+				Type: array.Word(keys.size()), To: s.columns[0].at, From: lineOf(keys.Batch),
+				Positions: positions.at, PositionSize: int(positions.size), Rows: s.rows,
+			})
+		}
+		if err == nil {
+			err = s.sort(l, j.exec.Advance)
+		}
+		if err != nil {
+			return err
+		}
+		return s.download(l, to, 0)
+	})
+}
+
+// commit copies what is in scratch to the outputs. Those that are also inputs come last, and all change or none does.
+func (j gpuJob) commit(result table, overwriting *bool) error {
+	var resident []int
+	for i, out := range j.out {
+		switch {
+		case out.OnGPU() && j.inPlace(i):
+			resident = append(resident, i)
+		case out.OnGPU() && j.hasHostScratch(i):
+			if err := j.exec.Copy("a result", out.Batch, result[i].Batch); err != nil {
+				return err
+			}
+		}
+	}
+	onHost := j.overwrites(result)
+	if resident == nil {
+		return j.exec.Commit(onHost...)
+	}
+	for _, o := range onHost {
+		if err := j.exec.Touch(o.To); err != nil {
+			return err
+		}
+	}
+	if err := j.exec.CommitOnGPU(func(l *pipeline.Lane) (err error) {
+		*overwriting = true
+		for _, i := range resident {
+			if err == nil {
+				err = l.Copy(j.out[i].Batch, result[i].Batch)
+			}
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	return j.exec.Commit(onHost...)
+}
+
+func (j gpuJob) onOneLane(name string, do func(l *pipeline.Lane) error) error {
+	return j.exec.Each(name, 1, func(l *pipeline.Lane, _ int) error { return do(l) })
 }

@@ -12,59 +12,19 @@ import (
 const (
 	// cachedRows is a piece whose working space fits a core's second cache level.
 	cachedRows = 1 << 14
-	// mostCPUPieces bounds the places that dealing writes to at once, so that their cache lines stay in the cache.
+	// Up to longLine, several lines are sorted faster each on a core than one after the other on all.
+	longLine = 1 << 17
+	// mostCPUPieces bounds the places that partitioning writes to at once, so that their cache lines stay in the cache.
 	mostCPUPieces = 1 << 11
-	// mostPieces bounds the sample and the lists of pieces, whatever the size of the job.
+	// mostPieces bounds the sample and the lists of pieces, whatever the length of a line.
 	mostPieces = 1 << 13
 )
 
 // planCPU returns the size of the pieces on the CPU. A piece that comes out large is only slower, so few samples do.
-func planCPU(rows int) pieceSizes {
-	usual := max(cachedRows, min(array.CeilDiv(rows, mostCPUPieces), 1<<20), array.CeilDiv(rows, mostPieces))
-	return pieceSizes{usual: usual, most: 3 * usual, samples: 16}
-}
-
-// The constants of sort.cu.
-const (
-	digits                   = 256
-	sweepThreads             = 384
-	narrowItems, wideItems   = 21, 10
-	countThreads, countItems = 512, 64
-)
-
-// tileRows returns the rows that one block of a sweep moves.
-func tileRows(keySize array.Bytes) int {
-	if keySize == 8 {
-		return sweepThreads * wideItems
-	}
-	return sweepThreads * narrowItems
-}
-
-// layout places what a sort of some rows needs in one GPU buffer.
-type layout struct {
-	// columns holds the offsets of each column's two copies, between which the sweeps go to and fro.
-	columns [][2]array.Bytes
-	// totals, tickets and notes follow in that order, and are cleared together.
-	totals, tickets, notes, end array.Bytes
-}
-
-func newLayout(sizes []array.Bytes, rows int) layout {
-	const alignment = 256 // of a fresh allocation, at which a warp's reads take the fewest sectors
-	var l layout
-	tiles := array.CeilDiv(rows, tileRows(sizes[0]))
-	padded := array.Bytes(tiles * tileRows(sizes[0])) // a sweep reads and writes whole tiles
-	take := func(size array.Bytes) array.Bytes {
-		start := l.end
-		l.end += array.RoundUp(size, alignment)
-		return start
-	}
-	for _, size := range sizes {
-		l.columns = append(l.columns, [2]array.Bytes{take(size * padded), take(size * padded)})
-	}
-	l.totals = take(array.Uint64.Bytes(digits) * sizes[0])
-	l.tickets = take(array.Uint32.Size() * sizes[0])
-	l.notes = take(array.Uint64.Bytes(digits * tiles))
-	return l
+func planCPU(lines, length int) (sizes pieceSizes, partitioned bool) {
+	usual := max(cachedRows, min(array.CeilDiv(length, mostCPUPieces), 1<<20), array.CeilDiv(length, mostPieces))
+	sizes = pieceSizes{usual: usual, most: 3 * usual, samples: 16}
+	return sizes, length > sizes.most && (lines == 1 || length > longLine)
 }
 
 const (
@@ -75,49 +35,97 @@ const (
 	// From lateValuesRows on, using the bus in both directions at once saves more than another phase costs.
 	lateValuesRows = 1 << 22
 	// Pieces below goodPieceRows spend their time on launches, so lanes are given up before it comes to that.
-	// Above amplePieceRows they gain nothing.
-	goodPieceRows, amplePieceRows = 1 << 18, 1 << 22
+	// Above amplePieceRows they gain nothing, or above residentPieceRows where there are no transfers to hide.
+	goodPieceRows, amplePieceRows, residentPieceRows = 1 << 18, 1 << 22, 1 << 24
 )
 
 // gpuPlan is how a job uses the GPUs.
 type gpuPlan struct {
-	sizes []array.Bytes // of an element of each column
+	problem
 	lanes int
-	// whole says that all rows are on one GPU at once, in a buffer that the lanes fill and empty together.
+	// whole says that a line is on one GPU at once, in a buffer that the lanes fill and empty together.
 	// Otherwise each lane sorts pieces in a buffer of its own.
 	whole bool
 	// capacity is the rows that a buffer holds.
 	capacity int
+	// onHost says that any further copy of an array, and any partitioning, is on the host.
+	onHost bool
 }
 
-func planGPU(sizes []array.Bytes, rows int, limits pipeline.Limits) gpuPlan {
-	fits := func(p gpuPlan) bool { return p.buffers().Bytes() <= limits.Memory }
-	whole := gpuPlan{sizes: sizes, lanes: limits.Lanes, whole: true, capacity: rows}
-	if limits.GPUs == 1 && (fits(whole) || rows <= tileRows(sizes[0])) {
-		return whole
-	}
-	least := max(tileRows(sizes[0]), array.CeilDiv(2*rows, mostPieces))
-	// Each lane should get a few pieces, so that the transfers of some hide the kernels of others.
-	ample := max(least, min(max(rows/(2*limits.Lanes*limits.GPUs), goodPieceRows), amplePieceRows, rows))
-	plan := gpuPlan{sizes: sizes}
-	for plan.lanes = min(limits.Lanes, max(1, array.CeilDiv(2*rows, ample))); ; plan.lanes-- {
-		spare := sort.Search(ample-least+1, func(more int) bool {
-			return !fits(gpuPlan{sizes: sizes, lanes: plan.lanes, capacity: least + more})
-		}) - 1
-		plan.capacity = least + max(spare, 0)
-		enough := spare >= 0 && (plan.lanes == 2 || plan.capacity >= min(goodPieceRows, ample))
-		if enough || plan.lanes == 1 {
+// planGPU keeps arrays that are on the GPU there, unless that takes a copy for which there is no room.
+func (p problem) planGPU(limits pipeline.Limits) gpuPlan {
+	if slices.ContainsFunc(p.out, column.OnGPU) {
+		plan := gpuPlan{problem: p}.sized(limits)
+		if plan.fits(limits) && (!plan.partitioned() || p.out.hostBytes() == 0) {
 			return plan
+		}
+	}
+	return gpuPlan{problem: p, onHost: true}.sized(limits)
+}
+
+// sized chooses the lanes and their buffers.
+func (p gpuPlan) sized(limits pipeline.Limits) gpuPlan {
+	rows, length, tile := p.in.rows(), p.in.length(), tileRows(p.in[0].size())
+	// Each lane should get a few pieces, so that the transfers of some hide the kernels of others.
+	ample := min(max(rows/(2*limits.Lanes*limits.GPUs), goodPieceRows), amplePieceRows, rows)
+	if limits.Resident && !p.onHost {
+		ample, limits.Lanes = min(rows, residentPieceRows), min(limits.Lanes, 2)
+	}
+	p.lanes, p.capacity = 1, min(length, rows)
+	linesFit := length <= tile || p.fits(limits)
+	if alone := p.in.lines() == 1 || length > ample; rows == 0 || (alone && linesFit && limits.GPUs == 1) {
+		if p.lanes = limits.Lanes; limits.Resident || p.transfers() <= 1 {
+			p.lanes = 1
+		}
+		p.whole = p.lanes > 1
+		return p
+	}
+	least := max(tile, array.CeilDiv(2*length, mostPieces))
+	if linesFit && length <= ample {
+		least = length
+	} else if !p.onHost { // with smaller pieces, the buckets would take more memory than those save
+		least = max(least, 8*int(math.Sqrt(float64(length))))
+	}
+	ample = max(ample, least)
+	for p.lanes = min(limits.Lanes, array.CeilDiv(2*rows, ample)); ; p.lanes-- {
+		spare := sort.Search(ample-least+1, func(more int) bool {
+			p.capacity = least + more
+			return !p.fits(limits)
+		}) - 1
+		p.capacity = least + max(spare, 0)
+		enough := spare >= 0 && (p.lanes == 2 && p.capacity >= tile || p.capacity >= min(goodPieceRows, ample))
+		if enough || p.lanes == 1 {
+			return p
 		}
 	}
 }
 
-func (p gpuPlan) buffers() pipeline.Plan {
-	buffer := []array.Bytes{newLayout(p.sizes, p.capacity).end}
-	if p.whole {
-		return pipeline.Plan{Shared: buffer, Lanes: p.lanes}
+func (p gpuPlan) fits(limits pipeline.Limits) bool {
+	plan, _ := p.allocate()
+	return plan.Bytes() <= limits.Memory
+}
+
+func (p gpuPlan) grouped() bool           { return p.in.lines() > 1 && p.capacity >= 2*p.in.length() }
+func (p gpuPlan) partitioned() bool       { return p.in.rows() > 0 && p.in.length() > p.capacity }
+func (p gpuPlan) partitionedOnHost() bool { return p.partitioned() && p.onHost }
+
+// hasGPUScratch and hasHostScratch report whether a column is sorted into a copy. One that is sorted in place is, and so
+// are unwanted keys that the pieces cannot gather by their positions.
+func (p gpuPlan) hasGPUScratch(i int) bool {
+	keepsKeys := p.partitioned() && !p.out[i].stored && (!p.in.numbered() || !p.in[0].OnGPU())
+	return !p.onHost && (keepsKeys || p.inPlace(i) && p.out[i].OnGPU())
+}
+
+func (p gpuPlan) hasHostScratch(i int) bool {
+	return p.inPlace(i) && !p.hasGPUScratch(i) || p.partitionedOnHost() && (!p.out[i].stored || p.out[i].OnGPU())
+}
+
+// positionSize is that of positions while they are sorted.
+func (p gpuPlan) positionSize() array.Bytes {
+	if int64(p.in.length()) > 1<<32 {
+		return array.Uint64.Size()
 	}
-	return pipeline.Plan{PerLane: buffer, Lanes: p.lanes}
+	return array.Uint32.Size()
 }
 
 // pieceSizes leaves room for a piece to come out half as large again as was meant: over five standard deviations.
@@ -125,20 +133,22 @@ func (p gpuPlan) pieceSizes() pieceSizes {
 	return pieceSizes{usual: p.capacity * 2 / 3, most: p.capacity, samples: 128}
 }
 
-// transferRows returns the rows that a lane moves at a time when the whole is on one GPU.
+// transferRows returns the rows that a lane moves at a time when a whole line is on one GPU.
 func (p gpuPlan) transferRows() int {
-	var bytes array.Bytes
-	for _, size := range p.sizes {
-		bytes += size * array.Bytes(p.capacity)
+	var bytes, widest array.Bytes
+	for _, c := range p.in {
+		bytes, widest = bytes+c.DType.Bytes(p.capacity), max(widest, c.size())
 	}
 	// Their wakes add up and their copies overlap, so the square root is the best number of lanes.
 	lanes := min(p.lanes, max(1, int(math.Sqrt(float64(bytes/laneBytes)))))
-	return min(array.RoundUp(array.CeilDiv(p.capacity, lanes), digits), int(mostTransfer/slices.Max(p.sizes)))
+	return min(array.RoundUp(max(1, array.CeilDiv(p.capacity, lanes)), alignment), int(mostTransfer/widest))
 }
 
-// allowsLateValues reports whether the rows' numbers can be sorted in place of the values, and the values then fit
-// in the spare copy of the keys.
+func (p gpuPlan) transfers() int { return array.CeilDiv(p.capacity, p.transferRows()) }
+
+// allowsLateValues reports whether positions can be sorted in place of the values, and the values then fit in the spare
+// side of the keys.
 func (p gpuPlan) allowsLateValues() bool {
-	return len(p.sizes) == 2 && p.sizes[0] >= 4 && p.sizes[1] == 4 && p.capacity >= lateValuesRows &&
-		int64(p.capacity) <= math.MaxUint32
+	return len(p.in) == 2 && !p.in.numbered() && p.in[0].size() >= 4 && p.in[1].size() == 4 && p.positionSize() == 4 &&
+		p.capacity >= lateValuesRows && !slices.ContainsFunc(slices.Concat(p.in, p.out), column.OnGPU)
 }

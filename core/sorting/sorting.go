@@ -1,10 +1,12 @@
 // Package sorting sorts keys, and what travels with them. Its contract is that of cuferry_sort in cuferry.h.
 //
-// Rows that fit are sorted in one go, in a core's cache or a GPU's memory. More are first dealt on the host into
-// pieces that do, each a range of keys, straight to where the result will be; each piece is then sorted where it lies.
+// A row is a key with its value and position. Lines that fit are sorted in one go, in a core's cache or a GPU's memory,
+// and short ones many at a time. A longer line is first partitioned into pieces that fit, each a range of keys, straight
+// to where the result will be; each piece is then sorted where it lies.
 package sorting
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,6 +21,8 @@ import (
 type Options struct {
 	Descending, NaNFirst bool
 	BeginBit, EndBit     int
+	HasAxis              bool
+	Axis                 int
 }
 
 // Arrays is the arguments of cuferry_sort. All but Keys may be nil.
@@ -29,22 +33,29 @@ type Arrays struct {
 
 // problem is a job whose arguments are known to be right.
 type problem struct {
-	rows  int
 	order radix.Order
 	// The keys come first in both. An output that is not wanted has no memory, nor has the input of the permutation.
 	in, out table
 }
 
-// Sort is the job of filling the outputs with the rows in order.
+// Sort is the job of filling the outputs with the rows of each line in order.
 func Sort(arrays Arrays, options Options) (pipeline.Job, error) {
-	if err := arrays.check(); err != nil {
+	axis := -1
+	if options.HasAxis {
+		axis = options.Axis
+	}
+	axis, err := arrays.Keys.Axis(axis)
+	if err == nil {
+		err = arrays.check(axis)
+	}
+	if err != nil {
 		return pipeline.Job{}, err
 	}
 	order, err := options.order(arrays.Keys)
 	if err != nil {
 		return pipeline.Job{}, err
 	}
-	p := problem{rows: arrays.Keys.Len(), order: order}
+	p, axes := problem{order: order}, axesOf(cmp.Or(arrays.SortedKeys, arrays.SortedValues, arrays.Permutation), axis)
 	var job pipeline.Job
 	for _, pair := range [][2]*array.View{
 		{arrays.Keys, arrays.SortedKeys}, {arrays.Values, arrays.SortedValues}, {nil, arrays.Permutation},
@@ -53,29 +64,39 @@ func Sort(arrays Arrays, options Options) (pipeline.Job, error) {
 		if in == nil && out == nil {
 			continue
 		}
-		from, to := columnOf(in, out), columnOf(out, in)
-		p.in, p.out = append(p.in, from), append(p.out, to)
+		p.in, p.out = append(p.in, columnOf(in, out, axes)), append(p.out, columnOf(out, in, axes))
 		if out != nil {
 			job.Outputs = append(job.Outputs, *out)
 		}
 		// An array that is sorted in place counts as an output alone: it may overlap nothing else.
-		if in != nil && from != to {
+		if in != nil && !p.inPlace(len(p.in)-1) {
 			job.Inputs = append(job.Inputs, *in)
 		}
 	}
-	job.Cost, job.CPU, job.GPU = p.cost(), p.onCPU, p.onGPU
+	overwriting := false
+	job.Cost, job.CPU, job.Final = p.cost(), p.onCPU, func(error) bool { return overwriting }
+	job.GPU = func(limits pipeline.Limits) pipeline.Plan { return p.onGPU(limits, &overwriting) }
 	return job, nil
 }
 
-func (a Arrays) check() error {
-	for _, v := range []*array.View{a.Keys, a.Values, a.SortedKeys, a.SortedValues, a.Permutation} {
-		switch {
-		case v == nil:
-		case len(v.Shape) != 1:
-			return status.Errorf(status.BadArgument, "%s must have 1 dimension, not %d.", v.Name, len(v.Shape))
-		case v.Len() != a.Keys.Len():
-			return status.Errorf(status.BadArgument, "%s has %d elements and %s has %d; they must have the same "+
-				"number.", a.Keys.Name, a.Keys.Len(), v.Name, v.Len())
+// axesOf returns the axes of a view from the coarsest to the finest, so that consecutive lines lie close together, but
+// with the given one last.
+func axesOf(v *array.View, last int) (axes []int) {
+	for axis := range v.Shape {
+		if axis != last {
+			axes = append(axes, axis)
+		}
+	}
+	step := func(axis int) array.Bytes { return max(v.Strides[axis], -v.Strides[axis]) }
+	slices.SortFunc(axes, func(a, b int) int { return cmp.Compare(step(b), step(a)) })
+	return append(axes, last)
+}
+
+func (a Arrays) check(axis int) error {
+	for _, v := range []*array.View{a.Values, a.SortedKeys, a.SortedValues, a.Permutation} {
+		if v != nil && !slices.Equal(v.Shape, a.Keys.Shape) {
+			return status.Errorf(status.BadArgument, "%s has %s elements and %s has %s; they must have the same shape.",
+				a.Keys.Name, a.Keys.Dims(), v.Name, v.Dims())
 		}
 	}
 	switch {
@@ -96,10 +117,10 @@ func (a Arrays) check() error {
 				out.Name, out.DType, in.Name, in.DType)
 		}
 	}
-	return checkPermutation(a.Permutation)
+	return checkPermutation(a.Permutation, axis)
 }
 
-func checkPermutation(v *array.View) error {
+func checkPermutation(v *array.View, axis int) error {
 	if v == nil {
 		return nil
 	}
@@ -110,9 +131,9 @@ func checkPermutation(v *array.View) error {
 	switch {
 	case !known:
 		return status.Errorf(status.BadType, "%s is %v; it must be int32, uint32, int64 or uint64.", v.Name, v.DType)
-	case int64(v.Len()-1) > highest:
+	case int64(v.Shape[axis]-1) > highest:
 		return status.Errorf(status.BadType, "%s is %v, which cannot number %d keys. Use int64.",
-			v.Name, v.DType, v.Len())
+			v.Name, v.DType, v.Shape[axis])
 	}
 	return nil
 }
@@ -154,46 +175,38 @@ func (o Options) order(keys *array.View) (radix.Order, error) {
 func ones(bits int) uint64 { return math.MaxUint64 >> (64 - bits) }
 
 const (
-	// dealSeconds and sortSeconds are roughly what one core takes for a row, to deal it and to sort it in its piece.
-	dealSeconds, sortSeconds = 7e-9, 9e-9
+	// partitionSeconds and sortSeconds are roughly what one core takes for a row, to move it to its piece and to sort it there.
+	partitionSeconds, sortSeconds = 7e-9, 9e-9
 	// sweepInstructions is what a GPU spends on a row for each byte of the key, waiting for memory included.
 	sweepInstructions = 200
 )
 
 func (p problem) cost() device.Cost {
-	rows := float64(p.rows)
+	rows, seconds, passes := float64(p.in.rows()), partitionSeconds+sortSeconds, float64(p.in[0].size())
+	if p.in.lines() > 1 && p.in.length() <= longLine {
+		seconds, passes = sortSeconds, passes+2
+	}
 	return device.Cost{
-		CPUSeconds:      rows * (dealSeconds + sortSeconds),
-		GPUInstructions: rows * float64(p.in[0].Size) * sweepInstructions,
-		Moved:           array.Bytes(p.rows) * (p.in.storedBytes() + p.out.storedBytes()),
+		CPUSeconds: rows * seconds, GPUInstructions: rows * passes * sweepInstructions,
+		Moved: p.in.hostBytes() + p.out.hostBytes(),
 	}
 }
 
-// deliver has fill sort the rows into a table, and sees that they end up in the outputs. That table is the outputs
-// themselves, but for scratch in place of any that is also an input, and of unwanted keys if fill needs to keep them.
-func (p problem) deliver(call *pipeline.Call, keepKeys bool, fill func(result table) error) error {
-	if p.rows == 0 {
-		return nil
-	}
-	result := slices.Clone(p.out)
-	var overwrites []pipeline.Overwrite
+// inPlace reports whether a column's output is its input.
+func (p problem) inPlace(column int) bool {
+	in, out := p.in[column], p.out[column]
+	return in.stored && in.Origin == out.Origin && in.Space == out.Space && (in.Cols == 1 || in.ColStride == out.ColStride) &&
+		in.Inner == out.Inner && slices.Equal(in.Outer, out.Outer)
+}
+
+// overwrites returns the copies that put a result into those host arrays that are sorted in place.
+func (p problem) overwrites(result table) (all []pipeline.Overwrite) {
 	for i, out := range p.out {
-		inPlace := out == p.in[i]
-		if !inPlace && (out.stored() || !keepKeys) {
-			continue
-		}
-		scratch, err := call.Scratch(array.Bytes(p.rows * out.Size))
-		if err != nil {
-			return err
-		}
-		defer scratch.Release()
-		result[i] = column{radix.Dense(scratch.Base, out.Size)}
-		if all := (span{0, p.rows}); inPlace {
-			overwrites = append(overwrites, pipeline.Overwrite{To: out.matrix(all), From: result[i].matrix(all)})
+		if p.inPlace(i) && !out.OnGPU() {
+			array.Pair(out.Batch, result[i].Batch, func(to, from array.Matrix) {
+				all = append(all, pipeline.Overwrite{To: to, From: from})
+			})
 		}
 	}
-	if err := fill(result); err != nil {
-		return err
-	}
-	return call.Commit(overwrites...)
+	return all
 }

@@ -2,9 +2,9 @@ package sorting
 
 import (
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 
+	"cuferry/core/array"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/radix"
 )
@@ -16,17 +16,69 @@ type splits struct {
 	starts []uint64
 }
 
-// sample returns the ranks of keys from random rows, in order. The seed is fixed: the result of a sort does not
-// depend on it, and so its time and its pieces are repeatable too.
-func (p problem) sample(size int, stopped func() error) ([]uint64, error) {
-	random, ranks := rand.New(rand.NewPCG(1, 2)), make([]uint64, size+size/2)
-	for i := range size {
-		if i%16 == 0 && stopped() != nil { // each key of a memory-mapped file can cost a read of the disk
-			return nil, stopped()
-		}
-		p.order.Ranks(ranks[i:i+1], p.in[0].From(random.IntN(p.rows)))
+// pieceSizes is the rows that a piece should have, and the most that it may.
+type pieceSizes struct {
+	usual, most int
+	// samples is how many keys are drawn for each piece. Sizes stray by about one part in its square root.
+	samples int
+}
+
+// partitioner moves the rows of one line into buckets of ranks, keeping their order within each.
+type partitioner interface {
+	// sample fills ranks from keys all along the line.
+	sample(ranks []uint64) error
+	// count returns the rows of each bucket.
+	count(by splits) ([]int, error)
+	// move puts the buckets that were counted last one after the other.
+	move() error
+}
+
+// partition moves a line so that sorting some pieces of it, each by itself, sorts the whole. It returns those pieces.
+func (p problem) partition(call *pipeline.Call, line partitioner, sizes pieceSizes) ([]block, error) {
+	size := array.CeilDiv(p.in.length(), sizes.usual) * sizes.samples
+	sample := make([]uint64, size)
+	if err := line.sample(sample); err != nil {
+		return nil, err
 	}
-	return ranks[:size], pipeline.Sort(ranks[:size], ranks[size:], stopped)
+	if err := pipeline.Sort(sample, make([]uint64, size/2), call.Stopped); err != nil {
+		return nil, err
+	}
+	for by := chooseSplits(sample, sizes.samples, p.in.length()); ; {
+		counts, err := line.count(by)
+		if err != nil {
+			return nil, err
+		}
+		pieces := by.pieces(counts, p.order.Mask)
+		if listed(pieces).largest <= sizes.most {
+			return pieces, line.move()
+		}
+		by = by.refine(counts, sizes.most, p.order.Mask)
+	}
+}
+
+// sortByPartition sorts one line after the other into a result. Each row is a unit of progress twice: when it is
+// partitioned, and when its piece is sorted.
+func (p problem) sortByPartition(call *pipeline.Call, method string, result table,
+	partition func(line problem) ([]block, error), sort func(line problem, pieces pieces) error,
+) error {
+	method += ", partitioned"
+	length, total, chunks := p.in.length(), 2*float64(p.in.rows()), 0
+	call.Begin(method, 0, total)
+	for i := range p.in.lines() {
+		line := problem{p.order, p.in.line(i), result.line(i)}
+		blocks, err := partition(line)
+		if err != nil {
+			return err
+		}
+		pieces := listed(blocks)
+		chunks += pieces.count
+		call.Begin(method, max(1, chunks), total)
+		call.Advance(float64(2*(i+1)*length - pieces.rows))
+		if err := sort(line, pieces); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // A coarse grid's table fits the first cache level. Keys that crowd into a few of its cells, as floats do, get a fine
@@ -85,18 +137,37 @@ func (s splits) width(bucket int, highest uint64) uint64 {
 	return highest - min(highest, s.starts[bucket])
 }
 
-// refine cuts each of the given buckets into 16 equal ranges, for when the sample has misled. After at most 16 rounds
-// any bucket is down to one rank.
-func (s splits) refine(buckets []int, highest uint64) splits {
-	const ways = 16
-	starts := slices.Clone(s.starts)
-	for _, bucket := range buckets {
+// pieces returns where the buckets that need sorting will lie. One of a single rank or row is in order already.
+func (s splits) pieces(counts []int, highest uint64) (pieces []block) {
+	first := 0
+	for bucket, rows := range counts {
+		if rows > 1 && s.width(bucket, highest) > 0 {
+			pieces = append(pieces, block{0, 1, first, rows})
+		}
+		first += rows
+	}
+	return pieces
+}
+
+const refineWays = 16
+
+// refine is for when the sample has misled. It cuts each bucket of more than the most rows into equal ranges, so that
+// after 16 rounds any is down to one rank, and joins neighbours that together have no more.
+func (s splits) refine(counts []int, most int, highest uint64) splits {
+	var starts []uint64
+	joined := most + 1
+	for bucket, rows := range counts {
+		if joined += rows; joined > most {
+			starts, joined = append(starts, s.starts[bucket]), rows
+		}
 		width := s.width(bucket, highest)
-		step := width/ways + 1
-		for i := uint64(1); i <= width/step; i++ {
+		for step, i := width/refineWays+1, uint64(1); rows > most && i <= width/step; i++ {
 			starts = append(starts, s.starts[bucket]+i*step)
 		}
 	}
-	slices.Sort(starts)
 	return splits{s.grid, starts}
 }
+
+// mostBuckets bounds the buckets of a line. After refine, any two neighbours that it did not cut have more than the most
+// rows together; chooseSplits makes at most four for each usual piece, which is fewer.
+func mostBuckets(length, most int) int { return (refineWays+1)*array.CeilDiv(length, most) + 1 }

@@ -1,153 +1,204 @@
 package sorting
 
 import (
-	"fmt"
+	"math/bits"
 	"slices"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
 	"cuferry/core/pipeline"
-	"cuferry/kernels/cpu/radix"
 	"cuferry/kernels/cuda"
 )
 
-const module = cuda.Module("sort")
-
-// resident is rows in a GPU buffer.
-type resident struct {
-	layout
-	rows  int
-	sizes []array.Bytes
-	order radix.Order
-	// side says which copy of the columns holds the rows now.
-	side int
+// sorter sorts a block in GPU memory, with a sweep for each byte of the keys that varies. If the block has several lines,
+// its rows carry tags, and further sweeps by the lines' numbers in those bring each line together again.
+type sorter struct {
+	rows, length int
+	keyType      array.DType
+	order        cuda.SortOrder
+	// columns is those of the table, and then the tags if there are any.
+	columns []sweptColumn
+	// positions, unless nil, is the column that has no input.
+	positions, tags *sweptColumn
+	firstPosition   int
+	// positionBits is the low bits of a tag.
+	positionBits int
+	counters     counters
 }
 
-func (j gpuJob) resident(rows int) *resident {
-	return &resident{layout: newLayout(j.plan.sizes, rows), rows: rows, sizes: j.plan.sizes, order: j.order}
+// sweptColumn goes to and fro between two sides. It may start elsewhere, in the caller's input. Then the first sweep
+// chooses its side so that the last ends on side 1, which may be the caller's output.
+type sweptColumn struct {
+	at    device.Buffer
+	sides [2]device.Buffer
+	// size is that of an element on the way, and sortedSize at the end.
+	size, sortedSize array.Bytes
+	wanted           bool
 }
 
-// at returns a column from one of its rows on.
-func (r *resident) at(buffer device.Buffer, column, side, row int) device.Buffer {
-	size := r.sizes[column]
-	return buffer.Slice(r.columns[column][side], size*array.Bytes(r.rows)).From(size * array.Bytes(row))
+func (c sweptColumn) spare() device.Buffer {
+	if c.at.Address == c.sides[0].Address {
+		return c.sides[1]
+	}
+	return c.sides[0]
 }
 
-// upload sends some rows of a table to a row of the buffer.
-func (r *resident) upload(l *pipeline.Lane, buffer device.Buffer, row int, from table, rows span) error {
-	for i, c := range from {
-		if c.stored() {
-			if err := l.Upload(r.at(buffer, i, r.side, row), c.matrix(rows)); err != nil {
-				return err
-			}
+// advance moves the column on by a sweep after which that many are left, and describes the move.
+func (c *sweptColumn) advance(left, firstPosition int) cuda.SortPayload {
+	from, to := c.at, c.spare()
+	if left%2 == 0 && from.Address != c.sides[1].Address {
+		to = c.sides[1]
+	}
+	c.at = to
+	return cuda.SortPayload{From: from, To: to, FirstPosition: firstPosition, Size: int(c.size), Widen: left == 0 && c.sortedSize > c.size}
+}
+
+// newSorter prepares to sort a block into another. Without that other, all columns stay in the lane's buffer.
+func (j gpuJob) newSorter(l *pipeline.Lane, from, to table) *sorter {
+	work := j.work.On(l)
+	s := &sorter{
+		rows: from.rows(), length: from.length(), keyType: from[0].DType, firstPosition: from[0].firstPosition,
+		order:   cuda.SortOrder{Flip: j.order.Flip, Mask: j.order.Mask, NaN: j.order.NaN},
+		columns: make([]sweptColumn, len(from), len(from)+1), counters: j.countersIn(work, from.rows()),
+	}
+	if !j.order.Float {
+		s.keyType = [...]array.DType{1: array.Int8, 2: array.Int16, 4: array.Int32, 8: array.Int64}[from[0].size()]
+	}
+	for i, in := range from {
+		c := &s.columns[i]
+		*c = sweptColumn{sides: j.sidesIn(work, i), size: in.size(), sortedSize: in.size(), wanted: to == nil || to[i].stored}
+		if c.sides[1].Size == 0 {
+			c.sides[1] = pipeline.Address(to[i].Batch)
+		}
+		switch {
+		case in.stored:
+			c.at = l.Output(in.Batch, c.sides[0])
+		case i > 0:
+			s.positions, c.size = c, j.positionSize()
 		}
 	}
-	return nil
+	if from.lines() > 1 {
+		sides, size := j.sidesIn(work, len(from)), array.Uint32.Size()
+		s.columns = append(s.columns, sweptColumn{sides[0], sides, size, size, s.positions != nil})
+		// Lines' numbers take the fewest sweeps if they start at a byte.
+		s.tags, s.positionBits = &s.columns[len(from)], min(array.RoundUp(bits.Len(uint(s.length-1)), 8), 32-bits.Len(uint(from.lines()-1)))
+	}
+	return s
+}
+
+// upload sends a part of the input, which starts at the given row. It does nothing where sweeps read the input itself.
+func (s *sorter) upload(l *pipeline.Lane, from table, row int) (err error) {
+	for i, c := range from {
+		if c.stored && err == nil {
+			err = l.Upload(s.columns[i].at.From(c.DType.Bytes(row)), c.Batch)
+		}
+	}
+	return err
 }
 
 // download is the reverse of upload.
-func (r *resident) download(l *pipeline.Lane, buffer device.Buffer, row int, to table, rows span) error {
+func (s *sorter) download(l *pipeline.Lane, to table, row int) (err error) {
 	for i, c := range to {
-		if c.stored() {
-			if err := l.Download(c.matrix(rows), r.at(buffer, i, r.side, row)); err != nil {
-				return err
-			}
+		if c.stored && err == nil {
+			err = l.Download(c.Batch, s.columns[i].at.From(c.DType.Bytes(row)))
 		}
 	}
-	return nil
+	return err
 }
 
-// sort queues the sorting of the rows that were uploaded from a table. It reports progress that adds up to the rows.
-func (r *resident) sort(l *pipeline.Lane, buffer device.Buffer, from table, advance func(rows float64)) error {
-	if last := len(from) - 1; !from[last].stored() {
-		if err := scan(l, "sort_number", r.rows, pipeline.Ptr(r.at(buffer, last, r.side, 0)), pipeline.Int(r.rows),
-			pipeline.Int(from[last].Size)); err != nil {
-			return err
-		}
-	}
-	varying, err := r.count(l, buffer)
+// pass is a sweep by one byte of a column.
+type pass struct {
+	by    *sweptColumn
+	dtype array.DType
+	order cuda.SortOrder
+	// index rises from pass to pass, and is that of its counters.
+	byte, index int
+}
+
+// sort queues the sorting, after one wait for the counts. It reports progress that adds up to the rows.
+func (s *sorter) sort(l *pipeline.Lane, advance func(rows float64)) error {
+	passes, err := s.count(l)
 	if err != nil {
 		return err
 	}
-	share := float64(r.rows) / float64(1+len(varying))
+	share := float64(s.rows) / float64(1+len(passes))
 	advance(share)
-	for _, index := range varying {
-		if err := r.sweep(l, buffer, index); err != nil {
+	for i, p := range passes {
+		if err := s.sweep(l, p, passes[i+1:]); err != nil {
 			return err
 		}
 		advance(share)
 	}
-	return nil
-}
-
-// count leaves in the totals where each digit's rows start, and returns the bytes in which the keys differ.
-func (r *resident) count(l *pipeline.Lane, buffer device.Buffer) (varying []int, err error) {
-	if err := l.Fill(buffer.Slice(r.totals, r.end-r.totals), 0); err != nil {
-		return nil, err
+	if s.positions == nil || (s.tags == nil && len(passes) > 0) {
+		return nil
 	}
-	onGPU, totals := buffer.From(r.totals), make([]uint64, digits*r.sizes[0])
-	if err := scan(l, r.kernel("count"), r.rows, append(r.keyArgs(buffer), pipeline.Ptr(onGPU))...); err != nil {
-		return nil, err
+	var tags device.Buffer
+	if s.positions.at = s.positions.sides[1]; s.tags != nil {
+		tags = s.tags.at
 	}
-	onHost := array.Dense(memoryOf(totals), array.Uint64, 1, len(totals))
-	if err := l.Download(onHost, onGPU); err != nil {
-		return nil, err
-	}
-	for index := range int(r.sizes[0]) {
-		counts := totals[index*digits:][:digits]
-		if !slices.Contains(counts, uint64(r.rows)) {
-			varying = append(varying, index)
-		}
-		var next uint64
-		for digit, count := range counts {
-			counts[digit], next = next, next+count
-		}
-	}
-	return varying, l.Upload(onGPU, onHost)
-}
-
-// scan launches a kernel with the grid of a count.
-func scan(l *pipeline.Lane, kernel string, rows int, args ...pipeline.Arg) error {
-	return l.LaunchGrid(pipeline.Grid{
-		Module: module, Kernel: kernel, Args: args,
-		Blocks: array.CeilDiv(rows, countThreads*countItems), Threads: countThreads,
-		BlockWork: float64(min(rows, countThreads*countItems)),
+	return launchOnRows(l, s.rows, cuda.SortNumber{
+		Positions: s.positions.at, Size: int(s.positions.sortedSize), Rows: s.rows, FirstPosition: s.firstPosition,
+		Tags: tags, Bits: s.positionBits,
 	})
 }
 
-// sweep orders the rows by one byte of the key, into the other copy of the columns.
-func (r *resident) sweep(l *pipeline.Lane, buffer device.Buffer, index int) error {
-	args := append(r.keyArgs(buffer), pipeline.Ptr(r.at(buffer, 0, 1-r.side, 0)), pipeline.Int(index),
-		pipeline.Ptr(buffer.From(r.totals+array.Uint64.Bytes(index*digits))),
-		pipeline.Ptr(buffer.From(r.tickets+array.Uint32.Bytes(index))), pipeline.Ptr(buffer.From(r.notes)))
-	work := 8 + r.sizes[0] // ranking a row takes about as long as moving 8 bytes of it
-	for cargo := 1; cargo <= 2; cargo++ {
-		if cargo >= len(r.sizes) {
-			args = append(args, 0, 0, 0)
-			continue
+// count counts the digits of each byte, and returns the passes by those in which the rows differ.
+func (s *sorter) count(l *pipeline.Lane) (passes []pass, err error) {
+	if err := l.Fill(s.counters.all, 0); err != nil {
+		return nil, err
+	}
+	firsts := []pass{{&s.columns[0], s.keyType, s.order, 0, 0}}
+	if s.tags != nil {
+		byLine := cuda.SortOrder{Flip: 0, Mask: ^ones(s.positionBits), NaN: 0}
+		firsts = append(firsts, pass{s.tags, array.Int32, byLine, 0, int(s.keyType.Size())})
+		err = launchOnRows(l, s.rows, cuda.SortTag{Tags: s.tags.at, Rows: s.rows, Length: s.length, Bits: s.positionBits})
+	}
+	for _, p := range firsts {
+		const blockRows = cuda.SortCountThreads * cuda.SortCountItems
+		if err == nil {
+			err = l.Launch(cuda.SortCount{
+				Type: p.dtype, Keys: p.by.at, Rows: s.rows, Order: p.order,
+				Totals: s.counters.totalsOf(p.index), Constant: s.counters.constant.From(array.Uint32.Bytes(p.index)),
+			}, array.CeilDiv(s.rows, blockRows), float64(min(s.rows, blockRows)))
 		}
-		from, to := r.at(buffer, cargo, r.side, 0), r.at(buffer, cargo, 1-r.side, 0)
-		args = append(args, pipeline.Ptr(from), pipeline.Ptr(to), pipeline.Int(int(r.sizes[cargo])))
-		work += r.sizes[cargo]
+		for ; p.byte < int(p.dtype.Size()); p.byte, p.index = p.byte+1, p.index+1 {
+			passes = append(passes, p)
+		}
 	}
-	r.side = 1 - r.side
-	return l.LaunchGrid(pipeline.Grid{
-		Module: module, Kernel: r.kernel("sweep"), Args: args,
-		Blocks: array.CeilDiv(r.rows, tileRows(r.sizes[0])), Threads: sweepThreads, BlockWork: float64(work),
-	})
+	if err != nil {
+		return nil, err
+	}
+	constant, err := pipeline.ReceiveOne[[mostPasses]uint32](l, s.counters.constant)
+	return slices.DeleteFunc(passes, func(p pass) bool { return constant[p.index] != 0 }), err
 }
 
-// keyArgs returns the parameters with which counts and sweeps start.
-func (r *resident) keyArgs(buffer device.Buffer) []pipeline.Arg {
-	return []pipeline.Arg{
-		pipeline.Ptr(r.at(buffer, 0, r.side, 0)), pipeline.Int(r.rows), r.order.Flip, r.order.Mask, r.order.NaN,
+// sweep moves the columns that are wanted, or that a later pass goes by.
+func (s *sorter) sweep(l *pipeline.Lane, p pass, later []pass) error {
+	from, to, moved := p.by.at, device.Buffer{}, 0
+	var payloads [2]cuda.SortPayload
+	work := 8 + p.by.size // ranking a row takes about as long as moving 8 bytes of it
+	for i := range s.columns {
+		switch c := &s.columns[i]; {
+		case c == s.positions && s.tags != nil:
+		case !c.wanted && !slices.ContainsFunc(later, func(p pass) bool { return p.by == c }):
+		case c == p.by:
+			to = c.advance(len(later), 0).To
+		default:
+			payloads[moved], moved, work = c.advance(len(later), s.firstPosition), moved+1, work+c.size
+		}
 	}
+	return l.Launch(cuda.SortSweep{
+		Type: p.dtype, From: from, To: to, Rows: s.rows, Order: p.order, Byte: p.byte, Pass: p.index,
+		Totals: s.counters.totalsOf(p.index), Tickets: s.counters.tickets.From(array.Uint32.Bytes(p.index)), Notes: s.counters.notes,
+		First: payloads[0], Second: payloads[1],
+	}, array.CeilDiv(s.rows, tileRows(p.by.size)), float64(work))
 }
 
-func (r *resident) kernel(step string) string {
-	kind := "int"
-	if r.order.Float {
-		kind = "float"
-	}
-	return fmt.Sprintf("sort_%s_%s%d", step, kind, 8*int(r.sizes[0]))
+// launchOnRows launches a kernel of sort_rows.cuh that visits each row.
+func launchOnRows(l *pipeline.Lane, rows int, k cuda.Kernel) error {
+	return l.Launch(k, array.CeilDiv(rows, cuda.SortRowsPerBlock), float64(min(rows, cuda.SortRowsPerBlock)))
+}
+
+func lineOf(b array.Batch) cuda.SortLine {
+	return cuda.SortLine{Base: pipeline.Address(b), Stride: int(b.ColStride), Length: b.Cols}
 }

@@ -1,75 +1,148 @@
 package sorting
 
 import (
+	"slices"
 	"unsafe"
 
 	"cuferry/core/array"
+	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/radix"
 )
 
-// span is some consecutive rows.
-type span struct{ first, rows int }
+// block is some consecutive rows of a table: whole lines, or a part of one.
+type block struct{ line, lines, first, length int }
 
-// part returns the index-th of the parts of that many rows into which s is cut.
-func (s span) part(index, rows int) span {
-	return span{s.first + index*rows, min(rows, s.rows-index*rows)}
+// pieces is the blocks that are sorted, each by itself.
+type pieces struct {
+	count, rows, largest int
+	at                   func(index int) block
 }
 
-// column is one array of a table. One without memory reads as the rows' numbers, and is not written.
-type column struct{ radix.Column }
+func listed(blocks []block) pieces {
+	p := pieces{count: len(blocks), at: func(index int) block { return blocks[index] }}
+	for _, b := range blocks {
+		p.rows, p.largest = p.rows+b.length, max(p.largest, b.length)
+	}
+	return p
+}
 
-// columnOf describes a view or, if that is nil, a column without memory whose elements are the size of the other's.
-func columnOf(v, other *array.View) column {
+// column is one array of a table, as a batch with a row for each line. One without memory reads as the positions in
+// the line, and is not written.
+type column struct {
+	array.Batch
+	stored        bool
+	firstPosition int
+}
+
+func columnIn(elements array.Rectangle) column { return column{Batch: elements.Batch(), stored: true} }
+
+func withoutMemory(dtype array.DType, lines, length int) column {
+	return column{Batch: array.Shape(dtype, lines, length).Batch()}
+}
+
+// columnOf describes a view with its axes in another order or, if it is nil, a column like the other without memory.
+func columnOf(v, other *array.View, axes []int) column {
 	if v == nil {
-		return column{radix.Column{Size: int(other.DType.Size())}}
+		like := columnOf(other, nil, axes)
+		return withoutMemory(like.DType, like.Rows, like.Cols)
 	}
-	return column{radix.Column{Base: v.Base, Size: int(v.DType.Size()), Stride: int(v.Strides[0])}}
+	ordered := *v
+	ordered.Shape, ordered.Strides = make([]int, len(axes)), make([]array.Bytes, len(axes))
+	for i, axis := range axes {
+		ordered.Shape[i], ordered.Strides[i] = v.Shape[axis], v.Strides[axis]
+	}
+	return columnIn(ordered)
 }
 
-func (c column) stored() bool { return c.Base != nil }
+func (c column) size() array.Bytes { return c.DType.Size() }
 
-// matrix describes some rows for copying, which minds only the size of a type.
-func (c column) matrix(s span) array.Matrix {
-	dtype := [...]array.DType{1: array.Uint8, 2: array.Uint16, 4: array.Uint32, 8: array.Uint64}[c.Size]
-	return array.Matrix{
-		Base: c.From(s.first).Base, DType: dtype, Rows: 1, Cols: s.rows, ColStride: array.Bytes(c.Stride),
+func (c column) block(b block) column {
+	return column{c.Block(b.line, b.first, b.lines, b.length), c.stored, c.firstPosition + b.first}
+}
+
+// elements returns the first line, for the CPU's loops.
+func (c column) elements() radix.Column {
+	return radix.Column{Base: c.Row(0).Base, Size: int(c.size()), Stride: int(c.ColStride)}
+}
+
+// over returns a dense column of the same shape in some host memory.
+func (c column) over(memory unsafe.Pointer) column {
+	return column{Batch: array.Dense(memory, c.DType, c.Rows, c.Cols).Batch(), stored: true}
+}
+
+// copyTo fills another column of the same shape, on the host.
+func (c column) copyTo(to column) {
+	if c.stored {
+		array.Pair(to.Batch, c.Batch, array.Copy)
+		return
+	}
+	for line := range c.Rows {
+		radix.Number(radix.Column{Base: to.Row(line).Base, Size: int(c.size()), Stride: int(to.ColStride)}, c.firstPosition, c.Cols)
 	}
 }
 
-// copyTo puts some rows at the start of another column.
-func (c column) copyTo(to radix.Column, s span) {
-	if c.stored() {
-		array.Copy(column{to}.matrix(span{0, s.rows}), c.matrix(s))
-	} else {
-		radix.Number(to, s.first, s.rows)
-	}
-}
-
-// table is the keys and the arrays that travel with them: the values, the rows' numbers, both or neither.
+// table is the keys and the arrays that travel with them: the values, the positions, both or neither.
 type table []column
 
-func (t table) sizes() (sizes []array.Bytes) {
-	for _, c := range t {
-		sizes = append(sizes, array.Bytes(c.Size))
+func (t table) lines() int  { return t[0].Rows }
+func (t table) length() int { return t[0].Cols }
+func (t table) rows() int   { return t[0].Rows * t[0].Cols }
+
+// numbered reports whether the last column of an input is the positions.
+func (t table) numbered() bool { return !t[len(t)-1].stored }
+
+func (t table) block(b block) table {
+	part := make(table, len(t))
+	for i, c := range t {
+		part[i] = c.block(b)
 	}
-	return sizes
+	return part
 }
 
-// matrices returns some rows of each column that has memory.
-func (t table) matrices(s span) (matrices []array.Matrix) {
+func (t table) line(index int) table { return t.block(block{index, 1, 0, t.length()}) }
+
+// part returns the index-th of the parts of that many rows into which the first line is cut.
+func (t table) part(index, rows int) table {
+	return t.block(block{0, 1, index * rows, min(rows, t.length()-index*rows)})
+}
+
+// groups cuts a table into as many whole lines at a time as have no more than the given rows, and at least one.
+func (t table) groups(rows int) pieces {
+	lines := min(t.lines(), max(1, rows/t.length()))
+	return pieces{array.CeilDiv(t.lines(), lines), t.rows(), lines * t.length(), func(index int) block {
+		return block{index * lines, min(lines, t.lines()-index*lines), 0, t.length()}
+	}}
+}
+
+// withScratch returns the table with host scratch in place of the chosen columns.
+func (t table) withScratch(arena *pipeline.Arena, chosen func(column int) bool) (table, error) {
+	t = slices.Clone(t)
+	for i, c := range t {
+		if chosen(i) {
+			scratch, err := arena.Matrix(c.DType, c.Rows, c.Cols)
+			if err != nil {
+				return nil, err
+			}
+			t[i] = c.over(scratch.Base)
+		}
+	}
+	return t, nil
+}
+
+// matrices returns the first line of each column that has memory.
+func (t table) matrices() (matrices []array.Matrix) {
 	for _, c := range t {
-		if c.stored() {
-			matrices = append(matrices, c.matrix(s))
+		if c.stored {
+			matrices = append(matrices, c.Row(0))
 		}
 	}
 	return matrices
 }
 
-// storedBytes returns the memory of one row.
-func (t table) storedBytes() (bytes array.Bytes) {
+func (t table) hostBytes() (bytes array.Bytes) {
 	for _, c := range t {
-		if c.stored() {
-			bytes += array.Bytes(c.Size)
+		if c.stored && !c.OnGPU() {
+			bytes += c.Bytes()
 		}
 	}
 	return bytes

@@ -1,85 +1,88 @@
 package sorting
 
 import (
+	"sync"
+
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
-	"cuferry/kernels/cpu/radix"
+	"cuferry/kernels/cuda"
 )
 
-// whole is a sort of all the rows at once on one GPU. All lanes send them, one sorts them, and all fetch them.
+// whole is the sort of one line at once on one GPU. All lanes send it, one sorts it, and all fetch it.
 type whole struct {
-	*resident
-	exec     *pipeline.Executor
-	partRows int
+	gpuJob
+	*sorter
+	from, to table
 }
 
-func (j gpuJob) sortWhole(exec *pipeline.Executor, result table) error {
-	w := whole{j.resident(j.rows), exec, j.plan.transferRows()}
-	if j.plan.allowsLateValues() && j.in[1].stored() {
-		return w.withLateValues(result, j.in)
+func (j gpuJob) sortWhole(result table) error {
+	method, phases, sort := j.method(), 3, (*whole).withValues
+	if j.allowsLateValues() {
+		method, phases, sort = method+", values gathered", 4, (*whole).withLateValues
 	}
-	w.begin(gpuMethod, 3)
-	if err := w.sendAndSort(result, j.in); err != nil {
-		return err
-	}
-	return w.eachPart("fetching part", func(l *pipeline.Lane, part span) error {
-		return w.download(l, l.Shared[0], part.first, result, part)
-	})
-}
-
-// withLateValues sorts the keys with their rows' numbers, and sends the values only while the sorted keys come back:
-// the bus carries both directions at once. The numbers then say where each value goes.
-func (w whole) withLateValues(result, in table) error {
-	const keys, numbers = 0, 1
-	values := in[1]
-	w.begin(gpuMethod+", values gathered", 4)
-	if err := w.sendAndSort(result, table{in[keys], {radix.Column{Size: values.Size}}}); err != nil {
-		return err
-	}
-	spare := 1 - w.side
-	if err := w.eachPart("exchanging part", func(l *pipeline.Lane, part span) error {
-		to := w.at(l.Shared[0], keys, spare, 0).From(array.Uint32.Bytes(part.first))
-		if err := l.Upload(to, values.matrix(part)); err != nil {
+	j.exec.Begin(method, j.in.lines()*j.transfers(), float64(phases*j.in.rows()))
+	for line := range j.in.lines() {
+		if err := sort(&whole{gpuJob: j, from: j.in.line(line), to: result.line(line)}); err != nil {
 			return err
 		}
-		return w.download(l, l.Shared[0], part.first, result[:1], part)
+	}
+	return nil
+}
+
+func (w *whole) withValues() error {
+	if err := w.sendAndSort(w.from); err != nil {
+		return err
+	}
+	return w.eachPart("fetching part", w.to, w.download)
+}
+
+// withLateValues sorts the keys with their positions, and sends the values only while the sorted keys come back: the
+// bus carries both directions at once. The positions then say where each value goes.
+func (w *whole) withLateValues() error {
+	if err := w.sendAndSort(table{w.from[0], withoutMemory(array.Uint32, 1, w.from.length())}); err != nil {
+		return err
+	}
+	values, positions := w.columns[0].spare(), w.columns[1]
+	if err := w.eachPart("exchanging part", table{w.to[0], w.from[1]}, func(l *pipeline.Lane, part table, row int) error {
+		if err := l.Upload(values.From(array.Uint32.Bytes(row)), part[1].Batch); err != nil {
+			return err
+		}
+		return w.download(l, part[:1], row)
 	}); err != nil {
 		return err
 	}
-	return w.eachPart("gathering part", func(l *pipeline.Lane, part span) error {
-		buffer := l.Shared[0]
-		gathered := w.at(buffer, numbers, spare, part.first)
-		if err := scan(l, "sort_gather", part.rows, pipeline.Ptr(gathered), pipeline.Ptr(w.at(buffer, keys, spare, 0)),
-			pipeline.Ptr(w.at(buffer, numbers, w.side, part.first)), pipeline.Int(part.rows)); err != nil {
-			return err
-		}
-		return l.Download(result[1].matrix(part), gathered)
-	})
-}
-
-// begin gives each of the phases an equal share of the progress.
-func (w whole) begin(method string, phases float64) {
-	w.exec.Begin(method, array.CeilDiv(w.rows, w.partRows), phases*float64(w.rows))
-}
-
-// sendAndSort is the first two phases. Meanwhile the pages of the result are brought in.
-func (w whole) sendAndSort(result, in table) error {
-	return w.exec.WhileTouching(result.matrices(span{0, w.rows}), func() error {
-		if err := w.eachPart("sending part", func(l *pipeline.Lane, part span) error {
-			return w.upload(l, l.Shared[0], part.first, in, part)
+	return w.eachPart("gathering part", w.to, func(l *pipeline.Lane, part table, row int) error {
+		offset := array.Uint32.Bytes(row)
+		gathered := positions.spare().From(offset)
+		if err := launchOnRows(l, part.rows(), cuda.SortGather{
+			Type: array.Uint32, To: gathered, From: lineOf(l.Dense(values, array.Uint32, 1, w.rows).Batch()),
+			Positions: positions.at.From(offset), PositionSize: int(positions.size), Rows: part.rows(),
 		}); err != nil {
 			return err
 		}
-		return w.exec.Each("sorting", 1, func(l *pipeline.Lane, _ int) error {
-			return w.sort(l, l.Shared[0], in, w.exec.Advance)
-		})
+		return l.Download(part[1].Batch, gathered)
 	})
 }
 
-func (w whole) eachPart(name string, do func(l *pipeline.Lane, part span) error) error {
-	return w.exec.Each(name, array.CeilDiv(w.rows, w.partRows), func(l *pipeline.Lane, chunk int) error {
-		part := span{0, w.rows}.part(chunk, w.partRows)
-		defer w.exec.Advance(float64(part.rows))
-		return do(l, part)
+// sendAndSort is the first two phases. Meanwhile the pages of the result are brought in.
+func (w *whole) sendAndSort(from table) error {
+	return w.exec.WhileTouching(w.to.matrices(), func() error {
+		var once sync.Once // the buffer is the same on every lane
+		if err := w.eachPart("sending part", from, func(l *pipeline.Lane, part table, row int) error {
+			once.Do(func() { w.sorter = w.newSorter(l, from, w.to) })
+			return w.upload(l, part, row)
+		}); err != nil {
+			return err
+		}
+		return w.onOneLane("sorting", func(l *pipeline.Lane) error { return w.sort(l, w.exec.Advance) })
+	})
+}
+
+func (w *whole) eachPart(name string, of table, do func(l *pipeline.Lane, part table, row int) error) error {
+	rows := w.transferRows()
+	return w.exec.Each(name, w.transfers(), func(l *pipeline.Lane, chunk int) error {
+		part := of.part(chunk, rows)
+		defer w.exec.Advance(float64(part.rows()))
+		return do(l, part, chunk*rows)
 	})
 }

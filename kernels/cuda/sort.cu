@@ -1,10 +1,7 @@
 // A stable radix sort from the lowest byte up: one kernel counts every byte of the keys, then one launch series for
 // each byte that varies moves the rows, reading and writing each once. core/sorting/sweep.go launches these.
-
-using u8 = unsigned char;
-using u16 = unsigned short;
-using u32 = unsigned;
-using u64 = unsigned long long;
+#include "sort_order.cuh"
+#include "sort_rows.cuh"
 
 constexpr int DIGITS = 256;
 constexpr u32 WARP = 0xffffffff;
@@ -20,30 +17,15 @@ constexpr int WINDOW = 2;
 // A counting block reads this many keys with each thread, so that its atomics on the totals are few.
 constexpr int COUNT_THREADS = 512, COUNT_ITEMS = 64;
 
-// Maps a key to the unsigned rank by which it is sorted, as Order in kernels/cpu/radix does.
-template <class Key_, bool FLOAT>
-struct Order {
-    using Key = Key_;
-    Key flip, mask, nan;
-
-    __device__ Key rank(Key key) const {
-        key ^= flip;
-        if constexpr (FLOAT) {
-            constexpr Key sign = Key(1) << (8 * sizeof(Key) - 1);
-            constexpr Key infinity = Key(sizeof(Key) == 4 ? 0x7f800000ull : 0x7ff0000000000000ull);
-            const Key size = key & ~sign;
-            return size > infinity ? nan : key & sign ? sign - size : sign + size;
-        } else {
-            return key & mask;
-        }
-    }
-
-    __device__ u32 digit(Key key, int byte) const { return u32(rank(key) >> 8 * byte) & (DIGITS - 1); }
-};
-
-// Adds a block's keys to totals[byte][digit].
 template <class O>
-__device__ void count(long long block, const typename O::Key* keys, long long rows, O order, u64* totals) {
+__device__ u32 digit_of(O order, typename O::Key key, int byte) {
+    return u32(order.rank(key) >> 8 * byte) & (DIGITS - 1);
+}
+
+// Adds a block's keys to totals[byte][digit]. The block that finds all rows under one digit sets constant[byte].
+template <class O>
+__device__ void count(long long block, const typename O::Key* keys, long long rows, O order, u64* totals,
+                      u32* constant) {
     constexpr int BYTES = sizeof(typename O::Key), BATCH = 16;
     __shared__ u32 counts[BYTES * DIGITS];
     for (int i = threadIdx.x; i < BYTES * DIGITS; i += COUNT_THREADS) counts[i] = 0;
@@ -61,27 +43,27 @@ __device__ void count(long long block, const typename O::Key* keys, long long ro
             if (at + i * COUNT_THREADS >= length) break;
 #pragma unroll
             for (int byte = 0; byte < BYTES; byte++) {
-                atomicAdd(&counts[byte * DIGITS + order.digit(batch[i], byte)], 1u);
+                atomicAdd(&counts[byte * DIGITS + digit_of(order, batch[i], byte)], 1u);
             }
         }
     }
     __syncthreads();
 
     for (int i = threadIdx.x; i < BYTES * DIGITS; i += COUNT_THREADS) {
-        if (counts[i]) atomicAdd(&totals[i], u64(counts[i]));
+        if (counts[i] && atomicAdd(&totals[i], u64(counts[i])) + counts[i] == u64(rows)) constant[i / DIGITS] = 1;
     }
 }
 
 // How tiles tell later ones where each digit's rows go. A note is one word, so it needs no fence: a count in the low
-// 56 bits under a tag. Tags rise from byte to byte, so the notes are cleared once for a whole sort.
+// 56 bits under a tag. Tags rise from pass to pass, so the notes are cleared once for a whole sort.
 struct Chain {
     static constexpr int TAG = 56;
     volatile u64* notes;  // [tile][digit], already offset to this thread's digit
-    int byte;
+    int pass;
 
     // The count is of this tile alone; or it is where the digit's rows of the next tile start.
-    __device__ u64 own_tag() const { return u64(2 * byte + 1) << TAG; }
-    __device__ u64 end_tag() const { return u64(2 * byte + 2) << TAG; }
+    __device__ u64 own_tag() const { return u64(2 * pass + 1) << TAG; }
+    __device__ u64 end_tag() const { return u64(2 * pass + 2) << TAG; }
 
     __device__ void tell_own(long long tile, u32 rows) const { notes[tile * DIGITS] = own_tag() | rows; }
     __device__ void tell_end(long long tile, u64 end) const { notes[tile * DIGITS] = end_tag() | end; }
@@ -125,10 +107,12 @@ __device__ __forceinline__ u32 peers_of(u32 digit) {
 }
 
 // An array that travels with the keys. It moves in planes of up to 4 bytes of each element.
-struct Cargo {
-    const void* from;
+struct SortPayload {
+    const void* from;  // null for the rows' positions, which are made on the way
     void* to;
-    int size;  // of an element; 0 if there is no such array
+    long long first_position;
+    int size;    // of an element; 0 if there is no such array
+    bool widen;  // elements of 4 bytes are written as 8
 
     __device__ int planes() const { return (size + 3) / 4; }
 };
@@ -136,8 +120,8 @@ struct Cargo {
 // One block's share of a pass. Each warp reads a run of the tile, 32 rows at a time, so that the order of warps,
 // then items, then lanes is the order of the input.
 //
-// The arrays are padded to whole tiles, so no access needs a guard. Rows of padding take the last digit: being last
-// in the input too, they land in the padding of the output.
+// Only the last tile can be short, and only it guards its accesses. The rows that it lacks take the last digit: being
+// last in the input too, they take the last slots, which are not written out.
 template <class O>
 struct Tile {
     using Key = typename O::Key;
@@ -182,14 +166,33 @@ struct Tile {
     template <int STEP, class From, class To>
     __device__ void read(const From* from, To (&items)[ITEMS]) const {
         from += (start + mine) * STEP;
+        if (length == ROWS) {
 #pragma unroll
-        for (int i = 0; i < ITEMS; i++) items[i] = from[32 * i * STEP];
+            for (int i = 0; i < ITEMS; i++) items[i] = from[32 * i * STEP];
+        } else {
+#pragma unroll
+            for (int i = 0; i < ITEMS; i++) items[i] = 32 * i < length - mine ? from[32 * i * STEP] : 0;
+        }
+    }
+
+    // Visits the items whose slots this thread writes out.
+    template <class Visit>
+    __device__ void each_slot(Visit visit) const {
+        if (length == ROWS) {
+#pragma unroll
+            for (int i = 0; i < ITEMS; i++) visit(i);
+        } else {
+#pragma unroll
+            for (int i = 0; i < ITEMS; i++) {
+                if (i * THREADS < length - int(threadIdx.x)) visit(i);
+            }
+        }
     }
 
     __device__ void count_digits(const Key (&keys)[ITEMS]) {
 #pragma unroll
         for (int i = 0; i < ITEMS; i++) {
-            place[i] = 32 * i < length - mine ? order.digit(keys[i], byte) : DIGITS - 1;
+            place[i] = 32 * i < length - mine ? digit_of(order, keys[i], byte) : DIGITS - 1;
             atomicAdd(&shared.cursors[warp][place[i]], 1u);
         }
         __syncthreads();
@@ -244,63 +247,77 @@ struct Tile {
         }
     }
 
-    __device__ void write_keys(Key* to) {
-#pragma unroll
-        for (int i = 0; i < ITEMS; i++) {
-            const int slot = threadIdx.x + i * THREADS;
-            const Key key = shared.keys[slot];
-            const u32 digit = slot < length ? order.digit(key, byte) : DIGITS - 1;
-            place[i] |= digit << 16;
-            (to + threadIdx.x)[shared.shifts[digit] + i * THREADS] = key;
-        }
+    // For the thread of each digit in tile 0, whose shifts hold the totals at first: where that digit's rows start.
+    __device__ u64 digit_start() const {
+        u64 rows = 0;
+#pragma unroll 8
+        for (int digit = 0; digit < int(threadIdx.x); digit++) rows += shared.shifts[digit];
+        return rows;
     }
 
-    __device__ void read_plane(Cargo cargo, int plane, u32 (&words)[ITEMS]) const {
-        if (cargo.size == 4) read<1>((const u32*)cargo.from, words);
-        else if (cargo.size == 8) read<2>((const u32*)cargo.from + plane, words);
-        else if (cargo.size == 2) read<1>((const u16*)cargo.from, words);
-        else read<1>((const u8*)cargo.from, words);
+    __device__ void write_keys(Key* to) {
+        each_slot([&](int i) {
+            const Key key = shared.keys[threadIdx.x + i * THREADS];
+            const u32 digit = digit_of(order, key, byte);
+            place[i] |= digit << 16;
+            if (to) (to + threadIdx.x)[shared.shifts[digit] + i * THREADS] = key;
+        });
+    }
+
+    __device__ void read_plane(SortPayload payload, int plane, u32 (&words)[ITEMS]) const {
+        if (!payload.from) {
+#pragma unroll
+            for (int i = 0; i < ITEMS; i++) {
+                const long long position = payload.first_position + start + mine + 32 * i;
+                words[i] = plane == 0 ? u32(position) : u32(position >> 32);
+            }
+        } else if (payload.size == 4) read<1>((const u32*)payload.from, words);
+        else if (payload.size == 8) read<2>((const u32*)payload.from + plane, words);
+        else if (payload.size == 2) read<1>((const u16*)payload.from, words);
+        else read<1>((const u8*)payload.from, words);
     }
 
     template <int STEP, class To>
     __device__ void write(To* to) const {
         to += threadIdx.x * STEP;
-#pragma unroll
-        for (int i = 0; i < ITEMS; i++) {
+        each_slot([&](int i) {
             to[(shared.shifts[place[i] >> 16] + i * THREADS) * STEP] = To(shared.words[threadIdx.x + i * THREADS]);
-        }
+        });
     }
 
-    __device__ void write_plane(Cargo cargo, int plane, const u32 (&words)[ITEMS]) {
+    __device__ void write_plane(SortPayload payload, int plane, const u32 (&words)[ITEMS]) {
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < ITEMS; i++) shared.words[place[i] & 0xffff] = words[i];
         __syncthreads();
-        if (cargo.size == 4) write<1>((u32*)cargo.to);
-        else if (cargo.size == 8) write<2>((u32*)cargo.to + plane);
-        else if (cargo.size == 2) write<1>((u16*)cargo.to);
-        else write<1>((u8*)cargo.to);
+        if (payload.widen) write<1>((u64*)payload.to);
+        else if (payload.size == 4) write<1>((u32*)payload.to);
+        else if (payload.size == 8) write<2>((u32*)payload.to + plane);
+        else if (payload.size == 2) write<1>((u16*)payload.to);
+        else write<1>((u8*)payload.to);
     }
 };
 
-// Moves one tile's rows to their places by one byte of the key. starts[digit] is where each digit's rows begin.
-// If only one of the cargoes exists, it is the first.
+// Moves one tile's rows to their places by one byte of the key, of whose digits there are the given totals. `to` is null
+// if the keys are no longer needed. If only one of the payloads exists, it is the first.
 template <class O>
-__device__ void sweep(const typename O::Key* from, typename O::Key* to, long long rows, O order, int byte,
-                      const u64* starts, u32* tickets, u64* notes, Cargo first, Cargo second) {
+__device__ void sweep(const typename O::Key* from, typename O::Key* to, long long rows, O order, int byte, int pass,
+                      const u64* totals, u32* tickets, u64* notes, SortPayload first, SortPayload second) {
     __shared__ typename Tile<O>::Shared shared;
     Tile<O> tile(shared, order, byte);
-    const Chain chain{notes + threadIdx.x, byte};
+    const Chain chain{notes + threadIdx.x, pass};
     const bool has_digit = threadIdx.x < DIGITS;
 
     tile.claim(tickets, rows);
     typename O::Key keys[Tile<O>::ITEMS];
     tile.template read<1>(from, keys);
+    if (has_digit && tile.number == 0) shared.shifts[threadIdx.x] = totals[threadIdx.x];
     tile.count_digits(keys);
 
-    const u32 own = has_digit ? tile.digit_rows() : 0;
+    u32 own = has_digit ? tile.digit_rows() : 0;
+    if (threadIdx.x == DIGITS - 1) own -= Tile<O>::ROWS - tile.length;
     if (has_digit && tile.number > 0) chain.tell_own(tile.number, own);
-    if (has_digit && tile.number == 0) chain.tell_end(0, starts[threadIdx.x] + own);
+    if (has_digit && tile.number == 0) chain.tell_end(0, tile.digit_start() + own);
     const u32 first_slot = tile.set_cursors(own);
     tile.arrange(keys);
 
@@ -308,9 +325,11 @@ __device__ void sweep(const typename O::Key* from, typename O::Key* to, long lon
     u32 words[Tile<O>::ITEMS];
     if (first.size) tile.read_plane(first, 0, words);
     if (has_digit) {
-        const u64 start = tile.number > 0 ? chain.look_back(tile.number) : starts[threadIdx.x];
+        // Tile 0 reads back its own note.
+        const u64 start = chain.look_back(max(tile.number, 1ll)) - (tile.number == 0 ? own : 0);
         chain.tell_end(tile.number, start + own);
-        shared.shifts[threadIdx.x] = start - first_slot;
+        // The bound matters only if the caller has changed the keys since they were counted.
+        shared.shifts[threadIdx.x] = min(start, u64(rows - own)) - first_slot;
     }
     __syncthreads();
 
@@ -318,52 +337,22 @@ __device__ void sweep(const typename O::Key* from, typename O::Key* to, long lon
     if (first.size) tile.write_plane(first, 0, words);
 #pragma unroll 1
     for (int i = 1; i < first.planes() + second.planes(); i++) {
-        const Cargo cargo = i < first.planes() ? first : second;
+        const SortPayload payload = i < first.planes() ? first : second;
         const int plane = i < first.planes() ? i : i - first.planes();
-        tile.read_plane(cargo, plane, words);
-        tile.write_plane(cargo, plane, words);
+        tile.read_plane(payload, plane, words);
+        tile.write_plane(payload, plane, words);
     }
 }
 
-// A sweep takes its tile from `tickets`, which runs on from launch to launch, and so has no use for `first`.
+// A sweep takes its tile from `tickets`, which runs on from launch to launch, and so has no use for its first block.
 #define KERNELS(name, Key, FLOAT)                                                                                    \
-    extern "C" __global__ void __launch_bounds__(COUNT_THREADS)                                                      \
-        sort_count_##name(long long first, const Key* keys, long long rows, u64 flip, u64 mask, u64 nan,             \
-                          u64* totals) {                                                                             \
-        count(first + blockIdx.x, keys, rows, Order<Key, FLOAT>{Key(flip), Key(mask), Key(nan)}, totals);            \
+    extern "C" __global__ void __launch_bounds__(COUNT_THREADS) sort_count_##name(                                   \
+        long long first, const Key* keys, long long rows, SortOrder order, u64* totals, u32* constant) {             \
+        count(first + blockIdx.x, keys, rows, Order<Key, FLOAT>(order), totals, constant);                           \
     }                                                                                                                \
-    extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)                                                    \
-        sort_sweep_##name(long long, const Key* from, long long rows, u64 flip, u64 mask, u64 nan, Key* to,          \
-                          int byte, const u64* starts, u32* tickets, u64* notes, const void* from1, void* to1,       \
-                          int size1, const void* from2, void* to2, int size2) {                                      \
-        sweep(from, to, rows, Order<Key, FLOAT>{Key(flip), Key(mask), Key(nan)}, byte, starts, tickets, notes,       \
-              Cargo{from1, to1, size1}, Cargo{from2, to2, size2});                                                   \
+    extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) sort_sweep_##name(                                 \
+        long long, const Key* from, Key* to, long long rows, SortOrder order, int byte, int pass, const u64* totals, \
+        u32* tickets, u64* notes, SortPayload first, SortPayload second) {                                           \
+        sweep(from, to, rows, Order<Key, FLOAT>(order), byte, pass, totals, tickets, notes, first, second);          \
     }
-
-KERNELS(int8, u8, false)
-KERNELS(int16, u16, false)
-KERNELS(int32, u32, false)
-KERNELS(int64, u64, false)
-KERNELS(float32, u32, true)
-KERNELS(float64, u64, true)
-
-// positions[i] = i, in elements of 4 or 8 bytes. It has the grid of a count.
-extern "C" __global__ void __launch_bounds__(COUNT_THREADS)
-    sort_number(long long first, void* positions, long long rows, int size) {
-    const long long start = (first + blockIdx.x) * (COUNT_THREADS * COUNT_ITEMS);
-    const long long end = min(rows, start + COUNT_THREADS * COUNT_ITEMS);
-    for (long long i = start + threadIdx.x; i < end; i += COUNT_THREADS) {
-        if (size == 4) ((u32*)positions)[i] = u32(i);
-        else ((u64*)positions)[i] = i;
-    }
-}
-
-// to[i] = from[positions[i]]. It has the grid of a count.
-extern "C" __global__ void __launch_bounds__(COUNT_THREADS)
-    sort_gather(long long first, u32* __restrict__ to, const u32* __restrict__ from, const u32* __restrict__ positions,
-                long long rows) {
-    const long long start = (first + blockIdx.x) * (COUNT_THREADS * COUNT_ITEMS);
-    const long long end = min(rows, start + COUNT_THREADS * COUNT_ITEMS);
-#pragma unroll 8
-    for (long long i = start + threadIdx.x; i < end; i += COUNT_THREADS) to[i] = from[positions[i]];
-}
+FOR_EACH_KEY_TYPE(KERNELS)

@@ -9,13 +9,12 @@ const SortBlocks = 2
 
 // SortCount launches the kernels sort_count* of sort.cu.
 type SortCount struct {
-	Type   array.DType
-	Keys   device.Buffer
-	Rows   int
-	Flip   uint64
-	Mask   uint64
-	NaN    uint64
-	Totals device.Buffer
+	Type     array.DType
+	Keys     device.Buffer
+	Rows     int
+	Order    SortOrder
+	Totals   device.Buffer
+	Constant device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -41,13 +40,11 @@ func (k SortCount) Pack(e *Entry) {
 	e.next()
 	e.int64(k.Rows)
 	e.next()
-	e.uint64(k.Flip)
-	e.next()
-	e.uint64(k.Mask)
-	e.next()
-	e.uint64(k.NaN)
+	k.Order.pack(e)
 	e.next()
 	e.pointer(k.Totals)
+	e.next()
+	e.pointer(k.Constant)
 }
 
 const SortCountItems = 64
@@ -56,23 +53,84 @@ const SortCountThreads = 512
 
 const SortDigits = 256
 
+// SortFindRuns launches the kernels sort_find_runs* of sort.cu.
+type SortFindRuns struct {
+	Type    array.DType
+	Keys    device.Buffer
+	Rows    int
+	Order   SortOrder
+	Lowest  device.Buffer
+	Buckets int
+	Cursors device.Buffer
+	Runs    device.Buffer
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k SortFindRuns) Pack(e *Entry) {
+	switch {
+	case k.Type == array.Int8:
+		e.choose("sort", "sort_find_runs_int8", 256)
+	case k.Type == array.Int16:
+		e.choose("sort", "sort_find_runs_int16", 256)
+	case k.Type == array.Int32:
+		e.choose("sort", "sort_find_runs_int32", 256)
+	case k.Type == array.Int64:
+		e.choose("sort", "sort_find_runs_int64", 256)
+	case k.Type == array.Float32:
+		e.choose("sort", "sort_find_runs_float32", 256)
+	case k.Type == array.Float64:
+		e.choose("sort", "sort_find_runs_float64", 256)
+	default:
+		noSuchKernel(k)
+	}
+	e.next()
+	e.pointer(k.Keys)
+	e.next()
+	e.int64(k.Rows)
+	e.next()
+	k.Order.pack(e)
+	e.next()
+	e.pointer(k.Lowest)
+	e.next()
+	e.int64(k.Buckets)
+	e.next()
+	e.pointer(k.Cursors)
+	e.next()
+	e.pointer(k.Runs)
+}
+
 // SortGather launches the kernels sort_gather* of sort.cu.
 type SortGather struct {
-	To        device.Buffer
-	From      device.Buffer
-	Positions device.Buffer
-	Rows      int
+	Type         array.DType
+	To           device.Buffer
+	From         SortLine
+	Positions    device.Buffer
+	PositionSize int
+	Rows         int
 }
 
 // Pack chooses the kernel, and adds its arguments.
 func (k SortGather) Pack(e *Entry) {
-	e.choose("sort", "sort_gather", 512)
+	switch {
+	case k.Type == array.Uint8:
+		e.choose("sort", "sort_gather_uint8", 256)
+	case k.Type == array.Uint16:
+		e.choose("sort", "sort_gather_uint16", 256)
+	case k.Type == array.Uint32:
+		e.choose("sort", "sort_gather_uint32", 256)
+	case k.Type == array.Uint64:
+		e.choose("sort", "sort_gather_uint64", 256)
+	default:
+		noSuchKernel(k)
+	}
 	e.next()
 	e.pointer(k.To)
 	e.next()
-	e.pointer(k.From)
+	k.From.pack(e)
 	e.next()
 	e.pointer(k.Positions)
+	e.next()
+	e.int32(k.PositionSize)
 	e.next()
 	e.int64(k.Rows)
 }
@@ -81,41 +139,100 @@ const SortNarrowItems = 21
 
 // SortNumber launches the kernels sort_number* of sort.cu.
 type SortNumber struct {
-	Positions device.Buffer
-	Rows      int
-	Size      int
+	Positions     device.Buffer
+	Size          int
+	Rows          int
+	FirstPosition int
+	Tags          device.Buffer
+	Bits          int
 }
 
 // Pack chooses the kernel, and adds its arguments.
 func (k SortNumber) Pack(e *Entry) {
-	e.choose("sort", "sort_number", 512)
+	e.choose("sort", "sort_number", 256)
 	e.next()
 	e.pointer(k.Positions)
 	e.next()
+	e.int32(k.Size)
+	e.next()
 	e.int64(k.Rows)
 	e.next()
+	e.int64(k.FirstPosition)
+	e.next()
+	e.pointer(k.Tags)
+	e.next()
+	e.int32(k.Bits)
+}
+
+// SortPayload is the struct of that name, as an argument.
+type SortPayload struct {
+	From          device.Buffer
+	To            device.Buffer
+	FirstPosition int
+	Size          int
+	Widen         bool
+}
+
+func (k SortPayload) pack(e *Entry) {
+	e.align(8)
+	e.pointer(k.From)
+	e.pointer(k.To)
+	e.int64(k.FirstPosition)
 	e.int32(k.Size)
+	e.bool(k.Widen)
+	e.align(8)
+}
+
+// SortScatter launches the kernels sort_scatter* of sort.cu.
+type SortScatter struct {
+	Type    array.DType
+	To      SortLine
+	From    device.Buffer
+	Rows    int
+	Runs    device.Buffer
+	Buckets int
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k SortScatter) Pack(e *Entry) {
+	switch {
+	case k.Type == array.Uint8:
+		e.choose("sort", "sort_scatter_uint8", 256)
+	case k.Type == array.Uint16:
+		e.choose("sort", "sort_scatter_uint16", 256)
+	case k.Type == array.Uint32:
+		e.choose("sort", "sort_scatter_uint32", 256)
+	case k.Type == array.Uint64:
+		e.choose("sort", "sort_scatter_uint64", 256)
+	default:
+		noSuchKernel(k)
+	}
+	e.next()
+	k.To.pack(e)
+	e.next()
+	e.pointer(k.From)
+	e.next()
+	e.int64(k.Rows)
+	e.next()
+	e.pointer(k.Runs)
+	e.next()
+	e.int64(k.Buckets)
 }
 
 // SortSweep launches the kernels sort_sweep* of sort.cu.
 type SortSweep struct {
 	Type    array.DType
 	From    device.Buffer
-	Rows    int
-	Flip    uint64
-	Mask    uint64
-	NaN     uint64
 	To      device.Buffer
+	Rows    int
+	Order   SortOrder
 	Byte    int
-	Starts  device.Buffer
+	Pass    int
+	Totals  device.Buffer
 	Tickets device.Buffer
 	Notes   device.Buffer
-	From1   device.Buffer
-	To1     device.Buffer
-	Size1   int
-	From2   device.Buffer
-	To2     device.Buffer
-	Size2   int
+	First   SortPayload
+	Second  SortPayload
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -139,35 +256,46 @@ func (k SortSweep) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.From)
 	e.next()
+	e.pointer(k.To)
+	e.next()
 	e.int64(k.Rows)
 	e.next()
-	e.uint64(k.Flip)
-	e.next()
-	e.uint64(k.Mask)
-	e.next()
-	e.uint64(k.NaN)
-	e.next()
-	e.pointer(k.To)
+	k.Order.pack(e)
 	e.next()
 	e.int32(k.Byte)
 	e.next()
-	e.pointer(k.Starts)
+	e.int32(k.Pass)
+	e.next()
+	e.pointer(k.Totals)
 	e.next()
 	e.pointer(k.Tickets)
 	e.next()
 	e.pointer(k.Notes)
 	e.next()
-	e.pointer(k.From1)
+	k.First.pack(e)
 	e.next()
-	e.pointer(k.To1)
+	k.Second.pack(e)
+}
+
+// SortTag launches the kernels sort_tag* of sort.cu.
+type SortTag struct {
+	Tags   device.Buffer
+	Rows   int
+	Length int
+	Bits   int
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k SortTag) Pack(e *Entry) {
+	e.choose("sort", "sort_tag", 256)
 	e.next()
-	e.int32(k.Size1)
+	e.pointer(k.Tags)
 	e.next()
-	e.pointer(k.From2)
+	e.int64(k.Rows)
 	e.next()
-	e.pointer(k.To2)
+	e.uint32(k.Length)
 	e.next()
-	e.int32(k.Size2)
+	e.int32(k.Bits)
 }
 
 const SortThreads = 384

@@ -84,7 +84,9 @@ static void refusals(void) {
     CHECK_REFUSED(cuferry_sort(a, four, NONE, NONE, NONE, NONE, NONE), bad, "no output");
     CHECK_REFUSED(cuferry_sort(a, four, b, four, c, four, NONE, NONE, NONE), bad, "go together");
     CHECK_REFUSED(cuferry_sort(a, four, b, pair, NONE, c, four, NONE, NONE), bad, "4 elements and values has 2");
-    CHECK_REFUSED(cuferry_sort(a, &square, NONE, b, &square, NONE, NONE, NONE), bad, "1 dimension, not 2");
+    CHECK_REFUSED(cuferry_sort(a, &square, NONE, b, four, NONE, NONE, NONE), bad, "the same shape");
+    CHECK_REFUSED(cuferry_sort(a, &square, NONE, b, &square, NONE, NONE, OPTIONS(.has_axis = 1, .axis = 2), NULL), bad,
+                  "axis is 2");
     CHECK_REFUSED(cuferry_sort(a, four, NONE, a, other, NONE, NONE, NONE), type, "sorted_keys is uint32");
     CHECK_REFUSED(cuferry_sort(a, huge, NONE, b, huge, NONE, NONE, NONE), type, "keys is complex128");
     CHECK_REFUSED(cuferry_sort(a, pair, b, huge, NONE, c, huge, NONE, NONE), type, "values is complex128");

@@ -105,7 +105,7 @@ func TestSorterIsStable(t *testing.T) {
 			want[i] = uint32(i)
 		}
 		slices.SortStableFunc(want, func(a, b uint32) int { return cmp.Compare(sorter.Ranks[a], sorter.Ranks[b]) })
-		for i, word := range sorter.Sort() {
+		for i, word := range sorter.Sort(len(want)) {
 			got[i] = uint32(word)
 		}
 		require.Equal(t, want, got)

@@ -21,10 +21,10 @@ type counts [1 << digitBits]uint32
 // run of rows that still tie in the same way. So wide keys take hardly more passes than narrow ones.
 type Sorter struct {
 	// Ranks is for the caller to fill.
-	Ranks []uint64
+	Ranks, Spare []uint64
 
-	words, spare []uint64
-	counts       *[2]counts
+	words  []uint64
+	counts *[2]counts
 }
 
 // SorterBytes returns the memory that a Sorter of that many rows needs.
@@ -36,12 +36,14 @@ func NewSorter(memory unsafe.Pointer, rows int) Sorter {
 	return Sorter{all[:rows], all[rows : 2*rows], all[2*rows:], (*[2]counts)(memory)}
 }
 
-// Sort returns the stable order of the ranks, for Gather. Their memory is then free for other use.
-func (s Sorter) Sort() []uint64 {
+// Sort returns, for Gather, the stable order of each run of that many ranks. Ranks and Spare are then free for other use.
+func (s Sorter) Sort(run int) []uint64 {
 	for i := range s.words {
 		s.words[i] = uint64(i)
 	}
-	s.sort(s.words)
+	for first := 0; first < len(s.words); first += run {
+		s.sort(s.words[first:][:run])
+	}
 	return s.words
 }
 
@@ -66,7 +68,7 @@ func (s Sorter) sort(words []uint64) {
 	label(words, s.Ranks, low, uint(dropped))
 	tally(s.counts, words, uint(width))
 
-	spare := s.spare[:len(words)]
+	spare := s.Spare[:len(words)]
 	distribute(spare, words, lower, 32, uint(width))
 	if top-dropped > width {
 		distribute(words, spare, upper, uint(32+width), uint(width))

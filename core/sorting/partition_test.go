@@ -20,29 +20,46 @@ func TestPiecesStaySmallAndSortTheWholeWhateverTheSample(t *testing.T) {
 		keys := rapid.SliceOfN(rapid.Uint64(), 1, 400).Draw(t, "keys")
 		usual := rapid.IntRange(1, 40).Draw(t, "usual")
 		sizes := pieceSizes{usual: usual, most: usual + 1, samples: rapid.IntRange(1, 8).Draw(t, "samples")}
-		of := func(slice []uint64) column { return column{radix.Dense(memoryOf(slice), 8)} }
-		p := problem{rows: len(keys), order: radix.Order{Mask: math.MaxUint64}, in: table{of(keys), of(nil)}}
-		dealt, positions := make([]uint64, p.rows), make([]uint64, p.rows)
+		of := func(slice []uint64) column {
+			return columnIn(array.Dense(memoryOf(slice), array.Uint64, 1, len(keys)))
+		}
+		moved, positions := make([]uint64, len(keys)), make([]uint64, len(keys))
+		numbers := withoutMemory(array.Uint64, 1, len(keys))
+		p := problem{radix.Order{Mask: math.MaxUint64}, table{of(keys), numbers}, table{of(moved), of(positions)}}
 
-		var pieces []span
+		var pieces []block
 		_, err := pipeline.Run(pipeline.Job{CPU: func(call *pipeline.Call) (err error) {
-			pieces, err = p.deal(call, table{of(dealt), of(positions)}, sizes)
+			pieces, err = p.partitionOnHost(call, sizes)
 			return err
 		}}, pipeline.Options{Device: "cpu"})
 		require.NoError(t, err)
 
-		expected := make([]uint64, p.rows)
+		expected := make([]uint64, len(keys))
 		for i, position := range positions {
-			require.Equal(t, keys[position], dealt[i])
+			require.Equal(t, keys[position], moved[i])
 			expected[i] = uint64(i)
 		}
 		byKey := func(a, b uint64) int { return cmp.Compare(keys[a], keys[b]) }
 		for _, piece := range pieces {
-			require.LessOrEqual(t, piece.rows, sizes.most)
-			slices.SortStableFunc(positions[piece.first:][:piece.rows], byKey)
+			require.LessOrEqual(t, piece.length, sizes.most)
+			slices.SortStableFunc(positions[piece.first:][:piece.length], byKey)
 		}
 		slices.SortStableFunc(expected, byKey)
 		require.Equal(t, expected, positions)
+	})
+}
+
+func TestRefiningKeepsTheBucketsWithinTheirBound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		most := rapid.IntRange(1, 50).Draw(t, "most")
+		counts := rapid.SliceOfN(rapid.IntRange(0, 2*most), 1, 200).Draw(t, "counts")
+		by, length := splits{}, 0
+		for bucket, rows := range counts {
+			by.starts, length = append(by.starts, uint64(bucket)<<8), length+rows
+		}
+		refined := by.refine(counts, most, math.MaxUint64).starts
+		require.LessOrEqual(t, len(refined), mostBuckets(length, most))
+		require.True(t, refined[0] == 0 && slices.IsSorted(refined))
 	})
 }
 
@@ -67,7 +84,7 @@ func TestCrowdedKeysGetAGridThatNeedsNoSearch(t *testing.T) {
 
 func TestThePermutationMustHoldTheLastPosition(t *testing.T) {
 	for dtype, most := range map[array.DType]int{array.Int32: 1 << 31, array.Uint32: 1 << 32} {
-		require.NoError(t, checkPermutation(&array.View{DType: dtype, Shape: []int{most}}))
-		require.ErrorContains(t, checkPermutation(&array.View{DType: dtype, Shape: []int{most + 1}}), "cannot number")
+		require.NoError(t, checkPermutation(&array.View{DType: dtype, Shape: []int{most}}, 0))
+		require.ErrorContains(t, checkPermutation(&array.View{DType: dtype, Shape: []int{most + 1}}, 0), "cannot number")
 	}
 }
