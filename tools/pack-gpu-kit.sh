@@ -18,6 +18,7 @@ else
 fi
 cp -R bench examples pyproject.toml "$kit"
 cp -R tests/c tests/cases tests/hardware tests/large tests/support tests/conftest.py "$kit/tests"
+mkdir -p "$kit/kernels/cuda" && cp kernels/cuda/mma.cuh "$kit/kernels/cuda"
 cp tools/run-gpu-kit.sh "$kit/run.sh"
 find "$kit" -name __pycache__ -prune -exec rm -rf {} +
 

@@ -30,8 +30,8 @@ string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 add_library(cuferry_sim_driver OBJECT
   driver/allocation.cpp driver/api_context.cpp driver/api_copy.cpp driver/api_device.cpp
   driver/api_memory.cpp driver/api_module.cpp driver/api_nvml.cpp driver/api_stream.cpp
-  driver/call.cpp driver/control.cpp
-  driver/fiber.cpp driver/grid.cpp driver/image.cpp driver/launch.cpp driver/platform_${system}.cpp
+  driver/call.cpp driver/control.cpp driver/fiber.cpp driver/grid.cpp driver/image.cpp
+  driver/launch.cpp driver/mma.cpp driver/platform_${system}.cpp
   driver/profile.cpp driver/queue.cpp driver/state.cpp)
 _cusim_compile_as_part(cuferry_sim_driver)
 # exports.map does the hiding.
@@ -110,7 +110,7 @@ if(WIN32)
   return()
 endif()
 
-cuferry_add_simulator(cuferry_sim DIRECTORY "${CMAKE_BINARY_DIR}/sim" KERNELS ../support/kernels.cu)
+cuferry_add_simulator(cuferry_sim DIRECTORY "${CMAKE_BINARY_DIR}/sim" KERNELS ../support/kernels.cu ../cases/mma.cu)
 
 # Whatever finds the simulator on its library path finds the build's NVRTC too, to compile those kernels.
 get_filename_component(nvrtc_folder "${CUFERRY_NVRTC}" DIRECTORY)

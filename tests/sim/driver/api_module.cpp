@@ -26,7 +26,8 @@ CUfunction new_function(const Module &module, const char *name) {
   const size_t static_bytes = entries ? entries->at(name) : 0;
   refuse_unless(static_bytes <= default_shared_bytes, CUDA_ERROR_INVALID_IMAGE,
                 "too much static shared memory");
-  const Function function{module.card, kernel, static_bytes, default_shared_bytes - static_bytes};
+  const Function function{module.card, kernel, module.image.architecture, static_bytes,
+                          default_shared_bytes - static_bytes};
   return driver().functions.add(std::make_shared<Function>(function), driver().serial());
 }
 
@@ -114,8 +115,8 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
   return call("cuLaunchKernel", [&](Lock &) {
     Card &card = healthy_card();
     const auto function = driver().functions.on(card, handle);
-    const Grid grid{
-        function->kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
+    const Grid grid{function->kernel, function->architecture, {grid_x, grid_y, grid_z},
+                    {block_x, block_y, block_z}, shared_bytes};
     require(within(grid.blocks, max_grid_extent), CUDA_ERROR_INVALID_VALUE,
             "grid is empty or too large");
     require(within(grid.threads, max_block_extent) &&

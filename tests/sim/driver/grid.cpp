@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "mma.h"
 #include "platform.h"
 
 namespace cusim {
@@ -219,6 +220,16 @@ Bits exchange_result(const Thread &thread, const Thread *warp, unsigned group, u
   return equal;
 }
 
+void run_tensor_cores(Exchange kind, const Thread *warp, unsigned group) {
+  const bool on_bits = kind == Exchange::mma_bits;
+  if (run.grid->architecture < (on_bits ? 80 : 75))
+    leave_grid(CUDA_ERROR_ILLEGAL_INSTRUCTION, "mma in code for too old a card");
+  if (group != ~0u) leave_grid(CUDA_ERROR_ILLEGAL_INSTRUCTION, "mma without all 32 lanes");
+  Fragments lanes[warp_threads];
+  for_each_lane(group, [&](unsigned i) { lanes[i] = *reinterpret_cast<Fragments *>(warp[i].value); });
+  on_bits ? multiply_bits(lanes) : multiply_halves(lanes);
+}
+
 // Lanes that have exited are not waited for. The group goes to the head of the queue, so a warp
 // runs as far ahead of the others as barriers allow.
 void release_exchange_if_complete(const Thread &member) {
@@ -233,6 +244,8 @@ void release_exchange_if_complete(const Thread &member) {
     ballot |= unsigned(lanes[i].value & 1) << i;
   });
   if (!same_call) return;
+  if (member.kind == Exchange::mma_halves || member.kind == Exchange::mma_bits)
+    run_tensor_cores(member.kind, lanes, group);
   warp.waiting &= ~group;
   run.order_flip = ~run.order_flip;
   for (unsigned i = 0; i < warp_threads; ++i) {

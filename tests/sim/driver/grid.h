@@ -18,6 +18,7 @@ constexpr unsigned char poison_byte = 0xff;  // NaN as a float of either width, 
 
 struct Grid {
   const Kernel *kernel;
+  int architecture;  // That the kernel was compiled for.
   Index3 blocks, threads;
   size_t dynamic_shared_bytes;
 };

@@ -67,7 +67,7 @@ Image read_cubin(const char *elf, int architecture) {
   for (auto &[name, bytes] : entries) {
     bytes = std::max(section_bytes[std::string(shared) + name], reserved) - reserved;
   }
-  return {entries};
+  return {entries, built_for};
 }
 
 Image read_ptx(const char *text, int architecture, int driver_version) {
@@ -87,24 +87,27 @@ Image read_ptx(const char *text, int architecture, int driver_version) {
     at += std::strspn(at, " \t\r\n");
     entries[std::string(at, std::strcspn(at, " \t\r\n("))];
   }
-  return {entries};
+  return {entries, built_for};
 }
 
 Image read_fatbin(const char *fatbin, int architecture) {
   constexpr int header_bytes_at = 6, payload_bytes_at = 8;
   constexpr int member_header_bytes_at = 4, member_architecture_at = 28;
   constexpr uint16_t ptx_kind = 1;
+  int newest = 0;
   uint64_t at = field<uint16_t>(fatbin, header_bytes_at);
   for (const uint64_t end = at + field<uint64_t>(fatbin, payload_bytes_at); at < end;) {
     const int built_for = field<int32_t>(fatbin, at + member_architecture_at);
     const bool is_ptx = field<uint16_t>(fatbin, at) == ptx_kind;
-    if (is_ptx ? built_for <= architecture : cubin_runs_on(built_for, architecture)) return {};
+    if (is_ptx ? built_for <= architecture : cubin_runs_on(built_for, architecture))
+      newest = std::max(newest, built_for);
     const uint64_t next = at + field<uint32_t>(fatbin, at + member_header_bytes_at) +
                           field<uint64_t>(fatbin, at + payload_bytes_at);
     refuse_unless(next > at, CUDA_ERROR_INVALID_IMAGE, "damaged fatbin");
     at = next;
   }
-  throw Failure{CUDA_ERROR_NO_BINARY_FOR_GPU, "fatbin for other architectures", false};
+  refuse_unless(newest, CUDA_ERROR_NO_BINARY_FOR_GPU, "fatbin for other architectures");
+  return {std::nullopt, newest};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ struct Image {
   // Entry points, each with its static shared bytes (0 for PTX). A fatbin's are not read, since its
   // members may be compressed.
   std::optional<std::map<std::string, size_t>> entries;
+  int architecture;  // That the code is for, which may be older than the card's.
 };
 
 // Throws the Failure that a driver of this version gives for this image on this architecture.

@@ -92,6 +92,7 @@ struct Module {
 struct Function {
   Card *card;
   const Kernel *kernel;
+  int architecture;  // Of its image.
   size_t static_shared_bytes, max_dynamic_shared_bytes;
 };
 

@@ -25,6 +25,7 @@ constexpr int iteration = 3;
 constexpr int unrolled_iteration = 1;
 constexpr int barrier = 8;
 constexpr int warp_exchange = 4;
+constexpr int mma = 4;  // With its exchange, about the rate of an H100's tensor cores.
 constexpr int atomic = 16;
 constexpr int root = 8;                            // In multiply-adds of the same type.
 constexpr int transcendental = 32;                 // Likewise.
@@ -49,7 +50,13 @@ struct BarrierVotes {
 };
 BarrierVotes block_barrier(bool vote);
 
-enum class Exchange { sync, shuffle, ballot, match };
+// A lane's operands of a tensor-core instruction. Their address is its value in the exchange.
+struct Fragments {
+  const unsigned *a, *b;
+  void *sums;
+};
+
+enum class Exchange { sync, shuffle, ballot, match, mma_halves, mma_bits };
 Bits warp_exchange(Exchange kind, unsigned mask, Bits value, unsigned source_lane = 0);
 unsigned lane();
 

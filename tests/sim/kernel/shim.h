@@ -23,5 +23,6 @@ inline void *memset(void *to, int byte, size_t n) { return __builtin_memset(to, 
 
 #include "shim_bits.h"
 #include "shim_math.h"
+#include "shim_mma.h"
 #include "shim_sync.h"
 #include "shim_vectors.h"

@@ -1,7 +1,7 @@
 cuferry_add_simulator(cuferry_sim_fixtures DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
-                      KERNELS correct.cu planted.cu NO_PRODUCT_KERNELS)
+                      KERNELS correct.cu planted.cu ../../cases/mma.cu NO_PRODUCT_KERNELS)
 
-set(suites caller_test.cpp driver_test.cpp kernels_test.cpp streams_test.cpp)
+set(suites caller_test.cpp driver_test.cpp kernels_test.cpp mma_test.cpp streams_test.cpp)
 add_executable(cuferry_sim_selftest main.cpp ${suites})
 target_compile_features(cuferry_sim_selftest PRIVATE cxx_std_17)
 target_compile_options(cuferry_sim_selftest PRIVATE -O0 -Wall -Wextra -Werror)
