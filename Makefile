@@ -25,7 +25,7 @@ PIP := python -m pip install --quiet --disable-pip-version-check
 STAMPS := build/stamps
 GOLANGCI_LINT := 2.12.2
 
-.PHONY: library configure everything demo test test-go test-c test-python test-large bench lint gpu-kit clean
+.PHONY: library configure everything demo test test-go test-c test-python test-large bench lint check-arm64 gpu-kit clean
 .NOTPARALLEL:
 
 ifeq ($(BUILT),1)
@@ -78,6 +78,9 @@ lint: library $(STAMPS)/lint build/bin/golangci-lint lint-hosts
 	ruff check .
 	ruff format --check .
 	mypy
+
+check-arm64: library
+	$(WITH_GO) tools/check-arm64.sh "$(CURDIR)/$(OUT)"
 
 # Tests and benchmarks for a GPU machine with no Go and no network: copy build/gpu-kit there, and see its run.sh.
 # With WHEEL=<a Linux wheel from dist/>, they run on that wheel and on the jar beside it.
