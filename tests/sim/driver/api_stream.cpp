@@ -31,7 +31,9 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     Card &card = healthy_card();
     require(stream && flags <= CU_STREAM_NON_BLOCKING, CUDA_ERROR_INVALID_VALUE,
             "null pointer or unknown flags");
-    *stream = driver().streams.add(new_stream(card, flags == CU_STREAM_DEFAULT), driver().serial());
+    // As in CUDA, the handle points to memory that can be read. It is never freed.
+    const auto handle = reinterpret_cast<CUstream>(new uint64_t{});
+    *stream = driver().streams.add(new_stream(card, flags == CU_STREAM_DEFAULT), handle);
   });
 }
 

@@ -158,12 +158,14 @@ struct Card {
   }
 };
 
-// Handles are serial numbers, so a stale one never names a newer object.
+// No handle is used twice, so a stale one never names a newer object.
 template <class Handle, class Object>
 class Handles {
  public:
   Handle add(std::shared_ptr<Object> object, uint64_t serial) {
-    const auto handle = reinterpret_cast<Handle>(serial << 8);
+    return add(std::move(object), reinterpret_cast<Handle>(serial << 8));
+  }
+  Handle add(std::shared_ptr<Object> object, Handle handle) {
     objects_.emplace(handle, std::move(object));
     return handle;
   }

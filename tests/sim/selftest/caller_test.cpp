@@ -205,3 +205,8 @@ CASE(a_struct_may_point_into_an_allocation_of_its_own_card) {
   gpu.queue("fill_strided", {1, 32}, 'x', Strided{2, -2, elsewhere + 3});
   CHECK(gpu.wait() == CUDA_ERROR_ILLEGAL_ADDRESS);
 }
+
+CASE(a_streams_handle_can_be_read) {
+  const Gpu gpu;
+  CHECK(!faults([&] { (void)+*reinterpret_cast<volatile char *>(gpu.stream); }));
+}
