@@ -25,11 +25,6 @@ def long(dtype, *shape):
     return np.broadcast_to(np.ones((), dtype), shape or N)
 
 
-def uneven():
-    """Signals whose leading axes no stride can merge."""
-    return np.broadcast_to(np.ones((2, 1, 1)), (2, N // 8, 2))
-
-
 def nothing_masked():
     return np.ma.array(long("u1", 2**40), mask=np.broadcast_to(False, 2**40))
 
@@ -42,7 +37,6 @@ JOBS = {
     "objects": ("correlate", lambda **options: cuferry.correlate(long("O", 2**40), [1], lags=range(1), **options)),
     "weights": ("pdist", lambda **options: cuferry.pdist(long("f4", 2, N), w=long("f2"), **options)),
     "mask": ("sort", lambda **options: cuferry.sort(nothing_masked(), **options)),
-    "rearranging": ("convolve", lambda **options: cuferry.convolve(uneven(), [1], lags=range(1), **options)),
 }
 each_job = pytest.mark.parametrize(("reported", "job"), JOBS.values(), ids=JOBS)
 
@@ -148,19 +142,14 @@ def swapped_keys():
 @pytest.mark.usefixtures("frequent_reports")
 def test_the_copy_into_out_can_be_cancelled_and_success_is_reported_after_it():
     keys = swapped_keys()
-    batch = keys.reshape(2, -1, 2).astype(float)
-    for out, job in [
-        (np.zeros_like(keys), lambda **options: cuferry.sort(keys, **options)),
-        (np.zeros_like(batch), lambda **options: cuferry.convolve(batch, [1], axis=1, **options)),
-    ]:
-        with refused(Status.CANCELLED):
-            job(out=out, progress=lambda _, out=out: bool(out.any()))
-        assert 0 < np.count_nonzero(out) < out.size
-        seen = []
-        job(out=out, progress=lambda fraction, out=out, seen=seen: seen.append((fraction, bool(out.all()))))
-        assert seen == sorted(seen)
-        assert [report for report in seen if report[0] == 1] == [(1, True)]
-        np.testing.assert_array_equal(out, job())
+    out, seen = np.zeros_like(keys), []
+    with refused(Status.CANCELLED):
+        cuferry.sort(keys, out=out, progress=lambda _: bool(out.any()))
+    assert 0 < np.count_nonzero(out) < out.size
+    cuferry.sort(keys, out=out, progress=lambda fraction: seen.append((fraction, bool(out.all()))))
+    assert seen == sorted(seen)
+    assert [report for report in seen if report[0] == 1] == [(1, True)]
+    np.testing.assert_array_equal(out, np.sort(keys))
 
 
 @pytest.mark.usefixtures("frequent_reports")

@@ -54,3 +54,13 @@ def test_out_is_filled_even_where_its_axes_cannot_be_merged():
     out = np.full((2, 7, 3), np.nan)
     assert cuferry.convolve(np.ones((2, 5, 3)), B, axis=1, out=out) is out
     assert np.all(out.transpose(0, 2, 1) == [1, 2, 3, 3, 3, 2, 1])
+
+
+def test_an_input_that_is_converted_survives_a_cancelled_call_that_would_overwrite_it():
+    out = np.arange(6, dtype="f4")
+    a, before = out.view("f2")[1::2], out.copy()
+    expected = np.convolve(a.astype("f4"), B.astype("f4"), "same")
+    with refused(Status.CANCELLED):
+        cuferry.convolve(a, B.astype("f4"), "same", out=out, progress=lambda _: True)
+    assert out.tolist() == before.tolist()
+    assert cuferry.convolve(a, B.astype("f4"), "same", out=out).tolist() == expected.tolist()

@@ -36,13 +36,13 @@ Operand: TypeAlias = NDArray[Any] | GpuView
 
 _STRIDED, _GPU_MEMORY = 2, 1
 # In the order of cuferry_dtype.
-_CODES = ["f8", "f4", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "c8", "c16"]
-_DTYPES = {np.dtype(code): number for number, code in enumerate(_CODES)}
+DTYPES = tuple(map(np.dtype, ["f8", "f4", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "c8", "c16"]))
+_NUMBERS = {dtype: number for number, dtype in enumerate(DTYPES)}
 
 
 def nearest_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Return the library's nearest type to a type of numbers or booleans."""
-    if dtype in _DTYPES:
+    if dtype in _NUMBERS:
         return dtype
     if dtype.kind == "f":
         return np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)
@@ -51,14 +51,11 @@ def nearest_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
 
 
-def real_dtype(operation: str, **arrays: Operand) -> np.dtype[Any]:
-    """Return float32 if that holds every array's floats, and float64 for all other real numbers."""
-    narrow = True
-    for name, array in arrays.items():
-        if array.dtype.kind == "c":
-            raise ArgumentTypeError(f"{operation}: {name} is {array.dtype.name}; it must be real.")
-        narrow = narrow and array.dtype.char in "ef"
-    return np.dtype(np.float32 if narrow else np.float64)
+def float_dtype(operation: str, name: str, array: Operand) -> np.dtype[Any]:
+    """Return the type for a parameter such as weights: float32 if that holds its floats, and otherwise float64."""
+    if array.dtype.kind == "c":
+        raise ArgumentTypeError(f"{operation}: {name} is {array.dtype.name}; it must be real.")
+    return np.dtype(np.float32 if array.dtype.char in "ef" else np.float64)
 
 
 def described(array: Operand | None) -> tuple[c_void_p | None, LayoutStruct | None]:
@@ -66,20 +63,20 @@ def described(array: Operand | None) -> tuple[c_void_p | None, LayoutStruct | No
     if array is None:
         return None, None
     if isinstance(array, GpuView):
-        return c_void_p(array.address), _layout(array.dtype, array.shape, array.strides, array.gpu, array.stream)
-    return c_void_p(array.ctypes.data), _layout(array.dtype, array.shape, array.strides)
+        return c_void_p(array.address), layout(array.dtype, array.shape, array.strides, array.gpu, array.stream)
+    return c_void_p(array.ctypes.data), layout(array.dtype, array.shape, array.strides)
 
 
 @functools.lru_cache(64)
-def _layout(
+def layout(
     dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], gpu: int | None = None, stream: int = 0
 ) -> LayoutStruct:
     """Return a layout that must not be changed. Small calls that repeat would notice making it anew."""
-    layout = LayoutStruct(
-        dtype=_DTYPES[dtype], order=_STRIDED, ndim=len(shape), shape=shape[:MAX_DIMS], byte_strides=strides[:MAX_DIMS]
+    made = LayoutStruct(
+        dtype=_NUMBERS[dtype], order=_STRIDED, ndim=len(shape), shape=shape[:MAX_DIMS], byte_strides=strides[:MAX_DIMS]
     )
     if len(shape) > MAX_DIMS:
-        layout.long_shape, layout.long_byte_strides = ((c_int64 * len(shape))(*axes) for axes in (shape, strides))
+        made.long_shape, made.long_byte_strides = ((c_int64 * len(shape))(*axes) for axes in (shape, strides))
     if gpu is not None:
-        layout.memory, layout.gpu, layout.stream = _GPU_MEMORY, gpu, stream
-    return layout
+        made.memory, made.gpu, made.stream = _GPU_MEMORY, gpu, stream
+    return made

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p
 from typing import TYPE_CHECKING, Literal
@@ -10,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import Input, Operand, Output, Result, nearest_dtype, real_dtype
+from ._arrays import Input, Output, Result, float_dtype, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
 from ._options import RunOptions, encoded
 from ._outputs import result_array, returned
 from ._pieces import converted
-from ._rounding import FACTORS, SIGNALS, Keep
+from ._results import KEPT_ANSWERS, Form, result_form
+from ._rounding import FACTORS, SIGNALS
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -137,23 +139,30 @@ def _compute(
     settings = _settings(operation, nfft, hop, bins)
     settings.output, settings.remove_mean = _OUTPUTS.index(output), bool(remove_mean)
     signals = {
-        name: _vector(call, name, value, SIGNALS) for name, value in given.items() if value is not None or name == "x"
+        name: as_array(call, name, value, SIGNALS) for name, value in given.items() if value is not None or name == "x"
     }
-    real = real_dtype(operation, **signals)
-    windows, side = _shape(operation, len(signals["x"]), settings)
-    shape = (windows, side, side) if output in ("stack", "magnitude") else (side, side)
     weights = None
     if isinstance(taper, str):
         settings.taper = encoded(operation, "taper", taper)
     elif taper is not None:
-        weights = _vector(call, "taper", taper, FACTORS)
-        weights = converted(call, "taper", weights, real_dtype(operation, taper=weights), FACTORS)
-    result = result_array(call, out, shape, np.result_type(real, np.complex64) if output in ("stack", "mean") else real)
+        weights = as_array(call, "taper", taper, FACTORS)
+        weights = converted(call, "taper", weights, float_dtype(operation, "taper", weights), FACTORS)
+    forms = tuple((signals[name].shape, signals[name].dtype) if name in signals else None for name in given)
+    form = _result(operation, forms, settings.nfft, settings.hop, settings.first_bin, settings.bins, settings.output)
+    result = result_array(call, out, *form)
     signals = {
         name: converted(call, name, array, nearest_dtype(array.dtype), SIGNALS) for name, array in signals.items()
     }
     call.run("bispectrum", [*map(signals.get, given), weights, result], settings)
     return returned(result, out)
+
+
+@functools.lru_cache(KEPT_ANSWERS)
+def _result(
+    operation: str, signals: tuple[Form | None, ...], nfft: int, hop: int, first_bin: int, bins: int, output: int
+) -> Form:
+    settings = BispectrumStruct(nfft=nfft, hop=hop, first_bin=first_bin, bins=bins, output=output)
+    return result_form(operation, "bispectrum", signals, settings)
 
 
 def _integer(operation: str, name: str, value: object) -> int:
@@ -185,10 +194,3 @@ def _shape(operation: str, samples: int, settings: BispectrumStruct) -> tuple[in
     windows, bins = c_int64(), c_int64()
     _native.call(operation, "bispectrum_shape", c_int64(samples), settings, byref(windows), byref(bins))
     return windows.value, bins.value
-
-
-def _vector(call: Call, name: str, value: object, keep: Keep) -> Operand:
-    array = as_array(call, name, value, keep)
-    if array.ndim != 1:
-        raise ArgumentError(f"{call.operation}: {name} must have 1 dimension, not {array.ndim}.")
-    return array

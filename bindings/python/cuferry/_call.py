@@ -5,14 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 import os
-import re
 import time
 from collections.abc import Mapping, Sequence
 
 from . import _native
 from ._arrays import Operand, described
 from ._devices import note_failure, unreported
-from ._errors import CancelledError, Error, Status, TimeLimitError, error_for
+from ._errors import CancelledError, Error, Status, TimeLimitError
 from ._gpu_view import GpuView
 from ._options import RunOptions, run_settings
 from ._progress import Watcher, listen
@@ -90,11 +89,9 @@ class Call:
         passed = itertools.chain.from_iterable(map(described, arrays))
         self._converting = False
         try:
-            _native.call(self.operation, function, *passed, *arguments, settings)
+            _native.call(self.operation, function, *passed, *arguments, settings, names=names)
         except TimeLimitError:
             raise self._out_of_time() from None
-        except Error as error:
-            raise error_for(error.status, _renamed(str(error), names or {})) from None
         finally:
             unreported.report = None
             if raised:
@@ -124,9 +121,3 @@ def _limit_in_environment() -> float:
     except ValueError:
         return math.inf  # the library refuses the variable
     return limit if limit > 0 else math.inf
-
-
-def _renamed(message: str, names: Mapping[str, str]) -> str:
-    """Replace the arguments' names in a message, but not in quotations, in sizes such as 3 x 4, or in prose."""
-    words = r'"(?:\\.|[^"\\])*"|\d+(?: x \d+)+|\b(?:some|the|of) distances\b|\w+'
-    return re.sub(words, lambda word: names.get(word[0], word[0]), message)

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-import dataclasses
-import itertools
-import math
+import functools
 import operator
 from ctypes import c_char_p, c_int32, c_int64
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._arrays import Input, Operand, Output, Result, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
-from ._memory import refuse_inherited
 from ._native import Struct
 from ._options import RunOptions, encoded
-from ._outputs import deliver, result_array, returned
-from ._pieces import allocated, converted, copy
+from ._outputs import deliver, overwrites_unseen, result_array, returned
+from ._pieces import allocated, converted
+from ._results import KEPT_ANSWERS, Form, result_form
 from ._rounding import SIGNALS
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+_MODES = ("full", "same", "valid")
 
 
 class ConvolveStruct(Struct):
@@ -70,7 +69,7 @@ def convolve(
         exact int64, or `ArgumentError` if that could overflow. It is empty if either input is.
     """
     with Call("convolve", options) as call:
-        return _Request("convolve", mode, method, axis, lags).compute(call, a, b, out)
+        return _compute(call, a, b, mode, method, axis, lags, out)
 
 
 def correlate(
@@ -90,106 +89,62 @@ def correlate(
     `len(a) - 1`, so `lags=range(-10, 11)` gives the 21 around zero.
     """
     with Call("correlate", options) as call:
-        return _Request("correlate", mode, method, axis, lags).compute(call, a, b, out)
+        return _compute(call, a, b, mode, method, axis, lags, out)
 
 
-@dataclasses.dataclass
-class _Request:
-    operation: str
-    mode: str
-    method: str
-    axis: int
-    lags: range | None
-
-    def compute(self, call: Call, a: Input, b: Input, out: Output | None) -> Result:
-        signal, taps = as_array(call, "a", a, SIGNALS), as_array(call, "b", b, SIGNALS)
-        if taps.ndim > 1:
-            raise ArgumentError(f"{self.operation}: b must be one filter, of 1 dimension, not {taps.ndim}.")
-        shape = signal.shape or (1,)
-        axis = self._axis(len(shape))
-        start, length = self._wanted(shape[axis], taps.size)
-        dtype = _result_dtype(signal.dtype, taps.dtype)
-        result = result_array(call, out, (*shape[:axis], length, *shape[axis + 1 :]), dtype)
-        settings = ConvolveStruct(
-            method=encoded(self.operation, "method", self.method), start=start, correlate=self.operation == "correlate"
-        )
-        if len(shape) == 1 or call.gpu_inputs or not isinstance(result, np.ndarray):
-            settings.has_axis, settings.axis = 1, axis
-            call.run("convolve", [_readable(call, "a", signal), _readable(call, "b", taps), result], settings)
-        else:
-            _run_batch(call, np.moveaxis(signal, axis, -1), taps, np.moveaxis(result, axis, -1), settings)
-        return returned(result, out)
-
-    def _axis(self, dimensions: int) -> int:
-        try:
-            axis = operator.index(self.axis)
-        except TypeError:
-            raise ArgumentTypeError(f"{self.operation}: axis must be an integer, not {self.axis!r}.") from None
-        if not -dimensions <= axis < dimensions:
-            raise ArgumentError(f"{self.operation}: axis is {axis}, but a has {dimensions} dimensions.")
-        return axis % dimensions
-
-    def _wanted(self, samples: int, taps: int) -> tuple[int, int]:
-        """Return the start and length of the wanted range of the full result."""
-        start, length = mode_range(self.operation, self.mode, samples, taps)
-        if self.lags is None:
-            return start, length
-        if not isinstance(self.lags, range) or self.lags.step != 1:
-            raise ArgumentTypeError(f"{self.operation}: lags must be a range with a step of 1, not {self.lags!r}.")
-        if self.mode != "full":
-            raise ArgumentError(f"{self.operation}: give lags or the mode {self.mode!r}, not both.")
-        if not self.lags:
-            return 0, 0
-        lowest = 1 - taps if self.operation == "correlate" else 0
-        if self.lags.start < lowest or self.lags.stop > lowest + length:
-            raise ArgumentError(
-                f"{self.operation}: lags is {self.lags}, but the result has only {range(lowest, lowest + length)}."
-            )
-        return self.lags.start - lowest, len(self.lags)
-
-
-def _readable(call: Call, name: str, array: Operand) -> Operand:
-    """Return the array with at least one dimension, in the nearest type that the library reads."""
-    return converted(call, name, array if array.ndim else array.reshape(1), nearest_dtype(array.dtype), SIGNALS)
-
-
-def _run_batch(call: Call, a: NDArray[Any], b: NDArray[Any], out: NDArray[Any], settings: ConvolveStruct) -> None:
-    """Filter along the last axis. The library takes a matrix, so axes that no stride can merge cost a copy."""
-    signals, taps = _readable(call, "a", a), _readable(call, "b", b)
-    if not _rows_are_even(signals):
-        refuse_inherited(call.operation, "a", signals)
-        dense = allocated(call, "rearranging a", signals.shape, signals.dtype)
-        copy(call, dense, signals)
-        signals = dense
-    # The library cannot keep an input safe that it knows only as a copy.
-    direct = _rows_are_even(out) and (signals is a or not np.may_share_memory(a, out))
-    results = out if direct else allocated(call, "rearranging the result", out.shape, out.dtype)
-    rows = math.prod(out.shape[:-1])
-    arrays = [signals.reshape(rows, a.shape[-1]), taps, results.reshape(rows, out.shape[-1])]
-    call.run("convolve", arrays, settings, last=direct)
-    if not direct:
-        deliver(call, {"out": (out, results)}, [a, b])
-
-
-def _rows_are_even(array: NDArray[Any]) -> bool:
-    """Return whether one stride steps through all axes but the last, so that `reshape` gives a matrix with no copy."""
-    axes = [(length, stride) for length, stride in zip(array.shape[:-1], array.strides, strict=False) if length > 1]
-    return not array.size or all(outer == length * inner for (_, outer), (length, inner) in itertools.pairwise(axes))
-
-
-def mode_range(operation: str, mode: str, samples: int, taps: int) -> tuple[int, int]:
-    """Return the start and length of a mode's part of the full result."""
-    ranges = {
-        "full": (0, samples + taps - 1),
-        "same": ((taps - 1) // 2, samples),
-        "valid": (min(samples, taps) - 1, abs(samples - taps) + 1),
-    }
-    if not isinstance(mode, str) or mode not in ranges:
+def _compute(
+    call: Call, a: Input, b: Input, mode: str, method: str, axis: int, lags: range | None, out: Output | None
+) -> Result:
+    operation = call.operation
+    signal, taps = _with_an_axis(as_array(call, "a", a, SIGNALS)), _with_an_axis(as_array(call, "b", b, SIGNALS))
+    if taps.ndim > 1:
+        raise ArgumentError(f"{operation}: b must be one filter, of 1 dimension, not {taps.ndim}.")
+    if not isinstance(mode, str) or mode not in _MODES:
         raise ArgumentError(f"{operation}: the mode {mode!r} is unknown. Choose full, same or valid.")
-    return ranges[mode] if samples and taps else (0, 0)
+    if lags is not None and not (isinstance(lags, range) and lags.step == 1):
+        raise ArgumentTypeError(f"{operation}: lags must be a range with a step of 1, not {lags!r}.")
+    try:
+        axis = operator.index(axis)
+    except TypeError:
+        raise ArgumentTypeError(f"{operation}: axis must be an integer, not {axis!r}.") from None
+    forms = (signal.shape, signal.dtype), (taps.shape, taps.dtype)
+    settings, form = request(operation, *forms, mode, encoded(operation, "method", method), axis, lags)
+    result = result_array(call, out, *form)
+    source = converted(call, "a", signal, nearest_dtype(signal.dtype), SIGNALS)
+    inputs = [source, converted(call, "b", taps, nearest_dtype(taps.dtype), SIGNALS)]
+    if source is not signal and isinstance(result, np.ndarray) and overwrites_unseen(signal, source, [result]):
+        apart = allocated(call, "the result", *form)
+        call.run("convolve", [*inputs, apart], settings, last=False)
+        deliver(call, {"out": (result, apart)}, [signal])
+    else:
+        call.run("convolve", [*inputs, result], settings)
+    return returned(result, out)
 
 
-def _result_dtype(a: np.dtype[Any], b: np.dtype[Any]) -> np.dtype[Any]:
-    if a.kind in "biu" and b.kind in "biu":
-        return np.dtype(np.int64)
-    return nearest_dtype(np.promote_types(a, b))
+@functools.lru_cache(KEPT_ANSWERS)
+def request(
+    operation: str, a: Form, b: Form, mode: str, method: bytes, axis: int, lags: range | None
+) -> tuple[ConvolveStruct, Form]:
+    """Return the library's options, which must not be changed, and the shape and type of the result."""
+    if abs(axis) >= 2**31:
+        raise ArgumentError(f"{operation}: axis is {axis}, but a has {len(a[0])} dimensions.")
+    settings = ConvolveStruct(
+        method=method, correlate=operation == "correlate", mode=mode.encode(), has_axis=1, axis=axis
+    )
+    shape, dtype = result_form(operation, "convolve", [a, b], settings)
+    if lags is None:
+        return settings, (shape, dtype)
+    if mode != "full":
+        raise ArgumentError(f"{operation}: give lags or the mode {mode!r}, not both.")
+    lowest = 1 - b[0][0] if settings.correlate else 0
+    there = range(lowest, lowest + shape[axis])
+    if lags and (lags.start < there.start or lags.stop > there.stop):
+        raise ArgumentError(f"{operation}: lags is {lags}, but the result has only {there}.")
+    settings.mode, settings.start = None, lags.start - lowest if lags else 0
+    lengths = list(shape)
+    lengths[axis] = len(lags)
+    return settings, (tuple(lengths), dtype)
+
+
+def _with_an_axis(array: Operand) -> Operand:
+    return array if array.ndim else array.reshape(1)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import dataclasses
-import math
+import functools
 import numbers
-from ctypes import c_char_p, c_double, c_int32, c_void_p
+from ctypes import c_char_p, c_double, c_int32, c_int64, c_void_p
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Input, Operand, Output, Result, described, nearest_dtype, real_dtype
+from ._arrays import Input, Operand, Output, Result, described, float_dtype, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
@@ -20,11 +20,13 @@ from ._native import LayoutStruct, Struct
 from ._options import RunOptions, encoded
 from ._outputs import result_array, returned
 from ._pieces import converted
+from ._results import KEPT_ANSWERS, Form, result_form
 from ._rounding import COMPARED_POINTS, FACTORS, POINTS, Keep
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_SET_NAMES = {"cdist": ["XA", "XB"], "pdist": ["X"], "distance_matrix": ["X"], "nearest": ["queries", "points"]}
 _PARAMETERS = ("p", "w", "V", "VI")
 # The metrics, under all their names, whose points must keep more than most, or less.
 _KEPT = {
@@ -94,8 +96,8 @@ def cdist(
         An m x n array: float32 if both inputs are, else float64.
     """
     with _call("cdist", options) as call:
-        job = _Job(call, metric, options, XA=XA, XB=XB)
-        result = result_array(call, out, (len(job.sets["XA"]), len(job.sets["XB"])), job.dtype)
+        job = _Job(call, metric, options, XA, XB)
+        result = result_array(call, out, *job.result())
         job.run([result], {"x": "XA", "y": "XB"})
     return returned(result, out)
 
@@ -115,8 +117,8 @@ def pdist(
         A vector of m (m - 1) / 2 distances: float32 if X is, else float64.
     """
     with _call("pdist", options) as call:
-        job = _Job(call, metric, options, X=X)
-        result = result_array(call, out, (math.comb(len(job.sets["X"]), 2),), job.dtype)
+        job = _Job(call, metric, options, X)
+        result = result_array(call, out, *job.result())
         job.run([result], {"x": "X"})
     return returned(result, out)
 
@@ -136,8 +138,8 @@ def distance_matrix(
         An m x m array: float32 if X is, else float64.
     """
     with _call("distance_matrix", options) as call:
-        job = _Job(call, metric, options, X=X)
-        result = result_array(call, out, (len(job.sets["X"]),) * 2, job.dtype)
+        job = _Job(call, metric, options, X)
+        result = result_array(call, out, *job.result())
         job.run([result], {"x": "X"})
     return returned(result, out)
 
@@ -168,17 +170,17 @@ def nearest(
         The m x k distances, float32 if both inputs are and else float64, and the m x k int64 indices into `points`.
     """
     with _call("nearest", options) as call:
-        job = _Job(call, metric, options, queries=queries, points=points)
-        m, n = map(len, job.sets.values())
+        job = _Job(call, metric, options, queries, points)
         if not isinstance(k, numbers.Integral) or isinstance(k, bool):
             raise ArgumentTypeError(f"nearest: k must be an integer, not {k!r}.")
-        if not 0 <= k <= n:
-            raise ArgumentError(f"nearest: k is {k}, but it must be from 0 to the number of points, {n}.")
+        if abs(int(k)) >= 2**63:
+            raise ArgumentError(f"nearest: k is {k}, but it must be from 0 to the number of points.")
+        shape, dtype = job.result(int(k))
         if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
             raise ArgumentTypeError("nearest: out must be a pair of arrays, for the distances and the indices.")
         given = out or (None, None)
-        distances = result_array(call, given[0], (m, int(k)), job.dtype, "out[0]")
-        indices = result_array(call, given[1], (m, int(k)), np.dtype(np.int64), "out[1]")
+        distances = result_array(call, given[0], shape, dtype, "out[0]")
+        indices = result_array(call, given[1], shape, np.dtype(np.int64), "out[1]")
         job.run([distances, indices], {"distances": "out[0]", "indices": "out[1]"} if out else {})
     return returned(distances, given[0]), returned(indices, given[1])
 
@@ -194,27 +196,26 @@ def _call(operation: str, options: MetricOptions) -> Call:
 
 
 class _Job:
-    """The sets and the metric of a call, read and checked."""
+    """The sets and the metric of a call. A set given twice is read and converted once, and so stays one array."""
 
-    def __init__(self, call: Call, metric: str, options: MetricOptions, **given: Input) -> None:
-        self._call, self._keep = call, kept_by(metric)
-        self.sets = _sets(call, self._keep, given)
-        self.dtype = real_dtype(call.operation, **self.sets)
+    def __init__(self, call: Call, metric: str, options: MetricOptions, *sets: Input) -> None:
+        self._call, self._keep, self._names = call, kept_by(metric), _SET_NAMES[call.operation]
+        first = as_array(call, self._names[0], sets[0], self._keep)
+        self._sets = first, first if sets[-1] is sets[0] else as_array(call, self._names[1], sets[1], self._keep)
         self._struct = DistanceStruct(metric=encoded(call.operation, "metric", metric))
         if options:
             self._read_parameters(options)
 
+    def result(self, k: int | None = None) -> Form:
+        x, y = self._sets
+        return _result(self._call.operation, (x.shape, x.dtype), (y.shape, y.dtype), k)
+
     def run(self, results: list[Operand], names: dict[str, str]) -> None:
-        call = self._call
-        readable: list[Operand] = []
-        previous = None
-        for name, array in self.sets.items():
-            same = array is previous
-            readable.append(
-                readable[0] if same else converted(call, name, array, nearest_dtype(array.dtype), self._keep)
-            )
-            previous = array
-        call.run(call.operation, readable + results, self._struct, names=names)
+        call, (x, y) = self._call, self._sets
+        sets = [converted(call, self._names[0], x, nearest_dtype(x.dtype), self._keep)]
+        if len(self._names) == 2:
+            sets.append(sets[0] if y is x else converted(call, self._names[1], y, nearest_dtype(y.dtype), self._keep))
+        call.run(call.operation, sets + results, self._struct, names=names)
 
     def _read_parameters(self, options: MetricOptions) -> None:
         call = self._call
@@ -231,7 +232,7 @@ class _Job:
                 self._parameters["covariance"] = value.matrix
             elif name in ("w", "V", "VI") and value is not None:
                 array = as_array(call, name, value, FACTORS)
-                dtype = real_dtype(call.operation, **{name: array})
+                dtype = float_dtype(call.operation, name, array)
                 self._parameters[name] = converted(call, name, array, dtype, FACTORS)
         for name, array in self._parameters.items():
             address, layout = described(array)
@@ -239,22 +240,11 @@ class _Job:
             setattr(self._struct, f"{name}_layout", ctypes.pointer(cast(LayoutStruct, layout)))
 
 
-def _sets(call: Call, keep: Keep, given: dict[str, Input]) -> dict[str, Operand]:
-    """Return the sets as matrices. One given twice is read once, so that the library sees the symmetry."""
-    operation = call.operation
-    arrays: dict[str, Operand] = {}
-    previous: object = arrays
-    for name, value in given.items():
-        if value is not previous:
-            array, previous = as_array(call, name, value, keep), value
-        arrays[name] = array
-    for name, array in arrays.items():
-        if array.ndim != 2:
-            raise ArgumentError(f"{operation}: {name} must have 2 dimensions, a point in each row, not {array.ndim}.")
-    if len({array.shape[1] for array in arrays.values()}) > 1:
-        (first, a), (second, b) = arrays.items()
-        raise ArgumentError(
-            f"{operation}: {first} has {a.shape[1]} columns and {second} has {b.shape[1]}; they must have the same "
-            "number."
-        )
-    return arrays
+@functools.lru_cache(KEPT_ANSWERS)
+def _result(operation: str, x: Form, y: Form, k: int | None) -> Form:
+    if k is not None:
+        return result_form(operation, "nearest", [x, y], c_int64(k), None)
+    names = {"x": _SET_NAMES[operation][0], "y": _SET_NAMES[operation][-1]}
+    if operation == "pdist":
+        return result_form(operation, "pdist", [x], None, names=names)
+    return result_form(operation, "cdist", [x, y], None, names=names)

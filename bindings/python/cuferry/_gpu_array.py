@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import math
-import numbers
 import weakref
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -33,16 +32,17 @@ class GpuArray:
 
     def __init__(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64, gpu: int = 0) -> None:
         self._shape, self._dtype = shape_and_type(_NAME, shape, dtype)
-        if not isinstance(gpu, numbers.Integral) or isinstance(gpu, bool):
+        if not isinstance(gpu, int | np.integer) or isinstance(gpu, bool):
             raise ArgumentTypeError(f"{_NAME}: gpu must be the index of a GPU, not {gpu!r}.")
         if not 0 <= gpu < 2**31:
             raise ArgumentError(f"{_NAME}: gpu is {gpu}; it must be the index of a GPU.")
-        self._gpu, address = int(gpu), ctypes.c_void_p()
+        self._gpu: int = int(gpu)
+        address = ctypes.c_void_p()
         if size := math.prod(self._shape) * self._dtype.itemsize:
             _native.call(_NAME, "alloc_gpu", ctypes.c_uint64(min(size, 2**63)), self._gpu, ctypes.byref(address))
             # In a forked child this goes to the parent's library, which does nothing there.
             weakref.finalize(self, _native.library(_NAME).cuferry_free_gpu, address).atexit = False
-        self._address = address.value or 0
+        self._address: int = address.value or 0
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Mapping
 from ctypes import c_char, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, ClassVar
@@ -195,10 +196,19 @@ def is_current(loaded: ctypes.CDLL) -> bool:
     return loaded is _loader.library
 
 
-def call(operation: str, function: str, *arguments: object) -> None:
-    """Call cuferry_<function>, and raise its error in the name of a Python operation. Structs are passed by address."""
+def call(operation: str, function: str, *arguments: object, names: Mapping[str, str] | None = None) -> None:
+    """Call cuferry_<function>, and raise its error in the name of a Python operation. Structs are passed by address.
+
+    `names` has the Python name of each argument that the library's errors call by another.
+    """
     native = library(operation)
     passed = [ctypes.byref(argument) if isinstance(argument, Struct) else argument for argument in arguments]
     if status := getattr(native, f"cuferry_{function}")(*passed):
         message = re.sub(r"^\w+: ", "", native.cuferry_last_error().decode(errors="replace"))
-        raise error_for(Status(status), f"{operation}: {message}")
+        raise error_for(Status(status), f"{operation}: {_renamed(message, names or {})}")
+
+
+def _renamed(message: str, names: Mapping[str, str]) -> str:
+    """Replace the arguments' names in a message, but not in quotations, in sizes such as 3 x 4, or in prose."""
+    words = r'"(?:\\.|[^"\\])*"|\d+(?: x \d+)+|\b(?:some|the|of) distances\b|\w+'
+    return re.sub(words, lambda word: names.get(word[0], word[0]), message)

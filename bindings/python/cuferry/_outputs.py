@@ -51,6 +51,13 @@ def returned(result: Operand, out: object) -> Result:
     return out if out is not None else result.source if isinstance(result, GpuView) else result
 
 
+def overwrites_unseen(given: Operand, source: Operand, targets: Sequence[Operand]) -> bool:
+    """Return whether a target may overwrite an input in host memory of which the library gets only a copy, `source`."""
+    if isinstance(given, GpuView) or isinstance(source, GpuView) or np.may_share_memory(source, given):
+        return False
+    return any(isinstance(target, np.ndarray) and np.may_share_memory(given, target) for target in targets)
+
+
 def deliver(call: Call, results: Mapping[str, tuple[Array, Array]], inputs: Sequence[Operand]) -> None:
     """End a call by copying results, given by name as (target, source), to where the library could not write them.
 

@@ -11,11 +11,11 @@ import numpy as np
 from ._arrays import Input, Operand, Output, Result, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
-from ._gpu_view import GpuView, is_foreign, type_name
+from ._gpu_view import is_foreign, type_name
 from ._inputs import as_array
 from ._native import Struct
 from ._options import RunOptions
-from ._outputs import as_output, deliver, result_array, returned
+from ._outputs import as_output, deliver, overwrites_unseen, result_array, returned
 from ._pieces import Array, allocated, converted
 from ._rounding import KEYS, VALUES
 
@@ -151,7 +151,7 @@ def _sort_into(call: Call, order: SortStruct, inputs: list[Operand], outputs: di
     results = list(outputs.values())
     copies: dict[str, tuple[Array, Array]] = {}
     # The library cannot write the other byte order, nor keep keys safe that it knows only as a copy.
-    if not results[0].dtype.isnative or (source is not keys and _overwrites_unseen(keys, source, results)):
+    if not results[0].dtype.isnative or (source is not keys and overwrites_unseen(keys, source, results)):
         on_host = {name: target for name, target in outputs.items() if isinstance(target, np.ndarray)}
         if len(on_host) == 2 and np.shares_memory(on_host["out[0]"], on_host["out[1]"]):
             raise ArgumentError("sort_pairs: out[0] overlaps out[1] in memory. Give each result an array of its own.")
@@ -164,13 +164,6 @@ def _sort_into(call: Call, order: SortStruct, inputs: list[Operand], outputs: di
     call.run("sort", [source, values, sorted_keys, sorted_values, None], order, names=names, last=not copies)
     if copies:
         deliver(call, copies, inputs)
-
-
-def _overwrites_unseen(keys: Operand, source: Operand, targets: list[Operand]) -> bool:
-    """Return whether a target may overwrite keys of which the library gets only a copy."""
-    if isinstance(keys, GpuView) or isinstance(source, GpuView) or np.may_share_memory(source, keys):
-        return False
-    return any(isinstance(target, np.ndarray) and np.may_share_memory(keys, target) for target in targets)
 
 
 def _keys_result(call: Call, keys: Operand, out: object, name: str) -> Operand:

@@ -21,7 +21,7 @@ import cuferry
 
 from ._arrays import nearest_dtype
 from ._call import Call
-from ._convolution import mode_range
+from ._convolution import request
 from ._distance import kept_by
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_host_array
@@ -107,7 +107,8 @@ def convolve(
     dtype = _rehearse("convolve", [*empty, mode, method, axis], options).dtype
     axis %= signal.ndim
     n, m = signal.shape[axis], len(taps)
-    start, length = mode_range("convolve", mode, n, m)
+    _, ((length,), _) = request("convolve", ((n,), signal.dtype), ((m,), taps.dtype), mode, b"auto", 0, None)
+    start = (n + m - 1 - length) // 2  # each mode keeps the middle of the full result
     edges = _edges(signal.chunks[axis], length, least=min(n, m))
     chunks = (*signal.chunks[:axis], tuple(np.diff(edges).tolist()), *signal.chunks[axis + 1 :])
     if not length:
