@@ -22,7 +22,7 @@ const (
 // problem is a job whose arguments are known to be right: out[r, k] = Σ filter[j] signal[r, start+k-j].
 type problem struct {
 	signal, filter operand
-	out            array.Batch
+	out            target
 	start          int
 	method         method
 	// share is the part of the call's progress that this problem stands for.
@@ -50,12 +50,20 @@ func Convolve(a, b, out array.View, options Options) (pipeline.Job, error) {
 		return job, nil
 	}
 	p := problem{filter: operand{Batch: b.Batch()}, start: wanted.start, method: wanted.method, share: 1}
-	p.signal.Batch, p.out = lines(a.Along(wanted.axis), out.Along(wanted.axis))
+	p.signal.Batch, p.out.Batch = lines(a.Along(wanted.axis), out.Along(wanted.axis))
 	if options.Correlate {
 		p.filter = p.filter.reversedConjugate()
 	}
 	p = p.simplified()
-	job.Cost, job.CPU, job.GPU = p.shape().cost(), p.onCPU, p.onGPU
+	s, left := p.shape(), nonFinite{}
+	solve := func(e engine) (err error) {
+		left, err = e.solve(p)
+		return err
+	}
+	job.Cost = s.cost()
+	job.CPU = func(call *pipeline.Call) error { return solve(cpuEngine(call, s)) }
+	job.GPU = func(limits pipeline.Limits) pipeline.Plan { return onGPU(s, limits, solve) }
+	job.Finish = func(call *pipeline.Call) error { return placeNonFinite(call, p, left) }
 	return job, nil
 }
 
@@ -94,7 +102,11 @@ func (p problem) shape() shape {
 	return shape{
 		rows: p.out.Rows, samples: p.signal.Cols, taps: p.filter.Cols, start: p.start, outputs: p.out.Cols,
 		signal: p.signal.DType, filter: p.filter.DType, out: p.out.DType, method: p.method,
-		interleaved: interleaved(p.signal.Batch) || interleaved(p.out),
+		interleaved: interleaved(p.signal.Batch) || interleaved(p.out.Batch),
+		place: place{
+			resident:      p.signal.OnGPU() || p.filter.OnGPU() || p.out.OnGPU(),
+			signalInPlace: inPlace(p.signal.Batch), filterInPlace: inPlace(p.filter.Batch), outInPlace: inPlace(p.out.Batch),
+		},
 	}
 }
 

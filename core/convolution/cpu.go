@@ -55,8 +55,6 @@ func (s shape) cpuSeconds(c scheme) float64 {
 	return (float64(c.parts(s))+windows+blocks)*(transform+call) + steps*product
 }
 
-func (p problem) onCPU(call *pipeline.Call) error { return cpuEngine(call, p.shape()).solve(p) }
-
 func cpuEngine(call *pipeline.Call, s shape) engine {
 	c := s.cpuScheme()
 	seconds, blocks := s.cpuSeconds(c), s.rows*c.blocks(s)
@@ -70,7 +68,7 @@ func cpuEngine(call *pipeline.Call, s shape) engine {
 		}
 		work := pipeline.Work{Chunks: tiles.count(), Seconds: seconds, Scratch: array.Float64.Bytes(directScratch)}
 		return call.Parallel(work, job.sumTile)
-	}}
+	}, func(_ *problem, o *operand) (magnitudes, error) { return measureOnHost(call, o) }}
 }
 
 type cpuJob struct {
@@ -147,7 +145,7 @@ func (j *cpuJob) sumTile(w *pipeline.Worker, chunk int) error {
 				return err
 			}
 		}
-		store(p.out.Row(b.section*s.rows+b.top), b.left, sums.slice(0, b.cols), 1)
+		p.out.store(b.section*s.rows+b.top, b.left, sums.slice(0, b.cols), 1)
 		return nil
 	})
 }

@@ -180,6 +180,6 @@ func (f *fftJob) computeBlock(b tile, own spectra, progress *meter, share float6
 	if early != 1 {
 		taps.Scale(sum, sum, early)
 	}
-	store(f.problem.out.Row(b.section*f.shape.rows+b.top), b.left, f.samplesIn(sum).slice(c.lead, c.lead+b.cols), factor)
+	f.problem.out.store(b.section*f.shape.rows+b.top, b.left, f.samplesIn(sum).slice(c.lead, c.lead+b.cols), factor)
 	return nil
 }

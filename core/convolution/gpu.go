@@ -1,176 +1,205 @@
 package convolution
 
 import (
-	"math"
-	"unsafe"
-
 	"cuferry/core/array"
-	"cuferry/core/device"
 	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
 )
 
-// seenWords is the peak and the flags of the signal, then those of the filter.
-const seenWords = 4
-
-func (p problem) onGPU(limits pipeline.Limits) pipeline.Plan {
-	plan := planGPU(p.shape(), limits)
-	buffers := plan.buffers()
-	buffers.Run = func(exec *pipeline.Executor) error {
-		return engine{exec.Call, plan.scheme, plan.tiles.count(), func(p problem, found *findings) error {
-			return (&gpuJob{problem: p, plan: plan, exec: exec}).run(found)
-		}}.solve(p)
+// onGPU returns the plan that runs solve with the GPU's engine.
+func onGPU(s shape, limits pipeline.Limits, solve func(engine) error) pipeline.Plan {
+	plan := planGPU(s, limits)
+	whole, buffers := plan.buffers()
+	whole.Run = func(exec *pipeline.Executor) error {
+		j := &gpuJob{plan: plan, buffers: buffers, exec: exec}
+		return solve(engine{exec.Call, plan.scheme, plan.tiles.count(), j.run, j.measure})
 	}
-	return buffers
+	return whole
 }
 
 type gpuJob struct {
 	problem
-	plan gpuPlan
-	exec *pipeline.Executor
+	plan    gpuPlan
+	buffers gpuBuffers
+	exec    *pipeline.Executor
 }
 
-func (j *gpuJob) run(found *findings) error {
+func (j *gpuJob) run(p problem, found *findings) error {
+	j.problem = p
 	if j.broadcastsFilter() {
-		if err := j.exec.Broadcast("the filter", pipeline.SharedAt(sharedFilter), j.filter.Batch); err != nil {
+		if err := j.exec.Broadcast("the filter", j.buffers.filter, j.filter.Batch); err != nil {
 			return err
 		}
 	}
-	compute := j.computeApart
-	if j.plan.together {
-		compute = j.computeTogether
+	count, note := j.plan.tiles.count(), func(l *pipeline.Lane) error { return j.note(l, found) }
+	if j.plan.lanes*j.plan.gpus == 1 { // a lone lane needs no phases, and so none of their waits
+		return j.exec.Each("chunk", count, func(l *pipeline.Lane, chunk int) (err error) {
+			if chunk == 0 {
+				err = j.prepare(l)
+			}
+			if err == nil {
+				err = j.computeTile(&workers{lane: l}, j.plan.tiles.at(chunk))
+			}
+			if err == nil && chunk == count-1 {
+				err = note(l)
+			}
+			return err
+		})
 	}
-	if err := compute(); err != nil {
+	all := &workers{exec: j.exec, pending: j.prepare}
+	if err := j.computeTiles(all); err != nil {
 		return err
 	}
-	return j.exec.EachOnEveryGPU("fetching the inputs' range, piece", 1, func(l *pipeline.Lane, _ int) error {
-		words := new([seenWords]uint32)
-		err := l.Download(array.Dense(unsafe.Pointer(words), array.Uint32, 1, seenWords), l.Shared[sharedSeen])
-		if err == nil {
-			found.signal.note(words[0], words[1])
-			found.filter.note(words[2], words[3])
+	return all.launch(note)
+}
+
+func (j *gpuJob) computeTiles(all *workers) (err error) {
+	tiles := j.plan.tiles
+	if j.plan.together {
+		for chunk := 0; chunk < tiles.count() && err == nil; chunk++ {
+			err = j.computeTile(all, tiles.at(chunk))
 		}
 		return err
+	}
+	if err := all.launch(); err != nil {
+		return err
+	}
+	return j.exec.Each("chunk", tiles.count(), func(l *pipeline.Lane, chunk int) error {
+		return j.computeTile(&workers{lane: l}, tiles.at(chunk))
 	})
 }
 
-func (j *gpuJob) broadcastsFilter() bool { return j.plan.resident() && j.filter.Bytes() > leastChunk }
+func (j *gpuJob) broadcastsFilter() bool {
+	return j.plan.keepsFilter() && !j.filter.OnGPU() && j.filter.Bytes() > leastChunk
+}
 
 // prepare fills the rest of a GPU's shared buffers.
 func (j *gpuJob) prepare(l *pipeline.Lane) error {
-	err := l.Fill(l.Shared[sharedSeen], 0)
-	if err == nil && j.plan.resident() && !j.broadcastsFilter() {
-		err = l.Upload(l.Shared[sharedFilter], j.filter.Batch)
+	err := l.Fill(j.buffers.summary.On(l), 0)
+	if err == nil && j.plan.keepsFilter() && !j.broadcastsFilter() {
+		err = (&workers{lane: l}).upload(j.buffers.filter, j.filter.Batch)
 	}
 	if err != nil || j.plan.scheme.length == 0 {
 		return err
 	}
-	if err := l.Upload(l.Shared[sharedRoots], rootTable()); err != nil || !j.plan.resident() {
+	if err := j.buffers.roots.Fill(l); err != nil || !j.plan.keepsFilter() {
 		return err
 	}
-	return j.transformFilter(l, j.filter.Cols)
+	return j.transformFilter(l, step{filter: j.filter.Batch})
 }
 
-func (j *gpuJob) computeApart() error {
-	if err := (&allLanes{Executor: j.exec}).launch(j.prepare); err != nil {
-		return err
-	}
-	return j.exec.Each("chunk", j.plan.tiles.count(), func(l *pipeline.Lane, chunk int) error {
-		return j.computeTile(oneLane{l}, j.plan.tiles.at(chunk))
+// note fetches what a GPU's kernels have seen in the signal and the filter.
+func (j *gpuJob) note(l *pipeline.Lane, found *findings) error {
+	return pipeline.ReceiveAll(l, j.buffers.summary.On(l), 2, func(_ int, seen []cuda.Seen) error {
+		found.signal.note(seen[0].Peak, seen[0].Flags)
+		found.filter.note(seen[1].Peak, seen[1].Flags)
+		return nil
 	})
 }
 
-func (j *gpuJob) computeTogether() error {
-	all := &allLanes{Executor: j.exec, lanes: j.plan.lanes, pending: j.prepare}
-	for chunk := range j.plan.tiles.count() {
-		if err := j.computeTile(all, j.plan.tiles.at(chunk)); err != nil {
+// step is the work on some outputs for one slab of the filter.
+type step struct {
+	term
+	signal, filter, out array.Batch
+	// origin is the column of signal at which the span starts.
+	origin        int
+	opens, closes bool // it is the section's first; its last
+}
+
+func (j *gpuJob) computeTile(by *workers, t tile) (err error) {
+	out := j.out.Block(t.section*j.plan.rows+t.top, t.left, t.rows, t.cols)
+	if j.out.adds || j.plan.marks.any() {
+		if err := by.upload(j.buffers.out, out); err != nil {
 			return err
 		}
 	}
-	return nil
+	written := true
+	if j.plan.addsUp(j.plan.scheme) {
+		err = j.addUp(by, t, out)
+	} else {
+		written, err = j.computeSection(by, t, step{out: out}, j.share*j.plan.tiles.fraction(t))
+	}
+	if err != nil || !written {
+		return err
+	}
+	return by.download(out, j.buffers.out)
 }
 
-// step is a tile's work for one slab of the filter.
-type step struct {
-	tile
-	taps int
-	// samples is how many of each row are on the GPU, and origin is where among them the span starts.
-	samples, origin int
-	opens, closes   bool // it is the tile's first; its last
-}
-
-func (j *gpuJob) computeTile(by workers, t tile) error {
-	s, share := j.plan.shape, j.share*j.plan.tiles.fraction(t)
-	first, end := j.plan.scheme.reach(s, t)
+// computeSection reports whether the tile's section of the filter meets any signal.
+func (j *gpuJob) computeSection(by *workers, t tile, s step, share float64) (bool, error) {
+	p := &j.plan
+	first, end := p.scheme.reach(p.shape, t)
 	if first == end {
 		j.exec.Advance(share)
-		return nil
+		return false, nil
 	}
-	if j.plan.resident() {
+	if p.keepsFilter() {
 		first = 0
 	}
-	for tap := first; tap < end; tap += j.plan.slab {
-		taps := min(j.plan.slab, s.taps-tap, (t.section+1)*j.plan.scheme.section-tap)
-		span, lead := j.plan.span(t.cols, taps)
-		oldest := s.start + t.left - tap - lead
-		from, to := max(oldest, 0), min(oldest+span, s.samples)
-		current := step{t, taps, to - from, oldest - from, tap == first, tap+j.plan.slab >= end}
+	for tap := first; tap < end; tap += p.slab {
+		taps := min(p.slab, p.taps-tap, (t.section+1)*p.scheme.section-tap)
+		span, lead := p.span(t.cols, taps)
+		oldest := p.start + t.left - tap - lead
+		from, to := max(oldest, 0), min(oldest+span, p.samples)
+		s.signal, s.filter = j.signal.Block(t.top, from, t.rows, to-from), j.filter.Block(0, tap, 1, taps)
+		s.origin, s.opens, s.closes = oldest-from, tap == first, tap+p.slab >= end
 
-		err := by.upload(chunkSignal, j.signal.Block(t.top, from, t.rows, to-from))
-		if err == nil && !j.plan.resident() {
-			err = by.upload(chunkFilter, j.filter.Block(0, tap, 1, taps))
+		err := by.upload(j.buffers.signal, s.signal)
+		if err == nil && !p.keepsFilter() {
+			err = by.upload(j.buffers.filter, s.filter)
 		}
 		if err == nil {
-			err = by.launch(func(l *pipeline.Lane) error { return j.compute(l, current) })
+			err = by.launch(func(l *pipeline.Lane) error { return j.compute(l, s) })
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
-		j.exec.Advance(share / float64(array.CeilDiv(end-first, j.plan.slab)))
+		j.exec.Advance(share / float64(array.CeilDiv(end-first, p.slab)))
 	}
-	return by.download(j.out.Block(t.section*s.rows+t.top, t.left, t.rows, t.cols), chunkOut)
+	return true, nil
 }
 
-func (j *gpuJob) compute(l *pipeline.Lane, s step) error {
-	if j.plan.scheme.length == 0 {
-		return j.sum(l, s)
+// workers is who carries out a chunk: one lane in its own buffers, or else all lanes, which share out the copies while
+// every GPU computes all of it. There is nothing to copy for an empty buffer, whose array is used in place.
+type workers struct {
+	lane *pipeline.Lane
+	exec *pipeline.Executor
+	// pending, if set, is done on every GPU before anything else.
+	pending func(*pipeline.Lane) error
+}
+
+func (w *workers) upload(to pipeline.Buffer, from array.Batch) error {
+	switch {
+	case to.Size == 0:
+		return nil
+	case w.lane != nil:
+		return w.lane.Upload(to.On(w.lane), from)
 	}
-	if !j.plan.resident() {
-		if err := j.transformFilter(l, s.taps); err != nil {
-			return err
+	return w.exec.Broadcast("an input", to, from)
+}
+
+func (w *workers) launch(queue ...func(*pipeline.Lane) error) error {
+	if w.pending != nil {
+		queue, w.pending = append([]func(*pipeline.Lane) error{w.pending}, queue...), nil
+	}
+	each := func(l *pipeline.Lane, _ int) (err error) {
+		for i := 0; i < len(queue) && err == nil; i++ {
+			err = queue[i](l)
 		}
+		return err
 	}
-	return j.transformSignal(l, s)
-}
-
-// buffer returns one of the chunk's buffers.
-func (j *gpuJob) buffer(l *pipeline.Lane, index int) device.Buffer {
-	if j.plan.together {
-		return l.Shared[sharedCount+index]
+	if w.lane != nil {
+		return each(w.lane, 0)
 	}
-	return l.Own[index]
+	return w.exec.EachOnEveryGPU("step", 1, each)
 }
 
-// signalArgs and filterArgs are SOURCE_PARAMETERS, and outArgs is SINK_PARAMETERS, in convolution_io.cuh.
-func (j *gpuJob) signalArgs(l *pipeline.Lane, samples, origin int) []pipeline.Arg {
-	return j.signal.args(j.buffer(l, chunkSignal), samples, origin, l.Shared[sharedSeen])
-}
-
-func (j *gpuJob) filterArgs(l *pipeline.Lane, taps int) []pipeline.Arg {
-	data := j.buffer(l, chunkFilter)
-	if j.plan.resident() {
-		data = l.Shared[sharedFilter]
+func (w *workers) download(to array.Batch, from pipeline.Buffer) error {
+	switch {
+	case from.Size == 0:
+		return nil
+	case w.lane != nil:
+		return w.lane.Download(to, from.On(w.lane))
 	}
-	return j.filter.args(data, taps, 0, l.Shared[sharedSeen].From(array.Uint32.Bytes(seenWords/2)))
-}
-
-func (j *gpuJob) outArgs(l *pipeline.Lane, cols int) []pipeline.Arg {
-	return []pipeline.Arg{pipeline.Ptr(j.buffer(l, chunkOut)), pipeline.Int(cols), pipeline.Int(int(j.out.DType))}
-}
-
-func (o *operand) args(data device.Buffer, cols, origin int, seen device.Buffer) []pipeline.Arg {
-	format := pipeline.Int(int(o.DType)|o.limb.lowest<<16|(64-o.limb.dropped)<<24) | pipeline.Bool(o.conjugate)<<8
-	return []pipeline.Arg{
-		pipeline.Ptr(data), pipeline.Int(cols), pipeline.Int(origin), format,
-		math.Float64bits(math.Ldexp(1, o.exponent)), pipeline.Ptr(seen),
-	}
+	return w.exec.Collect("the result", to, from)
 }

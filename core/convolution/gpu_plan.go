@@ -4,18 +4,15 @@ import (
 	"math"
 
 	"cuferry/core/array"
+	"cuferry/core/fft"
 	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
 )
 
 const (
-	// THREADS, OWN and OUTPUTS in convolution_direct.cu.
-	sumThreads, ownOutputs = 128, 7
-	gpuHop                 = sumThreads * ownOutputs
+	ownOutputs, gpuHop = cuda.ConvolutionDirectOwn, cuda.ConvolutionDirectOutputs
 	// longestRun is the most taps for one block: few enough for the weakest card to end it within 2 ms.
 	longestRun = 144 * ownOutputs
-	// TILE_LEVELS and THREADS in fft.cuh, and the most levels of any pass but the last.
-	tileLevels, tileThreads, columnLevels = 11, 256, 8
-	tileLength                            = 1 << tileLevels
 	// mostGPULength keeps indices within the kernels' 32 bits.
 	mostGPULength = 1 << 27
 
@@ -28,27 +25,24 @@ const (
 	fewLanes = 8
 	// pinnedLanes keep both directions of the bus busy when there is nothing to copy. More only contend.
 	pinnedLanes = 4
+
+	// mostResidentChunk is the values of a chunk that does not cross the bus. It keeps indices within 32 bits.
+	mostResidentChunk = 1 << 27
+	// residentChunks is how many such chunks are worth a further lane, which costs two more waits.
+	residentChunks = 16
 )
 
-// The buffers that exist once on each GPU.
-const (
-	sharedSeen = iota
-	sharedRoots
-	sharedFilter   // if it is resident
-	sharedSpectrum // of a resident filter
-	sharedCount
-)
-
-// The buffers of a chunk.
-const (
-	chunkSignal   = iota
-	chunkFilter   // a slab, if it is not resident
-	chunkSpectrum // of that slab
-	chunkWork     // spectra between passes, or the sums of each run
-	chunkSum      // over the slabs so far
-	chunkOut
-	chunkCount
-)
+// gpuBuffers are a plan's. That of an input or of the result is empty if kernels take the array in place.
+type gpuBuffers struct {
+	summary pipeline.Buffer // a Seen for each input, or the Magnitudes of one
+	roots   fft.Roots
+	// filter is a slab. With its spectrum it belongs to the GPU if it is kept, and otherwise to a chunk, as the rest do.
+	filter, spectrum pipeline.Buffer
+	signal, out      pipeline.Buffer
+	work             pipeline.Buffer // spectra between passes, or the sums of each run
+	sum              pipeline.Buffer // over the slabs so far
+	totals, signs    pipeline.Buffer // over the sections and terms so far
+}
 
 // gpuPlan is how a scheme is carried out. Nothing that it adds changes the result's bits.
 type gpuPlan struct {
@@ -56,17 +50,18 @@ type gpuPlan struct {
 	scheme scheme
 	tiles  tiling
 	// slab is the taps that are on the GPU at once, a multiple of the scheme's part.
-	slab  int
-	lanes int
+	slab        int
+	lanes, gpus int
 	// together says that the chunks are so large that all lanes share the copying of each, one after another.
 	together bool
 }
 
 // gpuScheme returns the fastest scheme whose smallest plan fits the memory.
 func (s shape) gpuScheme(memory array.Bytes) scheme {
+	s.place = place{resident: true} // the one that needs the most memory, since the place must not change the bits
 	run := array.RoundUp(array.CeilDiv(s.taps, array.CeilDiv(s.taps, longestRun)), ownOutputs)
-	return s.cheapest(s.directScheme(gpuHop, run), tileLength, mostGPULength, func(c scheme) float64 {
-		if s.gpuPlan(c, 1, 1).buffers().Bytes() > memory {
+	return s.cheapest(s.directScheme(gpuHop, run), cuda.FFTTile, mostGPULength, func(c scheme) float64 {
+		if memory < math.MaxInt64 && s.gpuPlan(c, 1, 1).bytes(1) > memory {
 			return math.Inf(1)
 		}
 		// What copying and driver calls cost, as the instructions that a middling card would do meanwhile.
@@ -79,23 +74,13 @@ func (s shape) gpuScheme(memory array.Bytes) scheme {
 	})
 }
 
-// passes returns the levels of each pass of a transform.
-func (c scheme) passes() (levels []int) {
-	left := c.levels() - tileLevels
-	for count := array.CeilDiv(left, columnLevels); count > 0; count-- {
-		levels = append(levels, left/count)
-		left -= left / count
-	}
-	return append(levels, tileLevels)
-}
-
 // gpuInstructions estimates a scheme's float64 instructions, counting memory traffic as those it delays.
 func (s shape) gpuInstructions(c scheme) float64 {
 	if c.length == 0 {
 		return s.products(gpuHop) + 8*float64(s.rows*s.outputs)
 	}
 	const perLevel, perPass = 4.5, 12
-	passes := 1 + array.CeilDiv(c.levels()-tileLevels, columnLevels)
+	passes := len(fft.Passes(c.levels()))
 	transforms := c.steps(s) + float64(s.rows*c.blocks(s)) + 1
 	if c.parts(s) > 1 {
 		transforms += c.steps(s) / float64(s.rows)
@@ -118,6 +103,9 @@ func (s shape) gpuPlan(c scheme, blocks, parts int) gpuPlan {
 		tiles.tileRows = min(s.rows, blocks/array.CeilDiv(tiles.tileCols, c.hop))
 		parts = min(parts, array.CeilDiv(2*narrow, c.part))
 	}
+	if s.addsUp(c) {
+		tiles.sections = 1
+	}
 	return gpuPlan{shape: s, scheme: c, tiles: tiles, slab: min(parts*c.part, c.section), lanes: 1}
 }
 
@@ -126,10 +114,21 @@ func planGPU(s shape, limits pipeline.Limits) gpuPlan {
 		limits.Lanes = min(limits.Lanes, pinnedLanes)
 	}
 	c := s.gpuScheme(limits.Memory)
-	blocks, parts := s.idealChunk(c, limits.Lanes*limits.GPUs)
+	blocks, parts := s.idealChunk(c, limits)
 	plan := s.gpuPlan(c, blocks, parts)
-	wanted := func() int { return min(limits.Lanes, plan.tiles.count()) }
-	for plan.lanesWithin(limits.Memory) < min(wanted(), 2) && blocks*parts > 1 {
+	wanted := func() int {
+		if limits.Resident {
+			return min(limits.Lanes, array.CeilDiv(plan.tiles.count(), residentChunks))
+		}
+		return min(limits.Lanes, plan.tiles.count())
+	}
+	tooLarge := func() bool {
+		if limits.Resident {
+			return plan.bytes(1) > min(limits.Memory, plan.bytes(0)+enoughMemory)
+		}
+		return plan.lanesWithin(limits.Memory) < min(wanted(), 2)
+	}
+	for tooLarge() && blocks*parts > 1 {
 		if blocks > parts {
 			blocks /= 2
 		} else {
@@ -137,17 +136,18 @@ func planGPU(s shape, limits pipeline.Limits) gpuPlan {
 		}
 		plan = s.gpuPlan(c, blocks, parts)
 	}
-	plan.lanes = max(1, min(wanted(), plan.lanesWithin(limits.Memory)))
-	sizes := plan.chunkSizes()
-	copied := max(sizes[chunkSignal], sizes[chunkOut])
-	if plan.lanes < min(fewLanes, limits.Lanes) && (copied > mostChunk || (plan.lanes == 1 && copied >= mostChunk/2)) {
+	plan.lanes, plan.gpus = max(1, min(wanted(), plan.lanesWithin(limits.Memory))), limits.GPUs
+	_, b := plan.buffers()
+	copied := max(b.signal.Size, b.out.Size)
+	few := !limits.Resident && plan.lanes < min(fewLanes, limits.Lanes)
+	if few && (copied > mostChunk || (plan.lanes == 1 && copied >= mostChunk/2)) {
 		plan.lanes, plan.together = limits.Lanes, true
 	}
 	return plan
 }
 
 // idealChunk returns the blocks of a chunk and the parts of a slab where memory is no object.
-func (s shape) idealChunk(c scheme, lanes int) (blocks, parts int) {
+func (s shape) idealChunk(c scheme, limits pipeline.Limits) (blocks, parts int) {
 	const mostSums, mostRuns = 1 << 21, 1024
 	size, outputs := max(s.signal.Size(), s.out.Size(), 4), min(c.hop, s.outputs)
 	samples := outputs
@@ -155,16 +155,27 @@ func (s shape) idealChunk(c scheme, lanes int) (blocks, parts int) {
 		samples = max(outputs, min(s.samples, c.section), c.window/4)
 	}
 	all := array.Bytes(min(float64(size)*float64(s.rows*c.blocks(s))*float64(samples), math.MaxInt64/2))
+	values, spectra := int(min(max(all/array.Bytes(limits.Lanes*limits.GPUs), leastChunk), mostChunk)/size), mostSums
+	if limits.Resident {
+		values, spectra = mostResidentChunk, mostResidentChunk
+	}
 	// Leaving out the overlap keeps an upload within whole staging slots.
-	blocks = max(1, (int(min(max(all/array.Bytes(lanes), leastChunk), mostChunk)/size)-min(s.taps, c.part))/samples)
+	blocks = max(1, (values-min(s.taps, c.part))/samples)
+	if limits.Resident {
+		blocks = min(blocks, s.rows*c.blocks(s))
+	}
 	if c.length > 0 {
-		return max(1, min(blocks, mostSums/c.length)), 1
+		return max(1, min(blocks, spectra/c.length)), 1
 	}
 	outputs *= min(blocks, s.rows*c.blocks(s))
 	return blocks, max(1, min(mostSums/outputs, mostRuns))
 }
 
-func (p gpuPlan) resident() bool { return p.slab >= p.taps }
+// addsUp reports whether a tile is the total of several convolutions, which the GPU adds up itself.
+func (s shape) addsUp(c scheme) bool { return s.marks.any() || (s.resident && c.sections(s) > 1) }
+
+// keepsFilter reports whether the filter is made ready once, for all chunks.
+func (p gpuPlan) keepsFilter() bool { return p.slab >= p.taps && !p.marks.any() }
 
 // span returns the samples that a row of a tile needs for that many taps, and how many precede its first output's.
 func (p gpuPlan) span(cols, taps int) (samples, lead int) {
@@ -174,48 +185,49 @@ func (p gpuPlan) span(cols, taps int) (samples, lead int) {
 	return cols + taps - 1, taps - 1
 }
 
-func (p gpuPlan) chunkSizes() (sizes [chunkCount]array.Bytes) {
+func (p gpuPlan) buffers() (plan pipeline.Plan, b gpuBuffers) {
+	plan = pipeline.Plan{Lanes: p.lanes}
+	add := func(shared, needed bool, size array.Bytes) pipeline.Buffer {
+		switch {
+		case !needed || size == 0:
+			return pipeline.Buffer{}
+		case shared || p.together:
+			return plan.AddShared(size)
+		}
+		return plan.AddPerLane(size)
+	}
 	c, rows, cols, taps := p.scheme, p.tiles.tileRows, p.tiles.tileCols, min(p.slab, p.taps)
 	samples, _ := p.span(cols, taps)
-	sizes[chunkSignal], sizes[chunkOut] = p.signal.Bytes(rows*min(samples, p.samples)), p.out.Bytes(rows*cols)
+	totals, out := p.wide().Bytes(rows*cols), p.out.Bytes(rows*cols)
 	if p.tiles.sections > 1 {
-		sizes[chunkOut] = p.wide().Bytes(rows * cols)
+		out = totals
 	}
-	sums := p.wide().Bytes(rows * cols)
+	sums := totals
 	if c.length > 0 {
-		sums = array.Complex128.Bytes(rows * array.CeilDiv(cols, c.hop) * c.length)
+		sums, b.roots = array.Complex128.Bytes(rows*array.CeilDiv(cols, c.hop)*c.length), fft.AddRoots(&plan)
 	}
-	if c.length > tileLength || (c.length == 0 && p.taps > c.part) {
-		sizes[chunkWork] = sums * array.Bytes(array.CeilDiv(taps, c.part))
-	}
-	if !p.resident() {
-		sizes[chunkFilter], sizes[chunkSpectrum] = p.filter.Bytes(taps), array.Complex128.Bytes(c.length)
-		sizes[chunkSum] = sums
-	}
-	return sizes
+	b.summary = plan.AddShared(max(2*array.SizeOf[cuda.Seen](), array.SizeOf[cuda.Magnitudes]()))
+	b.filter = add(p.keepsFilter(), !p.filterInPlace, p.filter.Bytes(taps))
+	b.spectrum = add(p.keepsFilter(), true, array.Complex128.Bytes(c.length))
+	b.signal = add(false, !p.signalInPlace, p.signal.Bytes(rows*min(samples, p.samples)))
+	b.out = add(false, !p.outInPlace, out)
+	b.work = add(false, c.length > cuda.FFTTile || (c.length == 0 && p.taps > c.part), sums*array.Bytes(array.CeilDiv(taps, c.part)))
+	b.sum = add(false, p.slab < p.taps, sums)
+	b.totals = add(false, p.addsUp(c), totals)
+	b.signs = add(false, (p.marks.signal|p.marks.filter)&sawInf != 0, totals)
+	return plan, b
 }
 
-func (p gpuPlan) buffers() pipeline.Plan {
-	shared, chunk := make([]array.Bytes, sharedCount), p.chunkSizes()
-	shared[sharedSeen] = array.Uint32.Bytes(seenWords)
-	if p.scheme.length > 0 {
-		shared[sharedRoots] = array.Complex128.Bytes(tileLength / 2)
-	}
-	if p.resident() {
-		shared[sharedFilter], shared[sharedSpectrum] = p.filter.Bytes(p.taps), array.Complex128.Bytes(p.scheme.length)
-	}
-	if p.together {
-		return pipeline.Plan{Shared: append(shared, chunk[:]...), Lanes: p.lanes}
-	}
-	return pipeline.Plan{Shared: shared, PerLane: chunk[:], Lanes: p.lanes}
+// bytes returns what the plan would take with that many lanes.
+func (p gpuPlan) bytes(lanes int) array.Bytes {
+	p.lanes = lanes
+	plan, _ := p.buffers()
+	return plan.Bytes()
 }
 
 // lanesWithin returns how many lanes of their own fit the memory.
 func (p gpuPlan) lanesWithin(memory array.Bytes) int {
-	plan := p.buffers()
-	plan.Lanes = 0
-	shared := plan.Bytes()
-	plan.Lanes = 1
-	each := plan.Bytes() - shared
+	shared := p.bytes(0)
+	each := max(p.bytes(1)-shared, 1)
 	return int(min(memory-shared, max(enoughMemory, fewLanes*each)) / each)
 }

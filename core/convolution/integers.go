@@ -14,11 +14,11 @@ import (
 // solveIntegers cuts the integers into limbs so narrow that the float64 convolution of any two rounds to the exact
 // result, and adds those up. Most inputs are a single limb.
 func (e engine) solveIntegers(p problem) error {
-	a, err := measure(e.call, &p.signal)
+	a, err := e.measure(&p, &p.signal)
 	if err != nil {
 		return err
 	}
-	b, err := measure(e.call, &p.filter)
+	b, err := e.measure(&p, &p.filter)
 	if err != nil {
 		return err
 	}
@@ -28,37 +28,17 @@ func (e engine) solveIntegers(p problem) error {
 			"magnitude, and up to %d products are summed. Convert them to float64.", a.peak, b.peak, products)
 	}
 	pairs := limbPairs(bits.Len64(a.peak), bits.Len64(b.peak), e.scheme.exactBits(p.shape()))
-	out, terms := p.out, array.Batch{}
 	if len(pairs) > 1 {
 		e.call.Begin(fmt.Sprintf("%s, %d passes", e.scheme.name(p.shape()), len(pairs)), e.chunks*len(pairs), 1)
-		var scratch pipeline.Scratch
-		if terms, scratch, err = borrow(e.call, array.Int64, out.Rows, out.Cols); err != nil {
-			return err
-		}
-		defer scratch.Release()
 	}
 	p.share /= float64(len(pairs))
 	for i, pair := range pairs {
-		p.signal.limb, p.filter.limb = pair[0], pair[1]
-		err := e.convolve(p, &findings{})
-		if err == nil && i > 0 {
-			err = addShifted(e.call, out, terms, pair[0].lowest+pair[1].lowest)
-		}
-		if err != nil {
+		p.signal.limb, p.filter.limb, p.out.adds, p.out.shift = pair[0], pair[1], i > 0, pair[0].lowest+pair[1].lowest
+		if err := e.convolve(p, &findings{}); err != nil {
 			return err
 		}
-		p.out = terms
 	}
 	return nil
-}
-
-func addShifted(call *pipeline.Call, out, terms array.Batch, shift int) error {
-	return eachPiece(call, out, 1, func(_ *pieceRoom, row, first, length int) {
-		line := out.Row(row)
-		for i, term := range array.RowOf[int64](terms.Row(row), 0)[first:][:length] {
-			*(*int64)(line.At(0, first+i)) += term << shift
-		}
-	})
 }
 
 // exactBits returns how many bits a sample and a tap may have together for the error to stay under a half.
@@ -99,7 +79,7 @@ func (m magnitudes) with(other magnitudes) magnitudes {
 	return magnitudes{max(m.peak, other.peak), sum | -carry}
 }
 
-func measure(call *pipeline.Call, o *operand) (all magnitudes, err error) {
+func measureOnHost(call *pipeline.Call, o *operand) (all magnitudes, err error) {
 	var mu sync.Mutex
 	err = eachPiece(call, o.Batch, 1, func(_ *pieceRoom, row, first, length int) {
 		var values [pieceLength]int64

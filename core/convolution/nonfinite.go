@@ -8,32 +8,38 @@ import (
 	"cuferry/kernels/cpu/taps"
 )
 
-// placeNonFinite writes the outputs that NaN and Inf reach, given the flags of what an engine saw.
+// nonFinite has the flags of what an engine saw in each input.
+type nonFinite struct{ signal, filter uint32 }
+
+func (n nonFinite) any() bool { return n != nonFinite{} }
+
+// placeNonFinite writes the outputs that NaN and Inf reach.
 //
 // Count an output's terms that have such a factor, and add up their signs, taking 0 for a NaN or for Inf times zero.
 // The direct sum is +Inf if the two agree, -Inf if they are opposite, and otherwise NaN. The counts are sliding sums
 // and the signs are a convolution, so the cost does not depend on how many such values there are.
-func placeNonFinite(call *pipeline.Call, p problem, signalFlags, filterFlags uint32) error {
-	if signalFlags|filterFlags == 0 {
+func placeNonFinite(call *pipeline.Call, p problem, saw nonFinite) error {
+	if !saw.any() {
 		return nil
 	}
-	p.signal.exponent, p.filter.exponent = 0, 0
-	marker := marker{problem: p, inSignal: signalFlags != 0, inFilter: filterFlags != 0}
-	for side, flags := range []uint32{signalFlags, filterFlags} {
+	if call.Resident() {
+		return markOnGPU(call, p, saw)
+	}
+	marker := marker{problem: p, inSignal: saw.signal != 0, inFilter: saw.filter != 0}
+	for side, flags := range []uint32{saw.signal, saw.filter} {
 		if flags&sawInf == 0 {
 			continue
 		}
-		signs, scratch, err := borrow(call, p.shape().wide(), p.out.Rows, p.out.Cols)
+		signs, err := call.Memory.Matrix(p.shape().wide(), p.out.Rows, p.out.Cols)
 		if err != nil {
 			return err
 		}
-		defer scratch.Release()
 		q, recodes := p, []func(float64) float64{signOfInf, sign}
-		q.signal.recode, q.filter.recode, q.out, q.method, q.share = recodes[side], recodes[1-side], signs, auto, 0
+		q.signal.recode, q.filter.recode, q.out.Batch, q.method, q.share = recodes[side], recodes[1-side], signs.Batch(), auto, 0
 		if err := cpuEngine(call, q.shape()).convolve(q, &findings{}); err != nil {
 			return err
 		}
-		marker.signs = append(marker.signs, operand{Batch: signs})
+		marker.signs = append(marker.signs, operand{Batch: q.out.Batch})
 	}
 	// A tile starts by counting a whole window, so it is at least as long as one.
 	tiles := scheme{hop: 1, section: p.filter.Cols}.tiles(p.shape(), max(1<<16, min(p.signal.Cols, p.filter.Cols)))
@@ -113,7 +119,7 @@ func (m *marker) write(room *pieceRoom, row, first int, counts []int) {
 		if run := slices.Index(counts[from:], 0); run >= 0 {
 			to = from + run
 		}
-		store(m.out.Row(row), first+from, values.slice(from, to), 1)
+		m.out.store(row, first+from, values.slice(from, to), 1)
 		from = to
 	}
 }

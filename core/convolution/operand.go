@@ -6,6 +6,7 @@ import (
 
 	"cuferry/core/array"
 	"cuferry/kernels/cpu/taps"
+	"cuferry/kernels/cuda"
 )
 
 // operand is an input, with zeros on either side of each row, and how to read it. Source in convolution_io.cuh is
@@ -16,7 +17,7 @@ type operand struct {
 	// exponent is the power of two by which values are multiplied.
 	exponent int
 	limb     limb
-	// recode, if set, replaces each real number. Only the CPU knows it.
+	// recode, if set, replaces each real number. The GPU has a term for that.
 	recode func(float64) float64
 }
 
@@ -61,8 +62,8 @@ type seen struct {
 }
 
 const (
-	sawNaN, sawInf = 1, 2
-	infHighWord    = 0x7ff00000
+	sawNaN, sawInf = cuda.ConvolutionIoSawNaN, cuda.ConvolutionIoSawInf
+	infHighWord    = cuda.ConvolutionIoInfHighWord
 )
 
 // findings is what an engine found in both operands.
@@ -167,8 +168,23 @@ func (l limb) load(to []float64, line array.Matrix, first int) {
 	}
 }
 
-// store writes values times a factor to a row of the result, from a column on.
-func store(line array.Matrix, first int, from planes, factor float64) {
+// target is rows of results.
+type target struct {
+	array.Batch
+	// adds says that they are int64, to which values are added once they have been shifted left.
+	adds  bool
+	shift int
+}
+
+// store writes values times a factor to a row, from a column on.
+func (t *target) store(row, first int, from planes, factor float64) {
+	line := t.Row(row)
+	if t.adds {
+		for i, v := range from.re {
+			*(*int64)(line.At(0, first+i)) += int64(math.RoundToEven(v*factor)) << t.shift
+		}
+		return
+	}
 	line.Real().StoreScaled(from.re, 0, first, factor)
 	if line.DType.IsComplex() {
 		line.Imag().StoreScaled(from.im, 0, first, factor)

@@ -17,6 +17,15 @@ type shape struct {
 	method              method
 	// interleaved says that the rows of the signal or the result share cache lines. It never changes the scheme.
 	interleaved bool
+	place
+	// marks, if it has any flags, says that the job is to place those values in a result that is complete without them.
+	marks nonFinite
+}
+
+// place is where the arrays lie. It never changes the scheme either.
+type place struct {
+	resident                                 bool // any of them is in GPU memory
+	signalInPlace, filterInPlace, outInPlace bool
 }
 
 // planes returns how many float64 make a value.

@@ -29,7 +29,7 @@ func anyShape(t *rapid.T) shape {
 	matrix := func(rows, cols int) array.Batch { return array.Shape(dtype, rows, cols).Batch() }
 	s := problem{
 		signal: operand{Batch: matrix(rows, n)}, filter: operand{Batch: matrix(1, m)}, start: start,
-		out:    matrix(rows, rapid.IntRange(1, n+m-1-start).Draw(t, "outputs")),
+		out:    target{Batch: matrix(rows, rapid.IntRange(1, n+m-1-start).Draw(t, "outputs"))},
 		method: method(rapid.IntRange(0, 2).Draw(t, "method")),
 	}.simplified().shape()
 	s.interleaved = rapid.Bool().Draw(t, "interleaved")
@@ -61,12 +61,20 @@ func TestGPUPlansFitTheirMemoryAndTheKernelsIndices(t *testing.T) {
 			Lanes:  rapid.IntRange(1, 64).Draw(t, "lanes"), GPUs: rapid.IntRange(1, 3).Draw(t, "GPUs"),
 			Pinned: rapid.Bool().Draw(t, "pinned"),
 		}
-		plan := planGPU(s, limits)
-		require.LessOrEqual(t, plan.buffers().Bytes(), limits.Memory)
-		require.LessOrEqual(t, plan.lanes, limits.Lanes)
-		for _, size := range plan.chunkSizes() {
-			require.Less(t, size/4, array.Bytes(math.MaxInt32))
+		fromHost := planGPU(s, limits).scheme
+		if flag := rapid.Bool(); flag.Draw(t, "resident") {
+			s.place = place{true, flag.Draw(t, "signal"), flag.Draw(t, "filter"), flag.Draw(t, "out")}
+			limits.Resident = flag.Draw(t, "all resident")
 		}
+		plan := planGPU(s, limits)
+		require.Equal(t, fromHost, plan.scheme)
+		require.LessOrEqual(t, plan.bytes(plan.lanes), limits.Memory)
+		require.LessOrEqual(t, plan.lanes, limits.Lanes)
+		_, b := plan.buffers()
+		span, _ := plan.span(plan.tiles.tileCols, min(plan.slab, s.taps))
+		windows := plan.tiles.tileRows * array.CeilDiv(plan.tiles.tileCols, plan.scheme.hop)
+		require.Less(t, max(int(b.work.Size/8), 2*span, 2*plan.tiles.tileRows*plan.tiles.tileCols, windows*plan.scheme.length),
+			math.MaxInt32)
 		last := plan.tiles.at(plan.tiles.count() - 1)
 		require.Equal(t, [2]int{s.rows, s.outputs}, [2]int{last.top + last.rows, last.left + last.cols})
 		require.Zero(t, last.left%plan.scheme.hop)
@@ -81,11 +89,22 @@ func TestLongJobsTakeLittleGPUMemory(t *testing.T) {
 	for _, taps := range []int{31, 4097} {
 		plan := planGPU(fullShape(1<<33, taps), limits)
 		require.Equal(t, [2]any{16, false}, [2]any{plan.lanes, plan.together})
-		require.Less(t, plan.buffers().Bytes(), 512*array.MiB)
+		require.Less(t, plan.bytes(plan.lanes), 512*array.MiB)
 	}
 	plan := planGPU(fullShape(1<<24, 1<<24), limits)
 	require.Equal(t, [2]any{"fft of 33554432", true}, [2]any{plan.scheme.name(plan.shape), plan.together})
-	require.Less(t, plan.buffers().Bytes(), array.GiB)
+	require.Less(t, plan.bytes(plan.lanes), array.GiB)
+}
+
+func TestResidentJobsTakeAFewLargeChunksOnOneLane(t *testing.T) {
+	limits := pipeline.Limits{Memory: 64 * array.GiB, Lanes: 4, GPUs: 1, Resident: true}
+	for _, s := range []shape{fullShape(1<<26, 31), fullShape(1<<26, 4097), fullShape(1<<24, 1<<24)} {
+		s.place = place{true, true, true, true}
+		plan := planGPU(s, limits)
+		t.Log(plan.scheme.name(s), plan.tiles, plan.bytes(1))
+		require.Equal(t, 1, plan.lanes)
+		require.LessOrEqual(t, plan.tiles.count(), 3)
+	}
 }
 
 func TestLimbsCoverBothIntegersWithinTheirBits(t *testing.T) {

@@ -4,39 +4,38 @@ import (
 	"math"
 	"unsafe"
 
-	"cuferry/core/array"
 	"cuferry/core/pipeline"
 )
 
 // engine convolves on one device, taking NaN and Inf for zero. Its problems all have the shape it was made for, but
-// with several sections their out has a set of rows for each, of unrounded sums that start as zero.
+// where the host adds up sections their out has a set of rows for each, of unrounded sums that start as zero.
 type engine struct {
 	call   *pipeline.Call
 	scheme scheme
 	chunks int
 	run    func(p problem, found *findings) error
+	// measure reads the integers of one of a problem's inputs.
+	measure func(p *problem, o *operand) (magnitudes, error)
 }
 
-func (e engine) solve(p problem) error {
-	e.call.Begin(e.scheme.name(p.shape()), e.chunks, 1)
+// solve does all but place NaN and Inf, and returns which of those it met.
+func (e engine) solve(p problem) (nonFinite, error) {
+	name := e.scheme.name(p.shape())
+	e.call.Begin(name, e.chunks, 1)
 	if p.out.DType.IsInteger() {
-		return e.solveIntegers(p)
+		return nonFinite{}, e.solveIntegers(p)
 	}
 	var found findings
-	if err := e.convolve(p, &found); err != nil {
-		return err
-	}
+	err := e.convolve(p, &found)
 	// The magnitudes are known only now. Extreme ones are too rare to read everything beforehand for their sake.
-	if e.scheme.length > 0 {
+	if err == nil && e.scheme.length > 0 {
 		p.signal.exponent, p.filter.exponent = safeExponents(found.signal.peak.Load(), found.filter.peak.Load())
 		if p.signal.exponent != 0 || p.filter.exponent != 0 {
-			e.call.Begin(e.scheme.name(p.shape())+", scaled", e.chunks, 1)
-			if err := e.convolve(p, &found); err != nil {
-				return err
-			}
+			e.call.Begin(name+", scaled", e.chunks, 1)
+			err = e.convolve(p, &found)
 		}
 	}
-	return placeNonFinite(e.call, p, found.signal.flags.Load(), found.filter.flags.Load())
+	return nonFinite{found.signal.flags.Load(), found.filter.flags.Load()}, err
 }
 
 // safeExponents returns the powers of two that keep transforms of values with these peaks clear of overflow and
@@ -71,38 +70,33 @@ func (p problem) factors(c scheme) (first, second float64) {
 	return math.Ldexp(1, exponent/2), math.Ldexp(1, exponent-exponent/2)
 }
 
-// convolve runs the engine, and adds up the sections if there are several.
+// convolve runs the engine, and adds up the sections if there are several. With resident arrays the GPU does that.
 func (e engine) convolve(p problem, found *findings) error {
 	s := p.shape()
 	sections := e.scheme.sections(s)
-	if sections == 1 {
+	if sections == 1 || s.resident {
 		return e.run(p, found)
 	}
-	sums, scratch, err := borrow(e.call, s.wide(), sections*s.rows, s.outputs)
+	memory := pipeline.Arena{Call: e.call}
+	defer memory.Release()
+	sums, err := memory.Matrix(s.wide(), sections*s.rows, s.outputs)
 	if err != nil {
 		return err
 	}
-	defer scratch.Release()
-	bytes := unsafe.Slice((*byte)(sums.Origin), sums.Bytes())
+	bytes := unsafe.Slice((*byte)(sums.Base), sums.Bytes())
 	if err := e.call.ParallelSpans(len(bytes), 0.2e-9, func(first, end int) { clear(bytes[first:end]) }); err != nil {
 		return err
 	}
 	out := p.out
-	p.out = sums
+	p.out = target{Batch: sums.Batch()}
 	if err := e.run(p, found); err != nil {
 		return err
 	}
 	terms := make([]operand, sections)
 	for i := range terms {
-		terms[i].Batch = sums.Block(i*s.rows, 0, s.rows, s.outputs)
+		terms[i].Batch = sums.Block(i*s.rows, 0, s.rows, s.outputs).Batch()
 	}
-	return eachPiece(e.call, out, sections, func(room *pieceRoom, row, first, length int) {
-		store(out.Row(row), first, room.add(terms, row, first, length, s.planes()), 1)
+	return eachPiece(e.call, out.Batch, sections, func(room *pieceRoom, row, first, length int) {
+		out.store(row, first, room.add(terms, row, first, length, s.planes()), 1)
 	})
-}
-
-// borrow returns a dense matrix that holds anything, and the scratch to release when it has served.
-func borrow(call *pipeline.Call, dtype array.DType, rows, cols int) (array.Batch, pipeline.Scratch, error) {
-	scratch, err := call.Scratch(dtype.Bytes(rows * cols))
-	return array.Dense(scratch.Base, dtype, rows, cols).Batch(), scratch, err
 }

@@ -1,4 +1,4 @@
-// Convolution by direct sums in float64. core/convolution/gpu_direct.go launches these.
+// Convolution by direct sums in float64. core/convolution/gpu_kernels.go launches these.
 //
 // Taps are summed in order in runs of one length, and the runs' sums are added in order, so neither the tiling nor the
 // grouping into launches can change a bit of the result. Blocks skip no padding: launches are sized from measured
@@ -22,8 +22,8 @@ __device__ inline void add_product(double2& sum, double2 a, double2 b) {
 }
 
 template <class T>
-__device__ void fetch(T* to, Source& source, int row, int position, int count) {
-    source.typed([&](int dtype) {
+__device__ void fetch(T* to, Reader& source, int row, int position, int count) {
+    source.typed([&](DType dtype) {
 #pragma unroll 4
         for (int i = threadIdx.x; i < count; i += THREADS) set(to[i], source.read(dtype, row, position + i));
     });
@@ -51,13 +51,13 @@ __device__ void accumulate(T (&sums)[OWN], const T* x, const T* taps, int count)
 // of the signal. With `partials` each run leaves its sums in a plane of its own, for fold.
 // run_taps is a multiple of OWN.
 template <class T>
-__device__ void sum_run(int block, Source signal, Source filter, int rows, int run_taps, T* partials, Sink out) {
+__device__ void sum_run(int block, Reader signal, Reader filter, int rows, int run_taps, T* partials, const Sink& out) {
     __shared__ T x[OUTPUTS + GROUP], taps[GROUP];
 
     // Locate.
-    const int across = (out.cols + OUTPUTS - 1) / OUTPUTS;
+    const int cols = out.lines.cols, across = (cols + OUTPUTS - 1) / OUTPUTS;
     const int left = block % across * OUTPUTS, row = block / across % rows, run = block / across / rows;
-    const int outputs = min(OUTPUTS, out.cols - left), own = threadIdx.x * OWN;
+    const int outputs = min(OUTPUTS, cols - left), own = threadIdx.x * OWN;
 
     // Sum.
     T sums[OWN] = {};
@@ -78,7 +78,7 @@ __device__ void sum_run(int block, Source signal, Source filter, int rows, int r
     __syncthreads();
     for (int i = threadIdx.x; i < outputs; i += THREADS) {
         if (partials) {
-            partials[(run * rows + row) * out.cols + left + i] = x[i];
+            partials[(run * rows + row) * cols + left + i] = x[i];
         } else {
             out.write(row, left + i, plus(widened(x[i]), make_double2(0, 0)));
         }
@@ -88,31 +88,29 @@ __device__ void sum_run(int block, Source signal, Source filter, int rows, int r
 // One thread adds one output's runs to its carry, in order. They may open the sum, and may close it into `out`.
 template <class T>
 __device__ void fold(int block, const T* __restrict__ partials, int rows, int runs, T* carry, bool opens, bool closes,
-                     Sink out) {
-    const int at = block * THREADS + threadIdx.x, outputs = rows * out.cols;
+                     const Sink& out) {
+    const int at = block * THREADS + threadIdx.x, cols = out.lines.cols, outputs = rows * cols;
     if (at >= outputs) return;
     double2 sum = opens ? make_double2(0, 0) : widened(carry[at]);
 #pragma unroll 8
     for (int run = 0; run < runs; run++) sum = plus(sum, widened(partials[run * outputs + at]));
     if (closes) {
-        out.write(0, at, sum);
+        out.write(at / cols, at % cols, sum);
     } else {
         set(carry[at], sum);
     }
 }
 
 // The plan keeps a chunk's outputs, times its runs, far below 2^31.
-#define KERNELS(kind, T)                                                                                          \
-    extern "C" __global__ void __launch_bounds__(THREADS) convolve_sum_##kind(                                    \
-        long long first, SOURCE_PARAMETERS(signal), SOURCE_PARAMETERS(filter), int rows, int run_taps,            \
-        T* partials, SINK_PARAMETERS(out)) {                                                                      \
-        sum_run<T>(int(first) + blockIdx.x, SOURCE(signal), SOURCE(filter), rows, run_taps, partials, SINK(out)); \
-    }                                                                                                             \
-    extern "C" __global__ void __launch_bounds__(THREADS) convolve_fold_##kind(                                   \
-        long long first, const T* partials, int rows, int runs, T* carry, int opens, int closes,                  \
-        SINK_PARAMETERS(out)) {                                                                                   \
-        fold<T>(int(first) + blockIdx.x, partials, rows, runs, carry, opens, closes, SINK(out));                  \
+#define KERNELS(dtype, T)                                                                                      \
+    extern "C" __global__ void __launch_bounds__(THREADS) convolve_sum_##dtype(                                \
+        long long first, Source signal, Source filter, int rows, int run_taps, T* partials, Sink out) {        \
+        sum_run<T>(int(first) + blockIdx.x, Reader(signal), Reader(filter), rows, run_taps, partials, out);    \
+    }                                                                                                          \
+    extern "C" __global__ void __launch_bounds__(THREADS) convolve_fold_##dtype(                               \
+        long long first, const T* partials, int rows, int runs, T* carry, bool opens, bool closes, Sink out) { \
+        fold<T>(int(first) + blockIdx.x, partials, rows, runs, carry, opens, closes, out);                     \
     }
 
-KERNELS(real, double)
-KERNELS(complex, double2)
+KERNELS(float64, double)
+KERNELS(complex128, double2)

@@ -2,6 +2,7 @@
 
 package cuda
 
+import "cuferry/core/array"
 import "cuferry/core/device"
 
 const ConvolutionDirectGroup = 252
@@ -14,25 +15,23 @@ const ConvolutionDirectThreads = 128
 
 // ConvolveFold launches the kernels convolve_fold* of convolution_direct.cu.
 type ConvolveFold struct {
-	Variant  ConvolveFoldVariant
+	Type     array.DType
 	Partials device.Buffer
 	Rows     int
 	Runs     int
 	Carry    device.Buffer
-	Opens    int
-	Closes   int
-	Out      device.Buffer
-	OutCols  int
-	OutDType int
+	Opens    bool
+	Closes   bool
+	Out      Sink
 }
 
 // Pack chooses the kernel, and adds its arguments.
 func (k ConvolveFold) Pack(e *Entry) {
 	switch {
-	case k.Variant == ConvolveFoldReal:
-		e.choose("convolution_direct", "convolve_fold_real", 128)
-	case k.Variant == ConvolveFoldComplex:
-		e.choose("convolution_direct", "convolve_fold_complex", 128)
+	case k.Type == array.Float64:
+		e.choose("convolution_direct", "convolve_fold_float64", 128)
+	case k.Type == array.Complex128:
+		e.choose("convolution_direct", "convolve_fold_complex128", 128)
 	default:
 		noSuchKernel(k)
 	}
@@ -45,81 +44,38 @@ func (k ConvolveFold) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Carry)
 	e.next()
-	e.int32(k.Opens)
+	e.bool(k.Opens)
 	e.next()
-	e.int32(k.Closes)
+	e.bool(k.Closes)
 	e.next()
-	e.pointer(k.Out)
-	e.next()
-	e.int32(k.OutCols)
-	e.next()
-	e.int32(k.OutDType)
+	k.Out.pack(e)
 }
-
-type ConvolveFoldVariant int32
-
-const (
-	ConvolveFoldReal ConvolveFoldVariant = iota
-	ConvolveFoldComplex
-)
 
 // ConvolveSum launches the kernels convolve_sum* of convolution_direct.cu.
 type ConvolveSum struct {
-	Variant      ConvolveSumVariant
-	Signal       device.Buffer
-	SignalCols   int
-	SignalOrigin int
-	SignalFormat int
-	SignalScale  float64
-	SignalSeen   device.Buffer
-	Filter       device.Buffer
-	FilterCols   int
-	FilterOrigin int
-	FilterFormat int
-	FilterScale  float64
-	FilterSeen   device.Buffer
-	Rows         int
-	RunTaps      int
-	Partials     device.Buffer
-	Out          device.Buffer
-	OutCols      int
-	OutDType     int
+	Type     array.DType
+	Signal   Source
+	Filter   Source
+	Rows     int
+	RunTaps  int
+	Partials device.Buffer
+	Out      Sink
 }
 
 // Pack chooses the kernel, and adds its arguments.
 func (k ConvolveSum) Pack(e *Entry) {
 	switch {
-	case k.Variant == ConvolveSumReal:
-		e.choose("convolution_direct", "convolve_sum_real", 128)
-	case k.Variant == ConvolveSumComplex:
-		e.choose("convolution_direct", "convolve_sum_complex", 128)
+	case k.Type == array.Float64:
+		e.choose("convolution_direct", "convolve_sum_float64", 128)
+	case k.Type == array.Complex128:
+		e.choose("convolution_direct", "convolve_sum_complex128", 128)
 	default:
 		noSuchKernel(k)
 	}
 	e.next()
-	e.pointer(k.Signal)
+	k.Signal.pack(e)
 	e.next()
-	e.int32(k.SignalCols)
-	e.next()
-	e.int32(k.SignalOrigin)
-	e.next()
-	e.int32(k.SignalFormat)
-	e.next()
-	e.float64(k.SignalScale)
-	e.next()
-	e.pointer(k.SignalSeen)
-	e.next()
-	e.pointer(k.Filter)
-	e.next()
-	e.int32(k.FilterCols)
-	e.next()
-	e.int32(k.FilterOrigin)
-	e.next()
-	e.int32(k.FilterFormat)
-	e.next()
-	e.float64(k.FilterScale)
-	e.next()
-	e.pointer(k.FilterSeen)
+	k.Filter.pack(e)
 	e.next()
 	e.int32(k.Rows)
 	e.next()
@@ -127,16 +83,5 @@ func (k ConvolveSum) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Partials)
 	e.next()
-	e.pointer(k.Out)
-	e.next()
-	e.int32(k.OutCols)
-	e.next()
-	e.int32(k.OutDType)
+	k.Out.pack(e)
 }
-
-type ConvolveSumVariant int32
-
-const (
-	ConvolveSumReal ConvolveSumVariant = iota
-	ConvolveSumComplex
-)

@@ -1,4 +1,4 @@
-// Convolution by overlap-save in float64. core/convolution/gpu_fft.go launches this.
+// Convolution by overlap-save in float64. core/convolution/gpu_kernels.go launches this.
 //
 // The one kernel is a pass over many transforms, and its arguments say which of its phases run. Where a transform is
 // a single tile, all run in one launch and the spectrum never leaves shared memory.
@@ -9,7 +9,7 @@ using fft::OWN;
 using fft::THREADS;
 
 // The windows of the signal that are transformed, and the outputs that each gives.
-struct Windows {
+struct OverlapSave {
     int length_levels, per_row;
     int hop, lead;  // a window's first `lead` results are spoilt by wrapping around; the next `hop` are outputs
     bool is_real;   // a window is twice the transform's length: its second half goes in the imaginary parts
@@ -17,9 +17,9 @@ struct Windows {
 
 __device__ inline int own(int i) { return threadIdx.x + i * THREADS; }
 
-__device__ void read_window(fft::Tile& tile, fft::Pass pass, Windows windows, int window, Source source) {
+__device__ void read_window(fft::Tile& tile, fft::Pass pass, OverlapSave windows, int window, Reader source) {
     const int row = window / windows.per_row, start = window % windows.per_row * windows.hop;
-    source.typed([&](int dtype) {
+    source.typed([&](DType dtype) {
         if (windows.is_real) {
 #pragma unroll
             for (int i = 0; i < OWN; i++) {
@@ -35,9 +35,10 @@ __device__ void read_window(fft::Tile& tile, fft::Pass pass, Windows windows, in
     source.report();
 }
 
-__device__ void write_window(fft::Tile& tile, fft::Pass pass, Windows windows, int window, Sink out, double2 factors) {
+__device__ void write_window(fft::Tile& tile, fft::Pass pass, OverlapSave windows, int window, const Sink& out,
+                             double2 factors) {
     const int row = window / windows.per_row, start = window % windows.per_row * windows.hop;
-    const int outputs = min(windows.hop, out.cols - start);
+    const int outputs = min(windows.hop, out.lines.cols - start);
 #pragma unroll 2
     for (int i = 0; i < OWN; i++) {
         const double2 raw = tile[own(i)];
@@ -52,16 +53,15 @@ __device__ void write_window(fft::Tile& tile, fft::Pass pass, Windows windows, i
 // if given; goes back if asked; and writes `to`, or without it `out`. Outputs are multiplied by two factors, whose
 // product need not be a float64. The plan keeps a chunk's values below 2^30.
 extern "C" __global__ void __launch_bounds__(THREADS, 3)
-    convolve_pass(long long first, const double2* roots, int length_levels, int done, int levels, int per_row, int hop,
-                  int lead, int is_real, SOURCE_PARAMETERS(signal), const double2* from, int forward,
-                  const double2* filter, const double2* sum, int inverse, double2* to, SINK_PARAMETERS(out),
-                  double factor, double second_factor) {
+    convolve_pass(long long first, const double2* roots, OverlapSave windows, int done, int levels, Source signal,
+                  const double2* from, bool forward, const double2* filter, const double2* sum, bool inverse,
+                  double2* to, Sink out, double factor, double second_factor) {
     __shared__ fft::Tile tile;
 
     // Locate.
-    const int block = int(first) + blockIdx.x, tile_levels = length_levels - fft::TILE_LEVELS;
+    const int block = int(first) + blockIdx.x, length_levels = windows.length_levels;
+    const int tile_levels = length_levels - fft::TILE_LEVELS;
     const int window = block >> tile_levels, base = window << length_levels;
-    const Windows windows = {length_levels, per_row, hop, lead, is_real != 0};
     const fft::Pass pass(length_levels, done, levels, block & ((1 << tile_levels) - 1));
     tile.start_at(pass.node(fft::RIGHT_ANGLE));
 
@@ -70,7 +70,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 3)
 #pragma unroll
         for (int i = 0; i < OWN; i++) tile[own(i)] = from[base + pass.index(own(i))];
     } else {
-        read_window(tile, pass, windows, window, SOURCE(signal));
+        read_window(tile, pass, windows, window, Reader(signal));
     }
 
     // Transform, multiply, and transform back.
@@ -90,6 +90,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, 3)
 #pragma unroll
         for (int i = 0; i < OWN; i++) to[base + pass.index(own(i))] = tile[own(i)];
     } else {
-        write_window(tile, pass, windows, window, SINK(out), make_double2(factor, second_factor));
+        write_window(tile, pass, windows, window, out, make_double2(factor, second_factor));
     }
 }

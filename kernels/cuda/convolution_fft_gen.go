@@ -7,28 +7,17 @@ import "cuferry/core/device"
 // ConvolvePass launches the kernels convolve_pass* of convolution_fft.cu.
 type ConvolvePass struct {
 	Roots        device.Buffer
-	LengthLevels int
+	Windows      OverlapSave
 	Done         int
 	Levels       int
-	PerRow       int
-	Hop          int
-	Lead         int
-	IsReal       int
-	Signal       device.Buffer
-	SignalCols   int
-	SignalOrigin int
-	SignalFormat int
-	SignalScale  float64
-	SignalSeen   device.Buffer
+	Signal       Source
 	From         device.Buffer
-	Forward      int
+	Forward      bool
 	Filter       device.Buffer
 	Sum          device.Buffer
-	Inverse      int
+	Inverse      bool
 	To           device.Buffer
-	Out          device.Buffer
-	OutCols      int
-	OutDType     int
+	Out          Sink
 	Factor       float64
 	SecondFactor float64
 }
@@ -39,51 +28,48 @@ func (k ConvolvePass) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Roots)
 	e.next()
-	e.int32(k.LengthLevels)
+	k.Windows.pack(e)
 	e.next()
 	e.int32(k.Done)
 	e.next()
 	e.int32(k.Levels)
 	e.next()
-	e.int32(k.PerRow)
-	e.next()
-	e.int32(k.Hop)
-	e.next()
-	e.int32(k.Lead)
-	e.next()
-	e.int32(k.IsReal)
-	e.next()
-	e.pointer(k.Signal)
-	e.next()
-	e.int32(k.SignalCols)
-	e.next()
-	e.int32(k.SignalOrigin)
-	e.next()
-	e.int32(k.SignalFormat)
-	e.next()
-	e.float64(k.SignalScale)
-	e.next()
-	e.pointer(k.SignalSeen)
+	k.Signal.pack(e)
 	e.next()
 	e.pointer(k.From)
 	e.next()
-	e.int32(k.Forward)
+	e.bool(k.Forward)
 	e.next()
 	e.pointer(k.Filter)
 	e.next()
 	e.pointer(k.Sum)
 	e.next()
-	e.int32(k.Inverse)
+	e.bool(k.Inverse)
 	e.next()
 	e.pointer(k.To)
 	e.next()
-	e.pointer(k.Out)
-	e.next()
-	e.int32(k.OutCols)
-	e.next()
-	e.int32(k.OutDType)
+	k.Out.pack(e)
 	e.next()
 	e.float64(k.Factor)
 	e.next()
 	e.float64(k.SecondFactor)
+}
+
+// OverlapSave is the struct of that name, as an argument.
+type OverlapSave struct {
+	LengthLevels int
+	PerRow       int
+	Hop          int
+	Lead         int
+	IsReal       bool
+}
+
+func (k OverlapSave) pack(e *Entry) {
+	e.align(4)
+	e.int32(k.LengthLevels)
+	e.int32(k.PerRow)
+	e.int32(k.Hop)
+	e.int32(k.Lead)
+	e.bool(k.IsReal)
+	e.align(4)
 }

@@ -1,109 +1,146 @@
 // How the convolution kernels read arrays of any type as float64, and write them back.
 #pragma once
+#include "dtype.cuh"
 
-// cuferry_dtype.
-enum DType { FLOAT64, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, COMPLEX64, COMPLEX128 };
+// Evenly spaced rows: a buffer, or one of the caller's arrays where it lies. Distances are in elements.
+struct Lines {
+    void* data;
+    long long pitch;
+    int step, cols;
+    DType dtype;
 
-// Dense rows of an input, with zeros on either side; `operand` in core/convolution. NaN and Inf read as zero too,
-// and are noted for the host to put into the outputs that they reach.
+    __device__ long long index(int row, int col) const { return row * pitch + col * step; }
+};
+
+// An element of `data`. The table has a hexadecimal digit for each DType: the base 2 logarithm of its size.
+__device__ inline const void* element(const void* data, long long index, DType dtype) {
+    return static_cast<const char*>(data) + index * (1 << (0x433210321023 >> 4 * dtype & 0xf));
+}
+
+// What stands for each real number of an input, when NaN and Inf are placed. nonfinite.go says why.
+enum Recode { ITSELF, ONE, NOT_FINITE, SIGN, SIGN_OF_INF };
+
+// What becomes of an element as it is read. Of an integer's magnitude, `width` bits from `lowest` on are kept.
+struct Reading {
+    Recode recode;
+    int lowest, width;
+    bool conjugate;
+};
+
+// What has been met in an input: the greatest high word of a finite magnitude, which is 0 only if that is, and flags.
+struct Seen {
+    unsigned peak, flags;
+};
+constexpr unsigned SAW_NAN = 1, SAW_INF = 2, INF_HIGH_WORD = 0x7ff00000;
+
+// An input, with zeros on either side of each row; `operand` in core/convolution.
 struct Source {
-    static constexpr unsigned SAW_NAN = 1, SAW_INF = 2, INF_HIGH_WORD = 0x7ff00000;
-
-    const void* data;
-    int cols, origin;  // origin is the column at position 0
-    int format;        // a byte each: the dtype, whether to conjugate, and an integer limb's lowest bit and width
+    Lines lines;
+    int origin;  // the column at position 0
+    Reading reading;
     double scale;
-    unsigned* seen;  // the greatest high word of a finite magnitude, then the SAW flags
-    unsigned peak = 0, flags = 0;
+    Seen* seen;
+};
 
-    // Calls body(dtype), with a constant for the commonest types so that its loads can be issued together.
+__device__ inline unsigned long long magnitude(long long value, DType dtype) {
+    return value < 0 && dtype != UINT64 ? 0ull - value : value;
+}
+
+// One thread's reading of a Source. NaN and Inf read as zero, and are noted.
+class Reader {
+  public:
+    __device__ explicit Reader(const Source& source) : source(source) {}
+
+    // Calls body(dtype) with a constant for read, so that loads of the commonest types can be issued together.
     template <class Body>
     __device__ __forceinline__ void typed(Body body) const {
-        const int dtype = format & 0xff;
-        if (dtype == FLOAT32) {
+        if (source.lines.dtype == FLOAT32 && source.reading.recode == ITSELF) {
             body(FLOAT32);
-        } else if (dtype == FLOAT64) {
+        } else if (source.lines.dtype == FLOAT64 && source.reading.recode == ITSELF) {
             body(FLOAT64);
         } else {
-            body(dtype);
+            body(COMPLEX128);  // stands for any type
         }
     }
 
-    __device__ __forceinline__ double2 read(int dtype, int row, int position) {
-        const int col = origin + position;
-        const bool inside = col >= 0 && col < cols;
-        const long long at = (long long)row * cols + col;
-        if (dtype == FLOAT32) return make_double2(admit(inside ? ((const float*)data)[at] : 0.0f), 0);
-        if (dtype == FLOAT64) return make_double2(admit(inside ? ((const double*)data)[at] : 0.0), 0);
-        const double2 value = inside ? other(data, format, at) : make_double2(0, 0);
+    __device__ __forceinline__ double2 read(DType dtype, int row, int position) {
+        const Lines& lines = source.lines;
+        const int col = source.origin + position;
+        const bool inside = col >= 0 && col < lines.cols;
+        const long long at = lines.index(row, col);
+        if (dtype == FLOAT32) return make_double2(admit(inside ? ((const float*)lines.data)[at] : 0.0f), 0);
+        if (dtype == FLOAT64) return make_double2(admit(inside ? ((const double*)lines.data)[at] : 0.0), 0);
+        const double2 value = inside ? convert(lines.data, at, lines.dtype, source.reading) : make_double2(0, 0);
         return make_double2(admit(value.x), admit(value.y));
     }
 
     // Few threads get as far as an atomic, since the first to finish raise what the rest compare with.
     __device__ void report() const {
-        if (peak > __ldcg(seen)) atomicMax(seen, peak);
-        if (flags && (flags & ~__ldcg(seen + 1))) atomicOr(seen + 1, flags);
+        if (peak > __ldcg(&source.seen->peak)) atomicMax(&source.seen->peak, peak);
+        if (flags && (flags & ~__ldcg(&source.seen->flags))) atomicOr(&source.seen->flags, flags);
     }
+
+  private:
+    const Source& source;
+    unsigned peak = 0, flags = 0;
 
     __device__ __forceinline__ double admit(double value) {
         const unsigned high = __double2hiint(value) & 0x7fffffff, word = high | (__double2loint(value) != 0);
         const bool finite = high < INF_HIGH_WORD;
         peak = max(peak, finite ? word : 0u);
         flags |= finite ? 0u : word == INF_HIGH_WORD ? SAW_INF : SAW_NAN;
-        return finite ? value * scale : 0.0;
+        return finite ? value * source.scale : 0.0;
     }
 
-    __device__ __noinline__ static double2 other(const void* data, int format, long long at) {
-        const int dtype = format & 0xff;
-        if (dtype >= COMPLEX64) {
-            const float2* narrow = (const float2*)data + at;
-            const double2 value = dtype == COMPLEX128 ? ((const double2*)data)[at] : make_double2(narrow->x, narrow->y);
-            return make_double2(value.x, format >> 8 & 1 ? -value.y : value.y);
-        }
-        const long long value = integer(data, dtype, at);
-        const bool negative = value < 0 && dtype != UINT64;
-        const unsigned long long magnitude = negative ? 0ull - value : value;
-        const double limb = magnitude >> (format >> 16 & 0xff) & ~0ull >> (64 - (format >> 24));
-        return make_double2(negative ? -limb : limb, 0);
+    __device__ static double recoded(double value, Recode recode) {
+        const bool finite = (__double2hiint(value) & 0x7fffffff) < INF_HIGH_WORD;
+        if (recode == NOT_FINITE) return !finite;
+        return recode == SIGN_OF_INF && finite ? 0 : (value > 0) - (value < 0);
     }
 
-    __device__ static long long integer(const void* data, int dtype, long long at) {
-        switch (dtype) {
-            case INT8: return ((const signed char*)data)[at];
-            case INT16: return ((const short*)data)[at];
-            case INT32: return ((const int*)data)[at];
-            case UINT8: return ((const unsigned char*)data)[at];
-            case UINT16: return ((const unsigned short*)data)[at];
-            case UINT32: return ((const unsigned*)data)[at];
-            default: return ((const long long*)data)[at];
+    __device__ __noinline__ static double2 convert(const void* data, long long at, DType dtype, Reading reading) {
+        if (reading.recode == ONE) return make_double2(1, 0);
+        const void* from = element(data, at, dtype);
+        double2 value = make_double2(0, 0);
+        if (dtype == COMPLEX128) {
+            value = *static_cast<const double2*>(from);
+        } else if (dtype == COMPLEX64) {
+            const float2 narrow = *static_cast<const float2*>(from);
+            value = make_double2(narrow.x, narrow.y);
+        } else if (dtype == FLOAT32 || dtype == FLOAT64) {
+            value.x = load_real(from, dtype);
+        } else {
+            const long long whole = load_integer(from, dtype);
+            const double limb = magnitude(whole, dtype) >> reading.lowest & ~0ull >> (64 - reading.width);
+            value.x = whole < 0 && dtype != UINT64 ? -limb : limb;
         }
+        if (reading.conjugate && dtype >= COMPLEX64) value.y = -value.y;
+        if (reading.recode == ITSELF) return value;
+        return make_double2(recoded(value.x, reading.recode), recoded(value.y, reading.recode));
     }
 };
 
-// Dense rows of the result.
+// Rows of results. If it `adds`, the type is FLOAT64, COMPLEX128 or INT64, and a value is added to what is there.
 struct Sink {
-    void* data;
-    int cols, dtype;
+    Lines lines;
+    bool adds;
+    int shift;  // of an integer that is added
 
     __device__ __forceinline__ void write(int row, int col, double2 value) const {
-        const long long at = (long long)row * cols + col;
-        if (dtype == FLOAT32) {
-            ((float*)data)[at] = float(value.x);
-        } else if (dtype == FLOAT64) {
-            ((double*)data)[at] = value.x;
-        } else if (dtype == INT64) {
-            ((long long*)data)[at] = __double2ll_rn(value.x);
-        } else if (dtype == COMPLEX64) {
-            ((float2*)data)[at] = make_float2(float(value.x), float(value.y));
+        const long long at = lines.index(row, col);
+        if (lines.dtype == FLOAT32) {
+            ((float*)lines.data)[at] = float(value.x);
+        } else if (lines.dtype == FLOAT64) {
+            double& to = ((double*)lines.data)[at];
+            to = adds ? to + value.x : value.x;
+        } else if (lines.dtype == INT64) {
+            unsigned long long &to = ((unsigned long long*)lines.data)[at], whole = __double2ll_rn(value.x);
+            to = adds ? to + (whole << shift) : whole;
+        } else if (lines.dtype == COMPLEX64) {
+            ((float2*)lines.data)[at] = make_float2(float(value.x), float(value.y));
         } else {
-            ((double2*)data)[at] = value;
+            double2& to = ((double2*)lines.data)[at];
+            to = adds ? make_double2(to.x + value.x, to.y + value.y) : value;
         }
     }
 };
-
-// Kernels take only scalars, so these spell the two out as parameters and gather them again.
-#define SOURCE_PARAMETERS(s) \
-    const void* s, int s##_cols, int s##_origin, int s##_format, double s##_scale, unsigned* s##_seen
-#define SOURCE(s) Source{s, s##_cols, s##_origin, s##_format, s##_scale, s##_seen}
-#define SINK_PARAMETERS(s) void* s, int s##_cols, int s##_dtype
-#define SINK(s) Sink{s, s##_cols, s##_dtype}

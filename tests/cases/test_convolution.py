@@ -80,6 +80,7 @@ def test_each_kind_of_transform(device, rng, dtype, shape, m, limit, on_cpu, on_
     assert cuferry.last_report().method.startswith(on_cpu if device == "cpu" else on_gpu)
 
 
+@pytest.mark.host_arrays
 def test_a_transform_of_three_passes_whose_copies_all_lanes_share(device, rng):
     a, b = whole_numbers(rng, 2**20, "float32"), whole_numbers(rng, 2**20, "float32")
     assert_right(cuferry.convolve(a, b, device=device, streams=2), exact(a, b))
@@ -120,6 +121,7 @@ def test_the_same_bits_for_any_streams_and_threads(device, rng, method):
             assert_same_bits(first, second)
 
 
+@pytest.mark.gpu_arrays_sample
 @each_method
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("dtype", ["float32", "complex128", "int16"])
@@ -132,6 +134,7 @@ def test_layouts(device, rng, layout, dtype, method):
     assert_same_bits(out, expected)
 
 
+@pytest.mark.host_arrays
 def test_pinned_arrays_need_only_a_few_streams(device, rng):
     a, b = whole_numbers(rng, 600_000, "float64"), whole_numbers(rng, 5, "float64")
     expected, pinned = exact(a, b), LAYOUTS["pinned"]

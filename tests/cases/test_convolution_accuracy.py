@@ -149,6 +149,7 @@ def test_integers_are_exact_at_any_width(device, rng, x, y, method):
         np.testing.assert_array_equal(cuferry.convolve(a, b, method=method, device=device), expected)
 
 
+@pytest.mark.gpu_arrays_sample
 @each_method
 def test_integers_up_to_the_edge_of_int64(device, method):
     options = {"method": method, "device": device}
