@@ -1,4 +1,4 @@
-// Float64 Fourier transforms of power-of-two length, done by one block on a tile of shared memory.
+// Fourier transforms of power-of-two length, done by one block on a tile of shared memory.
 //
 // The method is that of kernels/cpu/fft. The values are a polynomial modulo x^n - c; a level of butterflies splits
 // node j of a tree of such moduli into nodes 2j and 2j+1, using root(j). Starting at node CYCLIC gives the ordinary
@@ -15,8 +15,21 @@ constexpr int OWN = 8, THREADS = TILE / OWN;
 // whose halves are the real and the imaginary parts, modulo x^2n + 1.
 constexpr unsigned CYCLIC = 0, RIGHT_ANGLE = 3;
 
-__device__ inline double2 times(double2 a, double2 b) {
-    return make_double2(fma(-a.y, b.y, a.x * b.x), fma(a.y, b.x, a.x * b.y));
+// Complex is float2 or double2.
+template <class Complex>
+__device__ inline Complex times(Complex a, Complex b) {
+    return {fma(-a.y, b.y, a.x * b.x), fma(a.y, b.x, a.x * b.y)};
+}
+
+template <class Complex>
+__device__ inline Complex conjugate(Complex a) {
+    return {a.x, -a.y};
+}
+
+// The root of an odd node, from its even sibling's.
+template <class Complex>
+__device__ inline Complex times_minus_i(Complex a) {
+    return {a.y, -a.x};
 }
 
 // exp(-pi i f), where the binary fraction f has the bits of the node in reverse.
@@ -27,87 +40,115 @@ __device__ inline double2 root(unsigned node) {
 }
 
 // (a, b) becomes (a + wb, a - wb).
-__device__ inline void split(double2& a, double2& b, double2 w) {
-    const double2 sum = make_double2(fma(-w.y, b.y, fma(w.x, b.x, a.x)), fma(w.y, b.x, fma(w.x, b.y, a.y)));
-    b = make_double2(fma(2.0, a.x, -sum.x), fma(2.0, a.y, -sum.y));
+template <class Complex>
+__device__ inline void split(Complex& a, Complex& b, Complex w) {
+    const decltype(a.x) two = 2;
+    const Complex sum = {fma(-w.y, b.y, fma(w.x, b.x, a.x)), fma(w.y, b.x, fma(w.x, b.y, a.y))};
+    b = {fma(two, a.x, -sum.x), fma(two, a.y, -sum.y)};
     a = sum;
 }
 
-// (a, b) becomes (a + b, (a - b) conj(w)).
-__device__ inline void join(double2& a, double2& b, double2 w) {
-    const double2 gap = make_double2(a.x - b.x, a.y - b.y);
-    a = make_double2(a.x + b.x, a.y + b.y);
-    b = times(gap, make_double2(w.x, -w.y));
-}
-
-// 36 KiB, to be declared __shared__. Call start_at, fill it, and transform; the transforms begin and end with a
-// barrier. `roots` holds root(0) to root(TILE / 2 - 1), which is fft.Root in Go.
-class Tile {
+// A tile's values, to be declared __shared__. The transforms begin and end with a barrier. A Tree has root(level, node),
+// which counts both within the tile, and times_conjugate(value, root).
+template <class Complex>
+class Values {
   public:
-    __device__ double2& operator[](int i) { return values[i + i / OWN]; }
-
-    __device__ void start_at(unsigned node) {
-        if (threadIdx.x < TILE_LEVELS) leftmost[threadIdx.x] = root(node << threadIdx.x);
-    }
+    __device__ Complex& operator[](int i) { return values[i + i / OWN]; }
 
     // The tile holds TILE >> length_levels transforms, one after another. Each goes through its first `levels`
     // levels; with levels == length_levels, bin k of a CYCLIC one is then at __brev(k) >> (32 - levels).
-    __device__ void forward(const double2* roots, int levels, int length_levels = TILE_LEVELS) {
+    template <class Tree>
+    __device__ void forward(Tree tree, int levels, int length_levels) {
         __syncthreads();
-        if (levels % 3 == 1) step<1, false>(roots, 0, length_levels);
-        if (levels % 3 == 2) step<2, false>(roots, 0, length_levels);
-        for (int done = levels % 3; done < levels; done += 3) step<3, false>(roots, done, length_levels);
+        if (levels % 3 == 1) step<1, false>(tree, 0, length_levels);
+        if (levels % 3 == 2) step<2, false>(tree, 0, length_levels);
+        for (int done = levels % 3; done < levels; done += 3) step<3, false>(tree, done, length_levels);
     }
 
     // Undoes forward, but for a factor of 1 << levels.
-    __device__ void inverse(const double2* roots, int levels, int length_levels = TILE_LEVELS) {
+    template <class Tree>
+    __device__ void inverse(Tree tree, int levels, int length_levels) {
         __syncthreads();
-        for (int done = levels - 3; done >= 0; done -= 3) step<3, true>(roots, done, length_levels);
-        if (levels % 3 == 2) step<2, true>(roots, 0, length_levels);
-        if (levels % 3 == 1) step<1, true>(roots, 0, length_levels);
+        for (int done = levels - 3; done >= 0; done -= 3) step<3, true>(tree, done, length_levels);
+        if (levels % 3 == 2) step<2, true>(tree, 0, length_levels);
+        if (levels % 3 == 1) step<1, true>(tree, 0, length_levels);
     }
 
   private:
     // The padding keeps threads that are OWN values apart in different banks.
-    double2 values[TILE + TILE / OWN];
-    // The root of the first node of each level. That of the i-th is this times root(i).
-    double2 leftmost[TILE_LEVELS];
+    Complex values[TILE + TILE / OWN];
 
-    template <int LEVELS, bool INVERSE>
-    __device__ void step(const double2* __restrict__ roots, int done, int length_levels) {
+    template <int LEVELS, bool INVERSE, class Tree>
+    __device__ void step(Tree tree, int done, int length_levels) {
         constexpr int RADIX = 1 << LEVELS;
         const int span_levels = length_levels - done - LEVELS;
 #pragma unroll
         for (int turn = 0; turn < OWN / RADIX; turn++) {
             const int butterfly = threadIdx.x + turn * THREADS, group = butterfly >> span_levels;
             const int first = (group << (span_levels + LEVELS)) + (butterfly & ((1 << span_levels) - 1));
-            double2 v[RADIX];
+            Complex v[RADIX];
 #pragma unroll
             for (int i = 0; i < RADIX; i++) v[i] = (*this)[first + (i << span_levels)];
-            butterflies<LEVELS, INVERSE>(v, roots, done, group & ((1 << done) - 1));
+            butterflies<LEVELS, INVERSE>(v, tree, done, group & ((1 << done) - 1));
 #pragma unroll
             for (int i = 0; i < RADIX; i++) (*this)[first + (i << span_levels)] = v[i];
         }
         __syncthreads();
     }
 
-    template <int LEVELS, bool INVERSE>
-    __device__ void butterflies(double2* v, const double2* __restrict__ roots, int done, int node) const {
+    template <int LEVELS, bool INVERSE, class Tree>
+    __device__ static void butterflies(Complex* v, Tree tree, int done, int node) {
 #pragma unroll
         for (int turn = 0; turn < LEVELS; turn++) {
             const int level = INVERSE ? LEVELS - 1 - turn : turn, half = 1 << (LEVELS - 1 - level);
-            double2 w = {};
+            Complex w = {};
 #pragma unroll
             for (int pair = 0; pair < 1 << (LEVELS - 1); pair++) {
                 const int child = pair / half, i = pair + child * half;
-                if (pair % half == 0) {
-                    w = child % 2 ? make_double2(w.y, -w.x)
-                                  : times(leftmost[done + level], roots[(node << level) + child]);
-                }
-                INVERSE ? join(v[i], v[i + half], w) : split(v[i], v[i + half], w);
+                if (pair % half == 0) w = child % 2 ? times_minus_i(w) : tree.root(done + level, (node << level) + child);
+                INVERSE ? join<Tree>(v[i], v[i + half], w) : split(v[i], v[i + half], w);
             }
         }
     }
+
+    // (a, b) becomes (a + b, (a - b) conj(w)).
+    template <class Tree>
+    __device__ static void join(Complex& a, Complex& b, Complex w) {
+        const Complex gap = {a.x - b.x, a.y - b.y};
+        a = {a.x + b.x, a.y + b.y};
+        b = Tree::times_conjugate(gap, w);
+    }
+};
+
+// Float64 values that make their own roots, at any node, from one small table: 36 KiB. Call start_at, fill it, and
+// transform. `roots` holds root(0) to root(TILE / 2 - 1), which is Roots in core/fft.
+class Tile {
+  public:
+    __device__ double2& operator[](int i) { return values[i]; }
+
+    __device__ void start_at(unsigned node) {
+        if (threadIdx.x < TILE_LEVELS) leftmost[threadIdx.x] = root(node << threadIdx.x);
+    }
+
+    __device__ void forward(const double2* roots, int levels, int length_levels = TILE_LEVELS) {
+        values.forward(Tree{leftmost, roots}, levels, length_levels);
+    }
+
+    __device__ void inverse(const double2* roots, int levels, int length_levels = TILE_LEVELS) {
+        values.inverse(Tree{leftmost, roots}, levels, length_levels);
+    }
+
+  private:
+    Values<double2> values;
+    // The root of the first node of each level. That of the i-th is this times root(i).
+    double2 leftmost[TILE_LEVELS];
+
+    struct Tree {
+        const double2 *leftmost, *roots;
+
+        __device__ double2 root(int level, int node) const { return times(leftmost[level], __ldg(roots + node)); }
+        __device__ static double2 times_conjugate(double2 a, double2 w) { return times(a, conjugate(w)); }
+    };
 };
 
 // One block's share of a pass over a transform of 1 << length_levels values, at least a tile: `levels` levels,
