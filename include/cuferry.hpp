@@ -12,6 +12,7 @@
 #include "cuferry/devices.hpp"
 #include "cuferry/distance.hpp"
 #include "cuferry/error.hpp"
+#include "cuferry/gpu_array.hpp"
 #include "cuferry/kernel.hpp"
 #include "cuferry/run.hpp"
 #include "cuferry/sort.hpp"

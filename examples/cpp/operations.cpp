@@ -93,6 +93,20 @@ static bool own_kernel() {
     return std::equal(x.begin(), x.end(), y.begin(), [](float given, float result) { return result == 2 * given + 1; });
 }
 
+// The distances stay on the GPU. Each column, read through a transposed view, is sorted there: 0, 5, 5, 10, 10 ...
+static bool gpu_arrays() {
+    cuferry::GpuArray<double> square({600, 600});
+    cuferry::distance_matrix_into(line(), square);
+    bool right = cuferry::last_report().bytes_from_gpu < square.size();
+    const auto sorted = cuferry::sort(cuferry::view(square, square.shape(), cuferry::Order::column_major));
+    right &= cuferry::last_report().bytes_to_gpu < square.size();
+    for (int i = 0; i < 600; i++) {
+        const int to_end = std::min(i, 599 - i);
+        for (int j = 0; j < 600; j++) right &= sorted(i, j) == 5 * (j <= 2 * to_end ? (j + 1) / 2 : j - to_end);
+    }
+    return right;
+}
+
 static void check(const std::string &name, bool right) {
     if (!right) throw std::runtime_error(name + ": WRONG on " + cuferry::last_report().device);
     std::cout << name << ": right on " << cuferry::last_report().device << "\n";
@@ -106,8 +120,11 @@ int main() {
         check("sort", sorting());
         check("convolution", convolution());
         check("bispectrum", bispectrum());
-        // A kernel needs a GPU, and its source needs NVRTC.
-        if (cuferry::last_report().gpus > 0) check("kernel", own_kernel());
+        // These need a GPU, and a kernel's source needs NVRTC.
+        if (cuferry::last_report().gpus > 0) {
+            check("kernel", own_kernel());
+            check("GPU arrays", gpu_arrays());
+        }
     } catch (const std::exception &error) {
         std::cerr << error.what() << "\n";
         return 1;

@@ -125,12 +125,13 @@ constexpr bool has_rows() {
     else return false;
 }
 
-// A view of a View, an Array or a contiguous container of numbers.
+// A view of a View, an Array, a GpuArray or a contiguous container of numbers.
 template <class X>
 auto as_view(X &x) {
     static_assert(!has_rows<X>(), "an output must be a View, an Array or a contiguous container of numbers");
-    if constexpr (is_view<std::remove_const_t<X>>) return x;
-    else if constexpr (is_array<std::remove_const_t<X>>) return view(x, x.shape());
+    using Kind = std::remove_const_t<X>;
+    if constexpr (is_view<Kind>) return x;
+    else if constexpr (is_array<Kind> || is_gpu_array<Kind>) return view(x, x.shape());
     else return view(x, {static_cast<std::size_t>(std::size(x))});
 }
 
@@ -201,7 +202,7 @@ public:
 
 private:
     void *data_ = nullptr;
-    cuferry_layout layout_{};
+    Layout layout_;
 };
 
 // A view of what as_view takes, which must be writable.
@@ -216,7 +217,7 @@ auto output(X &x) {
 template <class T, class U>
 View<const T> width_if_no_rows(const Input<T> &x, const Input<U> &other) {
     cuferry_layout layout = *x.layout();
-    if (x.copy && x.shape(0) == 0) layout.shape[1] = other.layout()->shape[1];
+    if (x.copy && x.shape(0) == 0) layout.shape[1] = static_cast<std::int64_t>(other.shape(1));
     return {x.data(), layout};
 }
 

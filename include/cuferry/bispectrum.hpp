@@ -10,6 +10,7 @@
 
 #include "array.hpp"
 #include "call.hpp"
+#include "result.hpp"
 
 namespace cuferry {
 
@@ -31,11 +32,12 @@ struct BispectrumOptions {
 
 namespace detail {
 
-inline cuferry_bispectrum_options to_c(const BispectrumOptions &options) {
+inline cuferry_bispectrum_options to_c(const BispectrumOptions &options, BispectrumOutput what = {}) {
     auto result = sized<cuferry_bispectrum_options>();
     result.nfft = options.nfft;
     result.hop = options.hop;
     result.taper = c_string(options.taper, "the taper");
+    result.output = static_cast<std::int32_t>(what);
     result.remove_mean = options.remove_mean;
     if (const auto &bins = options.bins) {
         constexpr std::int64_t huge = std::int64_t{1} << 62;
@@ -48,10 +50,15 @@ inline cuferry_bispectrum_options to_c(const BispectrumOptions &options) {
     return result;
 }
 
+inline Result bispectrum_result(BispectrumOutput what, const Optional &x, const Optional &y, const Optional &z,
+                                const BispectrumOptions &options) {
+    const auto how = to_c(options, what);
+    return result<cuferry_bispectrum_result>(x.layout(), y.layout(), z.layout(), &how);
+}
+
 inline void bispectrum_into(Call &call, BispectrumOutput what, const Optional &x, const Optional &y, const Optional &z,
                             const Optional &out, const BispectrumOptions &options) {
-    auto how = to_c(options);
-    how.output = static_cast<std::int32_t>(what);
+    const auto how = to_c(options, what);
     const Optional taper = options.taper_values.empty() ? Optional() : as_view(options.taper_values);
     call.invoke(cuferry_bispectrum, x.data(), x.layout(), y.data(), y.layout(), z.data(), z.layout(), taper.data(),
                 taper.layout(), out.data(), out.layout(), &how);
@@ -89,9 +96,8 @@ namespace detail {
 template <BispectrumOutput what, class Real, class T>
 auto bispectrum(Call &call, const Input<T> &x, const Optional &y, const Optional &z, const BispectrumOptions &options) {
     static_assert(std::is_arithmetic_v<T>, "a signal's samples are real");
-    if (x.layout()->ndim != 1) throw Error(Status::bad_argument, "x must have 1 dimension.");
     using Value = std::conditional_t<is_complex(what), std::complex<Real>, Real>;
-    Array<Value> out(bispectrum_shape(x.shape(0), options, what));
+    Array<Value> out(bispectrum_result(what, x, y, z, options).shape);
     bispectrum_into(call, what, x, y, z, output(out), options);
     return out;
 }

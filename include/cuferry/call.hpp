@@ -38,6 +38,7 @@ public:
         options.time_limit = remaining();
         options.progress = run_.progress || run_.cancelled ? watch : nullptr;
         options.progress_context = this;
+        options.stream = run_.stream;
         const int status = operation(arguments..., &options);
         if (thrown_) std::rethrow_exception(thrown_);
         if (status == CUFERRY_TIME_LIMIT && is_limited()) throw out_of_time();  // the library knows only the rest

@@ -29,6 +29,7 @@ struct Report {
     std::uint64_t peak_gpu_bytes, peak_host_bytes;
     Seconds longest_launch, kernel_time, total_time;
     std::int64_t items_done;
+    std::uint64_t bytes_to_gpu, bytes_from_gpu;
 };
 
 // The NVIDIA GPUs, usable or not. Without a driver there are none; check_gpu says why.
@@ -51,7 +52,8 @@ inline Report last_report() {
     detail::check(cuferry_last_report(&r));
     return {r.operation, r.device, r.reason, r.method, static_cast<Status>(r.status), r.gpus, r.streams, r.threads,
             r.replanned != 0, r.moved != 0, r.chunks, r.launches, r.peak_gpu_bytes, r.peak_host_bytes,
-            Seconds(r.longest_launch), Seconds(r.kernel_time), Seconds(r.total_time), r.items_done};
+            Seconds(r.longest_launch), Seconds(r.kernel_time), Seconds(r.total_time), r.items_done,
+            r.bytes_to_gpu, r.bytes_from_gpu};
 }
 
 // Throws the Error that says why no GPU can be used, unless one can.

@@ -9,6 +9,7 @@
 
 #include "array.hpp"
 #include "call.hpp"
+#include "result.hpp"
 
 namespace cuferry {
 
@@ -72,8 +73,16 @@ private:
     std::size_t used_ = 0;
 };
 
-// m (m - 1) / 2, after checking that it can be counted.
-inline std::size_t pairs(std::size_t m) { return m == 0 ? 0 : count({m, m - 1}, 1) / 2; }
+// No metric changes the shape or the type of a result, so these leave the options for the operation to check.
+inline Result cdist_result(const Optional &x, const Optional &y) {
+    return result<cuferry_cdist_result>(x.layout(), y.layout(), nullptr);
+}
+
+inline Result pdist_result(const Optional &x) { return result<cuferry_pdist_result>(x.layout(), nullptr); }
+
+inline Result nearest_result(const Optional &queries, const Optional &points, std::int64_t k) {
+    return result<cuferry_nearest_result>(queries.layout(), points.layout(), k, nullptr);
+}
 
 inline void cdist(Call &call, const Optional &x, const Optional &y, const Optional &out,
                   const DistanceOptions &options) {
@@ -114,9 +123,9 @@ Array<detail::Precision<X, Y>> cdist(const X &x, const Y &y, const DistanceOptio
     return detail::named("cdist", run, [&](detail::Call &call) {
         const auto from = detail::input(x, "x", &call);
         const auto to = detail::input(y, "y", &call);
-        Array<detail::Precision<X, Y>> out({from.shape(0), to.shape(0)});
-        detail::cdist(call, detail::width_if_no_rows(from, to), detail::width_if_no_rows(to, from),
-                      detail::output(out), options);
+        const detail::Optional first = detail::width_if_no_rows(from, to), second = detail::width_if_no_rows(to, from);
+        Array<detail::Precision<X, Y>> out(detail::cdist_result(first, second).shape);
+        detail::cdist(call, first, second, detail::output(out), options);
         return out;
     });
 }
@@ -134,7 +143,7 @@ Array<detail::Precision<X>> distance_matrix(const X &x, const DistanceOptions &o
                                             const RunOptions &run = {}) {
     return detail::named("distance_matrix", run, [&](detail::Call &call) {
         const auto points = detail::input(x, "x", &call);
-        Array<detail::Precision<X>> out({points.shape(0), points.shape(0)});
+        Array<detail::Precision<X>> out(detail::cdist_result(points, points).shape);
         detail::distance_matrix(call, points, detail::output(out), options);
         return out;
     });
@@ -152,7 +161,7 @@ template <class X>
 Array<detail::Precision<X>> pdist(const X &x, const DistanceOptions &options = {}, const RunOptions &run = {}) {
     return detail::named("pdist", run, [&](detail::Call &call) {
         const auto points = detail::input(x, "x", &call);
-        Array<detail::Precision<X>> out({detail::pairs(points.shape(0))});
+        Array<detail::Precision<X>> out(detail::pdist_result(points).shape);
         detail::pdist(call, points, detail::output(out), options);
         return out;
     });
@@ -178,14 +187,10 @@ Neighbors<detail::Precision<Queries, Points>> nearest(const Queries &queries, co
     return detail::named("nearest", run, [&](detail::Call &call) {
         const auto from = detail::input(queries, "queries", &call);
         const auto to = detail::input(points, "points", &call);
-        if (k > to.shape(0)) {
-            throw Error(Status::bad_argument, "k is " + std::to_string(k) + ", but it must be from 0 to the " +
-                                                  "number of points, " + std::to_string(to.shape(0)) + ".");
-        }
-        const Shape shape{from.shape(0), k};
+        const detail::Optional first = detail::width_if_no_rows(from, to), second = detail::width_if_no_rows(to, from);
+        const Shape shape = detail::nearest_result(first, second, static_cast<std::int64_t>(k)).shape;
         Neighbors<Real> out{Array<Real>(shape), Array<std::int64_t>(shape)};
-        detail::nearest(call, detail::width_if_no_rows(from, to), detail::width_if_no_rows(to, from),
-                        detail::output(out.distances), detail::output(out.indices), options);
+        detail::nearest(call, first, second, detail::output(out.distances), detail::output(out.indices), options);
         return out;
     });
 }

@@ -25,6 +25,9 @@ struct RunOptions {
     // cancels the operation, which then throws that exception.
     std::function<void(double fraction)> progress{};
     std::function<bool()> cancelled{};  // true ends the operation with Status::cancelled
+
+    // The cudaStream_t or CUstream whose queued work must end before the arrays on a GPU are used.
+    void *stream = nullptr;
 };
 
 // Reads a size such as "512M" or "1.5 GiB".

@@ -1,4 +1,4 @@
-// Stable sorting of one dimension of integers, floats or doubles. An _into form sorts in place when an output is its
+// Stable sorting of integers, floats or doubles along one axis. An _into form sorts in place when an output is its
 // input; a failure then leaves that array as it was.
 #ifndef CUFERRY_SORT_HPP
 #define CUFERRY_SORT_HPP
@@ -14,6 +14,7 @@ struct SortOptions {
     bool descending = false;      // equal keys keep their order in both directions
     bool nan_first = false;       // otherwise NaNs go last, in both directions
     std::optional<Range> bits{};  // compares unsigned keys by these bits alone; bit 0 is the lowest
+    int axis = -1;                // each line along it is sorted by itself; 0 is the first and -1 the last
 };
 
 namespace detail {
@@ -23,6 +24,8 @@ inline void sort(Call &call, const Optional &keys, const Optional &values, const
     auto how = sized<cuferry_sort_options>();
     how.descending = options.descending;
     how.nan_first = options.nan_first;
+    how.has_axis = 1;
+    how.axis = options.axis;
     if (const auto &bits = options.bits) {
         if (bits->begin < 0 || bits->begin >= bits->end || bits->end > 64) {
             throw Error(Status::bad_argument, "the bit range is " + std::to_string(bits->begin) + " to " +
@@ -51,7 +54,7 @@ template <class Keys>
 auto sort(const Keys &keys, const SortOptions &options = {}, const RunOptions &run = {}) {
     return detail::named("sort", run, [&](detail::Call &call) {
         const auto given = detail::input(keys, "keys", &call);
-        Array<detail::Element<Keys>> out({given.shape(0)});
+        Array<detail::Element<Keys>> out(given.shape());
         detail::sort(call, given, {}, detail::output(out), {}, {}, options);
         return out;
     });
@@ -70,7 +73,7 @@ template <class Keys>
 Array<std::size_t> argsort(const Keys &keys, const SortOptions &options = {}, const RunOptions &run = {}) {
     return detail::named("argsort", run, [&](detail::Call &call) {
         const auto given = detail::input(keys, "keys", &call);
-        Array<std::size_t> out({given.shape(0)});
+        Array<std::size_t> out(given.shape());
         detail::sort(call, given, {}, {}, {}, detail::output(out), options);
         return out;
     });
@@ -92,7 +95,7 @@ auto sort_pairs(const Keys &keys, const Values &values, const SortOptions &optio
     return detail::named("sort_pairs", run, [&](detail::Call &call) {
         const auto given = detail::input(keys, "keys", &call);
         const auto cargo = detail::input(values, "values", &call);
-        std::pair out{Array<detail::Element<Keys>>({given.shape(0)}), Array<detail::Element<Values>>({cargo.shape(0)})};
+        std::pair out{Array<detail::Element<Keys>>(given.shape()), Array<detail::Element<Values>>(cargo.shape())};
         detail::sort(call, given, cargo, detail::output(out.first), detail::output(out.second), {}, options);
         return out;
     });

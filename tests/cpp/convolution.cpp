@@ -37,10 +37,25 @@ static Test modes("modes, lags and types are SciPy's", [] {
     CHECK(batch.shape() == cuferry::Shape{2, 3} && holds(batch, {1.f, 12.f, 20.f, 3.f, 34.f, 40.f}));
 });
 
+static Test convolution_axes("MATLAB's modes and any axis are taken", [] {
+    const std::vector<float> a = {1, 2, 3, 4}, b = {1, 10};
+    CHECK(holds(cuferry::convolve(a, b, {Mode::matlab_same}), {12.f, 23.f, 34.f, 40.f}));
+    CHECK(cuferry::convolve(b, a, {Mode::matlab_valid}).size() == 0);
+    const auto columns = cuferry::view(a, {2, 1, 1, 1, 2});
+    const auto full = cuferry::convolve(columns, b, {Mode::full, "auto", {}, 0});
+    CHECK(full.shape() == cuferry::Shape{3, 1, 1, 1, 2} && holds(full, {1.f, 2.f, 13.f, 24.f, 30.f, 40.f}));
+    CHECK(holds(cuferry::correlate(columns, b, {Mode::full, "auto", {{0, 1}}, -5}), {31.f, 42.f}));
+    for (std::size_t n = 1; n < 4; n++) {  // each long shape may lie where the one before it did
+        CHECK(cuferry::convolve(cuferry::View<const float>(a.data(), {1, 1, 1, 1, n}), b).size() == n + 1);
+    }
+    CHECK(fails(Status::bad_argument, "axis", [&] { cuferry::convolve(a, b, {Mode::full, "auto", {{0, 1}}, 1}); }));
+});
+
 static Test bad_ranges("bad convolutions are refused", [] {
     std::vector<float> a(4), b(2), out(4);
     CHECK(fails(Status::bad_argument, "result has 5", [&] { cuferry::convolve_into(a, b, out); }));
     CHECK(fails(Status::bad_argument, "[-1, 4)", [&] { cuferry::correlate(a, b, {Mode::full, "", {{-2, 0}}}); }));
+    CHECK(fails(Status::bad_argument, "lag", [&] { cuferry::convolve_into(a, b, out, {Mode::full, "", {{0, 1}}}); }));
     CHECK(fails(Status::bad_argument, "not both", [&] { cuferry::convolve(a, b, {Mode::same, "", {{0, 1}}}); }));
     CHECK(fails(Status::bad_argument, "nope", [&] { cuferry::convolve(a, b, {Mode::full, "nope"}); }));
     CHECK(fails(Status::bad_argument, "dimension", [&] { cuferry::convolve(a, cuferry::view(out, {2, 2})); }));

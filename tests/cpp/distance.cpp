@@ -103,7 +103,7 @@ static Test refusals("bad arrays are refused", [] {
     Array<double> square({2, 2});
     CHECK(fails(Status::bad_argument, "row 1 has 1", [] { cuferry::distance_matrix(Rows{{1, 2}, {3}}); }));
     CHECK(fails(Status::bad_argument, "container has 5", [&] { cuferry::view(five, {2, 3}); }));
-    CHECK(fails(Status::bad_argument, "dimensions", [&] { cuferry::view(five, {1, 1, 1, 1, 5}); }));
+    CHECK(fails(Status::bad_argument, "dimensions", [&] { cuferry::view(five, cuferry::Shape(65, 1)); }));
     CHECK(fails(Status::bad_argument, "dimension", [&] { cuferry::distance_matrix(five); }));
     CHECK(fails(Status::bad_argument, "too large", [] { Array<float>({std::size_t(-1), 0}); }));
     CHECK(fails(Status::out_of_host_memory, "bytes", [] { Array<float>({1 << 29, 1 << 29}); }));

@@ -14,6 +14,9 @@ struct Test {
 // Whether CUFERRY_DEVICE is "gpu", which here is the simulated driver's twins profile.
 bool on_gpu();
 
+// A kernel of tests/support/kernels.cu, which the simulated driver has compiled in.
+cuferry::Kernel test_kernel(const std::string &name);
+
 // Whether the action throws a cuferry::Error with that status, and that text in its message.
 bool fails(cuferry::Status status, const std::string &text, const std::function<void()> &action);
 

@@ -6,8 +6,7 @@
 using cuferry::Kernel;
 using cuferry::Status;
 
-// A kernel of tests/support/kernels.cu, which the simulated driver has compiled in.
-static Kernel test_kernel(const std::string &name) {
+Kernel test_kernel(const std::string &name) {
     std::ifstream file(std::getenv("TEST_KERNELS"));
     return {std::string(std::istreambuf_iterator<char>(file), {}), name};
 }

@@ -59,3 +59,20 @@ static Test in_place("a sort in place is all or nothing", [] {
     CHECK(fails(Status::bad_argument, "values", [&] { cuferry::sort_pairs(keys, std::vector<int>(2)); }));
     CHECK(fails(Status::bad_type, "complex", [] { cuferry::sort(std::vector<std::complex<float>>(2)); }));
 });
+
+static Test sort_axes("any axis of up to 64 is sorted", [] {
+    const std::vector<int> keys = {5, 1, 4, 2, 6, 3};
+    cuferry::SortOptions first;
+    first.axis = 0;
+    CHECK(holds(cuferry::sort(cuferry::view(keys, {2, 3})), {1, 4, 5, 2, 3, 6}));
+    const auto order = cuferry::argsort(cuferry::view(keys, {2, 1, 1, 1, 1, 3}), first);
+    CHECK(order.shape() == cuferry::Shape{2, 1, 1, 1, 1, 3} && holds<std::size_t>(order, {1, 0, 1, 0, 1, 0}));
+    // The copy keeps the long shape and strides of a view that has gone.
+    const auto backwards = [&] {
+        const auto seen = cuferry::View<const int>::strided(&keys[5], {1, 1, 1, 3, 2}, {0, 0, 0, -8, -4});
+        return cuferry::View<const int>(seen.data(), *seen.layout());
+    }();
+    CHECK(backwards.shape(3) == 3 && holds(cuferry::sort(backwards), {3, 6, 2, 4, 1, 5}));
+    first.axis = 1;
+    CHECK(fails(Status::bad_argument, "axis", [&] { cuferry::sort(keys, first); }));
+});

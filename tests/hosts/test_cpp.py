@@ -37,6 +37,7 @@ def test_example(built, back_end):
 def test_every_operation(built, back_end):
     printed = hosts.run([built / "examples" / "operations"], env=hosts.environment(back_end))
     hosts.assert_operations_output(printed, back_end)
+    assert ("GPU arrays: right" in printed) == (back_end == "sim")
 
 
 def test_docs(prefix, tmp_path):

@@ -15,5 +15,5 @@ end
 if nargin < 3
     bins = [];
 end
-f = cuferry.internal.gateway('bispectrum_frequencies', cuferry.internal.parseWindows(nfft, [], bins), fs);
+f = cuferry.internal.gateway('bispectrum_frequencies', cuferry.internal.parseWindows(nfft, [], bins), full(double(fs)));
 end

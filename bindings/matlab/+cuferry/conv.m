@@ -22,25 +22,11 @@ signals = cuferry.internal.signals('U', u, false);
 taps = cuferry.internal.signals('V', v, true);
 [shape, pairs] = cuferry.internal.takeChoice('shape', varargin, {'full', 'same', 'valid'});
 [method, run] = cuferry.internal.parseMethod(pairs);
-n = size(signals, 1);
-m = numel(taps);
+w = cuferry.internal.gateway('convolve', signals, taps, false, shape, method, cuferry.internal.share(run));
 asRow = isrow(u);
-switch shape
-    case 'full'
-        first = 0;
-        count = n + m - 1;
-        if size(signals, 2) == 1 && n <= m
-            asRow = isrow(v);
-        end
-    case 'same'
-        first = floor(m / 2);
-        count = n;
-    case 'valid'
-        first = m - 1;
-        count = max(n - m + 1, 0);
+if strcmp(shape, 'full') && size(signals, 2) == 1 && numel(signals) <= numel(taps)
+    asRow = isrow(v);
 end
-w = cuferry.internal.gateway('convolve', signals, taps, false, first, count * (n > 0 && m > 0), method, ...
-    cuferry.internal.share(run));
 if asRow
     w = reshape(w, 1, []);
 end

@@ -8,6 +8,7 @@ function report = lastReport()
 %   chunks, launches                        How the job was split
 %   longestLaunch, kernelTime, totalTime    Seconds
 %   peakGpuBytes, peakHostBytes             Memory, without the arguments and the result
+%   bytesToGpu, bytesFromGpu                What crossed the bus
 %   replanned                               True if a failed allocation forced smaller pieces
 %   moved                                   True if 'auto' left a failing GPU in mid-job
 %   itemsDone                               How many items a CUFERRY.KERNEL finished

@@ -35,5 +35,5 @@ if nargin < 1
 end
 X = cuferry.internal.realMatrix('X', X);
 [metric, run] = cuferry.internal.parseDistance(varargin, size(X, 2), struct());
-D = cuferry.internal.gateway('pdist', X, metric, run);
+D = reshape(cuferry.internal.gateway('pdist', X, metric, run), 1, []);
 end

@@ -28,31 +28,28 @@ end
 [dim, how, run] = parse(A, varargin);
 A = full(A);
 shape = size(A);
-n = size(A, dim);
-slices = numel(A) / max(n, 1);
 asNumbers = A;
 if ischar(A) || islogical(A)
     asNumbers = uint16(A);
 end
 keys = keysOf(asNumbers, how.byMagnitude);
-% From this length on, a call for each slice costs less than a second pass over them all.
-longSlice = 2^17;
+along = {dim, how.descending, how.nanFirst};
 
 if isempty(A)
     B = A;
     I = zeros(shape);
-elseif isscalar(keys) && slices == 1
-    [B, I] = sortVector(keys{1}, how, nargout > 1, cuferry.internal.share(run));
-else
-    % Each slice is now (i, :, k).
-    before = prod(shape(1:min(dim - 1, end)));
-    folded = [before, n, slices / before];
-    if isscalar(keys) && n >= longSlice
-        [B, I] = sortEachSlice(reshape(keys{1}, folded), how, nargout > 1, run);
-    else
-        [positions, I] = sortAllSlices(keys, folded, how, run);
-        B = A(positions);
+elseif ~isscalar(keys)
+    positions = orderByKeys(keys, along, run);
+    B = A(positions);
+    if nargout > 1
+        subscripts = cell(1, dim + 1);
+        [subscripts{:}] = ind2sub(shape, positions);
+        I = subscripts{dim};
     end
+elseif nargout > 1
+    [B, I] = cuferry.internal.gateway('sort', keys{1}, along{:}, cuferry.internal.share(run), true);
+else
+    B = cuferry.internal.gateway('sort', keys{1}, along{:}, cuferry.internal.share(run), false);
 end
 B = reshape(cast(B, class(A)), shape);
 if nargout > 1
@@ -96,43 +93,11 @@ else
 end
 end
 
-function [B, I] = sortVector(A, how, wantIndices, run)
-results = cell(1, 2);
-[results{1:1 + wantIndices}] = cuferry.internal.gateway('sort', A, how.descending, how.nanFirst, wantIndices, run);
-[B, I] = results{:};
+function positions = orderByKeys(keys, along, run)
+% Sorts the elements' positions by each key in turn. Stability keeps the earlier orders among ties.
+positions = 1:numel(keys{1});
+for k = 1:numel(keys)
+    positions = cuferry.internal.gateway('sort_values', reshape(keys{k}(positions), size(keys{k})), along{:}, ...
+        cuferry.internal.share(run, k, numel(keys)), positions);
 end
-
-function [B, I] = sortEachSlice(B, how, wantIndices, run)
-I = zeros(size(B) * wantIndices);
-slices = size(B, 1) * size(B, 3);
-for slice = 1:slices
-    [i, k] = ind2sub([size(B, 1), size(B, 3)], slice);
-    [sorted, indices] = sortVector(B(i, :, k), how, wantIndices, cuferry.internal.share(run, slice, slices));
-    B(i, :, k) = sorted;
-    if wantIndices
-        I(i, :, k) = indices;
-    end
-end
-end
-
-function [positions, I] = sortAllSlices(keys, folded, how, run)
-% Sorts the whole array by each key in turn, and last by slice. Stability keeps the earlier orders among ties.
-slices = folded(1) * folded(3);
-if slices > 1
-    numbers = reshape(1:slices, folded(1), 1, folded(3));
-    if how.descending
-        numbers = slices + 1 - numbers;
-    end
-    if slices < 2^32
-        numbers = uint32(numbers);
-    end
-    keys{end + 1} = repmat(numbers, 1, folded(2));
-end
-[~, positions] = sortVector(keys{1}, how, true, cuferry.internal.share(run, 1, numel(keys)));
-for k = 2:numel(keys)
-    [~, order] = sortVector(keys{k}(positions), how, true, cuferry.internal.share(run, k, numel(keys)));
-    positions = positions(order);
-end
-positions = permute(reshape(positions, folded([2 1 3])), [2 1 3]);
-I = mod(floor((positions - 1) / folded(1)), folded(2)) + 1;
 end

@@ -54,7 +54,7 @@ else
     % Beyond these lags the two do not overlap.
     first = max(-maxlag, 1 - m);
     last = min(maxlag, n - 1);
-    r = correlateColumns(X, Y, first, last - first + 1, method, run);
+    r = correlateColumns(X, Y, [first last], method, run);
     if alone && ~isreal(r)
         r(1 - first, 1:columns + 1:end) = real(r(1 - first, 1:columns + 1:end));  % an FFT leaves rounding errors there
     end
@@ -88,14 +88,14 @@ end
 [method, run] = cuferry.internal.parseMethod(pairs);
 end
 
-function r = correlateColumns(X, Y, first, count, method, run)
+function r = correlateColumns(X, Y, lags, method, run)
 columns = size(Y, 2);
 parts = cell(1, columns);
 for j = 1:columns
-    parts{j} = cuferry.internal.gateway('convolve', X, Y(:, j), true, first, count, method, ...
+    parts{j} = cuferry.internal.gateway('convolve', X, Y(:, j), true, lags, method, ...
         cuferry.internal.share(run, j, columns));
 end
-r = reshape(vertcat(parts{:}), count, columns^2);
+r = reshape(vertcat(parts{:}), [], columns^2);
 end
 
 function r = scaled(r, scale, lags, X, Y, alone)

@@ -16,24 +16,30 @@ struct Type {
     std::size_t bytes;
 };
 
+const Type types[] = {
+    {mxDOUBLE_CLASS, mxREAL, CUFERRY_FLOAT64, 8},        {mxSINGLE_CLASS, mxREAL, CUFERRY_FLOAT32, 4},
+    {mxDOUBLE_CLASS, mxCOMPLEX, CUFERRY_COMPLEX128, 16}, {mxSINGLE_CLASS, mxCOMPLEX, CUFERRY_COMPLEX64, 8},
+    {mxINT8_CLASS, mxREAL, CUFERRY_INT8, 1},             {mxUINT8_CLASS, mxREAL, CUFERRY_UINT8, 1},
+    {mxINT16_CLASS, mxREAL, CUFERRY_INT16, 2},           {mxUINT16_CLASS, mxREAL, CUFERRY_UINT16, 2},
+    {mxINT32_CLASS, mxREAL, CUFERRY_INT32, 4},           {mxUINT32_CLASS, mxREAL, CUFERRY_UINT32, 4},
+    {mxINT64_CLASS, mxREAL, CUFERRY_INT64, 8},           {mxUINT64_CLASS, mxREAL, CUFERRY_UINT64, 8},
+    {mxLOGICAL_CLASS, mxREAL, CUFERRY_UINT8, 1},
+};
+
+// The table has every cuferry_dtype.
+const Type &type_of(cuferry_dtype dtype) {
+    return *std::find_if(std::begin(types), std::end(types), [&](const Type &type) { return type.dtype == dtype; });
+}
+
 const Type &type_of(mxClassID id, mxComplexity complexity) {
-    static const Type types[] = {
-        {mxDOUBLE_CLASS, mxREAL, CUFERRY_FLOAT64, 8},        {mxSINGLE_CLASS, mxREAL, CUFERRY_FLOAT32, 4},
-        {mxDOUBLE_CLASS, mxCOMPLEX, CUFERRY_COMPLEX128, 16}, {mxSINGLE_CLASS, mxCOMPLEX, CUFERRY_COMPLEX64, 8},
-        {mxINT8_CLASS, mxREAL, CUFERRY_INT8, 1},             {mxUINT8_CLASS, mxREAL, CUFERRY_UINT8, 1},
-        {mxINT16_CLASS, mxREAL, CUFERRY_INT16, 2},           {mxUINT16_CLASS, mxREAL, CUFERRY_UINT16, 2},
-        {mxINT32_CLASS, mxREAL, CUFERRY_INT32, 4},           {mxUINT32_CLASS, mxREAL, CUFERRY_UINT32, 4},
-        {mxINT64_CLASS, mxREAL, CUFERRY_INT64, 8},           {mxUINT64_CLASS, mxREAL, CUFERRY_UINT64, 8},
-        {mxLOGICAL_CLASS, mxREAL, CUFERRY_UINT8, 1},
-    };
     for (const Type &type : types) {
         if (type.id == id && type.complexity == complexity) return type;
     }
     throw Error(Status::bad_type, "The gateway takes only double, single, logical and real integer arrays.");
 }
 
-cuferry_layout layout_of(const Type &type, const cuferry::Shape &shape) {
-    return cuferry::detail::layout(type.dtype, type.bytes, shape, cuferry::Order::column_major);
+cuferry::detail::Layout layout_of(const Type &type, const cuferry::Shape &shape) {
+    return {type.dtype, type.bytes, shape, cuferry::Order::column_major};
 }
 
 // A failed mxMalloc does not return, and Octave's error for it has no identifier, so ask the system first.
@@ -45,6 +51,11 @@ void *allocate(std::size_t bytes) {
     }
     std::free(probe);
     return mxMalloc(std::max<std::size_t>(bytes, 1));
+}
+
+// The .m files refuse the arrays by name. This is for options and other scalars, which pass for numbers there.
+void refuse_gpu_array(const mxArray *array) {
+    if (mxIsClass(array, "gpuArray")) throw Error(Status::bad_type, "An argument is a gpuArray. Call gather on it.");
 }
 
 #if !CUFERRY_INTERLEAVED_COMPLEX
@@ -85,6 +96,7 @@ const mxArray *field(const mxArray *structure, const char *name) {
     const bool scalar = mxIsStruct(structure) && mxGetNumberOfElements(structure) == 1;
     const mxArray *value = scalar ? mxGetField(structure, 0, name) : nullptr;
     if (!value) throw Error(Status::bad_argument, std::string("The gateway expected a struct with ") + name + ".");
+    refuse_gpu_array(value);
     return value;
 }
 
@@ -96,6 +108,7 @@ std::vector<double> doubles(const mxArray *array) {
 }
 
 std::int64_t integer(const mxArray *array) {
+    refuse_gpu_array(array);
     const bool scalar = (mxIsNumeric(array) || mxIsLogical(array)) && mxGetNumberOfElements(array) == 1;
     const double value = scalar ? mxGetScalar(array) : 0;
     if (!scalar || !(std::abs(value) < 0x1p62)) throw Error(Status::bad_argument, "The gateway expected an integer.");
@@ -108,12 +121,13 @@ cuferry::View<const void> input(const mxArray *array) {
 }
 
 cuferry::View<const void> input(const mxArray *array, const cuferry::Shape &shape) {
+    refuse_gpu_array(array);
     if (mxIsSparse(array)) throw Error(Status::bad_type, "The gateway takes no sparse arrays.");
     const Type &type = type_of(mxGetClassID(array), mxIsComplex(array) ? mxCOMPLEX : mxREAL);
     if (cuferry::detail::count(shape, type.bytes) != mxGetNumberOfElements(array)) {
         throw Error(Status::bad_argument, "The gateway was given a shape that does not fit its array.");
     }
-    const cuferry_layout layout = layout_of(type, shape);
+    const auto layout = layout_of(type, shape);
 #if !CUFERRY_INTERLEAVED_COMPLEX
     if (mxIsComplex(array)) return {mxIsDouble(array) ? interleave<double>(array) : interleave<float>(array), layout};
 #endif
@@ -127,6 +141,10 @@ Output::Output(const cuferry::Shape &shape, mxClassID id, mxComplexity complexit
     bytes_ = cuferry::detail::count(shape, type.bytes) * type.bytes;
     data_ = allocate(bytes_);
 }
+
+Output::Output(const cuferry::detail::Result &result)
+    : Output({result.shape.rbegin(), result.shape.rend()}, type_of(result.dtype).id,
+             type_of(result.dtype).complexity) {}
 
 mxArray *Output::finish() {
     mxArray *array = mxCreateNumericMatrix(0, 0, id_, complexity_);
@@ -147,7 +165,7 @@ mxArray *Output::finish() {
 }
 
 cuferry::View<void> Indices::view() const {
-    cuferry_layout layout = *out_.view().layout();
+    cuferry::detail::Layout layout = *out_.view().layout();
     layout.dtype = CUFERRY_INT64;
     return {out_.view().data(), layout};
 }

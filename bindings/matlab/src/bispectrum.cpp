@@ -37,11 +37,9 @@ const Command bispectrum("bispectrum", [](const Arguments &given) -> Results {
         y = vector(given[6]);
         z = vector(given.at(7));
     }
-    const cuferry::Shape shape = cuferry::bispectrum_shape(x.shape(0), options, what);
-    Output out({shape.rbegin(), shape.rend()}, precision(Arguments(given.begin() + 5, given.end())),
-               cuferry::detail::is_complex(what) ? mxCOMPLEX : mxREAL);
-    cuferry::detail::bispectrum_into(run.call, what, x, y, z, shape.size() == 3 ? windows_first(out) : out.view(),
-                                     options);
+    Output out(cuferry::detail::bispectrum_result(what, x, y, z, options));
+    const auto seen = out.view().layout()->ndim == 3 ? windows_first(out) : out.view();
+    cuferry::detail::bispectrum_into(run.call, what, x, y, z, seen, options);
     return {out.finish()};
 });
 
@@ -53,7 +51,7 @@ const Command bispectrum_windows("bispectrum_windows", [](const Arguments &given
 
 // f = gateway('bispectrum_frequencies', windows, sampleRate)
 const Command bispectrum_frequencies("bispectrum_frequencies", [](const Arguments &given) -> Results {
-    const double sample_rate = mxGetScalar(given.at(1));
+    const double sample_rate = doubles(given.at(1)).at(0);
     const std::vector<double> values = cuferry::bispectrum_frequencies(window_options(given[0]), sample_rate);
     Output out({values.size()}, mxDOUBLE_CLASS);
     std::copy(values.begin(), values.end(), static_cast<double *>(out.view().data()));

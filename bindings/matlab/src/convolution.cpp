@@ -3,17 +3,29 @@
 namespace gateway {
 namespace {
 
-// W = gateway('convolve', A, b, correlate, firstLag, lags, method, run) takes each column of A as a signal.
+cuferry::Mode mode(const std::string &shape) {
+    using cuferry::Mode;
+    return shape == "same" ? Mode::matlab_same : shape == "valid" ? Mode::matlab_valid : Mode::full;
+}
+
+// W = gateway('convolve', A, b, correlate, part, method, run) takes each column of A as a signal. part is a shape of
+// CONV's, or the first and the last lag.
 const Command convolve("convolve", [](const Arguments &given) -> Results {
-    Run run(given.at(6));
-    const mxArray *a = given.at(0), *b = given.at(1);
-    const auto signals = transposed(input(a)), taps = vector(b);
-    const std::int64_t first = integer(given.at(3)), lags = integer(given.at(4));
-    const cuferry::ConvolveOptions options{cuferry::Mode::full, text(given.at(5)), {{first, first + lags}}};
-    Output out({static_cast<std::size_t>(lags), signals.shape(0)},
-               mxIsSingle(a) || mxIsSingle(b) ? mxSINGLE_CLASS : mxDOUBLE_CLASS,
+    Run run(given.at(5));
+    const mxArray *a = given[0], *b = given[1], *part = given[3];
+    cuferry::ConvolveOptions options{cuferry::Mode::full, text(given[4])};
+    options.axis = 0;
+    if (mxIsChar(part)) {
+        options.mode = mode(text(part));
+    } else {
+        const std::vector<double> lags = doubles(part);
+        options.lags = {static_cast<std::int64_t>(lags.at(0)), static_cast<std::int64_t>(lags.at(1)) + 1};
+    }
+    const cuferry::detail::Convolution convolution(flag(given[2]), input(a), vector(b), options);
+    // The class is MATLAB's, which unlike the library's is never an integer, and is single beside a double.
+    Output out(convolution.shape(), mxIsSingle(a) || mxIsSingle(b) ? mxSINGLE_CLASS : mxDOUBLE_CLASS,
                mxIsComplex(a) || mxIsComplex(b) ? mxCOMPLEX : mxREAL);
-    cuferry::detail::convolve_into(run.call, flag(given[2]), signals, taps, transposed(out.view()), options);
+    convolution.run(run.call, out.view());
     return {out.finish()};
 });
 

@@ -61,6 +61,8 @@ const Command last_report("last_report", [](const Arguments &) -> Results {
         set("totalTime", report.total_time);
         set("peakGpuBytes", report.peak_gpu_bytes);
         set("peakHostBytes", report.peak_host_bytes);
+        set("bytesToGpu", report.bytes_to_gpu);
+        set("bytesFromGpu", report.bytes_from_gpu);
         set("replanned", report.replanned);
         set("moved", report.moved);
         set("itemsDone", report.items_done);

@@ -35,7 +35,7 @@ void with_sets_swapped(const std::string &first, const std::string &second, Call
 const Command cdist("cdist", [](const Arguments &given) -> Results {
     Run run(given.at(3));
     const auto x = input(given.at(0)), y = input(given.at(1));
-    Output out({x.shape(0), y.shape(0)}, precision({given[0], given[1]}));
+    Output out(cuferry::detail::cdist_result(y, x));
     with_sets_swapped("x", "y", [&] {
         cuferry::detail::cdist(run.call, y, x, transposed(out.view()), metric(given.at(2)));
     });
@@ -46,21 +46,17 @@ const Command cdist("cdist", [](const Arguments &given) -> Results {
 const Command distance_matrix("distance_matrix", [](const Arguments &given) -> Results {
     Run run(given.at(2));
     const auto x = input(given.at(0));
-    Output out({x.shape(0), x.shape(0)}, precision({given[0]}));
+    Output out(cuferry::detail::cdist_result(x, x));
     cuferry::detail::distance_matrix(run.call, x, out.view(), metric(given.at(1)));
     return {out.finish()};
 });
 
-// D = gateway('pdist', X, metric, run)
+// D = gateway('pdist', X, metric, run) is a column.
 const Command pdist("pdist", [](const Arguments &given) -> Results {
     Run run(given.at(2));
     const auto x = input(given.at(0));
-    const std::size_t pairs = cuferry::detail::pairs(x.shape(0));
-    Output out({1, pairs}, precision({given[0]}));
-    cuferry_layout row = *out.view().layout();
-    row.ndim = 1;
-    row.shape[0] = row.shape[1];
-    cuferry::detail::pdist(run.call, x, cuferry::View<void>(out.view().data(), row), metric(given.at(1)));
+    Output out(cuferry::detail::pdist_result(x));
+    cuferry::detail::pdist(run.call, x, out.view(), metric(given.at(1)));
     return {out.finish()};
 });
 
@@ -68,9 +64,8 @@ const Command pdist("pdist", [](const Arguments &given) -> Results {
 const Command nearest("nearest", [](const Arguments &given) -> Results {
     Run run(given.at(4));
     const auto x = input(given.at(0)), y = input(given.at(1));
-    const cuferry::Shape shape{static_cast<std::size_t>(integer(given.at(2))), y.shape(0)};
-    Output distances(shape, precision({given[0], given[1]}));
-    Indices indices(shape);
+    Output distances(cuferry::detail::nearest_result(y, x, integer(given.at(2))));
+    Indices indices(distances.view().shape());
     with_sets_swapped("queries", "points", [&] {
         cuferry::detail::nearest(run.call, y, x, transposed(distances.view()), transposed(indices.view()),
                                  metric(given.at(3)));

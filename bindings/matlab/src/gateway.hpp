@@ -55,16 +55,12 @@ cuferry::View<const void> input(const mxArray *array);
 cuferry::View<const void> input(const mxArray *array, const cuferry::Shape &shape);
 inline cuferry::View<const void> vector(const mxArray *array) { return input(array, {mxGetNumberOfElements(array)}); }
 
-// The class in which the library gives a distance or a bispectrum of these arrays.
-inline mxClassID precision(const Arguments &inputs) {
-    const auto is_single = [](const mxArray *array) { return mxIsSingle(array); };
-    return std::all_of(inputs.begin(), inputs.end(), is_single) ? mxSINGLE_CLASS : mxDOUBLE_CLASS;
-}
-
 // A new column-major array for the library to fill. The host frees it if the command fails.
 class Output {
 public:
     Output(const cuferry::Shape &shape, mxClassID id, mxComplexity complexity = mxREAL);
+    // For a result of the library's, with its axes reversed: the library's rows are the host's columns.
+    explicit Output(const cuferry::detail::Result &result);
     cuferry::View<void> view() const { return {data_, layout_}; }
     std::size_t bytes() const { return bytes_; }
     mxArray *finish();
@@ -73,7 +69,7 @@ private:
     cuferry::Shape shape_;
     mxClassID id_;
     mxComplexity complexity_;
-    cuferry_layout layout_;
+    cuferry::detail::Layout layout_;
     std::size_t bytes_;
     void *data_;
 };
@@ -89,7 +85,7 @@ private:
     Output out_;
 };
 
-// The same dense memory with its axes reversed, so that a matrix of columns becomes one of rows.
+// The same dense memory with its axes (at most four) reversed, so that a matrix of columns becomes one of rows.
 template <class T>
 cuferry::View<T> transposed(const cuferry::View<T> &view) {
     cuferry_layout layout = *view.layout();

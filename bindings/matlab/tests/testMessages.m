@@ -15,6 +15,20 @@ begins('pdist: X is complex', @() cuferry.pdist(1i));
 begins('Kernel: the code', @() cuferry.Kernel(uint8([]), 'f'));
 begins('Kernel: A compiler option', @() cuferry.Kernel('{}', 'f', 'CompilerOptions', {1}));
 
+onGpu = gpuArray();
+calls = {@cuferry.sort, @cuferry.pdist, @cuferry.distanceMatrix, @cuferry.xcorr, @cuferry.In, @cuferry.Whole, ...
+    @(A) cuferry.pdist2(1, A), @(A) cuferry.conv(1, A), @(A) cuferry.bispectrum(A, 2), ...
+    @(A) cuferry.bicoherence(1:4, 2, 'Taper', A), @(A) cuferry.internal.gateway('kernel_destroy', A)};
+for k = 1:numel(calls)
+    try
+        calls{k}(onGpu);
+        error('A gpuArray was taken.');
+    catch caught
+        assert(strcmp(caught.identifier, 'cuferry:badType') && ~isempty(strfind(caught.message, 'gather')), ...
+            '%d: %s', k, caught.message);
+    end
+end
+
 % What a Progress function raises is not the operation's own.
 begins('conv: streams', @() cuferry.pdist2(1, 2, 'Progress', @(fraction) cuferry.conv(1, 2, bad{:})));
 begins('mine: stop', @() cuferry.pdist2(1, 2, 'Progress', @(fraction) error('cuferry:mine', 'mine: stop')));

@@ -8,6 +8,7 @@ assert(fractions([1 end]), [0; 1]);
 report = cuferry.lastReport();
 assert({report.operation, report.status, report.streams}, {'distance_matrix', 'ok', double(onGpu)});
 assert(strcmp(report.device, 'CPU'), ~onGpu);
+assert([report.bytesToGpu >= 16, report.bytesFromGpu >= 8], [onGpu, onGpu]);
 
 assertFails('badArgument', 'Devcie', @() square('Devcie', 'cpu'));
 assertFails('badArgument', 'ambiguous', @() square('T', 1));

@@ -19,9 +19,13 @@ for A = {special, special(:), single(special), complexes, complexes(:).', ['cufe
     checkSort(A{1}, 'descend');
     checkSort(A{1}, 2, 'descend');
 end
-long = randi(255, 2^17, 2, 'uint8');
-checkSort(long, 'descend');
-checkSort(long', 2);
+checkSort(randi(255, 3000, 2, 'uint8'), 'descend');
+deep = randi([-3 3], [2 3 2 1 2 3 2]);
+for dim = 1:ndims(deep)
+    checkSort(deep, dim);
+    checkSort(complex(deep, deep(end:-1:1, :, :, :, :, :, :)), dim, 'descend');
+end
+checkSort(reshape([3 1 2 6 5 4], [2, ones(1, 70), 3]), 72);
 
 % Octave's own sort has neither these options nor a dimension beyond the last.
 assert(nthargout(2, @cuferry.sort, [2 NaN -Inf NaN -1], 'MissingPlacement', 'first'), [2 4 3 5 1]);
@@ -30,12 +34,13 @@ assert(cuferry.sort([-2 NaN 1 2 -1], 'ComparisonMethod', 'abs'), [1 -1 2 -2 NaN]
 assert(cuferry.sort(int8([-128 -127 127 0]), 'ComparisonMethod', 'abs'), int8([0 127 -127 -128]));
 assert(nthargout(2, @cuferry.sort, [complex(0, NaN), 1 + 1i, 1 - 1i, -5], 'Comparison', 'real'), [4 3 2 1]);
 assert(nthargout(1:2, @cuferry.sort, [2 1; 4 3], 7), {[2 1; 4 3], ones(2)});
+assert(nthargout(1:2, @cuferry.sort, [2i 1; 4 3], 7), {[2i 1; 4 3], ones(2)});
 assert(cuferry.sort(intmax('int64') - int64([0 2 1])), intmax('int64') - int64([2 1 0]));
 
-fractions = sscanf(evalc('cuferry.sort(magic(4), ''Progress'', @disp);'), '%f');
+fractions = sscanf(evalc('cuferry.sort(magic(4) + 1i, ''Progress'', @disp);'), '%f');
 assert(issorted(fractions) && isequal(fractions([1 end]), [0; 1]) && any(fractions == 0.5));
-% A matrix takes two calls of the library, which share one limit. The pauses are between them.
-slowly = @(varargin) cuferry.sort(magic(4), 'Progress', @(fraction) pause(0.06 * (fraction == 0.5)), varargin{:});
+% Complex keys take two calls of the library, which share one limit. The pauses are between them.
+slowly = @(varargin) cuferry.sort(magic(4) + 1i, 'Progress', @(fraction) pause(0.06 * (fraction == 0.5)), varargin{:});
 assertFails('timeLimit', 'time limit of 0.1 s', @() slowly('TimeLimit', 0.1));
 setenv('CUFERRY_TIME_LIMIT', '0.1');
 assertFails('timeLimit', 'time limit of 0.1 s', slowly);

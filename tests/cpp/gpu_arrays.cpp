@@ -1,0 +1,99 @@
+#include "../c/cuda_driver.h"
+#include "harness.hpp"
+
+using cuferry::Array;
+using cuferry::GpuArray;
+using cuferry::Status;
+using cuferry::View;
+
+template <class T>
+static GpuArray<T> to_gpu(const Array<T> &array) {
+    GpuArray<T> result(array.shape());
+    CHECK(cuMemcpyHtoD_v2(result.data(), array.data(), array.size() * sizeof(T)) == 0);
+    return result;
+}
+
+template <class T>
+static bool same_bits(GpuArray<T> &found, const Array<T> &expected) {
+    Array<T> copy(found.shape());
+    CHECK(cuMemcpyDtoH_v2(copy.data(), found.data(), copy.size() * sizeof(T)) == 0);
+    return copy.shape() == expected.shape() && std::equal(copy.begin(), copy.end(), expected.begin());
+}
+
+static Array<float> scattered(const cuferry::Shape &shape) {
+    Array<float> values(shape);
+    for (std::size_t i = 0; i < values.size(); i++) values[i] = float(i * 7919 % 1013) / 7;
+    return values;
+}
+
+static Test gpu_operations("every operation takes arrays on a GPU", [] {
+    if (!on_gpu()) return;
+    start_driver();
+    const Array<float> x = scattered({60, 50}), signal = scattered({3000}), taps = scattered({7});
+    const GpuArray<float> gpu_x = to_gpu(x), gpu_signal = to_gpu(signal);
+
+    GpuArray<float> square({60, 60}), pairs({60 * 59 / 2}), near({60, 3}), line({3000}), coupling({8, 8});
+    GpuArray<std::int64_t> indices({60, 3});
+    cuferry::cdist_into(gpu_x, gpu_x, square);
+    CHECK(cuferry::last_report().bytes_to_gpu + cuferry::last_report().bytes_from_gpu < 2000);
+    CHECK(same_bits(square, cuferry::cdist(x, x)));
+    CHECK(cuferry::last_report().bytes_to_gpu >= 12000 && cuferry::last_report().bytes_from_gpu >= 14400);
+    cuferry::distance_matrix_into(gpu_x, square, {"cosine"});
+    CHECK(same_bits(square, cuferry::distance_matrix(x, {"cosine"})));
+    cuferry::pdist_into(gpu_x, pairs);
+    CHECK(same_bits(pairs, cuferry::pdist(x)));
+    cuferry::nearest_into(x, gpu_x, near, indices);
+    const auto found = cuferry::nearest(x, x, 3);
+    CHECK(same_bits(near, found.distances) && same_bits(indices, found.indices));
+    cuferry::sort_into(gpu_signal, line);
+    CHECK(same_bits(line, cuferry::sort(signal)));
+    cuferry::convolve_into(gpu_signal, taps, line, {cuferry::Mode::same});
+    CHECK(same_bits(line, cuferry::convolve(signal, taps, {cuferry::Mode::same})));
+    cuferry::bispectrum_into<cuferry::BispectrumOutput::bicoherence>(gpu_signal, coupling, {8});
+    CHECK(same_bits(coupling, cuferry::bicoherence(signal, {8})));
+
+    Array<float> doubled({3000});
+    const cuferry::Kernel saxpy = test_kernel("saxpy");
+    saxpy.run({2.f, cuferry::in(signal), cuferry::out(doubled)});
+    saxpy.run({2.f, cuferry::in(gpu_signal), cuferry::out(line)});
+    CHECK(same_bits(line, doubled));
+});
+
+static Test gpu_views("views of GPU memory wait for their streams, and give host arrays", [] {
+    if (!on_gpu()) return;
+    start_driver();
+    const std::vector<float> first = {5, 1, 4, 2, 6, 3};
+    GpuArray<float> source({6}), target({2, 3});
+    CHECK(cuMemcpyHtoD_v2(source.data(), first.data(), 24) == 0 && cuStreamSynchronize(nullptr) == 0);
+    cuferry::RunOptions run;
+    CHECK(cuStreamCreate(&run.stream, CU_STREAM_NON_BLOCKING) == 0);
+
+    CHECK(cuMemcpyDtoDAsync_v2(target.data(), source.data(), 24, run.stream) == 0);
+    CHECK(holds(cuferry::sort(target, {}, run), {1.f, 4.f, 5.f, 2.f, 3.f, 6.f}));
+    CHECK(holds(cuferry::sort(cuferry::view(target, {2, 3}, cuferry::Order::column_major)),
+                {4.f, 5.f, 6.f, 1.f, 2.f, 3.f}));
+    CHECK(cuMemsetD8Async(target.data() + 5, 0, 4, run.stream) == 0);
+    const auto backwards = View<const float>::strided(target.data() + 5, {3}, {-8}).on_gpu(0, run.stream);
+    CHECK(holds(cuferry::convolve(backwards, std::vector{1.f}), {0.f, 2.f, 1.f}));
+    CHECK(cuStreamDestroy_v2(run.stream) == 0);
+});
+
+static Test gpu_ownership("a GpuArray owns its memory, and host memory is not taken for it", [] {
+    std::vector<float> host(4);
+    CHECK(GpuArray<int>().shape() == cuferry::Shape{0});
+    if (!on_gpu()) return;
+    CHECK(fails(Status::bad_argument, "keys", [&] { cuferry::sort(cuferry::view(host, {4}).on_gpu(0)); }));
+    CHECK(fails(Status::bad_argument, "find_gpu", [&] { cuferry::find_gpu(host.data()); }));
+    CHECK(fails(Status::no_such_device, "GpuArray", [] { GpuArray<int>({1}, 99); }));
+    CHECK(fails(Status::out_of_gpu_memory, "GpuArray", [] { GpuArray<int>({1 << 24, 1 << 24}); }));
+
+    const int last = cuferry::devices().back().index;
+    GpuArray<float> made({2, 2}, last), moved = std::move(made);
+    const float *address = moved.data();
+    CHECK(made.size() == 0 && moved.shape() == cuferry::Shape{2, 2} && cuferry::find_gpu(address + 3) == last);
+    cuferry::sort_into(cuferry::view(host, {2, 2}), moved);
+    CHECK(cuferry::last_report().device.find("GPU " + std::to_string(last)) == 0);
+    CHECK(fails(Status::bad_argument, "GPU", [&] { cuferry::sort(moved, {}, {"cpu"}); }));
+    moved = {};
+    CHECK(fails(Status::bad_argument, "find_gpu", [&] { cuferry::find_gpu(address); }));
+});
