@@ -1,10 +1,13 @@
 import cuferry.Argument;
 import cuferry.Cuferry;
+import cuferry.ElementType;
+import cuferry.GpuArray;
 import cuferry.Kernel;
 import cuferry.Metric;
 import cuferry.NdArray;
 import cuferry.Neighbors;
 import cuferry.RunOptions;
+import cuferry.SortOptions;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -17,9 +20,10 @@ class Operations {
         check("sort", sort());
         check("convolution", convolution());
         check("bispectrum", bispectrum());
-        // A kernel needs a GPU, and its source needs NVRTC.
+        // These need a GPU, and a kernel's source needs NVRTC.
         if (Cuferry.lastReport().gpus() > 0) {
             check("kernel", ownKernel());
+            check("GPU arrays", gpuArrays());
         }
     }
 
@@ -102,5 +106,19 @@ class Operations {
             saxpy.run(Argument.scalar(2f), Argument.in(NdArray.of(x)), Argument.inOut(NdArray.of(y)));
         }
         return IntStream.range(0, x.length).allMatch(i -> y[i] == 2 * i + 1);
+    }
+
+    /** The distances stay on the GPU. Each column, read through a transposed view, is sorted there. */
+    private static boolean gpuArrays() {
+        double[][] sorted = new double[600][600];
+        long moved;
+        try (GpuArray square = GpuArray.allocate(0, ElementType.FLOAT64, 600, 600)) {
+            Cuferry.distanceMatrix(NdArray.of(line()), square, Metric.EUCLIDEAN, RunOptions.DEFAULT);
+            moved = Cuferry.lastReport().bytesFromGpu();
+            Cuferry.sort(square.transpose(), NdArray.of(sorted), SortOptions.DEFAULT, RunOptions.DEFAULT);
+            moved += Cuferry.lastReport().bytesToGpu();
+        }
+        return moved < 600 * 600 && IntStream.range(0, 600).allMatch(i ->
+            Arrays.equals(sorted[i], IntStream.range(0, 600).mapToDouble(j -> 5 * Math.abs(i - j)).sorted().toArray()));
     }
 }

@@ -1,5 +1,6 @@
 """The jar as a user gets it. The classes' own tests are JUnit's, in bindings/java."""
 
+import re
 import shutil
 import subprocess
 import zipfile
@@ -44,6 +45,7 @@ def test_example_runs_on_the_jars_own_library(classes, back_end, tmp_path):
 def test_every_operation(classes, back_end):
     printed = hosts.run(java(classes, "Operations"), env=with_library(build.LIBRARY, back_end))
     hosts.assert_operations_output(printed, back_end)
+    assert ("GPU arrays: right" in printed) == (back_end == "sim")
 
 
 def test_64_million_pairs_sort_in_a_2_gb_heap(classes):
@@ -116,6 +118,39 @@ def test_the_jar_is_for_java_11_and_has_the_librarys_version():
     with zipfile.ZipFile(hosts.JAR) as jar:
         assert int.from_bytes(jar.read("cuferry/Cuferry.class")[6:8], "big") == 55
         assert f"Implementation-Version: {cuferry.__version__}\r\n" in jar.read("META-INF/MANIFEST.MF").decode()
+
+
+def test_the_structs_are_the_headers(tmp_path):
+    """Every struct and field, with the offsets and sizes that the C compiler gives them."""
+    header = re.sub(r"/\*.*?\*/", "", (build.ROOT / "include" / "cuferry.h").read_text(), flags=re.DOTALL)
+    statements = []
+    for name, body in re.findall(r"typedef struct cuferry_(\w+) \{(.*?)\}", header, re.DOTALL):
+        statements.append(f'printf("{name} %zu\\n", sizeof(cuferry_{name}));')
+        statements += [f"FIELD({name}, {field});" for field in re.findall(r"(\w+)(?:\[\w+\])?\s*[;,]", body)]
+    program = f"""
+        #include <cuferry.h>
+        #include <stdio.h>
+        #define FIELD(name, field) printf(#name "." #field " %zu %zu %s\\n", offsetof(cuferry_##name, field), \\
+            sizeof (cuferry_##name){{0}}.field, _Generic((cuferry_##name){{0}}.field, double: "true", default: "false"))
+        int main(void) {{ {" ".join(statements)} }}"""
+    hosts.run(["cc", f"-I{build.ROOT}/include", "-xc", "-", "-o", tmp_path / "offsets"], input=program)
+    source = tmp_path / "Offsets.java"
+    source.write_text("""
+        package cuferry;
+        class Offsets {
+            public static void main(String[] arguments) {
+                for (StructType type : StructType.values()) {
+                    String struct = type.name().toLowerCase(java.util.Locale.ROOT);
+                    System.out.println(struct + " " + type.bytes());
+                    type.fields().forEach((name, field) -> System.out.println(struct + "." + name + " " + field.offset
+                        + " " + field.count * field.kind.bytes + " " + (field.kind == StructType.Kind.FLOAT64)));
+                }
+            }
+        }""")
+    hosts.run(["javac", "-cp", hosts.JAR, "-d", tmp_path, source])
+    in_c = hosts.run([tmp_path / "offsets"]).splitlines()
+    assert "report.total_time 944 8 true" in in_c
+    assert sorted(hosts.run(java(tmp_path, "cuferry.Offsets")).splitlines()) == sorted(in_c)
 
 
 def test_docs(tmp_path):

@@ -80,6 +80,7 @@ public final class Argument {
 
     /** Returns a cuferry_argument, which is valid until the call ends. */
     Struct toStruct(Call call, String label) {
-        return new Struct().putInt(role.ordinal()).putArray(call, label, array, access);
+        return new Struct(StructType.ARGUMENT).putInt("role", role.ordinal())
+            .putPointer("data", array.lend(call, label, access)).putStruct("layout", call.keep(array.layout()));
     }
 }

@@ -11,7 +11,7 @@ final class Bispectrum {
     static <A> A result(String name, Class<A> kind, Function<A, NdArray> wrap, NdArray x, BispectrumOutput output,
             BispectrumOptions options, RunOptions run) {
         return Call.returning(name, run, call -> {
-            long[] shape = options.shape(x.size(), output);
+            long[] shape = ResultShape.BISPECTRUM.of(x.layout(), null, null, options.toStruct(output));
             ElementType type = x.type();
             if (output == BispectrumOutput.MEAN) {
                 type = type == ElementType.FLOAT32 ? ElementType.COMPLEX64 : ElementType.COMPLEX128;

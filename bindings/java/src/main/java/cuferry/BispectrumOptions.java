@@ -1,7 +1,5 @@
 package cuferry;
 
-import java.lang.ref.Reference;
-import java.util.Locale;
 import java.util.Objects;
 
 /**
@@ -82,9 +80,7 @@ public final class BispectrumOptions {
     private long[] shape(String caller, long samples, BispectrumOutput output) {
         long[] windows = new long[1];
         long[] side = new long[1];
-        Struct options = toStruct(output);
-        Library.call(caller, "bispectrum_shape", samples, options.bytes(), windows, side);
-        Reference.reachabilityFence(options);
+        Library.call(caller, "bispectrum_shape", samples, toStruct(output), windows, side);
         boolean stacked = output == BispectrumOutput.STACK || output == BispectrumOutput.MAGNITUDE;
         return stacked ? new long[] {windows[0], side[0], side[0]} : new long[] {side[0], side[0]};
     }
@@ -92,9 +88,7 @@ public final class BispectrumOptions {
     /** Returns the frequency, {@code bin * sampleRate / nfft}, of each row and column of a result. */
     public double[] frequencies(double sampleRate) {
         double[] out = new double[(int) shape("frequencies", nfft, BispectrumOutput.MEAN)[0]];
-        Struct options = toStruct(BispectrumOutput.MEAN);
-        Library.call("frequencies", "bispectrum_frequencies", sampleRate, options.bytes(), out);
-        Reference.reachabilityFence(options);
+        Library.call("frequencies", "bispectrum_frequencies", sampleRate, toStruct(BispectrumOutput.MEAN), out);
         return out;
     }
 
@@ -105,7 +99,8 @@ public final class BispectrumOptions {
 
     /** Returns a cuferry_bispectrum_options. */
     Struct toStruct(BispectrumOutput output) {
-        return new Struct().putLong(nfft).putLong(hop).putLong(firstBin).putLong(bins)
-            .putText(taper.name().toLowerCase(Locale.ROOT)).putInt(output.ordinal()).putFlag(removeMean);
+        return new Struct(StructType.BISPECTRUM_OPTIONS).putLong("nfft", nfft).putLong("hop", hop)
+            .putLong("first_bin", firstBin).putLong("bins", bins).putText("taper", taper)
+            .putInt("output", output.ordinal()).putFlag("remove_mean", removeMean);
     }
 }

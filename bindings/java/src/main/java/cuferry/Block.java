@@ -6,7 +6,7 @@ import com.sun.jna.Pointer;
 import com.sun.jna.ptr.PointerByReference;
 import java.util.function.Consumer;
 
-/** Zeroed native memory. It is freed once it is closed and nothing is using it, so closing early harms no call. */
+/** Native or GPU memory. It is freed once it is closed and nothing is using it, so closing early harms no call. */
 final class Block implements Storage {
     /** JNA's own malloc gives no zeros, and clearing would touch every page of a large array on one thread. */
     private static final Function CALLOC = Function.getFunction(Platform.C_LIBRARY_NAME, "calloc");
@@ -40,6 +40,13 @@ final class Block implements Storage {
         return new Block(address.getValue(), pointer -> Library.call("NativeArray.close", "free_pinned", pointer));
     }
 
+    /** Unlike the others, it does not start as zeros. */
+    static Block onGpu(long bytes, int gpu) {
+        PointerByReference address = new PointerByReference();
+        Library.call("GpuArray.allocate", "alloc_gpu", Math.max(bytes, 1), gpu, address);
+        return new Block(address.getValue(), pointer -> Library.call("GpuArray.close", "free_gpu", pointer));
+    }
+
     @Override
     public Pointer lend(Call call, String name, Call.Access access) {
         Pointer pointer = acquire();
@@ -49,7 +56,7 @@ final class Block implements Storage {
 
     synchronized Pointer acquire() {
         if (closed) {
-            throw CuferryException.badArgument("this NativeArray has been closed.");
+            throw CuferryException.badArgument("this array has been closed.");
         }
         users++;
         return address;

@@ -41,7 +41,8 @@ final class Call {
 
     private static final ThreadLocal<Call> RUNNING = new ThreadLocal<>();
     /** Kept here because a virtual thread may be on another native thread by the time it asks. */
-    private static final ThreadLocal<Report> REPORT = ThreadLocal.withInitial(() -> new Report(new Struct()));
+    private static final ThreadLocal<Report> REPORT =
+        ThreadLocal.withInitial(() -> new Report(new Struct(StructType.REPORT)));
     /** Never collected, so the native pointer to it stays valid. */
     private static final Progress PROGRESS = (fraction, context) -> RUNNING.get().proceed(fraction) ? 0 : 1;
 
@@ -202,8 +203,8 @@ final class Call {
     private Call array(String label, NdArray array, Access access) {
         Objects.requireNonNull(array, label);
         preparations.add(() -> {
-            arguments.add(array.storage().lend(this, label, access));
-            arguments.add(array.layout().bytes());
+            arguments.add(array.lend(this, label, access));
+            arguments.add(keep(array.layout()));
         });
         return this;
     }
@@ -225,7 +226,7 @@ final class Call {
     private void invoke(String name) {
         Function operation = library.function(name);
         Function lastReport = library.function("last_report");
-        Struct report = new Struct();
+        Struct report = new Struct(StructType.REPORT);
         // These three read the state of one native thread, so nothing between them may block.
         Status status = Status.of(operation.invokeInt(arguments.toArray()));
         String message = status == Status.OK ? "" : library.lastError();

@@ -15,24 +15,22 @@ enum Convolution {
     <A> A result(Class<A> kind, Function<A, NdArray> wrap, NdArray a, NdArray b, ConvolveOptions options,
             RunOptions run) {
         return Call.returning(label(), run, call -> {
-            options.toStruct(this, a.size(), b.size()); // refuses wild lags before their memory is asked for
-            A out = call.result(kind, a.type(), options.length(a.size(), b.size()));
-            finish(call, a, b, wrap.apply(out), options);
+            Struct how = options.toStruct(this, a, b); // refuses wild lags before their memory is asked for
+            A out = call.result(kind, a.type(), options.length(a, b));
+            finish(call, a, b, wrap.apply(out), how);
             return out;
         });
     }
 
     void into(NdArray a, NdArray b, NdArray out, ConvolveOptions options, RunOptions run) {
-        Call.of(label(), run, call -> finish(call, a, b, out, options));
+        Call.of(label(), run, call -> {
+            Struct how = options.toStruct(this, a, b);
+            options.checkLags(out);
+            finish(call, a, b, out, how);
+        });
     }
 
-    private void finish(Call call, NdArray a, NdArray b, NdArray out, ConvolveOptions options) {
-        Struct how = options.toStruct(this, a.lastLength(), b.lastLength());
-        long length = options.length(a.lastLength(), b.lastLength());
-        if (out.lastLength() != length) {
-            throw CuferryException.badArgument(
-                "out has " + out.lastLength() + " values for each signal, but the result has " + length + ".");
-        }
+    private static void finish(Call call, NdArray a, NdArray b, NdArray out, Struct how) {
         call.in("a", a).in("b", b).out("out", out).options(how).run("convolve");
     }
 }

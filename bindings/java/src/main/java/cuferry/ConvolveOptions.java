@@ -1,6 +1,5 @@
 package cuferry;
 
-import java.util.Locale;
 import java.util.Objects;
 
 /**
@@ -9,16 +8,20 @@ import java.util.Objects;
  */
 public final class ConvolveOptions {
     /** All lags, by the faster method. */
-    public static final ConvolveOptions DEFAULT = new ConvolveOptions(Mode.FULL, Method.AUTO, 0, 0);
+    public static final ConvolveOptions DEFAULT = new ConvolveOptions(Mode.FULL, Method.AUTO, 0, 0, -1);
 
-    /** The lags of a signal of n values and a filter of m, as in SciPy. There are none if either is empty. */
+    /** The lags of a signal of n values and a filter of m: SciPy's, then MATLAB's. An empty input gives none. */
     public enum Mode {
         /** The n + m - 1 at which they overlap. */
         FULL,
         /** The middle n. */
         SAME,
         /** The |n - m| + 1 at which the shorter lies wholly within the longer. */
-        VALID
+        VALID,
+        /** The middle n, one later than SciPy's if m is even. */
+        MATLAB_SAME,
+        /** Those at which the filter lies wholly within the signal. */
+        MATLAB_VALID
     }
 
     /** With any of these, NaN and Inf reach only the outputs whose sums hold them. */
@@ -36,17 +39,19 @@ public final class ConvolveOptions {
     private final Method method;
     private final long beginLag;
     private final long endLag;
+    private final int axis;
 
-    private ConvolveOptions(Mode mode, Method method, long beginLag, long endLag) {
+    private ConvolveOptions(Mode mode, Method method, long beginLag, long endLag, int axis) {
         this.mode = mode;
         this.method = method;
         this.beginLag = beginLag;
         this.endLag = endLag;
+        this.axis = axis;
     }
 
     /** Chooses the lags by a mode, in place of any range. */
     public ConvolveOptions withMode(Mode wanted) {
-        return new ConvolveOptions(Objects.requireNonNull(wanted, "mode"), method, 0, 0);
+        return new ConvolveOptions(Objects.requireNonNull(wanted, "mode"), method, 0, 0, axis);
     }
 
     /**
@@ -57,45 +62,68 @@ public final class ConvolveOptions {
         if (end < begin || end - begin < 0) {
             throw CuferryException.badArgument("the lags " + range(begin, end) + " are no range.");
         }
-        return new ConvolveOptions(null, method, begin, end);
+        return new ConvolveOptions(null, method, begin, end, axis);
     }
 
     /** Chooses the method. */
     public ConvolveOptions withMethod(Method wanted) {
-        return new ConvolveOptions(mode, Objects.requireNonNull(wanted, "method"), beginLag, endLag);
+        return new ConvolveOptions(mode, Objects.requireNonNull(wanted, "method"), beginLag, endLag, axis);
+    }
+
+    /** Chooses the axis along which the signals lie. 0 is the first, and -1, the default, is the last. */
+    public ConvolveOptions withAxis(int wanted) {
+        return new ConvolveOptions(mode, method, beginLag, endLag, wanted);
     }
 
     /** Returns the length of the result for a signal of {@code n} values and a filter of {@code m}. */
     public long length(long n, long m) {
-        if (mode == null) {
-            return endLag - beginLag;
+        try {
+            return withAxis(-1).length(vector(n), vector(m));
+        } catch (CuferryException refusal) {
+            throw refusal.from("length");
         }
-        if (n <= 0 || m <= 0) {
-            return 0;
-        }
-        return mode == Mode.FULL ? n + m - 1 : mode == Mode.SAME ? n : Math.abs(n - m) + 1;
     }
 
-    /** Returns a cuferry_convolve_options. */
-    Struct toStruct(Convolution kind, long n, long m) {
-        return new Struct().putText(method.name().toLowerCase(Locale.ROOT)).putLong(start(kind, n, m))
-            .putFlag(kind == Convolution.CORRELATE);
+    /** Returns the same for two vectors. */
+    long length(NdArray a, NdArray b) {
+        return mode == null ? endLag - beginLag
+            : ResultShape.CONVOLVE.of(a.layout(), b.layout(), toStruct(Convolution.CONVOLVE, a, b))[0];
     }
 
-    private long start(Convolution kind, long n, long m) {
-        if (length(n, m) == 0 || mode == Mode.FULL) {
-            return 0;
-        }
+    /** Returns a cuferry_convolve_options. It has a range of lags as its first index in the full result. */
+    Struct toStruct(Convolution kind, NdArray a, NdArray b) {
+        Struct options = new Struct(StructType.CONVOLVE_OPTIONS).putText("method", method)
+            .putFlag("correlate", kind == Convolution.CORRELATE).putFlag("has_axis", true).putInt("axis", axis);
         if (mode != null) {
-            return mode == Mode.SAME ? (m - 1) / 2 : Math.min(n, m) - 1;
+            return options.putText("mode", mode);
         }
-        long lowest = kind == Convolution.CORRELATE ? 1 - m : 0;
-        long end = lowest + DEFAULT.length(n, m);
+        if (beginLag == endLag) {
+            return options;
+        }
+        long lowest = kind == Convolution.CORRELATE ? 1 - b.size() : 0;
+        long end = lowest + DEFAULT.length(alongAxis(a), b.size());
         if (beginLag < lowest || endLag > end) {
             throw CuferryException.badArgument("the lags are " + range(beginLag, endLag)
                 + ", but the result has only " + range(lowest, end) + ".");
         }
-        return beginLag - lowest;
+        return options.putLong("start", beginLag - lowest);
+    }
+
+    /** The library takes the number of lags from the length of out. */
+    void checkLags(NdArray out) {
+        if (mode == null && alongAxis(out) != endLag - beginLag) {
+            throw CuferryException.badArgument("out has " + alongAxis(out) + " values for each signal, but there are "
+                + (endLag - beginLag) + " lags.");
+        }
+    }
+
+    private long alongAxis(NdArray array) {
+        return array.shape()[array.axis(axis)];
+    }
+
+    /** Only its layout is of any use. */
+    private static NdArray vector(long length) {
+        return new NdArray((call, name, access) -> null, ElementType.INT8, Math.max(length, 0));
     }
 
     private static String range(long begin, long end) {

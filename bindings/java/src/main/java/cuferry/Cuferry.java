@@ -7,8 +7,8 @@ import java.util.List;
  * The operations. They need no set-up, take any size, and may be called from any number of threads.
  *
  * <p>Each has short forms on Java arrays, and a general form that writes into an {@link NdArray}: a
- * Java array, a direct buffer or a {@link NativeArray}. {@code cuferry.h} states each operation's accuracy.
- * {@link Kernel} runs a CUDA kernel of your own.
+ * Java array, a direct buffer, a {@link NativeArray} or memory on a GPU. {@code cuferry.h} states each operation's
+ * accuracy. {@link Kernel} runs a CUDA kernel of your own.
  *
  * <p>A failure is a {@link CuferryException}. Interrupting the calling thread cancels an operation, which then throws
  * one with {@link Status#CANCELLED} and leaves the thread's interrupt flag set.
@@ -176,7 +176,7 @@ public final class Cuferry {
         sortPairs(NdArray.of(keys), NdArray.of(values), SortOptions.DEFAULT, RunOptions.DEFAULT);
     }
 
-    /** Sorts a vector of keys of any real type in place, moving with each its value of up to 8 bytes. */
+    /** Sorts keys of any real type in place along an axis, moving with each its value of up to 8 bytes. */
     public static void sortPairs(NdArray keys, NdArray values, SortOptions options, RunOptions run) {
         Sort.pairsInPlace("sortPairs", keys, values, options, run);
     }
@@ -208,7 +208,7 @@ public final class Cuferry {
         sort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
     }
 
-    /** Sorts a vector of keys of any real type in place. */
+    /** Sorts keys of any real type in place along an axis. */
     public static void sort(NdArray keys, SortOptions options, RunOptions run) {
         Call.of("sort", run, call ->
             Sort.finish(call.inOut("keys", keys).absent().again(0).absent().absent(), options));
@@ -240,11 +240,11 @@ public final class Cuferry {
         return argsort(NdArray.of(keys), SortOptions.DEFAULT, RunOptions.DEFAULT);
     }
 
-    /** Returns the positions that put a vector of keys of any real type in order. */
+    /** Returns the positions along an axis that put keys of any real type in order, flat and row-major. */
     public static int[] argsort(NdArray keys, SortOptions options, RunOptions run) {
         return Call.returning("argsort", run, call -> {
             int[] out = call.result(int[].class, ElementType.INT32, keys.size());
-            Sort.argsort(call, keys, NdArray.of(out), options);
+            Sort.argsort(call, keys, NdArray.of(out).reshape(keys.shape()), options);
             return out;
         });
     }
@@ -285,9 +285,9 @@ public final class Cuferry {
     }
 
     /**
-     * Convolves a signal, or each row of a matrix, with the filter {@code b}. The inputs may be of any types. The last
-     * length of {@code out} is {@link ConvolveOptions#length}. It is complex; or real, if both inputs are; or {@code
-     * INT64}, if both are integers.
+     * Convolves a signal, or each line along an axis, with the filter {@code b}. The inputs may be of any types. Along
+     * that axis, the length of {@code out} is {@link ConvolveOptions#length}. It is complex; or real, if both inputs
+     * are; or {@code INT64}, if both are integers.
      */
     public static void convolve(NdArray a, NdArray b, NdArray out, ConvolveOptions options, RunOptions run) {
         Convolution.CONVOLVE.into(a, b, out, options, run);
@@ -324,7 +324,7 @@ public final class Cuferry {
     }
 
     /**
-     * Correlates a signal, or each row of a matrix, with the conjugate of {@code b}. The arrays are as for {@link
+     * Correlates a signal, or each line along an axis, with the conjugate of {@code b}. The arrays are as for {@link
      * #convolve(NdArray, NdArray, NdArray, ConvolveOptions, RunOptions)}.
      */
     public static void correlate(NdArray a, NdArray b, NdArray out, ConvolveOptions options, RunOptions run) {
@@ -412,8 +412,8 @@ public final class Cuferry {
         Library.call("devices", "device_count", count);
         List<Device> devices = new ArrayList<>();
         for (int index = 0; index < count[0]; index++) {
-            Struct device = new Struct();
-            Library.call("devices", "get_device", index, device.bytes());
+            Struct device = new Struct(StructType.DEVICE);
+            Library.call("devices", "get_device", index, device);
             devices.add(new Device(device));
         }
         return List.copyOf(devices);

@@ -10,8 +10,7 @@ final class Distance {
     static <A> A matrix(Class<A> kind, Function<A, NdArray> wrap, A x, Metric metric, RunOptions run) {
         return Call.returning("distanceMatrix", run, call -> {
             NdArray points = rows("x", wrap, x);
-            long m = points.shape()[0];
-            A out = call.result(kind, points.type(), m, m);
+            A out = call.result(kind, points.type(), cdistShape(points, points));
             matrix(call, points, wrap.apply(out), metric);
             return out;
         });
@@ -34,9 +33,11 @@ final class Distance {
         return Call.returning("cdist", run, call -> {
             NdArray from = rows("x", wrap, x);
             NdArray to = rows("y", wrap, y);
-            long[] shape = {from.shape()[0], to.shape()[0]};
+            NdArray first = from.widthIfNoRows(to);
+            NdArray second = to.widthIfNoRows(from);
+            long[] shape = cdistShape(first, second);
             A out = call.result(kind, from.type(), shape);
-            cdist(call, from.widthIfNoRows(to), to.widthIfNoRows(from), wrap.apply(out).reshape(shape), metric);
+            cdist(call, first, second, wrap.apply(out).reshape(shape), metric);
             return out;
         });
     }
@@ -49,7 +50,7 @@ final class Distance {
             RunOptions run) {
         return Call.returning("pdist", run, call -> {
             NdArray points = rows("x", wrapRows, x);
-            A out = call.result(kind, points.type(), x.length * (x.length - 1L) / 2);
+            A out = call.result(kind, points.type(), ResultShape.PDIST.of(points.layout(), null));
             pdist(call, points, wrap.apply(out), metric);
             return out;
         });
@@ -64,19 +65,15 @@ final class Distance {
         return Call.returning("nearest", run, call -> {
             NdArray from = rows("queries", wrap, queries);
             NdArray to = rows("points", wrap, points);
-            long m = from.shape()[0];
-            long n = to.shape()[0];
-            if (k < 0 || k > n) {
-                throw CuferryException.badArgument(
-                    "k is " + k + ", but it must be from 0 to the number of points, " + n + ".");
-            }
-            A distances = call.result(kind, from.type(), m, k);
-            int[][] indices = call.result(int[][].class, ElementType.INT32, m, k);
-            try (NativeArray wide = NativeArray.allocate(ElementType.INT64, m, k)) {
-                nearest(call, from.widthIfNoRows(to), to.widthIfNoRows(from), wrap.apply(distances).reshape(m, k), wide,
-                    metric);
+            NdArray first = from.widthIfNoRows(to);
+            NdArray second = to.widthIfNoRows(from);
+            long[] shape = ResultShape.NEAREST.of(first.layout(), second.layout(), (long) k, null);
+            A distances = call.result(kind, from.type(), shape);
+            int[][] indices = call.result(int[][].class, ElementType.INT32, shape);
+            try (NativeArray wide = NativeArray.allocate(ElementType.INT64, shape)) {
+                nearest(call, first, second, wrap.apply(distances).reshape(shape), wide, metric);
                 long[] row = new long[k];
-                for (int i = 0; i < m; i++) {
+                for (int i = 0; i < indices.length; i++) {
                     call.stopIfDue();
                     wide.read((long) i * k, row);
                     for (int j = 0; j < k; j++) {
@@ -91,6 +88,11 @@ final class Distance {
     static void nearest(Call call, NdArray queries, NdArray points, NdArray distances, NdArray indices, Metric metric) {
         metric.addTo(call.in("queries", queries).in("points", points).out("distances", distances)
             .out("indices", indices)).run("nearest");
+    }
+
+    /** No metric changes the shape of a result, so the options are left for the operation to check. */
+    private static long[] cdistShape(NdArray x, NdArray y) {
+        return ResultShape.CDIST.of(x.layout(), y.layout(), null);
     }
 
     /** Wraps a matrix, and adds the argument's name to a refusal of its rows. */

@@ -33,12 +33,16 @@ final class HeapStorage implements Storage {
         return rowLength;
     }
 
+    long bytes() {
+        return (long) rows.length * rowLength * elementBytes;
+    }
+
     @Override
     public Pointer lend(Call call, String name, Call.Access access) {
         if (rowLength > 0) {
             call.claim(name, rows, access);
         }
-        Block copy = Block.ordinary("the native copy of " + name, (long) rows.length * rowLength * elementBytes);
+        Block copy = Block.ordinary("the native copy of " + name, bytes());
         call.atEnd(copy::close);
         Pointer memory = copy.lend(call, name, access);
         if (access.reads()) {

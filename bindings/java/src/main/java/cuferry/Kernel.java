@@ -46,11 +46,9 @@ public final class Kernel implements AutoCloseable {
     /** Returns the function of that name in CUDA source, PTX, a cubin or a fatbin, as read from a file. */
     public static Kernel of(byte[] code, String name, KernelOptions options) {
         PointerByReference made = new PointerByReference();
-        Struct how = options.toStruct();
         // With a size of 0, the library looks for a NUL.
         Library.call("Kernel.of", "kernel_create", Arrays.copyOf(code, code.length + 1), (long) code.length,
-            Struct.encode(name), how.bytes(), made);
-        Reference.reachabilityFence(how);
+            Struct.encode(name), options.toStruct(), made);
         return new Kernel(made.getValue());
     }
 

@@ -28,6 +28,7 @@ public final class KernelOptions {
 
     /** Returns a cuferry_kernel_options. */
     Struct toStruct() {
-        return new Struct().putText(nvrtc).putTexts(compilerOptions);
+        return new Struct(StructType.KERNEL_OPTIONS).putText("nvrtc", nvrtc)
+            .putTexts("compiler_options", compilerOptions);
     }
 }

@@ -42,6 +42,7 @@ public final class LaunchOptions {
 
     /** Returns a cuferry_launch_options. */
     Struct toStruct() {
-        return new Struct().putInt(block).putFlag(blockPerItem).putLong(sharedBytes).putLong(maxItems);
+        return new Struct(StructType.LAUNCH_OPTIONS).putInt("block", block).putFlag("block_per_item", blockPerItem)
+            .putLong("shared_bytes", sharedBytes).putLong("max_items", maxItems);
     }
 }

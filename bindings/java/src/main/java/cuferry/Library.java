@@ -6,6 +6,7 @@ import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import java.io.File;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.net.URL;
 import java.util.Map;
 
@@ -54,10 +55,11 @@ final class Library {
         return loaded;
     }
 
-    /** Calls cuferry_NAME, and throws its error as one of the public method {@code caller}. */
+    /** Calls cuferry_NAME, and throws its error as one of the public method {@code caller}. Takes Structs too. */
     static void call(String caller, String name, Object... arguments) {
         Library library = get();
-        int status = library.function(name).invokeInt(arguments);
+        int status = library.function(name).invokeInt(Struct.asBytes(arguments));
+        Reference.reachabilityFence(arguments);
         if (status != 0) {
             throw new CuferryException(Status.of(status), library.lastError()).from(caller);
         }

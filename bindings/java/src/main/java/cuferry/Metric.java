@@ -98,10 +98,20 @@ public final class Metric {
 
     /** Adds a cuferry_distance_options to the call. */
     Call addTo(Call call) {
-        Call.Access in = Call.Access.IN;
-        return call.value(() -> call.keep(new Struct().putText(name).putDouble(p).putArray(call, "w", weights, in)
-            .putArray(call, "V", variances, in).putArray(call, "scale", null, in)
-            .putArray(call, "VI", inverseCovariance, in)));
+        return call.value(() -> {
+            Struct options = new Struct(StructType.DISTANCE_OPTIONS).putText("metric", name).putDouble("p", p);
+            lend(call, options, "w", weights);
+            lend(call, options, "V", variances);
+            lend(call, options, "VI", inverseCovariance);
+            return call.keep(options);
+        });
+    }
+
+    private static void lend(Call call, Struct options, String field, NdArray array) {
+        if (array != null) {
+            options.putPointer(field, array.lend(call, field, Call.Access.IN))
+                .putStruct(field + "_layout", call.keep(array.layout()));
+        }
     }
 
     @Override

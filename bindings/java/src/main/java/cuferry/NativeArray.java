@@ -1,7 +1,6 @@
 package cuferry;
 
 import com.sun.jna.Pointer;
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.lang.reflect.Array;
 
@@ -15,27 +14,9 @@ import java.lang.reflect.Array;
  * <p>Close it when done: the collector frees a forgotten one, but does not know how large it is.
  */
 public final class NativeArray extends NdArray implements AutoCloseable {
-    private static final Cleaner CLEANER = Cleaner.create();
+    private final OwnedStorage owner;
 
-    private final Owner owner;
-
-    /** What the collector watches. Views made by reshape share it, so they keep the memory alive. */
-    private static final class Owner implements Storage {
-        private final Block block;
-
-        Owner(Block block) {
-            this.block = block;
-            CLEANER.register(this, block::close);
-        }
-
-        @Override
-        public Pointer lend(Call call, String name, Call.Access access) {
-            call.atEnd(() -> Reference.reachabilityFence(this));
-            return block.lend(call, name, access);
-        }
-    }
-
-    private NativeArray(Owner owner, ElementType type, long[] shape) {
+    private NativeArray(OwnedStorage owner, ElementType type, long[] shape) {
         super(owner, type, shape);
         this.owner = owner;
     }
@@ -43,7 +24,8 @@ public final class NativeArray extends NdArray implements AutoCloseable {
     /** Returns a new array in ordinary memory. */
     public static NativeArray allocate(ElementType type, long... shape) {
         long[] lengths = shape.clone();
-        return new NativeArray(new Owner(Block.ordinary("the NativeArray", bytes(type, lengths))), type, lengths);
+        Block block = Block.ordinary("the NativeArray", bytes(type, lengths));
+        return new NativeArray(new OwnedStorage(block, Storage.HOST), type, lengths);
     }
 
     /**
@@ -52,7 +34,7 @@ public final class NativeArray extends NdArray implements AutoCloseable {
      */
     public static NativeArray pinned(ElementType type, long... shape) {
         long[] lengths = shape.clone();
-        return new NativeArray(new Owner(Block.pinned(bytes(type, lengths))), type, lengths);
+        return new NativeArray(new OwnedStorage(Block.pinned(bytes(type, lengths)), Storage.HOST), type, lengths);
     }
 
     /** Fills {@code values} from the elements that start at {@code index}. */

@@ -1,5 +1,6 @@
 package cuferry;
 
+import com.sun.jna.Pointer;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -12,23 +13,48 @@ import java.nio.ShortBuffer;
 import java.util.Arrays;
 
 /**
- * Gives an element type and a row-major shape to a Java array, a direct buffer or a {@link NativeArray}, for use as
- * an input or an output: {@code NdArray.of(values).reshape(rows, columns)}. Making one copies no elements.
+ * Gives an element type and a shape to a Java array, a direct buffer, a {@link NativeArray} or memory on a GPU, for use
+ * as an input or an output: {@code NdArray.of(values).reshape(rows, columns)}. Making one copies no elements. It is
+ * dense and row-major, unless it comes from {@link #transpose}, {@link #slice} or {@link #strided}.
  *
  * <p>A Java array is copied to or from native memory during each call; the others are used where they lie. Of a
  * buffer, which must be direct and in native byte order, the part from its present position to its limit counts.
  */
 public class NdArray {
-    private static final int MAX_DIMS = 4;
+    /** CUFERRY_MAX_DIMS and CUFERRY_MAX_LONG_DIMS. */
+    private static final int SHORT_DIMS = 4;
+    private static final int MAX_DIMS = 64;
+    /** CUFERRY_STRIDED and CUFERRY_GPU_MEMORY. */
+    private static final int STRIDED = 2;
+    private static final int GPU_MEMORY = 1;
 
     private final Storage storage;
     private final ElementType type;
     private final long[] shape;
+    private final long offsetBytes;
+    /** In elements. Null if the array is dense and row-major. */
+    private final long[] strides;
 
     NdArray(Storage storage, ElementType type, long... shape) {
+        this(storage, type, shape, 0, null);
+    }
+
+    private NdArray(Storage storage, ElementType type, long[] shape, long offsetBytes, long[] strides) {
         this.storage = storage;
         this.type = type;
         this.shape = shape;
+        this.offsetBytes = offsetBytes;
+        this.strides = strides == null || Strides.areDense(shape, strides) ? null : strides;
+    }
+
+    /**
+     * Wraps dense, row-major memory on the GPU with that index, such as JCuda's. It must belong to CUDA's primary
+     * context, and stay allocated while operations use it; each checks the address and the size.
+     */
+    public static NdArray onGpu(long address, int gpu, ElementType type, long... shape) {
+        long[] lengths = shape.clone();
+        bytes(type, lengths);
+        return new NdArray(new GpuStorage(address, gpu), type, lengths);
     }
 
     /** Wraps a vector. */
@@ -131,27 +157,72 @@ public class NdArray {
         return ofBuffer(buffer, ElementType.INT8, ByteOrder.nativeOrder());
     }
 
-    /** Returns the same elements in another shape, of up to four dimensions. */
+    /** Returns the same elements in another shape, of up to 64 dimensions. They must be dense and row-major. */
     public final NdArray reshape(long... lengths) {
+        requireDense("reshape");
         long[] wanted = lengths.clone();
         if (bytes(type, wanted) != bytes(type, shape)) {
             throw CuferryException.badArgument(this + " cannot take the shape " + Arrays.toString(wanted) + ".");
         }
-        return new NdArray(storage, type, wanted);
+        return new NdArray(storage, type, wanted, offsetBytes, null);
     }
 
     /**
      * Returns the same bytes, in native order, as elements of another type: {@code int}s as unsigned, say, or pairs
-     * of {@code double}s as complex numbers. The last axis grows or shrinks to fit.
+     * of {@code double}s as complex numbers. The last axis grows or shrinks to fit. They must be dense and row-major.
      */
     public final NdArray as(ElementType other) {
+        requireDense("as");
         long[] lengths = shape.length == 0 ? new long[] {1} : shape.clone();
         long rowBytes = bytes(type, lengths[lengths.length - 1]);
         if (rowBytes % other.bytes() != 0) {
             throw CuferryException.badArgument("the last axis of " + this + " is no whole number of " + other + ".");
         }
         lengths[lengths.length - 1] = rowBytes / other.bytes();
-        return new NdArray(storage, other, lengths);
+        return new NdArray(storage, other, lengths, offsetBytes, null);
+    }
+
+    /** Returns the same elements with the axes in reverse order, so that a column-major matrix becomes row-major. */
+    public final NdArray transpose() {
+        return new NdArray(storage, type, Strides.reversed(shape), offsetBytes, Strides.reversed(strides()));
+    }
+
+    /** Returns the elements from {@code begin} to {@code end - 1} along an axis. 0 is the first, and -1 the last. */
+    public final NdArray slice(int axis, long begin, long end) {
+        return slice(axis, begin, end, 1);
+    }
+
+    /** Returns every {@code step}th of those, starting from the last if the step is negative. */
+    public final NdArray slice(int axis, long begin, long end, int step) {
+        int at = axis(axis);
+        if (begin < 0 || begin > end || end > shape[at] || step == 0) {
+            throw CuferryException.badArgument("axis " + axis + " of " + this + " has no slice from " + begin + " to "
+                + end + " in steps of " + step + ".");
+        }
+        long[] lengths = shape.clone();
+        long[] steps = strides();
+        long first = begin == end ? 0 : steps[at] * (step > 0 ? begin : end - 1);
+        lengths[at] = begin == end ? 0 : (end - begin - 1) / Math.abs((long) step) + 1;
+        steps[at] *= lengths[at] > 1 ? step : 1;
+        return new NdArray(storage, type, lengths, offsetBytes + first * type.bytes(), steps);
+    }
+
+    /**
+     * Returns any view of a dense, row-major array. Its element (i, j, ...) is the one at the row-major index
+     * {@code first + i * steps[0] + j * steps[1] + ...}. A step may be negative and, in an input, zero.
+     */
+    public final NdArray strided(long first, long[] lengths, long[] steps) {
+        requireDense("strided");
+        long[] newShape = lengths.clone();
+        long[] newStrides = steps.clone();
+        if (bytes(type, newShape) == 0 && newStrides.length == newShape.length) {
+            return new NdArray(storage, type, newShape, offsetBytes, null);
+        }
+        if (newStrides.length != newShape.length || !Strides.fit(size(), first, newShape, newStrides)) {
+            throw CuferryException.badArgument("the shape " + Arrays.toString(newShape) + " with the steps "
+                + Arrays.toString(newStrides) + " from index " + first + " does not lie within " + this + ".");
+        }
+        return new NdArray(storage, type, newShape, offsetBytes + first * type.bytes(), newStrides);
     }
 
     /** Returns the type of the elements. */
@@ -174,13 +245,22 @@ public class NdArray {
         return type + Arrays.toString(shape);
     }
 
-    final Storage storage() {
-        return storage;
+    /** Returns the address of element (0, 0, ...), which stays valid until the call ends. */
+    final Pointer lend(Call call, String name, Call.Access access) {
+        // The copy back would overwrite the rest, which another thread may be writing.
+        if (access.writes() && storage instanceof HeapStorage && ((HeapStorage) storage).bytes() > bytes(type, shape)) {
+            throw CuferryException.badArgument(name + " is part of a Java array, which can only be written whole. Use "
+                + "an array of its own, a direct buffer or a NativeArray.");
+        }
+        return new Pointer(Pointer.nativeValue(storage.lend(call, name, access)) + offsetBytes);
     }
 
-    /** Returns the length of the last axis, or 0 if there is none. */
-    final long lastLength() {
-        return shape.length == 0 ? 0 : shape[shape.length - 1];
+    /** Returns the position from 0 of an axis, which counts from the end if it is negative. */
+    final int axis(int given) {
+        if (given < -shape.length || given >= shape.length) {
+            throw CuferryException.badArgument(this + " has no axis " + given + ".");
+        }
+        return Math.floorMod(given, shape.length);
     }
 
     /** A Java matrix without rows cannot tell its width, so it takes that of the matrix it is used with. */
@@ -190,10 +270,35 @@ public class NdArray {
 
     /** Returns a cuferry_layout. */
     final Struct layout() {
-        int rowMajor = 0;
-        Struct layout = new Struct().putInt(type.ordinal()).putInt(rowMajor).putLong(shape.length);
-        Arrays.stream(shape).forEach(layout::putLong);
+        Struct layout = new Struct(StructType.LAYOUT).putInt("dtype", type.ordinal()).putLong("ndim", shape.length);
+        putAxes(layout, "shape", shape);
+        if (strides != null) {
+            layout.putInt("order", STRIDED);
+            putAxes(layout, "byte_strides", Arrays.stream(strides).map(stride -> stride * type.bytes()).toArray());
+        }
+        if (storage.gpu() != Storage.HOST) {
+            layout.putInt("memory", GPU_MEMORY).putInt("gpu", storage.gpu());
+        }
         return layout;
+    }
+
+    private static void putAxes(Struct layout, String field, long[] values) {
+        if (values.length > SHORT_DIMS) {
+            layout.putList("long_" + field, values);
+        } else {
+            layout.putLong(field, values);
+        }
+    }
+
+    private long[] strides() {
+        return strides == null ? Strides.dense(shape) : strides.clone();
+    }
+
+    private void requireDense(String method) {
+        if (strides != null) {
+            throw CuferryException.badArgument("this view of " + this + " is not dense and row-major. Call " + method
+                + " before transposing or slicing.");
+        }
     }
 
     /** Returns the size of such an array, after checking that there can be one. */

@@ -4,138 +4,120 @@ import java.time.Duration;
 
 /** What an operation did, up to its end or its failure. */
 public final class Report {
-    private final String operation;
-    private final String device;
-    private final String reason;
-    private final String method;
-    private final Status status;
-    private final int gpus;
-    private final int streams;
-    private final int threads;
-    private final boolean replanned;
-    private final boolean moved;
-    private final long chunks;
-    private final long launches;
-    private final long peakGpuBytes;
-    private final long peakHostBytes;
-    private final Duration longestLaunch;
-    private final Duration kernelTime;
-    private final Duration totalTime;
-    private final long itemsDone;
+    private final Struct struct;
 
+    /** Takes a cuferry_report that nothing will change. */
     Report(Struct struct) {
-        operation = struct.readText(32);
-        device = struct.readText(256);
-        reason = struct.readText(512);
-        method = struct.readText(64);
-        status = Status.of(struct.readInt());
-        gpus = struct.readInt();
-        streams = struct.readInt();
-        threads = struct.readInt();
-        replanned = struct.readInt() != 0;
-        moved = struct.readInt() != 0;
-        chunks = struct.readLong();
-        launches = struct.readLong();
-        peakGpuBytes = struct.readLong();
-        peakHostBytes = struct.readLong();
-        longestLaunch = Duration.ofNanos(Math.round(struct.readDouble() * 1e9));
-        kernelTime = Duration.ofNanos(Math.round(struct.readDouble() * 1e9));
-        totalTime = Duration.ofNanos(Math.round(struct.readDouble() * 1e9));
-        itemsDone = struct.readLong();
+        this.struct = struct;
     }
 
     /** Returns its name, such as "cdist"; empty if the thread has run none. */
     public String operation() {
-        return operation;
+        return struct.readText("operation");
     }
 
     /** Returns "CPU" or "GPU 0 (its name)", several joined by commas; empty if none was reached. */
     public String device() {
-        return device;
+        return struct.readText("device");
     }
 
     /** Returns why it ran there. */
     public String reason() {
-        return reason;
+        return struct.readText("reason");
     }
 
     /** Returns the algorithm. */
     public String method() {
-        return method;
+        return struct.readText("method");
     }
 
     /** Returns how it ended. */
     public Status status() {
-        return status;
+        return Status.of(struct.readInt("status"));
     }
 
     /** Returns how many GPUs did the work. */
     public int gpus() {
-        return gpus;
+        return struct.readInt("gpus");
     }
 
     /** Returns the number of CUDA streams over all GPUs. */
     public int streams() {
-        return streams;
+        return struct.readInt("streams");
     }
 
     /** Returns the most threads that worked at once. */
     public int threads() {
-        return threads;
+        return struct.readInt("threads");
     }
 
     /** Returns whether a failed allocation forced smaller pieces. */
     public boolean replanned() {
-        return replanned;
+        return struct.readInt("replanned") != 0;
     }
 
     /** Returns whether "auto" left a failing GPU in mid-job. */
     public boolean moved() {
-        return moved;
+        return struct.readInt("moved") != 0;
     }
 
     /** Returns the number of pieces that the job went through in. */
     public long chunks() {
-        return chunks;
+        return struct.readLong("chunks");
     }
 
     /** Returns the number of kernel launches. */
     public long launches() {
-        return launches;
+        return struct.readLong("launches");
     }
 
     /** Returns the most bytes held on any one GPU. */
     public long peakGpuBytes() {
-        return peakGpuBytes;
+        return struct.readLong("peak_gpu_bytes");
     }
 
     /** Returns the most bytes of staging and scratch; arrays and their native copies are not counted. */
     public long peakHostBytes() {
-        return peakHostBytes;
+        return struct.readLong("peak_host_bytes");
     }
 
     /** Returns the time of the longest kernel launch. */
     public Duration longestLaunch() {
-        return longestLaunch;
+        return duration("longest_launch");
     }
 
     /** Returns the sum over launches, which may overlap. */
     public Duration kernelTime() {
-        return kernelTime;
+        return duration("kernel_time");
     }
 
     /** Returns the time in the native library, without the copying of Java arrays. */
     public Duration totalTime() {
-        return totalTime;
+        return duration("total_time");
     }
 
     /** Returns how many items, from the first, a {@link Kernel} has finished. */
     public long itemsDone() {
-        return itemsDone;
+        return struct.readLong("items_done");
+    }
+
+    /** Returns how many bytes crossed the bus to the GPUs. */
+    public long bytesToGpu() {
+        return struct.readLong("bytes_to_gpu");
+    }
+
+    /** Returns how many bytes crossed the bus from the GPUs. */
+    public long bytesFromGpu() {
+        return struct.readLong("bytes_from_gpu");
     }
 
     @Override
     public String toString() {
-        return operation + " on " + device + " (" + reason + "): " + status + " after " + totalTime.toMillis() + " ms";
+        return operation() + " on " + device() + " (" + reason() + "): " + status() + " after "
+            + totalTime().toMillis() + " ms";
+    }
+
+    private Duration duration(String field) {
+        return Duration.ofNanos(Math.round(struct.readDouble(field) * 1e9));
     }
 }

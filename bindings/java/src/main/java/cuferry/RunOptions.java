@@ -13,7 +13,7 @@ import java.util.OptionalInt;
  */
 public final class RunOptions {
     /** Nothing set. */
-    public static final RunOptions DEFAULT = new RunOptions("", 0, 0, 0, Duration.ZERO, Duration.ZERO, null);
+    public static final RunOptions DEFAULT = new RunOptions("", 0, 0, 0, Duration.ZERO, Duration.ZERO, null, 0);
 
     private final String device;
     private final long memoryLimit;
@@ -22,9 +22,10 @@ public final class RunOptions {
     private final Duration launchBudget;
     private final Duration timeLimit;
     private final ProgressListener progress;
+    private final long stream;
 
     private RunOptions(String device, long memoryLimit, int streams, int threads, Duration launchBudget,
-            Duration timeLimit, ProgressListener progress) {
+            Duration timeLimit, ProgressListener progress, long stream) {
         this.device = device;
         this.memoryLimit = memoryLimit;
         this.streams = streams;
@@ -32,6 +33,7 @@ public final class RunOptions {
         this.launchBudget = launchBudget;
         this.timeLimit = timeLimit;
         this.progress = progress;
+        this.stream = stream;
     }
 
     /**
@@ -40,13 +42,14 @@ public final class RunOptions {
      */
     public RunOptions withDevice(String choice) {
         return new RunOptions(
-            Objects.requireNonNull(choice, "device"), memoryLimit, streams, threads, launchBudget, timeLimit, progress);
+            Objects.requireNonNull(choice, "device"), memoryLimit, streams, threads, launchBudget, timeLimit, progress,
+            stream);
     }
 
     /** Limits the bytes of buffers on each GPU. The default is three quarters of what is free. */
     public RunOptions withMemoryLimit(long bytes) {
         return new RunOptions(
-            device, positive("memory limit", bytes), streams, threads, launchBudget, timeLimit, progress);
+            device, positive("memory limit", bytes), streams, threads, launchBudget, timeLimit, progress, stream);
     }
 
     /** Limits the buffers on each GPU to a size such as "512M" or "1.5 GiB". */
@@ -59,30 +62,38 @@ public final class RunOptions {
     /** Limits the CUDA streams for each GPU, to between 1 and 64. */
     public RunOptions withStreams(int most) {
         return new RunOptions(
-            device, memoryLimit, (int) positive("streams", most), threads, launchBudget, timeLimit, progress);
+            device, memoryLimit, (int) positive("streams", most), threads, launchBudget, timeLimit, progress, stream);
     }
 
     /** Limits the threads that compute on the CPU. The default is OMP_NUM_THREADS, or else one for each core. */
     public RunOptions withThreads(int most) {
         return new RunOptions(
-            device, memoryLimit, streams, (int) positive("threads", most), launchBudget, timeLimit, progress);
+            device, memoryLimit, streams, (int) positive("threads", most), launchBudget, timeLimit, progress, stream);
     }
 
     /** Sets the longest that one kernel launch should take. The default is 50 ms. */
     public RunOptions withLaunchBudget(Duration budget) {
         return new RunOptions(
-            device, memoryLimit, streams, threads, positive("launch budget", budget), timeLimit, progress);
+            device, memoryLimit, streams, threads, positive("launch budget", budget), timeLimit, progress, stream);
     }
 
     /** Makes the operation give up with {@link Status#TIME_LIMIT} after that long, copies of Java arrays included. */
     public RunOptions withTimeLimit(Duration limit) {
         return new RunOptions(
-            device, memoryLimit, streams, threads, launchBudget, positive("time limit", limit), progress);
+            device, memoryLimit, streams, threads, launchBudget, positive("time limit", limit), progress, stream);
     }
 
     /** Sets the listener; null removes it. */
     public RunOptions withProgress(ProgressListener listener) {
-        return new RunOptions(device, memoryLimit, streams, threads, launchBudget, timeLimit, listener);
+        return new RunOptions(device, memoryLimit, streams, threads, launchBudget, timeLimit, listener, stream);
+    }
+
+    /**
+     * Names the {@code cudaStream_t} or {@code CUstream} whose queued work must end before the arrays on a GPU are
+     * used. The default, 0, is CUDA's legacy default stream.
+     */
+    public RunOptions withStream(long handle) {
+        return new RunOptions(device, memoryLimit, streams, threads, launchBudget, timeLimit, progress, handle);
     }
 
     /** Returns how many threads may copy Java arrays, by the library's rule for its own. */
@@ -111,8 +122,10 @@ public final class RunOptions {
 
     /** Returns a cuferry_run_options with the time that is left. */
     Struct toStruct(Deadline deadline, Pointer callback) {
-        return new Struct().putText(device).putLong(memoryLimit).putInt(streams).putInt(threads)
-            .putDouble(seconds(launchBudget)).putDouble(deadline.remaining()).putPointer(callback);
+        return new Struct(StructType.RUN_OPTIONS).putText("device", device).putLong("memory_limit", memoryLimit)
+            .putInt("streams", streams).putInt("threads", threads).putDouble("launch_budget", seconds(launchBudget))
+            .putDouble("time_limit", deadline.remaining()).putPointer("progress", callback)
+            .putAddress("stream", stream);
     }
 
     private static double seconds(Duration time) {

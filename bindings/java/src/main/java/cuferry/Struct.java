@@ -2,74 +2,129 @@ package cuferry;
 
 import com.sun.jna.Memory;
 import com.sun.jna.Pointer;
+import cuferry.StructType.Field;
+import cuferry.StructType.Kind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** A struct of cuferry.h on a 64-bit system. The fields after its size are written, or read, in their order. */
+/** A struct of cuferry.h, with its size set and the rest zero at first. Fields go by their names in the header. */
 final class Struct {
-    /** More than any struct needs. The library accepts a larger struct than it knows, if the rest is zero. */
-    private static final int CAPACITY = 1024;
+    /** Native memory is slow to get, so the texts of constants are made once. */
+    private static final Map<Enum<?>, Memory> CONSTANTS = new ConcurrentHashMap<>();
 
-    private final ByteBuffer fields = ByteBuffer.allocate(CAPACITY).order(ByteOrder.nativeOrder()).putLong(CAPACITY);
+    private final StructType type;
+    private final ByteBuffer fields;
     private final List<Memory> owned = new ArrayList<>();
+
+    Struct(StructType type) {
+        this.type = type;
+        fields = allocate(type.bytes());
+        putLong("size", type.bytes());
+    }
 
     /** Returns what to pass for a pointer to the struct. What it points to lives only as long as this object. */
     byte[] bytes() {
         return fields.array();
     }
 
-    Struct putInt(int value) {
-        aligned(Integer.BYTES).putInt(value);
+    Struct putInt(String name, int value) {
+        fields.putInt(type.field(name, Kind.INT32).offset, value);
         return this;
     }
 
-    Struct putFlag(boolean value) {
-        return putInt(value ? 1 : 0);
+    Struct putFlag(String name, boolean value) {
+        return putInt(name, value ? 1 : 0);
     }
 
-    Struct putLong(long value) {
-        aligned(Long.BYTES).putLong(value);
-        return this;
-    }
-
-    Struct putDouble(double value) {
-        aligned(Double.BYTES).putDouble(value);
-        return this;
-    }
-
-    Struct putPointer(Pointer value) {
-        return putLong(Pointer.nativeValue(value));
-    }
-
-    /** Adds a {@code const char *}. */
-    Struct putText(String value) {
-        return putPointer(own(encode(value)));
-    }
-
-    /** Adds a {@code const char *const *} that ends with NULL. */
-    Struct putTexts(List<String> values) {
-        ByteBuffer list = ByteBuffer.allocate(Long.BYTES * (values.size() + 1)).order(ByteOrder.nativeOrder());
-        values.forEach(value -> list.putLong(Pointer.nativeValue(own(encode(value)))));
-        return putPointer(own(list.array()));
-    }
-
-    /** Adds the address and the layout of an array that is lent to the call, or two NULLs for null. */
-    Struct putArray(Call call, String label, NdArray array, Call.Access access) {
-        if (array == null) {
-            return putPointer(null).putPointer(null);
+    /** Fills a field, or the start of an array. */
+    Struct putLong(String name, long... values) {
+        int offset = type.field(name, Kind.INT64).offset;
+        for (int i = 0; i < values.length; i++) {
+            fields.putLong(offset + i * Long.BYTES, values[i]);
         }
-        return putPointer(array.storage().lend(call, label, access)).putPointer(own(array.layout().bytes()));
+        return this;
     }
 
-    private Memory own(byte[] bytes) {
-        Memory copy = new Memory(bytes.length);
-        copy.write(0, bytes, 0, bytes.length);
-        owned.add(copy);
-        return copy;
+    Struct putDouble(String name, double value) {
+        fields.putDouble(type.field(name, Kind.FLOAT64).offset, value);
+        return this;
+    }
+
+    Struct putAddress(String name, long address) {
+        fields.putLong(type.field(name, Kind.POINTER).offset, address);
+        return this;
+    }
+
+    Struct putPointer(String name, Pointer value) {
+        return putAddress(name, Pointer.nativeValue(value));
+    }
+
+    /** Points a field at a copy of the values. */
+    Struct putList(String name, long[] values) {
+        ByteBuffer list = allocate(Long.BYTES * values.length);
+        list.asLongBuffer().put(values);
+        return putPointer(name, own(list.array()));
+    }
+
+    /** Sets a {@code const char *}, which the library takes alike as NULL and as an empty text. */
+    Struct putText(String name, String value) {
+        return value.isEmpty() ? this : putPointer(name, own(encode(value)));
+    }
+
+    /** Sets a {@code const char *} to the name of a constant, in lower case and with spaces between its words. */
+    Struct putText(String name, Enum<?> constant) {
+        return putPointer(name, CONSTANTS.computeIfAbsent(constant,
+            key -> copy(encode(key.name().toLowerCase(Locale.ROOT).replace('_', ' ')))));
+    }
+
+    /** Sets a {@code const char *const *} that ends with NULL. */
+    Struct putTexts(String name, List<String> values) {
+        long[] addresses = values.stream().mapToLong(value -> Pointer.nativeValue(own(encode(value)))).toArray();
+        return putList(name, Arrays.copyOf(addresses, addresses.length + 1));
+    }
+
+    /** Points a field at a copy of a struct, which the caller keeps if that points to anything. */
+    Struct putStruct(String name, byte[] struct) {
+        return putPointer(name, own(struct));
+    }
+
+    int readInt(String name) {
+        return fields.getInt(type.field(name, Kind.INT32).offset);
+    }
+
+    long readLong(String name) {
+        return readLong(name, 0);
+    }
+
+    long readLong(String name, int index) {
+        return fields.getLong(type.field(name, Kind.INT64).offset + index * Long.BYTES);
+    }
+
+    double readDouble(String name) {
+        return fields.getDouble(type.field(name, Kind.FLOAT64).offset);
+    }
+
+    String readText(String name) {
+        Field field = type.field(name, Kind.TEXT);
+        int length = 0;
+        while (length < field.count && fields.get(field.offset + length) != 0) {
+            length++;
+        }
+        return new String(fields.array(), field.offset, length, StandardCharsets.UTF_8);
+    }
+
+    /** Returns the arguments with each Struct replaced by its bytes. */
+    static Object[] asBytes(Object... arguments) {
+        Object[] plain = new Object[arguments.length];
+        Arrays.setAll(plain, i -> arguments[i] instanceof Struct ? ((Struct) arguments[i]).bytes() : arguments[i]);
+        return plain;
     }
 
     /** Returns a C string. */
@@ -81,30 +136,19 @@ final class Struct {
         return Arrays.copyOf(encoded, encoded.length + 1);
     }
 
-    int readInt() {
-        return aligned(Integer.BYTES).getInt();
+    private Memory own(byte[] bytes) {
+        Memory memory = copy(bytes);
+        owned.add(memory);
+        return memory;
     }
 
-    long readLong() {
-        return aligned(Long.BYTES).getLong();
+    private static Memory copy(byte[] bytes) {
+        Memory memory = new Memory(bytes.length);
+        memory.write(0, bytes, 0, bytes.length);
+        return memory;
     }
 
-    double readDouble() {
-        return aligned(Double.BYTES).getDouble();
-    }
-
-    /** Reads a {@code char[capacity]}. */
-    String readText(int capacity) {
-        int start = fields.position();
-        int length = 0;
-        while (length < capacity && fields.get(start + length) != 0) {
-            length++;
-        }
-        fields.position(start + capacity);
-        return new String(fields.array(), start, length, StandardCharsets.UTF_8);
-    }
-
-    private ByteBuffer aligned(int bytes) {
-        return fields.position((fields.position() + bytes - 1) / bytes * bytes);
+    private static ByteBuffer allocate(int bytes) {
+        return ByteBuffer.allocate(bytes).order(ByteOrder.nativeOrder());
     }
 }

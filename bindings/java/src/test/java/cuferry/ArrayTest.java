@@ -40,7 +40,7 @@ class ArrayTest {
         assertFails(Status.BAD_ARGUMENT, "as many rows", () -> NdArray.of(new float[][][] {{{1}}, {{1}, {2}}}));
         assertFails(Status.BAD_ARGUMENT, "[2, 3]", () -> Cuferry.distanceMatrix(new double[5], 2, 3));
         assertFails(Status.BAD_ARGUMENT, "negative", () -> x.reshape(-2, -2));
-        assertFails(Status.BAD_ARGUMENT, "dimensions", () -> x.reshape(1, 1, 1, 2, 2));
+        assertFails(Status.BAD_ARGUMENT, "dimensions", () -> x.reshape(new long[65]));
         assertFails(Status.BAD_ARGUMENT, "too large", () -> NativeArray.allocate(ElementType.INT8, 1L << 62, 4));
         assertFails(Status.OUT_OF_HOST_MEMORY, "bytes", () -> NativeArray.allocate(ElementType.INT8, 1L << 60));
     }

@@ -57,6 +57,16 @@ class ConvolutionTest {
     }
 
     @Test
+    void matlabsModesAndTheLengthsComeFromTheLibrary() {
+        ConvolveOptions same = FULL.withMode(Mode.MATLAB_SAME);
+        assertArrayEquals(new float[] {12, 23, 34, 40}, Cuferry.convolve(signal, filter, same, RUN));
+        assertArrayEquals(new long[] {7, 2, 5, 2, 0},
+            Arrays.stream(Mode.values()).mapToLong(mode -> FULL.withAxis(3).withMode(mode).length(2, 6)).toArray());
+        assertArrayEquals(new long[] {0, 0, 1L << 40},
+            new long[] {FULL.length(0, 3), FULL.length(3, -1), FULL.length(1L << 40, 1)});
+    }
+
+    @Test
     void generalFormsTakeBatchesAndComplexNumbers() {
         double[][] rows = new double[2][3];
         Cuferry.convolve(NdArray.of(new int[][] {{1, 2}, {3, 4}}), NdArray.of(filter), NdArray.of(rows), FULL, RUN);

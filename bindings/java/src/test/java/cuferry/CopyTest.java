@@ -6,8 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
@@ -36,8 +34,7 @@ class CopyTest {
         RunOptions run = RunOptions.DEFAULT.withTimeLimit(Duration.ofMinutes(1));
         Deadline deadline = run.startClock();
         outlast(Duration.ofMillis(10));
-        Struct options = run.toStruct(deadline, null);
-        double limit = ByteBuffer.wrap(options.bytes()).order(ByteOrder.nativeOrder()).getDouble(40);
+        double limit = run.toStruct(deadline, null).readDouble("time_limit");
         assertTrue(limit > 0 && limit <= 59.99, "time_limit is " + limit);
     }
 

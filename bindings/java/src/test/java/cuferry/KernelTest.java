@@ -22,7 +22,7 @@ class KernelTest {
     private static final LaunchOptions LAUNCH = LaunchOptions.DEFAULT;
 
     /** The simulated driver has these kernels compiled in. */
-    private static Kernel kernel(String name) throws IOException {
+    static Kernel kernel(String name) throws IOException {
         return Kernel.of(Files.readString(Path.of("../../tests/support/kernels.cu")), name);
     }
 

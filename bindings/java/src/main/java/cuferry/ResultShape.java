@@ -1,0 +1,49 @@
+package cuferry;
+
+import java.util.Arrays;
+import java.util.Locale;
+
+/**
+ * The shape of an operation's output, as its function cuferry_OPERATION_result gives it. Entering the library costs a
+ * good part of a tiny operation, so each remembers its last answer.
+ */
+enum ResultShape {
+    CDIST, PDIST, NEAREST, CONVOLVE, BISPECTRUM;
+
+    private volatile Answer last;
+
+    /**
+     * Takes the arguments before the result. They are compared without following their pointers, so their texts must
+     * be constants, and their arrays have at most four dimensions.
+     */
+    long[] of(Object... arguments) {
+        Object[] question = Struct.asBytes(arguments);
+        Answer known = last;
+        if (known == null || !Arrays.deepEquals(question, known.question)) {
+            known = new Answer(question, ask(arguments));
+            last = known;
+        }
+        return known.shape.clone();
+    }
+
+    private long[] ask(Object[] arguments) {
+        String operation = name().toLowerCase(Locale.ROOT);
+        Struct result = new Struct(StructType.LAYOUT);
+        Object[] all = Arrays.copyOf(arguments, arguments.length + 1);
+        all[arguments.length] = result;
+        Library.call(operation, operation + "_result", all);
+        long[] shape = new long[(int) result.readLong("ndim")];
+        Arrays.setAll(shape, axis -> result.readLong("shape", axis));
+        return shape;
+    }
+
+    private static final class Answer {
+        private final Object[] question;
+        private final long[] shape;
+
+        Answer(Object[] question, long[] shape) {
+            this.question = question;
+            this.shape = shape;
+        }
+    }
+}
