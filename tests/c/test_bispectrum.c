@@ -55,7 +55,8 @@ static void a_column_major_cross_stack_of_a_range(void) {
     static float complex out[BINS][BINS][WINDOWS];
     const cuferry_layout in = vector(CUFERRY_FLOAT32, N);
     const cuferry_layout layout = {
-        .size = sizeof layout, .dtype = CUFERRY_COMPLEX64, .order = CUFERRY_COLUMN_MAJOR, .ndim = 3, .shape = {WINDOWS, BINS, BINS}};
+        .size = sizeof layout, .dtype = CUFERRY_COMPLEX64, .order = CUFERRY_COLUMN_MAJOR, .ndim = 3,
+        .shape = {WINDOWS, BINS, BINS}};
     const cuferry_bispectrum_options options = {
         .size = sizeof options, .nfft = NFFT, .hop = HOP, .first_bin = FIRST, .bins = BINS};
     CHECK(cuferry_bispectrum(signals[0], &in, signals[1], &in, signals[2], &in, NULL, NULL, out, &layout, &options,
