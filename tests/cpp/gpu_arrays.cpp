@@ -32,7 +32,7 @@ static Test gpu_operations("every operation takes arrays on a GPU", [] {
     const Array<float> x = scattered({60, 50}), signal = scattered({3000}), taps = scattered({7});
     const GpuArray<float> gpu_x = to_gpu(x), gpu_signal = to_gpu(signal);
 
-    GpuArray<float> square({60, 60}), pairs({60 * 59 / 2}), near({60, 3}), line({3000}), coupling({8, 8});
+    GpuArray<float> square({60, 60}), pairs({60 * 59 / 2}), closest({60, 3}), line({3000}), coupling({8, 8});
     GpuArray<std::int64_t> indices({60, 3});
     cuferry::cdist_into(gpu_x, gpu_x, square);
     CHECK(cuferry::last_report().bytes_to_gpu + cuferry::last_report().bytes_from_gpu < 2000);
@@ -42,9 +42,9 @@ static Test gpu_operations("every operation takes arrays on a GPU", [] {
     CHECK(same_bits(square, cuferry::distance_matrix(x, {"cosine"})));
     cuferry::pdist_into(gpu_x, pairs);
     CHECK(same_bits(pairs, cuferry::pdist(x)));
-    cuferry::nearest_into(x, gpu_x, near, indices);
+    cuferry::nearest_into(x, gpu_x, closest, indices);
     const auto found = cuferry::nearest(x, x, 3);
-    CHECK(same_bits(near, found.distances) && same_bits(indices, found.indices));
+    CHECK(same_bits(closest, found.distances) && same_bits(indices, found.indices));
     cuferry::sort_into(gpu_signal, line);
     CHECK(same_bits(line, cuferry::sort(signal)));
     cuferry::convolve_into(gpu_signal, taps, line, {cuferry::Mode::same});
