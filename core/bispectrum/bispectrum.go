@@ -1,20 +1,13 @@
 // Package bispectrum computes the bispectra of a signal's windows, their mean and the bicoherence. Its contract is
 // that of cuferry_bispectrum in cuferry.h.
-//
-// The host's cores make the spectra on either device: a window's transform takes about n log n steps, and its
-// products n².
 package bispectrum
 
 import (
-	"math"
 	"slices"
 
 	"cuferry/core/array"
-	"cuferry/core/device"
 	"cuferry/core/pipeline"
 	"cuferry/core/status"
-	"cuferry/kernels/cpu/fft"
-	"cuferry/kernels/cpu/triples"
 )
 
 // Arrays is a call's arrays. Those left out are nil.
@@ -28,7 +21,7 @@ type problem struct {
 	shape
 	signals [3]array.Matrix // x, y and z, each one row
 	taper   array.Matrix    // empty unless it was given as an array
-	out     result
+	out     array.Batch     // the rows of a stack are counted on from one window to the next
 }
 
 // Job is the job of filling arrays.Out.
@@ -53,9 +46,9 @@ func Job(arrays Arrays, options Options) (pipeline.Job, error) {
 }
 
 func (p *problem) job(arrays Arrays) pipeline.Job {
-	job := pipeline.Job{Outputs: []array.View{arrays.Out}, Cost: p.cost(), CPU: p.stackOnCPU, GPU: p.stackOnGPU}
+	job := pipeline.Job{Outputs: []array.View{arrays.Out}, Cost: p.cost(), CPU: p.stackOnCPU, GPU: p.onGPU}
 	if p.Output.summed() {
-		job.CPU, job.GPU = p.sumOnCPU, p.sumOnGPU
+		job.CPU = p.sumOnCPU
 	}
 	for _, v := range []*array.View{&arrays.X, arrays.Y, arrays.Z, arrays.Taper} {
 		if v != nil {
@@ -65,10 +58,16 @@ func (p *problem) job(arrays Arrays) pipeline.Job {
 	return job
 }
 
+func (a Arrays) signals() (x, y, z array.View) {
+	if a.Y == nil {
+		return a.X, a.X, a.X
+	}
+	return a.X, *a.Y, *a.Z
+}
+
 // Result describes the output for some signals, which need no memory.
 func Result(a Arrays, options Options) (array.View, error) {
-	signals, err := checkSignals(a)
-	if err != nil {
+	if err := checkSignals(a); err != nil {
 		return array.View{}, err
 	}
 	windows, bins, err := options.Shape(a.X.Len())
@@ -76,7 +75,8 @@ func Result(a Arrays, options Options) (array.View, error) {
 		return array.View{}, err
 	}
 	dtype, shape := array.Complex64, []int{windows, bins, bins}
-	if slices.ContainsFunc(signals[:], func(v array.View) bool { return v.DType != array.Float32 }) {
+	x, y, z := a.signals()
+	if x.DType != array.Float32 || y.DType != array.Float32 || z.DType != array.Float32 {
 		dtype = array.Complex128
 	}
 	if options.Output == Magnitude || options.Output == Bicoherence {
@@ -85,7 +85,7 @@ func Result(a Arrays, options Options) (array.View, error) {
 	if options.Output.summed() {
 		shape = shape[1:]
 	}
-	return array.Result(dtype, shape, signals[:]...), nil
+	return array.Result(dtype, shape, x, y, z), nil
 }
 
 func check(a Arrays, options Options) (*problem, error) {
@@ -93,32 +93,33 @@ func check(a Arrays, options Options) (*problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &problem{}
-	signals, _ := checkSignals(a)
-	for i, v := range signals {
-		p.signals[i] = v.Matrix()
-	}
-	windows, _, _ := options.Shape(a.X.Len())
-	options, _ = options.settled()
+	options, _ = options.settled() // Result has checked them
+	x, y, z := a.signals()
+	p := &problem{signals: [3]array.Matrix{x.Matrix(), y.Matrix(), z.Matrix()}}
 	if a.Taper != nil {
 		if p.taper, err = checkTaper(*a.Taper, options); err != nil {
 			return nil, err
 		}
 	}
-	if p.out, err = checkResult(a.Out, want, options); err != nil {
-		return nil, err
+	out, size := a.Out, want.DType.Size()
+	switch {
+	case out.DType != want.DType:
+		return nil, status.Errorf(status.BadType, "%s is %v, but the %v of these signals is %v.",
+			out.Name, out.DType, options.Output, want.DType)
+	case !slices.Equal(out.Shape, want.Shape):
+		return nil, badArgument("%s is %s, but the %v is %s.", out.Name, out.Dims(), options.Output, want.Dims())
+	case !options.Output.summed() && out.Strides[2] != size && out.Strides[1] == size:
+		// Exchanging j and k exchanges x and y, so a stack of column-major windows is the row-major stack of y, x and z.
+		p.signals[0], p.signals[1], out = p.signals[1], p.signals[0], out.Along(1)
 	}
-	// Exchanging j and k exchanges x and y, so a stack of column-major windows is the row-major stack of y, x and z.
-	if plane := p.out.first; !options.Output.summed() && !plane.RowsContiguous() && plane.T().RowsContiguous() {
-		p.signals[0], p.signals[1], p.out.first = p.signals[1], p.signals[0], plane.T()
-	}
-	p.shape = newShape(options, windows, a.Out.DType, p.signals[0] == p.signals[1] && p.signals[1] == p.signals[2])
+	p.out = out.Batch()
+	p.shape = newShape(options, options.windowsIn(x.Len()), out.DType, p.signals[0] == p.signals[1] && p.signals[1] == p.signals[2])
 	return p, nil
 }
 
 func checkVector(v array.View) error {
 	if v.DType.IsComplex() {
-		return status.Errorf(status.BadType, "%s is %v; the bispectrum takes real numbers.", v.Name, v.DType)
+		return status.Errorf(status.BadType, "%s is %v; it must be real.", v.Name, v.DType)
 	}
 	if len(v.Shape) != 1 {
 		return badArgument("%s must have 1 dimension, not %d.", v.Name, len(v.Shape))
@@ -126,24 +127,20 @@ func checkVector(v array.View) error {
 	return nil
 }
 
-func checkSignals(a Arrays) (signals [3]array.View, err error) {
+func checkSignals(a Arrays) error {
 	if (a.Y == nil) != (a.Z == nil) {
-		return signals, badArgument("only one of y and z is given. Give both for a cross-bispectrum, or neither.")
+		return badArgument("only one of y and z is given. Give both for a cross-bispectrum, or neither.")
 	}
-	for i, v := range []*array.View{&a.X, a.Y, a.Z} {
-		if v == nil {
-			v = &a.X
+	x, y, z := a.signals()
+	for _, v := range [...]array.View{x, y, z} {
+		if err := checkVector(v); err != nil {
+			return err
 		}
-		switch err := checkVector(*v); {
-		case err != nil:
-			return signals, err
-		case v.Len() != a.X.Len():
-			return signals, badArgument("%s has %d samples and x has %d; they must be equally long.",
-				v.Name, v.Len(), a.X.Len())
+		if v.Len() != x.Len() {
+			return badArgument("%s has %d samples and x has %d; they must be equally long.", v.Name, v.Len(), x.Len())
 		}
-		signals[i] = *v
 	}
-	return signals, nil
+	return nil
 }
 
 func checkTaper(taper array.View, options Options) (array.Matrix, error) {
@@ -156,64 +153,4 @@ func checkTaper(taper array.View, options Options) (array.Matrix, error) {
 		return array.Matrix{}, badArgument("taper has %d values; it must have nfft = %d.", taper.Len(), options.NFFT)
 	}
 	return taper.Matrix(), nil
-}
-
-func checkResult(out, want array.View, options Options) (result, error) {
-	switch {
-	case out.DType != want.DType:
-		return result{}, status.Errorf(status.BadType, "%s is %v, but the %v of these signals is %v.",
-			out.Name, out.DType, options.Output, want.DType)
-	case !slices.Equal(out.Shape, want.Shape):
-		return result{}, badArgument("%s is %s, but the %v is %s.", out.Name, out.Dims(), options.Output, want.Dims())
-	case options.Output.summed():
-		return result{first: out.Matrix()}, nil
-	}
-	plane := array.View{Base: out.Base, DType: out.DType, Shape: out.Shape[1:], Strides: out.Strides[1:]}
-	return result{plane.Matrix(), out.Strides[0]}, nil
-}
-
-// narrow reports whether the result is of single precision.
-func (p *problem) narrow() bool { return p.dtype == array.Float32 || p.dtype == array.Complex64 }
-
-// spectraSeconds returns what one window's spectra take on one core.
-func (s shape) spectraSeconds() float64 {
-	const perValue, perWindow = 2e-9, 150e-9 // to load a sample or place a bin; to start
-	transforms := float64(s.NFFT) * math.Log2(float64(2*s.NFFT)) / fft.Speed()
-	if !hasPlainFFT(s.NFFT) {
-		transforms *= 8
-	}
-	each := perWindow + transforms + perValue*float64(s.NFFT)
-	if !s.auto {
-		each *= 3
-	}
-	return each + perValue*float64(s.record.width)
-}
-
-// productSeconds returns what one window's products take on one core.
-func (s shape) productSeconds() float64 {
-	// Beside a product that is summed in a register, one that is stored and copied out takes three times as long.
-	effort := [...]float64{Stack: 3, Magnitude: 1.5, Mean: 1, Bicoherence: 2}[s.Output]
-	return effort * s.products() / triples.Best().Speed
-}
-
-// finishSeconds returns what turning the totals into the result takes on one core.
-func (s shape) finishSeconds() float64 { return 15e-9 * float64(s.Bins*s.Bins) }
-
-func (p *problem) cost() device.Cost {
-	const instructions = 10 // for a product
-	windows := float64(p.windows)
-	cost := device.Cost{
-		CPUSeconds:      windows * (p.spectraSeconds() + p.productSeconds()),
-		GPUInstructions: windows * p.products() * instructions, Float64: true,
-		Moved: p.dtype.Bytes(p.Bins * p.Bins),
-	}
-	cost.HostSeconds = windows * p.spectraSeconds()
-	cost.Staged = windows * float64(p.record.bytes())
-	if p.Output.summed() {
-		cost.CPUSeconds, cost.HostSeconds = cost.CPUSeconds+p.finishSeconds(), cost.HostSeconds+p.finishSeconds()
-		cost.Staged += 2 * float64(p.totalsBytes(p.tiles.count())) * math.Ceil(windows/float64(p.batch()))
-	} else {
-		cost.Moved *= array.Bytes(p.windows)
-	}
-	return cost
 }

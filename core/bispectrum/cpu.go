@@ -15,27 +15,15 @@ const (
 	cachedBytes = 512 * array.KiB
 )
 
-// method names the way of the transforms and of the products, for the report.
-func (s shape) method(products string) string {
-	if hasPlainFFT(s.NFFT) {
-		return s.Output.String() + ", host FFT, " + products
-	}
-	return s.Output.String() + ", host chirp-z, " + products
-}
-
-// seconds returns what all windows take on one core. It is also the measure of progress.
-func (s shape) seconds() float64 {
-	return float64(s.windows) * (s.spectraSeconds() + s.productSeconds())
-}
-
-// share returns the part of seconds that is some rows of a stack.
-func (s shape) share(rows int) float64 {
-	return s.seconds() * float64(rows) / float64(s.windows*s.Bins)
+// floatsOf returns the start of a worker's scratch.
+func floatsOf(w *pipeline.Worker, count int) []float64 {
+	return unsafe.Slice((*float64)(w.Scratch), count)
 }
 
 func (p *problem) stackOnCPU(call *pipeline.Call) error {
-	chunks := p.cutStack(call.Threads(), max(cachedBytes, 2*p.record.bytes()))
-	call.Begin(p.method(triples.Best().Name), chunks.count(), p.seconds())
+	const chunkSeconds = 500e-6 // of transforms, where a narrow range makes them most of the work
+	chunks := p.cutStack(p.chunkBytes(call.Threads()), max(cachedBytes, 2*p.record.bytes()), int(chunkSeconds/p.spectraSeconds))
+	call.Begin(p.method(p.channels, triples.Best().Name), chunks.count(), p.seconds())
 	return p.withSpectra(call, func(s *spectra) error {
 		if p.narrow() {
 			return runStack[float32](s, chunks)
@@ -60,7 +48,7 @@ func runStack[T triples.Float](s *spectra, chunks stackChunks) error {
 			return err
 		}
 		defer s.call.Advance(s.share(rows.count))
-		return s.out.eachPart(rows, func(part array.Matrix, before int) error {
+		for before, part := range s.rowsOf(rows).Matrices() {
 			top := rows.first + before - windows.first*s.Bins
 			for piece := range (span{0, part.Rows}).pieces(pieceRows) {
 				multiplyRows(&s.shape, unsafe.Slice((*T)(values), pieceValues), records, span{top + piece.first, piece.count})
@@ -69,9 +57,14 @@ func runStack[T triples.Float](s *spectra, chunks stackChunks) error {
 					return err
 				}
 			}
-			return nil
-		})
+		}
+		return nil
 	})
+}
+
+// rowsOf returns some rows of the result.
+func (p *problem) rowsOf(rows span) array.Batch {
+	return p.out.Block(rows.first, 0, rows.count, p.Bins)
 }
 
 // multiplyRows writes rows of the stack of some records.
@@ -95,16 +88,24 @@ func multiplyRows[T triples.Float](s *shape, out []T, records []float64, rows sp
 // sumOnCPU has two ways to share out the work. They add the same numbers in the same order.
 func (p *problem) sumOnCPU(call *pipeline.Call) error {
 	runs, tiles := array.CeilDiv(p.windows, run), p.tiles.count()
-	chunks, add := tiles*array.CeilDiv(p.windows, p.batch()), (*sums).addByTiles
+	chunks, add := tiles*array.CeilDiv(p.windows, p.batch()), cpuSums.addByTiles
 	if p.partialBytes(tiles) <= cachedBytes && runs >= call.Threads() {
-		chunks, add = runs, (*sums).addByRuns
+		chunks, add = runs, cpuSums.addByRuns
 	}
-	call.Begin(p.method(triples.Best().Name), chunks, p.seconds())
-	return p.withSums(call, add)
+	call.Begin(p.method(p.channels, triples.Best().Name), chunks, p.seconds())
+	return p.withSpectra(call, func(s *spectra) error {
+		return p.finishOnHost(call, func(t totals) error { return add(cpuSums{s, t}) })
+	})
+}
+
+// cpuSums adds the windows to the totals.
+type cpuSums struct {
+	*spectra
+	totals totals
 }
 
 // addByRuns suits few tiles: a thread takes a run of windows from samples to sums within its own cache.
-func (s *sums) addByRuns() error {
+func (s cpuSums) addByRuns() error {
 	tiles, each := s.tiles.count(), s.tileValues()
 	batch := min(s.windows, run*int(smallBatch/s.partialBytes(tiles)))
 	partials, err := pipeline.Allocate[float64](&s.memory, array.CeilDiv(batch, run)*tiles*each)
@@ -144,14 +145,21 @@ func (s *sums) addByRuns() error {
 }
 
 // addByTiles makes a batch's spectra once, and then gives each thread some neighbouring tiles.
-func (s *sums) addByTiles() error {
+func (s cpuSums) addByTiles() error {
 	const mostNeighbours = 16 // they share most of their bins, which are then in the cache
 	tiles := span{0, s.tiles.count()}
 	neighbours := max(1, min(mostNeighbours, tiles.count/(4*s.call.Threads())))
-	return s.eachBatch(s.batch(), func(records []float64, windows span) error {
+	records, err := pipeline.Allocate[float64](&s.memory, s.batch()*s.record.pitch())
+	if err != nil {
+		return err
+	}
+	for windows := range (span{0, s.windows}).pieces(s.batch()) {
+		if err := s.fillInParallel(records, windows); err != nil {
+			return err
+		}
 		seconds := float64(windows.count) * s.productSeconds()
 		work := pipeline.Work{Chunks: array.CeilDiv(tiles.count, neighbours), Seconds: seconds, Scratch: s.partialBytes(1)}
-		return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+		err := s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
 			own, partial := tiles.piece(chunk, neighbours), floatsOf(w, s.tileValues())
 			for some := range (span{0, windows.count}).pieces(run) {
 				for tile := own.first; tile < own.end(); tile++ {
@@ -162,10 +170,14 @@ func (s *sums) addByTiles() error {
 			s.call.Advance(seconds * float64(own.count) / float64(tiles.count))
 			return nil
 		})
-	})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (s *sums) sumTile(partial []float64, tile int, records []float64, windows int) {
+func (s cpuSums) sumTile(partial []float64, tile int, records []float64, windows int) {
 	top, left := s.tiles.corner(tile)
 	r := &s.record
 	triples.Best().SumTile(partial, triples.Factors{
@@ -175,8 +187,8 @@ func (s *sums) sumTile(partial []float64, tile int, records []float64, windows i
 }
 
 // fold adds a run to a tile's totals, which it may open.
-func (s *sums) fold(tile int, partial []float64, opens bool) {
-	totals := s.totalsOf(span{tile, 1})
+func (s cpuSums) fold(tile int, partial []float64, opens bool) {
+	totals := s.totals.of(span{tile, 1})
 	if opens {
 		clear(totals)
 	}

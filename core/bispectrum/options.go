@@ -40,7 +40,7 @@ const (
 )
 
 // cosineTapers gives a[i] in Σ a[i] cos(2π i t / nfft).
-var cosineTapers = map[string][]float64{
+var cosineTapers = map[string]*[3]float64{
 	"": nil, "none": nil, "hann": {0.5, -0.5}, "hamming": {0.54, -0.46}, "blackman": {0.42, -0.5, 0.08},
 }
 
@@ -94,8 +94,10 @@ func (o Options) Shape(samples int) (windows, bins int, err error) {
 	if o, err = o.settled(); err != nil {
 		return 0, 0, err
 	}
-	return (samples-o.NFFT)/o.Hop + 1, o.Bins, nil
+	return o.windowsIn(samples), o.Bins, nil
 }
+
+func (o Options) windowsIn(samples int) int { return (samples-o.NFFT)/o.Hop + 1 }
 
 // Frequencies returns the number of bins, and a function for the frequency at each index of a result.
 func (o Options) Frequencies(sampleRate float64) (bins int, at func(index int) float64, err error) {

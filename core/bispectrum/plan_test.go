@@ -1,6 +1,7 @@
 package bispectrum
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,58 +34,85 @@ func drawLimits(t *rapid.T) pipeline.Limits {
 	}
 }
 
+// problemOf has arrays without memory, all in one space.
+func problemOf(o Options, windows int, dtype array.DType, auto bool, space array.Space) *problem {
+	o.Hop = 1
+	signal := array.Matrix{DType: array.Float64, Space: space, Rows: 1, Cols: o.NFFT + windows}
+	out := array.Matrix{DType: dtype, Space: space, Rows: o.Bins, Cols: o.Bins}
+	return &problem{shape: newShape(o, windows, dtype, auto), signals: [3]array.Matrix{signal, signal, signal}, out: out.Batch()}
+}
+
+// drawPlan checks what holds for every plan.
+func drawPlan(t *rapid.T, options Options, windows int, dtype array.DType) (*problem, gpuPlan) {
+	limits, space := drawLimits(t), array.Host
+	if limits.Resident = rapid.Bool().Draw(t, "resident"); limits.Resident {
+		limits.GPUs, space = 1, array.OnGPU(0)
+	}
+	options.RemoveMean, options.Taper = rapid.Bool().Draw(t, "centred"), rapid.SampledFrom([]string{"", "hann"}).Draw(t, "taper")
+	p := problemOf(options, windows, dtype, rapid.Bool().Draw(t, "auto"), space)
+	plan := p.planGPU(limits)
+	require.True(t, 1 <= plan.Lanes && plan.Lanes <= limits.Lanes)
+	if plan.Bytes() > limits.Memory {
+		require.Greater(t, 100*p.record.bytes()+64*array.KiB, limits.Memory, "the least memory goes with the bins, not nfft")
+	}
+	if limits.Memory >= 1024*array.Bytes(p.NFFT)+128*array.KiB {
+		require.Equal(t, p.channels, plan.channels, "the bits would not be the CPU's")
+	}
+	return p, plan
+}
+
 func TestAStackPlanFitsAndItsBuffersHoldAnyChunk(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dtype := rapid.SampledFrom([]array.DType{array.Float32, array.Complex128}).Draw(t, "type")
-		options, windows := drawOptions(t, 1<<22, Stack, Magnitude), upTo(t, 1<<20-1, "windows")
-		s, limits := newShape(options, windows/2+1, dtype, rapid.Bool().Draw(t, "auto")), drawLimits(t)
-		plan := s.planStack(limits)
-		require.True(t, 1 <= plan.Lanes && plan.Lanes <= limits.Lanes)
-		if plan.Bytes() > limits.Memory {
-			require.Equal(t, s.planStack(pipeline.Limits{Lanes: 1, GPUs: limits.GPUs}).Bytes(), plan.Bytes())
-		}
-		require.Less(t, plan.pieceRows*s.Bins, 1<<30, "the kernel counts values in 32 bits")
-		require.LessOrEqual(t, dtype.Bytes(plan.pieceRows*s.Bins), plan.PerLane[ownOut])
+		p, plan := drawPlan(t, drawOptions(t, 1<<22, Stack, Magnitude), upTo(t, 1<<18, "windows"), dtype)
+		require.Less(t, plan.pieceRows*p.Bins, 1<<30, "the kernel counts values in 32 bits")
+		require.True(t, pipeline.InPlace(p.out) || dtype.Bytes(plan.pieceRows*p.Bins) <= plan.out.Size)
 
 		rows := plan.chunks.all.piece(rapid.IntRange(0, plan.chunks.count()-1).Draw(t, "chunk"), plan.chunks.rows)
-		reached := s.windowsOf(rows)
-		require.True(t, rows.count > 0 && reached.end() <= s.windows)
-		require.LessOrEqual(t, s.record.bytes()*array.Bytes(reached.count), plan.PerLane[ownSpectra])
+		reached := p.windowsOf(rows)
+		require.True(t, rows.count > 0 && reached.end() <= p.windows)
+		require.LessOrEqual(t, p.record.bytes()*array.Bytes(reached.count), plan.records.Size)
 	})
 }
 
-func TestASumPlanFitsAndKeepsRunsWhole(t *testing.T) {
+func TestASumPlanFitsAndNoBatchStraddlesRuns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		options, windows := drawOptions(t, 1<<16, Mean, Bicoherence), upTo(t, 1<<24, "windows")
-		s, limits := newShape(options, windows, array.Float64, rapid.Bool().Draw(t, "auto")), drawLimits(t)
-		plan := s.planSums(limits)
-		require.True(t, 1 <= plan.Lanes && plan.Lanes <= limits.Lanes)
-		if plan.Bytes() > limits.Memory {
-			require.Equal(t, []int{1, 1, 1}, []int{plan.Lanes, plan.tiles, plan.runs})
-			require.Greater(t, 2*s.record.bytes()+64*array.KiB, limits.Memory, "more than the least was needed")
-		}
-		require.True(t, plan.batch == windows || plan.batch%plan.run == 0, "a batch ends within a run")
-		if limits.Memory >= 2*run*s.record.bytes() {
-			require.Equal(t, min(run, windows), plan.run, "the bits would not be the CPU's")
-		}
+		p, plan := drawPlan(t, drawOptions(t, 1<<16, Mean, Bicoherence), upTo(t, 1<<24, "windows"), array.Float64)
+		require.True(t, plan.batch == p.windows || plan.batch%run == 0 || run%plan.batch == 0)
+		require.True(t, plan.Lanes == 1 || plan.gpus == 1, "lanes that share the totals must be of one GPU")
 	})
 }
 
 func TestSumsTakeNoMoreMemoryForMoreWindows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		options, auto := drawOptions(t, 1<<16, Mean, Bicoherence), rapid.Bool().Draw(t, "auto")
-		many, more := newShape(options, 1<<20, array.Float64, auto), newShape(options, 1<<50, array.Float64, auto)
-		limits := drawLimits(t)
+		options, auto, limits := drawOptions(t, 1<<16, Mean, Bicoherence), rapid.Bool().Draw(t, "auto"), drawLimits(t)
+		many, more := problemOf(options, 1<<20, array.Float64, auto, array.Host), problemOf(options, 1<<50, array.Float64, auto, array.Host)
 		require.Equal(t, many.batch(), more.batch())
-		require.Equal(t, many.planSums(limits).Bytes(), more.planSums(limits).Bytes())
+		require.Equal(t, many.planGPU(limits).Bytes(), more.planGPU(limits).Bytes())
 	})
 }
 
 func TestATerabyteStackKeepsAllLanesWithin512MiB(t *testing.T) {
 	for nfft, windows := range map[int]int{256: 1 << 21, 1 << 16: 32} {
-		s := newShape(Options{NFFT: nfft, Bins: nfft}, windows, array.Complex64, true)
-		plan := s.planStack(pipeline.Limits{Memory: 100 * array.GiB, Lanes: 16, GPUs: 1})
+		p := problemOf(Options{NFFT: nfft, Bins: nfft}, windows, array.Complex64, true, array.Host)
+		plan := p.planGPU(pipeline.Limits{Memory: 100 * array.GiB, Lanes: 16, GPUs: 1})
 		assert.Equal(t, 16, plan.Lanes)
 		assert.LessOrEqual(t, plan.Bytes(), 512*array.MiB)
 	}
+}
+
+func TestChannelsHaveJustTheBinsOfTheirBands(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newShape(drawOptions(t, 300, Stack, Mean), 1, array.Float64, rapid.Bool().Draw(t, "auto"))
+		for _, c := range s.record.channels(s.NFFT, 1<<rapid.IntRange(4, 10).Draw(t, "longest")) {
+			var bins []int
+			for _, b := range c.bands {
+				require.Equal(t, c.signal, b.signal)
+				for i := range b.count {
+					bins = append(bins, folded(wrapped(b.first+i, s.NFFT), s.NFFT))
+				}
+			}
+			require.Equal(t, []int{slices.Min(bins), slices.Max(bins)}, []int{c.First, c.First + c.Bins - 1})
+		}
+	})
 }

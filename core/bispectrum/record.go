@@ -1,6 +1,11 @@
 package bispectrum
 
-import "cuferry/core/array"
+import (
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/core/fft"
+)
 
 // span is a range of bins, rows, windows or tiles.
 type span struct{ first, count int }
@@ -72,3 +77,32 @@ func wrapped(bin, n int) int { return (bin%n + n) % n }
 
 // folded returns the bin up to n/2 that is a given one, from 0 to n-1, or its conjugate.
 func folded(bin, n int) int { return min(bin, n-bin) }
+
+// channel is one transform of one signal, and the bands that it fills. Only bins up to n/2 are computed, so the others
+// are their exact conjugates.
+type channel struct {
+	fft.Plan
+	signal int
+	bands  []band
+}
+
+// channels returns the transforms that fill a record, with butterflies up to some length.
+func (r record) channels(n, longest int) (channels []channel) {
+	// One transform serves all bands of one signal, unless the bins between them might be more than it can hold.
+	step := 1
+	if len(r.bands) < 3 && (n <= longest/2 || n == longest) {
+		step = len(r.bands)
+	}
+	for bands := range slices.Chunk(r.bands, step) {
+		lowest, highest := n, 0
+		for _, b := range bands {
+			for _, bin := range [...]int{b.first, b.end() - 1, 0, n / 2} { // where folding can have its extremes
+				if wrapped(bin-b.first, n) < b.count {
+					lowest, highest = min(lowest, folded(wrapped(bin, n), n)), max(highest, folded(wrapped(bin, n), n))
+				}
+			}
+		}
+		channels = append(channels, channel{fft.Part(array.Complex128, n, lowest, highest-lowest+1, longest), bands[0].signal, bands})
+	}
+	return channels
+}

@@ -2,13 +2,19 @@ package bispectrum
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"unsafe"
 
 	"cuferry/core/array"
+	"cuferry/core/fft"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/taps"
+	"cuferry/kernels/cuda"
 )
+
+// A window is summed in segments, each by interleaved sums, so that a GPU's warp can keep the same order.
+const segment, interleaved = cuda.BispectrumSpectraSegment, cuda.BispectrumSpectraWarp
 
 // load converts a row's values from an offset on, and scales them.
 func load(to []float64, from array.Matrix, offset int, scale float64) {
@@ -19,6 +25,9 @@ func load(to []float64, from array.Matrix, offset int, scale float64) {
 
 // areEqual reports whether the three signals have the same values, wherever they lie.
 func areEqual(call *pipeline.Call, signals [3]array.Matrix) (bool, error) {
+	if slices.ContainsFunc(signals[:], array.Matrix.OnGPU) {
+		return areEqualOnGPU(call, signals)
+	}
 	const batch = 512
 	var first, other [batch]float64
 	for piece := range (span{0, signals[0].Cols}).pieces(batch) {
@@ -38,47 +47,96 @@ func areEqual(call *pipeline.Call, signals [3]array.Matrix) (bool, error) {
 	return true, nil
 }
 
-// sumAbove returns Σ (v - pivot), added by halves so that the error grows only with the logarithm of the length.
-func sumAbove(values []float64, pivot float64) (sum float64) {
-	if half := len(values) / 2; half >= 16 {
-		return sumAbove(values[:half], pivot) + sumAbove(values[half:], pivot)
+// sumAbove returns Σ (v - pivot) over a segment.
+func sumAbove(values []float64, pivot float64) float64 {
+	var sums [interleaved]float64
+	for i, v := range values {
+		sums[uint(i)%interleaved] += v - pivot
 	}
-	for _, v := range values {
-		sum += v - pivot
+	for half := interleaved / 2; half > 0; half /= 2 {
+		for i := range half {
+			sums[i] += sums[i+half]
+		}
 	}
-	return sum
+	return sums[0]
 }
+
+// cosines returns the terms of a named taper, or nil. A named taper of one sample is 1, as in SciPy and MATLAB.
+func (o Options) cosines() *[3]float64 {
+	if o.NFFT == 1 {
+		return nil
+	}
+	return cosineTapers[o.Taper]
+}
+
+func (p *problem) tapered() bool { return p.taper.Cols > 0 || p.cosines() != nil }
+
+// zeroesBin0 reports whether bin 0 holds only rounding noise, which must not get a bicoherence.
+func (p *problem) zeroesBin0() bool { return p.RemoveMean && !p.tapered() }
 
 // makeTaper returns the taper's values, or nil if there is none.
 func (p *problem) makeTaper(m *pipeline.Arena) ([]float64, error) {
-	terms := cosineTapers[p.Taper]
-	if p.taper.Cols == 0 && (terms == nil || p.NFFT == 1) { // a named taper of one sample is 1, as in SciPy and MATLAB
+	if !p.tapered() {
 		return nil, nil
 	}
 	taper, err := pipeline.Allocate[float64](m, p.NFFT)
 	if err != nil {
 		return nil, err
 	}
-	return taper, tabulate(m.Call, p.NFFT, func(t int) {
-		if taper[t] = 0; terms == nil {
-			load(taper[t:t+1], p.taper, t, 1)
+	a := p.cosines()
+	return taper, m.Call.ParallelSpans(p.NFFT, 60e-9, func(first, end int) {
+		if a == nil {
+			p.taper.Load(taper[first:end], 0, first)
+			return
 		}
-		for i, a := range terms {
-			taper[t] += a * real(turn(2*i, t, p.NFFT))
+		for t := first; t < end; t++ {
+			if taper[t] = a[0] + float64(a[1]*real(fft.Turn(2, t, p.NFFT))); a[2] != 0 {
+				taper[t] += float64(a[2] * real(fft.Turn(4, t, p.NFFT)))
+			}
 		}
 	})
 }
 
-// scaleOf returns a power of two by which to multiply a signal. The bicoherence does not depend on it, and holds
+// scaled reports whether a signal is multiplied by a power of two. The bicoherence does not depend on it, and holds
 // fourth powers; float64 has room for those of any other type, but not for its own.
+func (p *problem) scaled(signal array.Matrix) bool {
+	return p.Output == Bicoherence && signal.DType == array.Float64
+}
+
+// scaleFor returns that power of two for a signal's largest magnitude.
+func scaleFor(peak float64) float64 {
+	_, exponent := math.Frexp(peak)
+	return math.Ldexp(1, -max(exponent, -1022))
+}
+
+// samplesOf returns some columns of some windows, as rows of a signal that may overlap.
+func (p *problem) samplesOf(signal array.Matrix, windows, cols span) array.Matrix {
+	samples := signal.Block(0, windows.first*p.Hop+cols.first, 1, cols.count)
+	if samples.Rows = windows.count; windows.count > 1 {
+		samples.RowStride = array.Bytes(p.Hop) * signal.ColStride
+	}
+	return samples
+}
+
+// once returns the same samples without those that rows repeat.
+func (p *problem) once(samples array.Matrix) array.Matrix {
+	if p.Hop <= samples.Cols {
+		samples.Rows, samples.Cols = 1, (samples.Rows-1)*p.Hop+samples.Cols
+	}
+	return samples
+}
+
+// used returns the samples of a signal that lie in any window.
+func (p *problem) used(signal array.Matrix) array.Matrix {
+	return p.once(p.samplesOf(signal, span{0, p.windows}, span{0, p.NFFT}))
+}
+
+// scaleOf returns the factor for a signal in host memory.
 func (p *problem) scaleOf(call *pipeline.Call, signal array.Matrix) (float64, error) {
-	if p.Output != Bicoherence || signal.DType != array.Float64 {
+	if !p.scaled(signal) {
 		return 1, nil
 	}
-	used := signal.Block(0, 0, 1, (p.windows-1)*p.Hop+p.NFFT)
-	if p.Hop > p.NFFT && p.windows > 1 {
-		used.Rows, used.Cols, used.RowStride = p.windows, p.NFFT, array.Bytes(p.Hop)*signal.ColStride
-	}
+	used := p.used(signal)
 	var mu sync.Mutex
 	var peak float64
 	pieces := used.Cut(smallChunk)
@@ -91,8 +149,7 @@ func (p *problem) scaleOf(call *pipeline.Call, signal array.Matrix) (float64, er
 		peak = max(peak, largest)
 		return nil
 	})
-	_, exponent := math.Frexp(peak)
-	return math.Ldexp(1, -max(exponent, -1022)), err
+	return scaleFor(peak), err
 }
 
 // largestIn returns the largest magnitude among float64 values, NaN aside.

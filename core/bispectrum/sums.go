@@ -9,77 +9,63 @@ import (
 	"cuferry/kernels/cpu/triples"
 )
 
-// sums is the totals over all windows, from which the mean or the bicoherence follows.
-type sums struct {
-	*spectra
-	// totals has for each tile the high parts of its planes, and then their low parts.
-	totals []float64
+// totals is the sums over all windows, from which the mean or the bicoherence follows. It has for each tile the high
+// parts of its planes, and then their low parts.
+type totals struct {
+	tiles      *tiling
+	values     []float64
+	tileValues int
 }
 
-// withSums has add fill the totals, and then writes the result.
-func (p *problem) withSums(call *pipeline.Call, add func(*sums) error) error {
-	return p.withSpectra(call, func(spectra *spectra) (err error) {
-		s := &sums{spectra: spectra}
-		if s.totals, err = pipeline.Allocate[float64](&s.memory, 2*s.tiles.count()*s.tileValues()); err != nil {
-			return err
-		}
-		if err := add(s); err != nil {
-			return err
-		}
-		if p.narrow() {
-			return finish[float32](s)
-		}
-		return finish[float64](s)
-	})
+func (t *totals) of(tiles span) []float64 {
+	return t.values[2*tiles.first*t.tileValues : 2*tiles.end()*t.tileValues]
 }
 
-func (s *sums) tileValues() int { return s.planes() * plane }
-
-func (s *sums) totalsOf(tiles span) []float64 {
-	return s.totals[2*tiles.first*s.tileValues() : 2*tiles.end()*s.tileValues()]
+// start returns where a pair's first plane has its high part.
+func (t *totals) start(at pair) int {
+	tile, index := t.tiles.place(at)
+	return 2*tile*t.tileValues + index
 }
 
-// eachBatch makes the records of one batch of windows after another.
-func (s *sums) eachBatch(batch int, use func(records []float64, windows span) error) error {
-	records, err := pipeline.Allocate[float64](&s.memory, batch*s.record.pitch())
-	if err != nil {
-		return err
-	}
-	for windows := range (span{0, s.windows}).pieces(batch) {
-		if err := s.fillInParallel(records, windows); err != nil {
-			return err
-		}
-		if err := use(records[:windows.count*s.record.pitch()], windows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (t *totals) total(at int) float64 { return t.values[at] + t.values[at+t.tileValues] }
 
 // The result is written in blocks, since the symmetries turn its rows into columns and diagonals of the tiles.
 const blockRows, blockCols = 32, 64
 
-func finish[T triples.Float](s *sums) error {
-	bins, down := span{0, s.Bins}, array.CeilDiv(s.Bins, blockRows)
-	work := pipeline.Work{
-		Chunks: down * array.CeilDiv(s.Bins, blockCols), Seconds: s.finishSeconds(),
-		Scratch: s.dtype.Bytes(blockRows * blockCols),
+// finishOnHost has add fill the totals in host memory, and then writes the result.
+func (p *problem) finishOnHost(call *pipeline.Call, add func(totals) error) (err error) {
+	memory, t := pipeline.Arena{Call: call}, totals{tiles: p.tiles, tileValues: p.tileValues()}
+	defer memory.Release()
+	if t.values, err = pipeline.Allocate[float64](&memory, 2*p.tiles.count()*t.tileValues); err != nil {
+		return err
 	}
-	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+	if err := add(t); err != nil {
+		return err
+	}
+	bins, down := span{0, p.Bins}, array.CeilDiv(p.Bins, blockRows)
+	work := pipeline.Work{
+		Chunks: down * array.CeilDiv(p.Bins, blockCols), Seconds: p.finishSeconds(),
+		Scratch: p.dtype.Bytes(blockRows * blockCols),
+	}
+	finish := finishBlock[float64]
+	if p.narrow() {
+		finish = finishBlock[float32]
+	}
+	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
 		rows, cols := bins.piece(chunk%down, blockRows), bins.piece(chunk/down, blockCols)
-		finishBlock(s, unsafe.Slice((*T)(w.Scratch), int(work.Scratch)/int(unsafe.Sizeof(T(0)))), rows, cols)
-		array.Copy(s.out.first.Block(rows.first, cols.first, rows.count, cols.count),
-			array.Dense(w.Scratch, s.dtype, rows.count, cols.count))
+		finish(&p.shape, &t, w.Scratch, rows, cols)
+		array.Pair(p.out.Block(rows.first, cols.first, rows.count, cols.count),
+			array.Dense(w.Scratch, p.dtype, rows.count, cols.count).Batch(), array.Copy)
 		return nil
 	})
 }
 
-func finishBlock[T triples.Float](s *sums, out []T, rows, cols span) {
+func finishBlock[T triples.Float](s *shape, table *totals, to unsafe.Pointer, rows, cols span) {
+	out := unsafe.Slice((*T)(to), s.dtype.Bytes(rows.count*cols.count)/array.SizeOf[T]())
 	var indices [blockCols]int
 	for i := range cols.count {
 		indices[i] = s.tiles.index(s.FirstBin + cols.first + i)
 	}
-	table := lookup{s.tiles, s.totals, s.tileValues()}
 	share := 1 / float64(s.windows)
 	for row := range rows.count {
 		j := s.tiles.index(s.FirstBin + rows.first + row)
@@ -97,21 +83,6 @@ func finishBlock[T triples.Float](s *sums, out []T, rows, cols span) {
 	}
 }
 
-// lookup reads the totals.
-type lookup struct {
-	tiles      *tiling
-	totals     []float64
-	tileValues int
-}
-
-// start returns where a pair's first plane has its high part.
-func (l *lookup) start(at pair) int {
-	tile, index := l.tiles.place(at)
-	return 2*tile*l.tileValues + index
-}
-
-func (l *lookup) total(at int) float64 { return l.totals[at] + l.totals[at+l.tileValues] }
-
 // bicoherence divides before it squares, so that no sixth power of the signal is formed.
 func bicoherence(re, im, both, third float64) float64 {
 	divisor := math.Sqrt(both) * math.Sqrt(third)
@@ -119,5 +90,5 @@ func bicoherence(re, im, both, third float64) float64 {
 		return 0
 	}
 	re, im = re/divisor, im/divisor
-	return min(re*re+im*im, 1)
+	return min(power(re, im), 1)
 }

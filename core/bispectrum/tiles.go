@@ -5,28 +5,30 @@ import (
 
 	"cuferry/core/array"
 	"cuferry/kernels/cpu/triples"
+	"cuferry/kernels/cuda"
 )
 
 const side, plane = triples.Side, triples.Plane
 
-// symmetry says which pairs of bins are summed, so that the rest of the result follows from them.
-type symmetry int
+// The CPU's tiles must be the GPU's.
+var _ [side]struct{} = [cuda.BispectrumTilesSide]struct{}{}
 
+// A symmetry says which pairs of bins are summed, so that the rest of the result follows from them.
 const (
 	// none sums every pair in the range.
-	none symmetry = iota
+	none = cuda.SymmetryNone
 	// conjugates sums j up to n/2 with every k: for real signals, B[-j, -k] is the conjugate of B[j, k].
-	conjugates
+	conjugates = cuda.SymmetryConjugates
 	// exchanges sums the pairs in the range with k <= j: for one signal, B[k, j] is B[j, k].
-	exchanges
+	exchanges = cuda.SymmetryExchanges
 	// all is for one real signal, whose B is X[a] X[b] X[c] with a + b + c a multiple of n, in any order. The mean
 	// needs a twelfth of the plane, k <= j <= n - j - k, and the bicoherence's divisor an eighth, k <= j <= n/2.
-	all
+	all = cuda.SymmetryAll
 )
 
 // tiling is the tiles of side x side pairs that are summed. They are numbered row by row, each from column 0.
 type tiling struct {
-	symmetry symmetry
+	symmetry cuda.Symmetry
 	n        int
 	origin   int   // the bin of row 0 and of column 0
 	starts   []int // the first tile of each row of tiles, and then their number
@@ -35,7 +37,7 @@ type tiling struct {
 // newTiling takes the symmetry that leaves the fewest tiles.
 func newTiling(o Options, auto bool) tiling {
 	n := o.NFFT
-	lay := func(s symmetry, origin, rows int, across func(row int) int) tiling {
+	lay := func(s cuda.Symmetry, origin, rows int, across func(row int) int) tiling {
 		t := tiling{s, n, origin, make([]int, array.CeilDiv(rows, side)+1)}
 		for row := range t.rows() {
 			t.starts[row+1] = t.starts[row] + across(row)

@@ -26,7 +26,7 @@ func realSpectrum(n int, seed uint64) func(bin int) complex128 {
 	return func(bin int) complex128 { return bins[wrapped(bin, n)] }
 }
 
-func power(v complex128) float64 { return real(v * cmplx.Conj(v)) }
+func squared(v complex128) float64 { return real(v * cmplx.Conj(v)) }
 
 // checkTiling follows every pair of the result through the symmetry to a tile, and through the record to the bins.
 func checkTiling(t require.TestingT, o Options, auto bool) {
@@ -61,7 +61,7 @@ func checkTiling(t require.TestingT, o Options, auto bool) {
 			bothAt, thirdAt := s.tiles.powers(s.tiles.index(j), s.tiles.index(k))
 			both, _ = read(bothAt)
 			_, third = read(thirdAt)
-			right = right && power(both) == power(x(j)*y(k)) && power(third) == power(z(j+k))
+			right = right && squared(both) == squared(x(j)*y(k)) && squared(third) == squared(z(j+k))
 		}
 		if !right {
 			require.Fail(t, "a pair gets the wrong bins", "[%d, %d] of %+v", j, k, o)

@@ -66,7 +66,7 @@ func (c *CPU[T]) at(t int) int { return t + t&-c.piece }
 
 // Scratch returns the values that Row needs to work in.
 func (c *CPU[T]) Scratch() int {
-	if c.blocks() > 1 {
+	if c.blocks > 1 {
 		return 2*c.length + 4*c.Bins
 	}
 	return 2 * c.length
@@ -75,7 +75,7 @@ func (c *CPU[T]) Scratch() int {
 // Position returns where a bin lies in what Row returns.
 func (c *CPU[T]) Position(bin int) int {
 	switch {
-	case c.blocks() > 1:
+	case c.blocks > 1:
 		return bin - c.First
 	case c.Chirp:
 		return c.at(bin - c.First)
@@ -89,7 +89,7 @@ func (c *CPU[T]) Position(bin int) int {
 // Row is the forward transform of the values that read gives, from an offset on. The bins lie in work.
 func (c *CPU[T]) Row(work []T, read func(re, im []T, offset int), stopped func() error) (re, im []T, err error) {
 	values := work[:2*c.length]
-	if c.blocks() == 1 {
+	if c.blocks == 1 {
 		return values, values[c.piece:], c.transformBlock(values, 0, read, stopped)
 	}
 	sums := work[len(values):c.Scratch()]
@@ -122,8 +122,10 @@ func (c *CPU[T]) transformBlock(values []T, start int, read func(re, im []T, off
 		if count > 0 {
 			read(re[:count], im[:count], start+t)
 		}
-		clear(re[count:])
-		clear(im[count:])
+		if count < c.piece {
+			clear(re[count:])
+			clear(im[count:])
+		}
 		if err := stopped(); err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ type GPU struct {
 func (p Plan) OnGPU(buffers *pipeline.Plan, rows int, size array.Bytes) *GPU {
 	g := &GPU{Plan: p, roots: buffers.AddCached(p.rootCache())}
 	items := max(1, min(int(size/p.Type.Size()), mostValues)/p.length)
-	blocks := min(p.blocks(), items, mostBlocks)
+	blocks := min(p.blocks, items, mostBlocks)
 	if g.Rows, g.Cols = 1, min(blocks*p.block, p.N); g.Cols == p.N {
 		g.Rows = max(1, min(rows, items/blocks))
 	} else {
@@ -48,7 +48,7 @@ func (p Plan) OnGPU(buffers *pipeline.Plan, rows int, size array.Bytes) *GPU {
 }
 
 // inOnePass reports whether a row goes from its values to its bins in shared memory.
-func (p Plan) inOnePass() bool { return p.length <= cuda.FFTTile && p.blocks() == 1 }
+func (p Plan) inOnePass() bool { return p.length <= cuda.FFTTile && p.blocks == 1 }
 
 // Prepare queues the making of the tables. One lane of each GPU must call it, and wait before others transform.
 func (g *GPU) Prepare(l *pipeline.Lane) error {

@@ -48,7 +48,8 @@ type Plan struct {
 	// Chirp says that it takes Bluestein's method.
 	Chirp bool
 
-	length, block int // of the butterflies; of the values that they take at a time
+	// The butterflies of this length take a row as that many blocks of values.
+	length, block, blocks int
 }
 
 // New plans a whole transform of at most MostBins values.
@@ -62,6 +63,7 @@ func Part(dtype array.DType, n, first, bins, longest int) Plan {
 		p.Chirp, p.length = true, powerAbove(min(n+bins-1, max(4*bins, cachedChirp), longest))
 		p.block = min(n, p.length-bins+1)
 	}
+	p.blocks = array.CeilDiv(n, p.block)
 	return p
 }
 
@@ -69,15 +71,13 @@ func powerAbove(n int) int { return max(LeastLength, 1<<bits.Len(uint(n-1))) }
 
 func (p Plan) levels() int { return bits.TrailingZeros(uint(p.length)) }
 
-func (p Plan) blocks() int { return array.CeilDiv(p.N, p.block) }
-
 // steps counts the times that a value goes through a level of butterflies, or through work like it, in one row.
 func (p Plan) steps() float64 {
 	each := p.levels() + 1
 	if p.Chirp {
 		each = 2*each + 4
 	}
-	return float64(p.blocks()) * float64(p.length*each)
+	return float64(p.blocks) * float64(p.length*each)
 }
 
 // CPUSeconds estimates what one row takes on one core.
@@ -86,7 +86,7 @@ func (p Plan) CPUSeconds() float64 {
 	if p.Type == array.Complex64 {
 		speed = cpu.SpeedOf[float32]()
 	}
-	return p.steps()/speed + turnSeconds*float64(p.blocks()-1)*float64(p.Bins)
+	return p.steps()/speed + turnSeconds*float64(p.blocks-1)*float64(p.Bins)
 }
 
 // GPUInstructions estimates what one row takes on a GPU, counting memory traffic as the instructions that it delays.

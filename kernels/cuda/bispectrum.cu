@@ -1,13 +1,17 @@
-// The bispectrum's products X[j] Y[k] conj(Z[j+k]), from spectra that the host has made. core/bispectrum/gpu.go
-// launches these. The order of every operation is that of kernels/cpu/triples, so the bits are the CPU's.
+// The bispectrum's products X[j] Y[k] conj(Z[j+k]), their sums over windows, and the results of those. core/bispectrum
+// launches these. The order of every operation is that of kernels/cpu/triples and sums.go, so the bits are the CPU's.
+#include "bispectrum_records.cuh"
+#include "bispectrum_tiles.cuh"
+#include "dtype.cuh"
+#include "fft_arithmetic.cuh"
 
-constexpr int THREADS = 256;
-// The values of a stack that one thread writes: enough to outweigh starting its block.
-constexpr int OWN = 8;
-// A tile of sums has a thread for each pair of bins.
-constexpr int SIDE = 16, PLANE = SIDE * SIDE;
+// The values of a stack that one block writes: enough to outweigh starting it.
+constexpr int STACKED = 8 * THREADS;
+// The windows that are summed plainly before their sum joins the compensated total. It is part of the accuracy contract
+// in cuferry.h.
+constexpr int RUN = 64;
 
-// One window's bins for a pair (j, k). See `record` in core/bispectrum/record.go.
+// One window's bins for a pair (j, k).
 struct Factors {
     const double *x, *y, *z;
     int width;
@@ -32,6 +36,12 @@ struct Factors {
     }
 };
 
+// X and Y are those of one pair, and Z is that of another.
+__device__ inline Factors factors(BispectrumRecords r, long long window, Pair both, Pair third) {
+    const double* record = r.start + window * r.pitch();
+    return {record + r.x + both.row, record + r.y + both.col, record + r.z + third.row + third.col, r.width};
+}
+
 __device__ inline void store(float& out, const Factors& f) { out = float(f.magnitude()); }
 __device__ inline void store(double& out, const Factors& f) { out = f.magnitude(); }
 __device__ inline void store(double2& out, const Factors& f) { out = f.product(); }
@@ -42,21 +52,19 @@ __device__ inline void store(float2& out, const Factors& f) {
 
 // Writes `count` values of a stack, from row `top` of the first window on. The plan keeps count far below 2^31.
 template <class T>
-__device__ void stack(unsigned block, Factors first, int pitch, unsigned bins, unsigned top, unsigned count, T* out) {
-    const unsigned end = min(count, (block + 1) * OWN * THREADS);
-    for (unsigned i = block * OWN * THREADS + threadIdx.x; i < end; i += THREADS) {
-        const unsigned row = top + i / bins, j = row % bins, k = i % bins;
-        Factors f = {first.x + j, first.y + k, first.z + j + k, first.width};
-        f.skip((long long)(row / bins) * pitch);
-        store(out[i], f);
+__device__ void stack(unsigned block, BispectrumRecords records, unsigned bins, unsigned top, unsigned count, T* out) {
+    const unsigned end = min(count, (block + 1) * STACKED);
+    for (unsigned i = block * STACKED + threadIdx.x; i < end; i += THREADS) {
+        const unsigned row = top + i / bins;
+        const Pair pair = {int(row % bins), int(i % bins)};
+        store(out[i], factors(records, row / bins, pair, pair));
     }
 }
 
-#define STACK_KERNEL(name, T)                                                                                   \
-    extern "C" __global__ void __launch_bounds__(THREADS)                                                       \
-        name(long long first, const double* x, const double* y, const double* z, int width, int pitch, int bins, \
-             int top, int count, T* out) {                                                                      \
-        stack(unsigned(first + blockIdx.x), {x, y, z, width}, pitch, bins, top, count, out);                    \
+#define STACK_KERNEL(name, T)                                                                    \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                        \
+        name(long long first, BispectrumRecords records, int bins, int top, int count, T* out) { \
+        stack(unsigned(first + blockIdx.x), records, bins, top, count, out);                     \
     }
 
 STACK_KERNEL(bispectrum_stack_float32, float)
@@ -64,45 +72,33 @@ STACK_KERNEL(bispectrum_stack_float64, double)
 STACK_KERNEL(bispectrum_stack_complex64, float2)
 STACK_KERNEL(bispectrum_stack_complex128, double2)
 
-// The row of tiles that holds a tile, where row i begins with tile starts[i].
-__device__ inline int row_of(long long tile, const long long* starts, int rows) {
-    int low = 0;
-    for (int high = rows; high - low > 1;) {
-        const int middle = (low + high) / 2;
-        (starts[middle] <= tile ? low : high) = middle;
-    }
-    return low;
-}
-
-// A block sums one run of windows for one tile, into partials[run][tile][plane]. Neighbouring threads read the same
-// or neighbouring bins, so the first-level cache does what shared memory would.
+// A block sums one run of windows for one tile, into partials[run][tile][plane], or resumes a run whose start is there.
+// Neighbouring threads read the same or neighbouring bins, so the first-level cache does what shared memory would.
 template <int PLANES>
-__device__ void sum_run(long long block, Factors f, int pitch, int windows, int run, const long long* starts, int rows,
-                        long long first_tile, int tiles, double* partials) {
-    const long long tile = first_tile + block % tiles;
-    const int row = row_of(tile, starts, rows), skipped = int(block / tiles) * run;
-    const int j = row * SIDE + threadIdx.x / SIDE, k = int(tile - starts[row]) * SIDE + threadIdx.x % SIDE;
-    f = {f.x + j, f.y + k, f.z + j + k, f.width};
-    f.skip((long long)skipped * pitch);
+__device__ void sum_run(long long block, BispectrumRecords records, int windows, bool resumes, BispectrumTiles tiles,
+                        double* partials) {
+    const int skipped = int(block / tiles.count) * RUN;
+    const Sources own = tiles.summed(tiles.first + block % tiles.count);
+    Factors f = factors(records, skipped, own.product, own.product), g = factors(records, skipped, own.both, own.third);
 
-    double2 product = {}, powers = {};
-#pragma unroll 4
-    for (int left = min(run, windows - skipped); left > 0; left--) {
-        f.add_product(product);
-        if (PLANES == 4) f.add_powers(powers);
-        f.skip(pitch);
-    }
     double* out = partials + block * PLANES * PLANE + threadIdx.x;
+    double2 product = {}, powers = {};
+    if (resumes) product = make_double2(out[0], out[PLANE]);
+    if (resumes && PLANES == 4) powers = make_double2(out[2 * PLANE], out[3 * PLANE]);
+#pragma unroll 4
+    for (int left = min(RUN, windows - skipped); left > 0; left--) {
+        f.add_product(product);
+        if (PLANES == 4) g.add_powers(powers);
+        f.skip(records.pitch()), g.skip(records.pitch());
+    }
     out[0] = product.x, out[PLANE] = product.y;
     if (PLANES == 4) out[2 * PLANE] = powers.x, out[3 * PLANE] = powers.y;
 }
 
-#define SUM_KERNEL(name, PLANES)                                                                                     \
-    extern "C" __global__ void __launch_bounds__(PLANE)                                                              \
-        name(long long first, const double* x, const double* y, const double* z, int width, int pitch, int windows,  \
-             int run, const long long* starts, int rows, long long first_tile, int tiles, double* partials) {        \
-        sum_run<PLANES>(first + blockIdx.x, {x, y, z, width}, pitch, windows, run, starts, rows, first_tile, tiles,  \
-                        partials);                                                                                   \
+#define SUM_KERNEL(name, PLANES)                                                                                    \
+    extern "C" __global__ void __launch_bounds__(PLANE) name(long long first, BispectrumRecords records, int windows, \
+                                                             bool resumes, BispectrumTiles tiles, double* partials) { \
+        sum_run<PLANES>(first + blockIdx.x, records, windows, resumes, tiles, partials);                            \
     }
 
 SUM_KERNEL(bispectrum_sum_mean, 2)
@@ -111,7 +107,7 @@ SUM_KERNEL(bispectrum_sum_bicoherence, 4)
 // A block adds the runs, in order, to one plane of one tile. A tile's totals are its planes of high parts, then its
 // planes of what the additions rounded away.
 extern "C" __global__ void __launch_bounds__(PLANE) bispectrum_fold(long long first, const double* partials, int runs,
-                                                                    int tiles, int planes, int opens, double* totals) {
+                                                                    int tiles, int planes, bool opens, double* totals) {
     const long long block = first + blockIdx.x;
     double* total = totals + (block + block / planes * planes) * PLANE + threadIdx.x;
     double high = opens ? 0.0 : total[0], low = opens ? 0.0 : total[planes * PLANE];
@@ -123,4 +119,44 @@ extern "C" __global__ void __launch_bounds__(PLANE) bispectrum_fold(long long fi
         high = after;
     }
     total[0] = high, total[planes * PLANE] = low;
+}
+
+// It divides before it squares, so that no sixth power of the signal is formed.
+__device__ inline double bicoherence(double re, double im, double both, double third) {
+    const double divisor = sqrt(both) * sqrt(third);
+    if (divisor == 0) return 0;
+    re /= divisor, im /= divisor;
+    const double value = re * re + im * im;
+    return value > 1 ? 1 : value;  // a NaN stays
+}
+
+// A block turns totals into a square of the result, of which `out` has `rows` rows from `top` on. It writes the mean if
+// the type is complex, and otherwise the bicoherence. `share` is one over the number of windows.
+extern "C" __global__ void __launch_bounds__(PLANE) bispectrum_finish(
+    long long first, BispectrumTiles tiles, const double* totals, double share, int top, int rows, Strided out, DType dtype) {
+    const long long block = first + blockIdx.x;
+    const Pair at = tiles.in_square(tiles.first + block);
+    if (at.row >= rows || at.col >= tiles.bins) return;
+    const bool is_mean = dtype == COMPLEX64 || dtype == COMPLEX128;
+    const int planes = is_mean ? 2 : 4;
+    const auto total = [&](Pair pair, int plane) {
+        const long long tile = tiles.direct ? block : tiles.holding(pair);
+        const int index = tiles.direct ? threadIdx.x : pair.row % SIDE * SIDE + pair.col % SIDE;
+        const double* high = totals + (2 * tile * planes + plane) * PLANE + index;
+        return high[0] + high[planes * PLANE];
+    };
+    const Sources own = tiles.sources({top + at.row, at.col});
+    const double re = total(own.product, 0), im = own.sign * total(own.product, 1);
+
+    // A complex number need only be aligned as its parts are.
+    const auto write = [&](int part, double value) {
+        char* to = fft::element(out, at.row, at.col);
+        if (dtype == FLOAT32 || dtype == COMPLEX64) {
+            reinterpret_cast<float*>(to)[part] = float(value);
+        } else {
+            reinterpret_cast<double*>(to)[part] = value;
+        }
+    };
+    write(0, is_mean ? re * share : bicoherence(re, im, total(own.both, 2), total(own.third, 3)));
+    if (is_mean) write(1, im * share);
 }

@@ -5,13 +5,43 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
+// BispectrumFinish launches the kernels bispectrum_finish* of bispectrum.cu.
+type BispectrumFinish struct {
+	Tiles  BispectrumTiles
+	Totals device.Buffer
+	Share  float64
+	Top    int
+	Rows   int
+	Out    Strided
+	DType  array.DType
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k BispectrumFinish) Pack(e *Entry) {
+	e.choose("bispectrum", "bispectrum_finish", 256)
+	e.next()
+	k.Tiles.pack(e)
+	e.next()
+	e.pointer(k.Totals)
+	e.next()
+	e.float64(k.Share)
+	e.next()
+	e.int32(k.Top)
+	e.next()
+	e.int32(k.Rows)
+	e.next()
+	k.Out.pack(e)
+	e.next()
+	e.int32(int(k.DType))
+}
+
 // BispectrumFold launches the kernels bispectrum_fold* of bispectrum.cu.
 type BispectrumFold struct {
 	Partials device.Buffer
 	Runs     int
 	Tiles    int
 	Planes   int
-	Opens    int
+	Opens    bool
 	Totals   device.Buffer
 }
 
@@ -27,29 +57,21 @@ func (k BispectrumFold) Pack(e *Entry) {
 	e.next()
 	e.int32(k.Planes)
 	e.next()
-	e.int32(k.Opens)
+	e.bool(k.Opens)
 	e.next()
 	e.pointer(k.Totals)
 }
 
-const BispectrumOwn = 8
-
-const BispectrumPlane = 256
-
-const BispectrumSide = 16
+const BispectrumRun = 64
 
 // BispectrumStack launches the kernels bispectrum_stack* of bispectrum.cu.
 type BispectrumStack struct {
-	Type  array.DType
-	X     device.Buffer
-	Y     device.Buffer
-	Z     device.Buffer
-	Width int
-	Pitch int
-	Bins  int
-	Top   int
-	Count int
-	Out   device.Buffer
+	Type    array.DType
+	Records BispectrumRecords
+	Bins    int
+	Top     int
+	Count   int
+	Out     device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -67,15 +89,7 @@ func (k BispectrumStack) Pack(e *Entry) {
 		noSuchKernel(k)
 	}
 	e.next()
-	e.pointer(k.X)
-	e.next()
-	e.pointer(k.Y)
-	e.next()
-	e.pointer(k.Z)
-	e.next()
-	e.int32(k.Width)
-	e.next()
-	e.int32(k.Pitch)
+	k.Records.pack(e)
 	e.next()
 	e.int32(k.Bins)
 	e.next()
@@ -86,21 +100,16 @@ func (k BispectrumStack) Pack(e *Entry) {
 	e.pointer(k.Out)
 }
 
+const BispectrumStacked = 2048
+
 // BispectrumSum launches the kernels bispectrum_sum* of bispectrum.cu.
 type BispectrumSum struct {
-	Variant   BispectrumSumVariant
-	X         device.Buffer
-	Y         device.Buffer
-	Z         device.Buffer
-	Width     int
-	Pitch     int
-	Windows   int
-	Run       int
-	Starts    device.Buffer
-	Rows      int
-	FirstTile int
-	Tiles     int
-	Partials  device.Buffer
+	Variant  BispectrumSumVariant
+	Records  BispectrumRecords
+	Windows  int
+	Resumes  bool
+	Tiles    BispectrumTiles
+	Partials device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -114,27 +123,13 @@ func (k BispectrumSum) Pack(e *Entry) {
 		noSuchKernel(k)
 	}
 	e.next()
-	e.pointer(k.X)
-	e.next()
-	e.pointer(k.Y)
-	e.next()
-	e.pointer(k.Z)
-	e.next()
-	e.int32(k.Width)
-	e.next()
-	e.int32(k.Pitch)
+	k.Records.pack(e)
 	e.next()
 	e.int32(k.Windows)
 	e.next()
-	e.int32(k.Run)
+	e.bool(k.Resumes)
 	e.next()
-	e.pointer(k.Starts)
-	e.next()
-	e.int32(k.Rows)
-	e.next()
-	e.int64(k.FirstTile)
-	e.next()
-	e.int32(k.Tiles)
+	k.Tiles.pack(e)
 	e.next()
 	e.pointer(k.Partials)
 }
@@ -145,5 +140,3 @@ const (
 	BispectrumSumMean BispectrumSumVariant = iota
 	BispectrumSumBicoherence
 )
-
-const BispectrumThreads = 256

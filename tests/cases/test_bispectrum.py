@@ -100,6 +100,7 @@ def test_the_bound_leaves_no_room_for_an_error_in_the_11th_digit(device, rng, ou
         assert_within_bound(result * (1 + 1e-11), x, 20, output=output)
 
 
+@pytest.mark.gpu_arrays_sample
 @each_output
 def test_windows_larger_than_a_chunk_or_the_memory(device, rng, output):
     check(device, rng.standard_normal(302), 300, 2, output, memory_limit="200K")
@@ -147,6 +148,57 @@ def test_the_bits_are_the_cpus_and_symmetric(device, rng, output):
     np.testing.assert_array_equal(result, result.swapaxes(-1, -2))
     alone = cuferry.bispectrum(x, 48, output=output, device="cpu", threads=1)
     np.testing.assert_allclose(result, alone, atol=1e-9 if "Go" in cuferry.last_report().method else 0, rtol=0)
+
+
+def assert_the_cpus_bits(result, *arguments, **options):
+    expected = cuferry.bispectrum(*arguments, **options | {"device": "cpu", "memory_limit": None})
+    if "Go" in cuferry.last_report().method:  # a processor without AVX2, for which nothing is promised
+        np.testing.assert_allclose(result, expected, rtol=0, atol=1e-6 * np.abs(expected).max())
+    else:
+        assert_same_bits(result, expected)
+
+
+@pytest.mark.gpu_arrays_sample
+@given(st.data())
+def test_any_options_and_limit_give_the_cpus_bits(device, data):
+    rng = np.random.default_rng(data.draw(st.integers(0, 99)))
+    nfft, hop = data.draw(st.integers(1, 70) | st.sampled_from([8, 64, 128])), data.draw(st.integers(1, 80))
+    first = data.draw(st.integers(1 - nfft, nfft - 1))
+    stop = nfft + min(first, 0) - data.draw(st.integers(0, nfft - max(first, 0) - 1))
+    output = data.draw(st.sampled_from(OUTPUTS))
+    windows = data.draw(st.sampled_from([1, 3] if output in OUTPUTS[:2] else [1, 3, 70]))
+    x, y, z = (60 * rng.random((3, (windows - 1) * hop + nfft))).astype(data.draw(st.sampled_from(["f4", "f8", "i2"])))
+    options = {
+        "bins": (first, stop),
+        "taper": data.draw(st.sampled_from([None, "hann", "blackman", rng.random(nfft, np.float32)[::-1]])),
+        "remove_mean": data.draw(st.booleans()),
+        "memory_limit": data.draw(st.sampled_from([None, "100K"])),
+        "device": device,
+    } | data.draw(st.sampled_from([{}, {"y": y[::-1], "z": z}]))
+    assert_the_cpus_bits(cuferry.bispectrum(x, nfft, hop, output, **options), x, nfft, hop, output, **options)
+
+
+@pytest.mark.parametrize(("nfft", "limit"), [(8192, "1M"), (70_001, "8M")])
+def test_windows_of_several_passes_or_pieces_give_the_cpus_bits(device, rng, nfft, limit):
+    x = 5 + rng.standard_normal(nfft + 3)
+    options = {"taper": "hamming", "remove_mean": True, "bins": (50, 55), "memory_limit": limit, "device": device}
+    assert_the_cpus_bits(cuferry.bispectrum(x, nfft, 3, "bicoherence", **options), x, nfft, 3, "bicoherence", **options)
+
+
+@pytest.mark.gpu_arrays_sample
+@pytest.mark.parametrize("nfft", [16384, 20_011])
+def test_a_window_whose_transform_is_larger_than_the_memory(device, rng, nfft):
+    x = 5 + rng.standard_normal(nfft + 1)
+    check(device, x, nfft, 1, memory_limit="100K", taper=rng.random(nfft), remove_mean=True, bins=(900, 910))
+    assert cuferry.last_report().peak_gpu_bytes <= 100 << 10
+
+
+@pytest.mark.parametrize("power", [-520, 520])
+def test_magnitudes_of_bins_whose_squares_are_out_of_range(device, rng, power):
+    x, y, z = rng.standard_normal((3, 24))
+    expected = check(device, x, 12, output="magnitude", y=y, z=z)
+    scaled = cuferry.bispectrum(np.ldexp(x, power), 12, None, "magnitude", y=np.ldexp(y, -power), z=z, device=device)
+    assert_same_bits(scaled, expected)
 
 
 @pytest.mark.parametrize(("dtype", "powers"), [(np.float32, (-125, 120)), (np.float64, (-1000, 1015))])

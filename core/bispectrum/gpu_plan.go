@@ -1,0 +1,213 @@
+package bispectrum
+
+import (
+	"math/bits"
+
+	"cuferry/core/array"
+	"cuferry/core/fft"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+const (
+	// residentPiece is the size of buffers where nothing crosses the bus: enough to outweigh a launch many times.
+	residentPiece = 64 * array.MiB
+	// largestPiece of a stack keeps the kernel's count within 32 bits.
+	largestPiece = array.GiB
+	// laneShare is the least that it pays to have another lane copy.
+	laneShare = 512 * array.KiB
+	// mostRuns in a batch bounds what one thread adds up in a launch.
+	mostRuns = 128
+	// busyBlocks is about what fills a large GPU.
+	busyBlocks = 1024
+)
+
+// gpuPlan has lanes make records from samples, and then a stack or sums from records.
+type gpuPlan struct {
+	pipeline.Plan
+	gpus       int
+	channels   []channel
+	transforms []*fft.GPU // one for each channel
+	buffers
+	// pieceRows of the result go through a lane's buffer at once.
+	pieceRows int
+
+	chunks stackChunks // of a stack
+	sumPlan
+}
+
+// buffers are each lane's own, but for those of sums and peak.
+type buffers struct {
+	// On the way to records: samples from the host; the taper's weights; the sums of segments; the windows' means;
+	// what goes into a transform; what it works in; and what comes out.
+	samples, weights, segments, means, windows, work, spectra pipeline.Buffer
+	peak, records, out                                        pipeline.Buffer
+	// For sums: the first tile of each row of tiles, the sums of each run, and the totals.
+	starts, partials, totals pipeline.Buffer
+}
+
+// sumPlan has one GPU take a group of tiles through all windows, a batch at a time. Nothing in it changes a bit.
+type sumPlan struct {
+	// batch is whole runs, or all windows, or divides a run. A lane makes the records of laneWindows of them.
+	batch, laneWindows int
+	// groupTiles is those of a group, of allTiles, and runs how many one launch sums side by side.
+	groupTiles, allTiles, runs int
+	// direct says that the tiles are the squares of the result: see BispectrumTiles. It is for a resident result whose
+	// totals do not fit. Those of a result in host memory are gathered there.
+	direct bool
+}
+
+func (s sumPlan) groups() int { return array.CeilDiv(s.allTiles, s.groupTiles) }
+
+// planGPU shortens the transforms, which changes their last bits, only if not one of the CPU's fits the memory.
+func (p *problem) planGPU(limits pipeline.Limits) gpuPlan {
+	planWith := p.planStack
+	if p.Output.summed() {
+		planWith = p.planSums
+	}
+	plan := planWith(limits, p.channels)
+	for longest := fft.CPULength / 2; plan.Bytes() > limits.Memory && longest >= fft.LeastLength; longest /= 2 {
+		if shorter := planWith(limits, p.record.channels(p.NFFT, longest)); shorter.Bytes() < plan.Bytes() {
+			plan = shorter
+		}
+	}
+	return plan
+}
+
+// shrink is Limits.Shrink from the lanes and the size that suit where the arrays are.
+func shrink(limits pipeline.Limits, try func(lanes int, size array.Bytes) pipeline.Plan) {
+	size := largeChunk
+	if limits.Resident {
+		limits.Lanes, size = 1, residentPiece
+	}
+	limits.Shrink(size, try)
+}
+
+// planSpectra starts a plan in which a lane makes the records of that many windows, in pieces of about a size.
+func (p *problem) planSpectra(limits pipeline.Limits, channels []channel, windows int, size array.Bytes) gpuPlan {
+	plan := gpuPlan{gpus: limits.GPUs, channels: channels}
+	var samples, weights, segments, means, made, work, spectra, peak array.Bytes
+	for _, c := range channels {
+		t, signal := c.OnGPU(&plan.Plan, windows, size), p.signals[c.signal]
+		plan.transforms = append(plan.transforms, t)
+		work, spectra = max(work, t.Work), max(spectra, c.Type.Bytes(t.Rows*c.Bins))
+		if !signal.OnGPU() {
+			samples = max(samples, signal.DType.Bytes(t.Rows*max(t.Cols, summedCols(t))))
+		} else if p.scaled(signal) {
+			peak = array.Float64.Size()
+		}
+		if p.tapered() && !p.taper.OnGPU() {
+			weights = max(weights, array.Float64.Bytes(t.Cols))
+		}
+		if p.RemoveMean {
+			segments = max(segments, array.Float64.Bytes(t.Rows*array.CeilDiv(summedCols(t), segment)))
+			means = max(means, array.Bytes(t.Rows)*array.SizeOf[cuda.BispectrumMean]())
+		}
+		if p.changes(signal) {
+			made = max(made, array.Float64.Bytes(t.Rows*t.Cols))
+		}
+	}
+	plan.buffers = buffers{
+		samples: plan.AddPerLane(samples), weights: plan.AddPerLane(weights), segments: plan.AddPerLane(segments),
+		means: plan.AddPerLane(means), windows: plan.AddPerLane(made), work: plan.AddPerLane(work),
+		spectra: plan.AddPerLane(spectra), peak: plan.AddShared(peak),
+	}
+	return plan
+}
+
+// changes reports whether a signal's samples do not go into the transform as they are.
+func (p *problem) changes(signal array.Matrix) bool {
+	return p.RemoveMean || p.tapered() || p.scaled(signal)
+}
+
+// summedCols returns how many samples of a window are summed at once: all, or whole segments.
+func summedCols(t *fft.GPU) int {
+	if t.Cols == t.N {
+		return t.N
+	}
+	return min(t.N, max(1, t.Cols/segment)*segment)
+}
+
+// rowsIn returns the rows of the result that fit a size, or one.
+func (s shape) rowsIn(size array.Bytes) int { return max(1, int(size/s.dtype.Bytes(s.Bins))) }
+
+// planStack has a lane make a chunk's records, and then its rows a piece at a time.
+func (p *problem) planStack(limits pipeline.Limits, channels []channel) (plan gpuPlan) {
+	shrink(limits, func(lanes int, size array.Bytes) pipeline.Plan {
+		chunks := p.cutStack(largestPiece, size, p.windows)
+		if !limits.Resident {
+			chunks = p.cutStack(p.chunkBytes(lanes*limits.GPUs), size/4, int(size/array.Complex128.Size())/p.NFFT)
+		}
+		plan = p.planSpectra(limits, channels, chunks.windows, size)
+		plan.chunks, plan.Lanes = chunks, min(lanes, chunks.count())
+		plan.records = plan.AddPerLane(p.record.bytes() * array.Bytes(chunks.windows))
+		if plan.pieceRows = min(chunks.rows, p.rowsIn(largestPiece)); !pipeline.InPlace(p.out) {
+			plan.pieceRows = min(chunks.rows, p.rowsIn(size))
+			plan.out = plan.AddPerLane(p.dtype.Bytes(plan.pieceRows * p.Bins))
+		}
+		return plan.Plan
+	})
+	return plan
+}
+
+// gpuBatch returns the windows in a batch whose records fit the room, or one.
+func (s shape) gpuBatch(room array.Bytes) int {
+	wanted := max(s.batch(), int(residentPiece/s.record.bytes()), run)
+	switch batch := max(1, min(wanted, mostRuns*run, int(room/s.record.bytes()))); {
+	case batch >= s.windows:
+		return s.windows
+	case batch >= run:
+		return batch - batch%run
+	default:
+		return 1 << (bits.Len(uint(batch)) - 1)
+	}
+}
+
+// planSums gives half the memory to the records and their making, and the rest to the sums. The lanes of one GPU share
+// each step; of several GPUs, each has one lane.
+func (p *problem) planSums(limits pipeline.Limits, channels []channel) (plan gpuPlan) {
+	batch, half := p.gpuBatch(min(limits.Memory/4, largeBatch)), limits
+	copied := p.staged(channels, batch)
+	if !p.out.OnGPU() {
+		copied = max(copied, float64(p.out.Bytes()))
+	}
+	if half.Memory, half.Lanes = limits.Memory/2, int(min(float64(limits.Lanes), max(1, copied/float64(laneShare)))); limits.GPUs > 1 {
+		half.Lanes = 1
+	}
+	shrink(half, func(lanes int, size array.Bytes) pipeline.Plan {
+		plan = p.planSpectra(limits, channels, array.CeilDiv(batch, lanes), size)
+		plan.Lanes, plan.batch, plan.laneWindows, plan.pieceRows = lanes, batch, array.CeilDiv(batch, lanes), p.Bins
+		plan.records = plan.AddShared(p.record.bytes() * array.Bytes(batch))
+		plan.starts = plan.AddShared(array.Int64.Bytes(p.tiles.rows()))
+		if !p.out.OnGPU() {
+			plan.pieceRows = min(p.Bins, p.rowsIn(min(size, max(laneShare, p.out.Bytes()/array.Bytes(lanes)))))
+			plan.out = plan.AddPerLane(p.dtype.Bytes(plan.pieceRows * p.Bins))
+		}
+		return plan.Plan
+	})
+
+	room := limits.Memory - plan.Bytes()
+	if room > array.MiB {
+		room -= min(room/2, 4*array.MiB) // for rounding two buffers up to whole pages
+	}
+	plan.allTiles = p.tiles.count()
+	plan.groupTiles = max(1, min(plan.allTiles, int(room/(p.totalsBytes(1)+p.partialBytes(1)))))
+	if limits.GPUs > 1 {
+		const mostEach = 4 // so that a faster GPU takes more; but each group makes the spectra again
+		groups := limits.GPUs * min(mostEach, array.CeilDiv(plan.allTiles, limits.GPUs*busyBlocks))
+		plan.groupTiles = min(plan.groupTiles, array.CeilDiv(plan.allTiles, groups))
+	}
+	if plan.direct = p.out.OnGPU() && plan.groups() > 1; plan.direct {
+		plan.allTiles = p.squaresIn(p.Bins)
+	}
+	room = min(room-p.totalsBytes(plan.groupTiles), residentPiece)
+	plan.runs = max(1, min(array.CeilDiv(batch, run), int(room/p.partialBytes(plan.groupTiles))))
+	plan.totals = plan.AddShared(p.totalsBytes(plan.groupTiles))
+	plan.partials = plan.AddShared(p.partialBytes(plan.groupTiles * plan.runs))
+	return plan
+}
+
+// squaresIn returns how many squares, of the size of a tile, cover some rows of a mean or a bicoherence.
+func (s shape) squaresIn(rows int) int {
+	return array.CeilDiv(rows, side) * array.CeilDiv(s.Bins, side)
+}
