@@ -3,7 +3,7 @@
 //
 // The CPU and the GPU each have one engine, which convolves finite values in float64. All else is built on those:
 // exact integers from limbs (integers.go), extreme magnitudes by scaling (solve.go), NaN and Inf by counting
-// (nonfinite.go).
+// (nonfinite.go). For arrays in GPU memory, the passes around the engine are in gpu_values.go.
 package convolution
 
 import (
@@ -54,17 +54,22 @@ func Convolve(a, b, out array.View, options Options) (pipeline.Job, error) {
 	if options.Correlate {
 		p.filter = p.filter.reversedConjugate()
 	}
-	p = p.simplified()
-	s, left := p.shape(), nonFinite{}
+	return p.simplified().fill(job), nil
+}
+
+// fill gives a job its cost and its work.
+func (p problem) fill(job pipeline.Job) pipeline.Job {
+	s, unplaced := p.shape(), nonFinite{}
+	onCPU := s.cpuScheme()
 	solve := func(e engine) (err error) {
-		left, err = e.solve(p)
+		unplaced, err = e.solve(p)
 		return err
 	}
-	job.Cost = s.cost()
-	job.CPU = func(call *pipeline.Call) error { return solve(cpuEngine(call, s)) }
+	job.Cost = s.cost(onCPU)
+	job.CPU = func(call *pipeline.Call) error { return solve(cpuEngine(call, s, onCPU)) }
 	job.GPU = func(limits pipeline.Limits) pipeline.Plan { return onGPU(s, limits, solve) }
-	job.Finish = func(call *pipeline.Call) error { return placeNonFinite(call, p, left) }
-	return job, nil
+	job.Finish = func(call *pipeline.Call) error { return placeNonFinite(call, p, unplaced) }
+	return job
 }
 
 // lines returns the lines of two arrays along their last axis, in an order that keeps neighbours in memory together.

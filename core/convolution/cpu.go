@@ -55,20 +55,19 @@ func (s shape) cpuSeconds(c scheme) float64 {
 	return (float64(c.parts(s))+windows+blocks)*(transform+call) + steps*product
 }
 
-func cpuEngine(call *pipeline.Call, s shape) engine {
-	c := s.cpuScheme()
+func cpuEngine(call *pipeline.Call, s shape, c scheme) engine {
 	seconds, blocks := s.cpuSeconds(c), s.rows*c.blocks(s)
 	perPage := int(hugePage / s.out.Bytes(min(c.hop, s.outputs)))
 	perChunk := max(int(chunkSeconds/seconds*float64(blocks)), min(perPage, blocks/(8*call.Threads())))
 	tiles := c.tiles(s, perChunk).following(s, c.hop)
-	return engine{call, c, tiles.count(), func(p problem, found *findings) error {
+	return engine{call, s, c, tiles.count(), func(p problem, found *findings) error {
 		job := &cpuJob{problem: p, shape: s, scheme: c, tiles: tiles, seconds: seconds, call: call, found: found}
 		if c.length > 0 {
 			return job.transform()
 		}
 		work := pipeline.Work{Chunks: tiles.count(), Seconds: seconds, Scratch: array.Float64.Bytes(directScratch)}
 		return call.Parallel(work, job.sumTile)
-	}, func(_ *problem, o *operand) (magnitudes, error) { return measureOnHost(call, o) }}
+	}, nil}
 }
 
 type cpuJob struct {
@@ -84,9 +83,9 @@ type cpuJob struct {
 // eachBlock visits the blocks of a tile, and counts them as progress.
 func (j *cpuJob) eachBlock(t tile, visit func(block tile, share float64) error) error {
 	for left := t.left; left < t.left+t.cols; left += j.scheme.hop {
-		for row := t.top; row < t.top+t.rows; row++ {
-			block := tile{t.section, row, 1, left, min(j.scheme.hop, t.left+t.cols-left)}
-			if err := visit(block, j.problem.share*j.tiles.fraction(block)); err != nil {
+		block := tile{t.section, t.top, 1, left, min(j.scheme.hop, t.left+t.cols-left)}
+		for share := j.problem.share * j.tiles.fraction(block); block.top < t.top+t.rows; block.top++ {
+			if err := visit(block, share); err != nil {
 				return err
 			}
 		}

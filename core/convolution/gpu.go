@@ -12,7 +12,7 @@ func onGPU(s shape, limits pipeline.Limits, solve func(engine) error) pipeline.P
 	whole, buffers := plan.buffers()
 	whole.Run = func(exec *pipeline.Executor) error {
 		j := &gpuJob{plan: plan, buffers: buffers, exec: exec}
-		return solve(engine{exec.Call, plan.scheme, plan.tiles.count(), j.run, j.measure})
+		return solve(engine{exec.Call, s, plan.scheme, plan.tiles.count(), j.run, j.measure})
 	}
 	return whole
 }

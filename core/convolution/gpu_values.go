@@ -79,13 +79,10 @@ func markOnGPU(call *pipeline.Call, p problem, marks nonFinite) error {
 	})
 }
 
-// measure is engine.measure. An input in GPU memory is read there, through its buffer if it has one.
-func (j *gpuJob) measure(p *problem, o *operand) (all magnitudes, err error) {
-	if !o.OnGPU() {
-		return measureOnHost(j.exec.Call, o)
-	}
+// measure is engine.measureOnGPU. An input that is not used in place goes through its buffer.
+func (j *gpuJob) measure(integers array.Batch, isFilter bool) (all magnitudes, err error) {
 	copied := j.buffers.signal
-	if o == &p.filter {
+	if isFilter {
 		copied = j.buffers.filter
 	}
 	err = j.exec.Each("measuring the integers, step", 1, func(l *pipeline.Lane, _ int) error {
@@ -93,11 +90,11 @@ func (j *gpuJob) measure(p *problem, o *operand) (all magnitudes, err error) {
 		if err := l.Fill(summary, 0); err != nil {
 			return err
 		}
-		for _, piece := range o.Cut(cmp.Or(copied.Size, o.DType.Bytes(mostResidentChunk))) {
+		for _, piece := range integers.Cut(cmp.Or(copied.Size, integers.DType.Bytes(mostResidentChunk))) {
 			err := (&workers{lane: l}).upload(copied, piece)
 			if err == nil {
 				err = l.Launch(cuda.ConvolveMeasure{Integers: linesOf(l, piece, copied), Rows: piece.Rows, All: summary},
-					array.CeilDiv(piece.Rows*piece.Cols, cuda.ConvolutionValuesMeasured), float64(o.DType.Size()))
+					array.CeilDiv(piece.Rows*piece.Cols, cuda.ConvolutionValuesMeasured), float64(integers.DType.Size()))
 			}
 			if err != nil {
 				return err

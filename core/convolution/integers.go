@@ -7,18 +7,17 @@ import (
 	"sync"
 
 	"cuferry/core/array"
-	"cuferry/core/pipeline"
 	"cuferry/core/status"
 )
 
 // solveIntegers cuts the integers into limbs so narrow that the float64 convolution of any two rounds to the exact
 // result, and adds those up. Most inputs are a single limb.
 func (e engine) solveIntegers(p problem) error {
-	a, err := e.measure(&p, &p.signal)
+	a, err := e.measure(p.signal.Batch, false)
 	if err != nil {
 		return err
 	}
-	b, err := e.measure(&p, &p.filter)
+	b, err := e.measure(p.filter.Batch, true)
 	if err != nil {
 		return err
 	}
@@ -27,9 +26,9 @@ func (e engine) solveIntegers(p problem) error {
 		return status.Errorf(status.BadArgument, "the result could overflow int64: the inputs reach %d and %d in "+
 			"magnitude, and up to %d products are summed. Convert them to float64.", a.peak, b.peak, products)
 	}
-	pairs := limbPairs(bits.Len64(a.peak), bits.Len64(b.peak), e.scheme.exactBits(p.shape()))
+	pairs := limbPairs(bits.Len64(a.peak), bits.Len64(b.peak), e.scheme.exactBits(e.shape))
 	if len(pairs) > 1 {
-		e.call.Begin(fmt.Sprintf("%s, %d passes", e.scheme.name(p.shape()), len(pairs)), e.chunks*len(pairs), 1)
+		e.call.Begin(fmt.Sprintf("%s, %d passes", e.scheme.name(e.shape), len(pairs)), e.chunks*len(pairs), 1)
 	}
 	p.share /= float64(len(pairs))
 	for i, pair := range pairs {
@@ -79,14 +78,17 @@ func (m magnitudes) with(other magnitudes) magnitudes {
 	return magnitudes{max(m.peak, other.peak), sum | -carry}
 }
 
-func measureOnHost(call *pipeline.Call, o *operand) (all magnitudes, err error) {
+func (e engine) measure(integers array.Batch, isFilter bool) (all magnitudes, err error) {
+	if integers.OnGPU() {
+		return e.measureOnGPU(integers, isFilter)
+	}
 	var mu sync.Mutex
-	err = eachPiece(call, o.Batch, 1, func(_ *pieceRoom, row, first, length int) {
+	err = eachPiece(e.call, integers, 1, func(_ *pieceRoom, row, first, length int) {
 		var values [pieceLength]int64
 		var piece magnitudes
-		o.Row(row).LoadIntegers(values[:length], 0, first)
+		integers.Row(row).LoadIntegers(values[:length], 0, first)
 		for _, v := range values[:length] {
-			magnitude, _ := magnitude(v, o.DType)
+			magnitude, _ := magnitude(v, integers.DType)
 			piece = piece.with(magnitudes{magnitude, magnitude})
 		}
 		mu.Lock()

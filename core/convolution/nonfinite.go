@@ -36,7 +36,7 @@ func placeNonFinite(call *pipeline.Call, p problem, saw nonFinite) error {
 		}
 		q, recodes := p, []func(float64) float64{signOfInf, sign}
 		q.signal.recode, q.filter.recode, q.out.Batch, q.method, q.share = recodes[side], recodes[1-side], signs.Batch(), auto, 0
-		if err := cpuEngine(call, q.shape()).convolve(q, &findings{}); err != nil {
+		if err := cpuEngine(call, q.shape(), q.shape().cpuScheme()).convolve(q, &findings{}); err != nil {
 			return err
 		}
 		marker.signs = append(marker.signs, operand{Batch: q.out.Batch})

@@ -3,6 +3,7 @@ package convolution
 import (
 	"math"
 	"sync/atomic"
+	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/kernels/cpu/taps"
@@ -32,6 +33,16 @@ func (o operand) columns(from, to int) operand {
 func (o operand) reversedConjugate() operand {
 	o.Origin, o.ColStride, o.conjugate = o.Block(0, o.Cols-1, 1, 1).Origin, -o.ColStride, true
 	return o
+}
+
+// findLine is Batch.Row without its copies of both structs, which would take a third of a short signal's time.
+func findLine(line *array.Matrix, b *array.Batch, row int) {
+	if len(b.Outer) > 0 {
+		*line = b.Row(row)
+		return
+	}
+	line.Base = unsafe.Add(b.Origin, array.Bytes(b.First+row)*b.Inner.Stride)
+	line.DType, line.Space, line.Rows, line.Cols, line.ColStride = b.DType, b.Space, 1, b.Cols, b.ColStride
 }
 
 // planes is a run of float64 values. im is empty in a real problem.
@@ -78,8 +89,8 @@ func (s *seen) note(peak, flags uint32) {
 	}
 }
 
-// admit takes note of values, and replaces NaN and Inf by zero.
-func (s *seen) admit(values []float64) {
+// admit takes note of values, replaces NaN and Inf by zero, and multiplies the rest by a power of two.
+func (s *seen) admit(values []float64, exponent int) {
 	peak, flags := taps.Peak(values), uint32(0)
 	if peak >= infHighWord {
 		for i, v := range values {
@@ -92,6 +103,9 @@ func (s *seen) admit(values []float64) {
 		peak = taps.Peak(values)
 	}
 	s.note(peak, flags)
+	if exponent != 0 {
+		taps.Scale(values, values, math.Ldexp(1, exponent))
+	}
 }
 
 // load reads a row from a column on, for an engine: finite and scaled.
@@ -101,11 +115,8 @@ func (o *operand) load(to planes, row, first int, found *seen) {
 	for done := 0; done < len(inside.re); done += batch {
 		part := inside.slice(done, min(done+batch, len(inside.re)))
 		o.convert(part, row, first+done)
-		for _, values := range [][]float64{part.re, part.im} {
-			found.admit(values)
-			if o.exponent != 0 {
-				taps.Scale(values, values, math.Ldexp(1, o.exponent))
-			}
+		if found.admit(part.re, o.exponent); len(part.im) > 0 {
+			found.admit(part.im, o.exponent)
 		}
 	}
 }
@@ -115,8 +126,12 @@ func (o *operand) pad(to planes, first int) (planes, int) {
 	length := len(to.re)
 	from := min(max(-first, 0), length)
 	end := min(max(o.Cols-first, from), length)
-	to.slice(0, from).clear()
-	to.slice(end, length).clear()
+	clear(to.re[:from])
+	clear(to.re[end:])
+	if len(to.im) > 0 {
+		clear(to.im[:from])
+		clear(to.im[end:])
+	}
 	return to.slice(from, end), first + from
 }
 
@@ -125,7 +140,8 @@ func (o *operand) convert(to planes, row, first int) {
 	if len(to.re) == 0 {
 		return
 	}
-	switch line := o.Row(row); {
+	var line array.Matrix
+	switch findLine(&line, &o.Batch, row); {
 	case o.DType.IsComplex():
 		line.Real().Load(to.re, 0, first)
 		line.Imag().Load(to.im, 0, first)
@@ -178,15 +194,16 @@ type target struct {
 
 // store writes values times a factor to a row, from a column on.
 func (t *target) store(row, first int, from planes, factor float64) {
-	line := t.Row(row)
-	if t.adds {
+	var line array.Matrix
+	switch findLine(&line, &t.Batch, row); {
+	case t.adds:
 		for i, v := range from.re {
 			*(*int64)(line.At(0, first+i)) += int64(math.RoundToEven(v*factor)) << t.shift
 		}
-		return
-	}
-	line.Real().StoreScaled(from.re, 0, first, factor)
-	if line.DType.IsComplex() {
+	case line.DType.IsComplex():
+		line.Real().StoreScaled(from.re, 0, first, factor)
 		line.Imag().StoreScaled(from.im, 0, first, factor)
+	default:
+		line.StoreScaled(from.re, 0, first, factor)
 	}
 }

@@ -149,10 +149,10 @@ func (s shape) products(together int) float64 {
 		float64(min(s.taps, s.samples+together))
 }
 
-func (s shape) cost() device.Cost {
+func (s shape) cost(onCPU scheme) device.Cost {
 	onGPU := s.gpuScheme(math.MaxInt64)
 	return device.Cost{
-		CPUSeconds: s.cpuSeconds(s.cpuScheme()), GPUInstructions: s.gpuInstructions(onGPU), Float64: true,
+		CPUSeconds: s.cpuSeconds(onCPU), GPUInstructions: s.gpuInstructions(onGPU), Float64: true,
 		Moved: s.signal.Bytes(s.rows*s.samples) + s.filter.Bytes(s.taps) + s.out.Bytes(s.rows*s.outputs),
 	}
 }

@@ -101,7 +101,6 @@ func TestResidentJobsTakeAFewLargeChunksOnOneLane(t *testing.T) {
 	for _, s := range []shape{fullShape(1<<26, 31), fullShape(1<<26, 4097), fullShape(1<<24, 1<<24)} {
 		s.place = place{true, true, true, true}
 		plan := planGPU(s, limits)
-		t.Log(plan.scheme.name(s), plan.tiles, plan.bytes(1))
 		require.Equal(t, 1, plan.lanes)
 		require.LessOrEqual(t, plan.tiles.count(), 3)
 	}

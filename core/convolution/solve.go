@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"cuferry/core/array"
 	"cuferry/core/pipeline"
 )
 
@@ -11,16 +12,17 @@ import (
 // where the host adds up sections their out has a set of rows for each, of unrounded sums that start as zero.
 type engine struct {
 	call   *pipeline.Call
+	shape  shape
 	scheme scheme
 	chunks int
 	run    func(p problem, found *findings) error
-	// measure reads the integers of one of a problem's inputs.
-	measure func(p *problem, o *operand) (magnitudes, error)
+	// measureOnGPU reads the integers of the signal or the filter, if they are in GPU memory.
+	measureOnGPU func(integers array.Batch, isFilter bool) (magnitudes, error)
 }
 
 // solve does all but place NaN and Inf, and returns which of those it met.
 func (e engine) solve(p problem) (nonFinite, error) {
-	name := e.scheme.name(p.shape())
+	name := e.scheme.name(e.shape)
 	e.call.Begin(name, e.chunks, 1)
 	if p.out.DType.IsInteger() {
 		return nonFinite{}, e.solveIntegers(p)
@@ -72,7 +74,7 @@ func (p problem) factors(c scheme) (first, second float64) {
 
 // convolve runs the engine, and adds up the sections if there are several. With resident arrays the GPU does that.
 func (e engine) convolve(p problem, found *findings) error {
-	s := p.shape()
+	s := e.shape
 	sections := e.scheme.sections(s)
 	if sections == 1 || s.resident {
 		return e.run(p, found)
