@@ -11,6 +11,7 @@ import (
 	"cuferry/core/array"
 	"cuferry/core/custom"
 	"cuferry/core/custom/image"
+	"cuferry/core/handle"
 	"cuferry/core/pipeline"
 	"cuferry/core/status"
 )
@@ -22,7 +23,7 @@ const largestCode, mostCompilerOptions = 256 * array.MiB, 1024
 func goKernelCreate(thread *C.capi_thread, code uintptr, size C.size_t, name, options, kernel uintptr) C.int {
 	return serve(thread, "kernel_create", slowly(thread, func() error {
 		var a arguments
-		a.note(store("kernel", kernel, custom.Handle(0)))
+		a.note(store("kernel", kernel, handle.Handle(0)))
 		given := readOptions[C.cuferry_kernel_options](&a, "options", options)
 		request := custom.Code{
 			Bytes: a.code(code, toBytes(size)), Name: a.text("name", name), Getenv: getenv,
@@ -32,27 +33,29 @@ func goKernelCreate(thread *C.capi_thread, code uintptr, size C.size_t, name, op
 		if a.err != nil {
 			return a.err
 		}
-		handle, err := custom.Create(request)
+		made, err := custom.Create(request)
 		if err != nil {
 			return err
 		}
-		return store("kernel", kernel, handle)
+		return store("kernel", kernel, made)
 	}))
 }
 
 //export goKernelDestroy
 func goKernelDestroy(thread *C.capi_thread, kernel uintptr) C.int {
-	return fail(thread, "kernel_destroy", slowly(thread, custom.Handle(kernel).Destroy)())
+	return fail(thread, "kernel_destroy", slowly(thread, func() error { return custom.Destroy(handle.Handle(kernel)) })())
 }
 
 //export goKernelRun
-func goKernelRun(thread *C.capi_thread, handle, list uintptr, count C.size_t, options, run uintptr) C.int {
-	kernel, stale := custom.Handle(handle).Acquire()
-	if stale == nil {
-		defer func() { _ = status.Guard(func() error { kernel.Release(); return nil }) }() // the run's outcome stands
+func goKernelRun(thread *C.capi_thread, number, list uintptr, count C.size_t, options, run uintptr) C.int {
+	kernel, release := handle.Acquire[*custom.Kernel](handle.Handle(number))
+	if release != nil {
+		defer func() { _ = status.Guard(func() error { release(); return nil }) }() // the run's outcome stands
 	}
 	return operate(thread, "kernel_run", run, func(a *arguments) (pipeline.Job, error) {
-		a.note(stale)
+		if release == nil {
+			return pipeline.Job{}, custom.Stale(handle.Handle(number))
+		}
 		given, launch := a.kernelArguments(list, count), readOptions[C.cuferry_launch_options](a, "options", options)
 		if a.err != nil {
 			return pipeline.Job{}, a.err

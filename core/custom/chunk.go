@@ -18,15 +18,16 @@ type worker struct {
 	*gpuJob
 	lane *pipeline.Lane
 
-	first, count int                      // the items of the chunk in hand
-	guarded      int                      // the guards on the GPU are in place for a chunk of this many items
-	dense        map[int]pipeline.Scratch // by argument: room for a chunk on the host, taken at first use
-	seen         []byte                   // a guard as it came back
+	first, count int // the items of the chunk in hand
+	guarded      int // the guards on the GPU are in place for a chunk of this many items
+	arena        pipeline.Arena
+	results      []unsafe.Pointer // of each in-out argument on the host: room for a chunk, taken at first use
+	seen         []byte           // a guard as it came back
 }
 
 func (w *worker) compute(chunk int) error {
-	w.first = w.plan.start(chunk)
-	w.count = w.plan.start(chunk+1) - w.first
+	w.first = w.start(chunk)
+	w.count = w.start(chunk+1) - w.first
 	if err := w.each(w.placeGuards, w.send); err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (w *worker) compute(chunk int) error {
 func (w *worker) each(steps ...func(argument int, o operand) error) error {
 	for _, step := range steps {
 		for i, o := range w.operands {
-			if w.plan.item[i] == 0 {
+			if o.splitBytes() == 0 {
 				continue
 			}
 			if err := step(i, o); err != nil {
@@ -57,19 +58,21 @@ func (w *worker) each(steps ...func(argument int, o operand) error) error {
 
 // at returns an argument's buffer from an item of the chunk on.
 func (w *worker) at(argument, item int) device.Buffer {
-	return w.lane.Own[argument].From(w.plan.guard(argument) + array.Bytes(item)*w.plan.item[argument])
+	return w.buffers[argument].On(w.lane).From(w.guard(argument) + array.Bytes(item)*w.operands[argument].itemBytes)
 }
 
 func (w *worker) values(skipped int) []driver.Value {
 	values := make([]driver.Value, len(w.operands))
 	for i, o := range w.operands {
-		switch o.role {
-		case Scalar:
+		switch {
+		case o.role == Scalar:
 			values[i] = o.value
-		case Whole:
-			values[i][0] = pipeline.Ptr(w.lane.Shared[i])
+		case o.role == Whole:
+			values[i][0] = uint64(w.buffers[i].On(w.lane).Address)
+		case w.readsInPlace(i, w.first, w.count):
+			values[i][0] = uint64(pipeline.Address(o.part(w.first+skipped, 1)).Address)
 		default:
-			values[i][0] = pipeline.Ptr(w.at(i, skipped))
+			values[i][0] = uint64(w.at(i, skipped).Address)
 		}
 	}
 	return values
@@ -77,9 +80,9 @@ func (w *worker) values(skipped int) []driver.Value {
 
 // placeGuards also surrounds inputs: zeros there would hide an overrun by `y[i] += x[i]`.
 func (w *worker) placeGuards(argument int, _ operand) (err error) {
-	guard := asMatrix(w.guards[argument])
+	guard := array.Raw(w.guards[argument])
 	if w.guarded == 0 {
-		err = w.lane.Upload(w.lane.Own[argument], guard)
+		err = w.lane.Upload(w.buffers[argument].On(w.lane), guard)
 	}
 	if w.guarded != w.count && err == nil {
 		err = w.lane.Upload(w.at(argument, w.count), guard)
@@ -92,17 +95,11 @@ func (w *worker) send(argument int, o operand) error {
 	switch {
 	case o.role == Out:
 		return w.lane.Fill(to.Slice(0, from.Bytes()), 0)
-	case from.isMatrix():
-		return w.lane.Upload(to, from.Matrix())
+	case w.readsInPlace(argument, w.first, w.count):
+		return nil
+	default:
+		return w.lane.Upload(to, from)
 	}
-	dense, err := w.room(argument)
-	if err != nil {
-		return err
-	}
-	if err := from.gather(dense, w.lane.Stopped); err != nil {
-		return err
-	}
-	return w.lane.Upload(to, from.flat(dense))
 }
 
 func (w *worker) checkGuards(argument int, o operand) error {
@@ -112,7 +109,7 @@ func (w *worker) checkGuards(argument int, o operand) error {
 	guard := w.guards[argument]
 	w.seen = slices.Grow(w.seen[:0], len(guard))[:len(guard)]
 	for _, start := range []array.Bytes{array.Bytes(w.count) * o.itemBytes, -array.Bytes(len(guard))} {
-		if err := w.lane.Download(asMatrix(w.seen), w.lane.Own[argument].From(w.plan.guard(argument)+start)); err != nil {
+		if err := w.lane.Download(array.Raw(w.seen), w.buffers[argument].On(w.lane).From(w.guard(argument)+start)); err != nil {
 			return err
 		}
 		if !bytes.Equal(w.seen, guard) {
@@ -132,60 +129,66 @@ func (w *worker) overrun(o operand, after bool) error {
 		w.kernel.name, where, o.Name, w.first, w.first+w.count-1, w.lane.GPU(), advice)
 }
 
-// fetch brings results to the host. Those of an in-out array wait there for commit, since a download can fail
-// half way.
+// fetch delivers the results of an output. Those of an in-out array wait for commit, since a download can fail half way.
 func (w *worker) fetch(argument int, o operand) error {
 	to := o.part(w.first, w.count)
-	switch {
-	case !o.role.written():
+	if o.role == Out {
+		return w.lane.Download(to, w.at(argument, 0))
+	}
+	if o.role != InOut || o.OnGPU() {
 		return nil
-	case o.role == Out && to.isMatrix():
-		return w.lane.Download(to.Matrix(), w.at(argument, 0))
 	}
-	dense, err := w.room(argument)
-	if err == nil {
-		err = w.lane.Download(to.flat(dense), w.at(argument, 0))
-	}
-	switch {
-	case err != nil:
-		return err
-	case o.role == Out:
-		return to.scatter(dense, w.lane.Stopped)
-	default:
-		return to.touch(dense, w.lane.Stopped) // a read-only page must fail now, while no item of the chunk has changed
-	}
-}
-
-// commit changes the in-out arrays, once every earlier chunk is sure to. Nothing stops the copying, so the next
-// chunk need not wait for it.
-func (w *worker) commit(chunk int) error {
-	if w.inPlace {
-		if err := w.lane.Await(w.order.turn(chunk)); err != nil {
+	if w.results[argument] == nil {
+		room, err := w.arena.Matrix(array.Uint8, w.chunkItems, int(o.itemBytes))
+		if err != nil {
 			return err
 		}
+		w.results[argument] = room.Base
+	}
+	if err := w.lane.Download(array.Dense(w.results[argument], o.DType, 1, to.Rows*to.Cols), w.at(argument, 0)); err != nil {
+		return err
+	}
+	// A read-only page must fail now, while no item of the chunk has changed. One item can be gigabytes.
+	for _, piece := range to.Cut(usualChunk) {
+		if err := w.lane.Stopped(); err != nil {
+			return err
+		}
+		for _, m := range piece.Matrices() {
+			m.Touch()
+		}
+	}
+	return nil
+}
+
+// commit changes the in-out arrays, once every earlier chunk is sure to. Nothing stops the copying on the host, so the
+// next chunk need not wait for it.
+func (w *worker) commit(chunk int) error {
+	err := w.lane.Wait()
+	if w.inPlace && err == nil {
+		err = w.lane.Await(w.order.turn(chunk))
+	}
+	if w.inPlace && err == nil {
+		w.changed.Store(true)
+		err = w.lane.Commit(func() error { return w.each(w.overwriteOnGPU) })
+	}
+	if err != nil {
+		return err
 	}
 	w.order.finish(chunk)
-	return w.each(func(argument int, o operand) error {
-		if o.role != InOut {
-			return nil
-		}
-		return o.part(w.first, w.count).scatter(w.dense[argument].Base, func() error { return nil })
-	})
+	return w.each(w.overwriteOnHost)
 }
 
-func (w *worker) room(argument int) (unsafe.Pointer, error) {
-	if _, ok := w.dense[argument]; !ok {
-		scratch, err := w.call.Scratch(array.Bytes(w.plan.chunkItems) * w.plan.item[argument])
-		if err != nil {
-			return nil, err
-		}
-		w.dense[argument] = scratch
+func (w *worker) overwriteOnGPU(argument int, o operand) error {
+	if o.role != InOut || !o.OnGPU() {
+		return nil
 	}
-	return w.dense[argument].Base, nil
+	return w.lane.Download(o.part(w.first, w.count), w.at(argument, 0))
 }
 
-func (w *worker) release() {
-	for _, scratch := range w.dense {
-		scratch.Release()
+func (w *worker) overwriteOnHost(argument int, o operand) error {
+	if o.role == InOut && !o.OnGPU() {
+		to := o.part(w.first, w.count)
+		array.Pair(to, array.Dense(w.results[argument], o.DType, to.Rows, to.Cols).Batch(), array.Copy)
 	}
+	return nil
 }

@@ -5,7 +5,7 @@ package custom
 import (
 	"fmt"
 	"math"
-	"unsafe"
+	"sync/atomic"
 
 	"cuferry/core/array"
 	"cuferry/core/custom/image"
@@ -69,8 +69,8 @@ type problem struct {
 	operands []operand
 	items    int
 	inPlace  bool
-	// changed says that an in-out array is no longer as it was given.
-	changed bool
+	// changed says that an in-out array may no longer be as it was given.
+	changed atomic.Bool
 }
 
 // Job is the job of running the kernel over all items.
@@ -83,18 +83,35 @@ func (k *Kernel) Job(arguments []Argument, options Options) (pipeline.Job, error
 	for _, o := range p.operands {
 		if o.role.written() {
 			job.Outputs = append(job.Outputs, o.View)
-		} else if o.role != Scalar {
+		} else if o.role != Scalar || o.OnGPU() {
 			job.Inputs = append(job.Inputs, o.View)
 		}
-		job.Cost.Moved += o.Bytes()
+		if !o.OnGPU() {
+			job.Cost.Moved += o.Bytes()
+		}
 		job.Cost.Float64 = job.Cost.Float64 || o.DType == array.Float64 || o.DType == array.Complex128
 	}
+	job.Inspect = func(call *pipeline.Call) (pipeline.Job, error) { return job, p.fetchScalars(call) }
 	return job, nil
+}
+
+// fetchScalars reads those in GPU memory, which it is safe to do only once the caller's streams have been waited for.
+func (p *problem) fetchScalars(call *pipeline.Call) error {
+	for i, o := range p.operands {
+		if o.role == Scalar && o.OnGPU() {
+			fetched, err := call.Memory.OnHost(o.View)
+			if err != nil {
+				return err
+			}
+			p.operands[i].value = scalarValue(fetched)
+		}
+	}
+	return nil
 }
 
 // isFinal rules out applying the kernel twice to an item, and losing a second GPU to the same kernel.
 func (p *problem) isFinal(err error) bool {
-	return p.changed || status.Of(err) == status.KernelFault || status.Of(err) == status.Watchdog
+	return p.changed.Load() || status.Of(err) == status.KernelFault || status.Of(err) == status.Watchdog
 }
 
 func (p *problem) check(arguments []Argument) error {
@@ -185,10 +202,4 @@ func classOf(dtype array.DType) image.Class {
 	default:
 		return image.Integer
 	}
-}
-
-func scalarValue(v array.View) (value driver.Value) {
-	to := unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value))
-	copy(to, unsafe.Slice((*byte)(v.Base), v.DType.Size()))
-	return value
 }

@@ -3,8 +3,8 @@ package custom
 import (
 	"cmp"
 	"sync"
+	"unsafe"
 
-	"cuferry/core/array"
 	"cuferry/core/device"
 	"cuferry/core/pipeline"
 	"cuferry/core/status"
@@ -12,8 +12,8 @@ import (
 
 // gpuJob is one attempt at a problem.
 type gpuJob struct {
-	*problem
-	plan gpuPlan
+	gpuPlan
+	buffers []pipeline.Buffer // for each argument
 
 	call    *pipeline.Call
 	kernels map[*device.GPU]*pipeline.UserKernel
@@ -25,16 +25,9 @@ type gpuJob struct {
 }
 
 func (p *problem) onGPU(limits pipeline.Limits) pipeline.Plan {
-	s := shape{p.items, make([]array.Bytes, len(p.operands)), make([]array.Bytes, len(p.operands)), p.options}
-	for i, o := range p.operands {
-		if o.role.split() {
-			s.item[i] = o.itemBytes
-		} else if o.role == Whole {
-			s.whole[i] = o.Bytes()
-		}
-	}
-	job := &gpuJob{problem: p, plan: planGPU(s, limits), workers: map[*pipeline.Lane]*worker{}}
-	plan := job.plan.buffers()
+	job := &gpuJob{gpuPlan: p.planGPU(limits), workers: map[*pipeline.Lane]*worker{}}
+	var plan pipeline.Plan
+	plan, job.buffers = job.allocate()
 	plan.Run = job.run
 	return plan
 }
@@ -45,27 +38,27 @@ func (j *gpuJob) run(exec *pipeline.Executor) (err error) {
 		method = "a block for each item"
 	}
 	j.call = exec.Call
-	j.call.Begin(method, j.plan.chunks(), float64(j.items))
+	j.call.Begin(method, j.chunks(), float64(j.items))
 	j.call.SetItemsDone(0)
 	if j.kernels, err = exec.Ready(j.ready); err != nil || j.items == 0 {
 		return err
 	}
-	j.order = newOrder(func(chunks int) {
-		j.changed = j.inPlace && chunks > 0
-		j.call.SetItemsDone(j.plan.start(chunks))
-	})
+	j.order = newOrder(func(chunks int) { j.call.SetItemsDone(j.start(chunks)) })
 	for i, o := range j.operands {
-		j.guards = append(j.guards, guardValues(i, o, j.plan.guard(i)))
-		if err := j.broadcast(exec, i); err != nil {
+		j.guards = append(j.guards, guardValues(i, o, j.guard(i)))
+		if o.role != Whole {
+			continue
+		}
+		if err := exec.Broadcast(o.Name, j.buffers[i], o.Flat()); err != nil {
 			return err
 		}
 	}
 	defer func() {
 		for _, w := range j.workers {
-			w.release()
+			w.arena.Release()
 		}
 	}()
-	trials := j.plan.trials()
+	trials := j.trials()
 	err = exec.Each("trial chunk", 1, func(l *pipeline.Lane, _ int) (err error) {
 		for chunk := 0; chunk < trials && err == nil; chunk++ {
 			err = j.worker(l).compute(chunk)
@@ -75,7 +68,7 @@ func (j *gpuJob) run(exec *pipeline.Executor) (err error) {
 	if err != nil {
 		return err
 	}
-	return exec.Each("chunk", j.plan.chunks()-trials, func(l *pipeline.Lane, chunk int) error {
+	return exec.Each("chunk", j.chunks()-trials, func(l *pipeline.Lane, chunk int) error {
 		return j.worker(l).compute(trials + chunk)
 	})
 }
@@ -101,36 +94,11 @@ func (j *gpuJob) ready(in *device.Context) (*pipeline.UserKernel, error) {
 	}, j.match(f.parameters)
 }
 
-// broadcast sends an argument to every GPU, if it is whole.
-func (j *gpuJob) broadcast(exec *pipeline.Executor, argument int) error {
-	o := j.operands[argument]
-	if o.role != Whole {
-		return nil
-	}
-	if all := o.part(0, o.Shape[0]); all.isMatrix() {
-		return exec.Broadcast(o.Name, pipeline.SharedAt(argument), all.Matrix())
-	}
-	step := max(1, int(usualChunk/o.itemBytes))
-	return exec.EachOnEveryGPU("sending "+o.Name+", piece", array.CeilDiv(o.Shape[0], step),
-		func(l *pipeline.Lane, chunk int) error {
-			piece := o.part(chunk*step, min(step, o.Shape[0]-chunk*step))
-			dense, err := j.call.Scratch(piece.Bytes())
-			if err != nil {
-				return err
-			}
-			defer dense.Release() // scratch is never pinned, so Upload has copied it by then
-			if err := piece.gather(dense.Base, l.Stopped); err != nil {
-				return err
-			}
-			return l.Upload(l.Shared[argument].From(array.Bytes(chunk*step)*o.itemBytes), piece.flat(dense.Base))
-		})
-}
-
 func (j *gpuJob) worker(l *pipeline.Lane) *worker {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.workers[l] == nil {
-		j.workers[l] = &worker{gpuJob: j, lane: l, dense: map[int]pipeline.Scratch{}}
+		j.workers[l] = &worker{gpuJob: j, lane: l, arena: pipeline.Arena{Call: j.call}, results: make([]unsafe.Pointer, len(j.operands))}
 	}
 	return j.workers[l]
 }

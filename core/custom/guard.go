@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
-	"unsafe"
 
 	"cuferry/core/array"
 )
@@ -38,8 +37,4 @@ func appendInteger(values []byte, bits uint64, o operand) []byte {
 	var whole [8]byte
 	binary.LittleEndian.PutUint64(whole[:], bits)
 	return append(values, whole[:o.DType.Size()]...)
-}
-
-func asMatrix(bytes []byte) array.Matrix {
-	return array.Dense(unsafe.Pointer(unsafe.SliceData(bytes)), array.Uint8, 1, len(bytes))
 }

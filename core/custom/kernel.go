@@ -12,6 +12,7 @@ import (
 	"cuferry/core/custom/image"
 	"cuferry/core/device"
 	"cuferry/core/driver"
+	"cuferry/core/handle"
 	"cuferry/core/nvrtc"
 	"cuferry/core/status"
 )
@@ -36,8 +37,6 @@ type Kernel struct {
 	compiler   *nvrtc.Compiler
 	options    []string
 
-	users int // guarded by handles
-
 	mu       sync.Mutex
 	compiled map[int]program // by compute capability
 	loaded   map[*device.Context]*function
@@ -59,7 +58,33 @@ type function struct {
 	staticShared array.Bytes
 }
 
+// Create is cuferry_kernel_create. The compiler recurses deeply, so it must not run on a thread of the host's, whose
+// stack may be small.
+func Create(code Code) (handle.Handle, error) {
+	kernel, err := newKernel(code)
+	if err != nil {
+		return 0, err
+	}
+	return handle.New(kernel), nil
+}
+
+// Destroy is cuferry_kernel_destroy.
+func Destroy(h handle.Handle) error {
+	if h != 0 && !handle.Destroy[*Kernel](h) {
+		return Stale(h)
+	}
+	return nil
+}
+
+// Stale is the error for a handle that stands for no kernel.
+func Stale(h handle.Handle) error {
+	return status.Errorf(status.BadArgument, "the kernel (%#x) has been destroyed, or was never created.", uintptr(h))
+}
+
 func newKernel(code Code) (*Kernel, error) {
+	if code.Name == "" {
+		return nil, status.Errorf(status.BadArgument, "the kernel's name is empty.")
+	}
 	given, err := image.Read(code.Bytes)
 	if err != nil {
 		return nil, err
@@ -206,7 +231,8 @@ func (k *Kernel) explain(err error, in *device.Context, code string) error {
 	}
 }
 
-func (k *Kernel) close() {
+// Close unloads the kernel from every GPU.
+func (k *Kernel) Close() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.closed = true

@@ -1,7 +1,7 @@
 package custom
 
 import (
-	"slices"
+	"cmp"
 	"sort"
 
 	"cuferry/core/array"
@@ -13,6 +13,9 @@ const (
 	// fillingThreads, which keep the largest GPUs busy.
 	usualChunk, largestChunk = 8 * array.MiB, 24 * array.MiB
 	fillingThreads           = 1 << 18
+	// Where nothing crosses the bus, kernels alone must hide the waits, which takes residentChunk. Host arrays of up to
+	// smallArray do not count.
+	residentChunk, smallArray = 256 * array.MiB, 2 * array.MiB
 	// Fewer lanes are better than chunks below this.
 	smallChunk = 16 * array.KiB
 	// Guards come in multiples of alignment, which keeps the items as aligned as CUDA's own allocations.
@@ -23,70 +26,83 @@ const (
 // mistakes land in a guard rather than far away; adding `first` to an index shows in the second.
 var trialEnds = [...]int{1, 8}
 
-// shape is all that a plan depends on.
-type shape struct {
-	items   int
-	whole   []array.Bytes // the size of each argument that is whole, else 0
-	item    []array.Bytes // the size of an item of each argument that is split, else 0
-	options Options
-}
-
 // gpuPlan cuts the items into chunks. Every lane has a buffer for each split argument, which holds a guard, a
 // chunk, and a guard with room for at least one more item.
 type gpuPlan struct {
-	shape
+	*problem
 	chunkItems, lanes int
 }
 
-func planGPU(s shape, limits pipeline.Limits) gpuPlan {
-	var itemBytes array.Bytes
-	for _, bytes := range s.item {
-		itemBytes += bytes
+func (p *problem) planGPU(limits pipeline.Limits) gpuPlan {
+	var itemBytes, onHost, onGPU array.Bytes
+	for _, o := range p.operands {
+		if itemBytes += o.splitBytes(); o.OnGPU() {
+			onGPU += o.splitBytes()
+		} else {
+			onHost = max(onHost, o.splitBytes()*array.Bytes(p.items))
+		}
 	}
 	within := func(bytes array.Bytes) int { return max(1, int(bytes/max(itemBytes, 1))) }
 	filling := fillingThreads
-	if s.options.BlockPerItem {
-		filling /= s.block()
+	if p.options.BlockPerItem {
+		filling /= p.block()
 	}
-	share := array.CeilDiv(s.items, limits.Lanes*limits.GPUs)
-	wanted := min(max(filling, min(within(usualChunk), share)), within(largestChunk), max(s.items, 1))
-	if s.options.MaxItems > 0 {
-		wanted = min(wanted, s.options.MaxItems)
+	share := array.CeilDiv(p.items, limits.Lanes*limits.GPUs)
+	wanted := min(max(filling, min(within(usualChunk), share)), within(largestChunk), p.items)
+	lanes := limits.Lanes
+	if onGPU > 0 && onHost <= smallArray && p.options.MaxItems == 0 {
+		// One lane takes the chunks in order, so that its launches need not start small again with each.
+		wanted, lanes = min(within(residentChunk), p.items), 1
 	}
-	fits := func(items, lanes int) bool { return gpuPlan{s, items, lanes}.buffers().Bytes() <= limits.Memory }
-
-	p := gpuPlan{s, wanted, limits.Lanes}
-	for p.lanes > 1 && !fits(min(wanted, within(smallChunk)), p.lanes) {
-		p.lanes--
+	wanted = max(1, min(wanted, cmp.Or(p.options.MaxItems, wanted)))
+	fits := func(items int) bool {
+		plan, _ := gpuPlan{p, items, lanes}.allocate()
+		return plan.Bytes() <= limits.Memory
 	}
-	p.chunkItems = max(1, sort.Search(wanted, func(fewer int) bool { return !fits(fewer+1, p.lanes) }))
-	p.lanes = max(1, min(p.lanes, array.CeilDiv(p.chunks()-p.trials(), limits.GPUs)))
-	return p
+	for lanes > 1 && !fits(min(wanted, within(smallChunk))) {
+		lanes--
+	}
+	plan := gpuPlan{p, wanted, lanes}
+	if !fits(wanted) {
+		plan.chunkItems = max(1, sort.Search(wanted, func(fewer int) bool { return !fits(fewer + 1) }))
+	}
+	plan.lanes = max(1, min(lanes, array.CeilDiv(plan.chunks()-plan.trials(), limits.GPUs)))
+	return plan
 }
 
 // block is the most threads that a block will have.
-func (s shape) block() int {
-	if s.options.Block == 0 {
-		return defaultBlock
-	}
-	return s.options.Block
-}
+func (p *problem) block() int { return cmp.Or(p.options.Block, defaultBlock) }
 
 // guard is the size of an argument's guards: where that is affordable, all that a kernel with no test of its
 // bound would write.
-func (s shape) guard(argument int) array.Bytes {
-	if s.item[argument] == 0 {
-		return 0
-	}
-	return min(array.RoundUp(min(s.item[argument], largestGuard)*array.Bytes(s.block()), alignment), largestGuard)
+func (p *problem) guard(argument int) array.Bytes {
+	item := min(p.operands[argument].splitBytes(), largestGuard)
+	return min(array.RoundUp(item*array.Bytes(p.block()), alignment), largestGuard)
 }
 
-func (p gpuPlan) buffers() pipeline.Plan {
-	plan := pipeline.Plan{Shared: slices.Clone(p.whole), Lanes: p.lanes}
-	for i, item := range p.item {
-		plan.PerLane = append(plan.PerLane, p.guard(i)+item*array.Bytes(p.chunkItems)+max(p.guard(i), item))
+// allocate returns a buffer for each argument. That of a whole array may be the array itself.
+func (p gpuPlan) allocate() (pipeline.Plan, []pipeline.Buffer) {
+	plan, buffers := pipeline.Plan{Lanes: p.lanes}, make([]pipeline.Buffer, len(p.operands))
+	for i, o := range p.operands {
+		switch {
+		case o.role == Whole && o.alignedTo(alignment):
+			buffers[i] = plan.AddSharedFor(o.Flat())
+		case o.role == Whole:
+			buffers[i] = plan.AddShared(o.Bytes())
+		case o.role.split():
+			buffers[i] = plan.AddPerLane(p.guard(i) + o.itemBytes*array.Bytes(p.chunkItems) + max(p.guard(i), o.itemBytes))
+		}
 	}
-	return plan
+	return plan, buffers
+}
+
+// readsInPlace reports whether the kernel may read some items of an argument where they lie. They must be as aligned as
+// in a buffer, and the array's other items must stand in for the guards, so that a stray read cannot leave it.
+func (p *problem) readsInPlace(argument, first, count int) bool {
+	o := p.operands[argument]
+	margin := o.itemBytes * array.Bytes(min(first, p.items-first-count))
+	return o.role == In && first >= trialEnds[len(trialEnds)-1] && margin >= max(p.guard(argument), 1) &&
+		o.alignedTo(min(o.itemBytes&-o.itemBytes, alignment))
 }
 
 // start returns a chunk's first item; for the chunk after the last, the number of items.

@@ -16,8 +16,9 @@ var userKernelAdvice = map[status.Code]string{
 }
 
 const (
-	// mostWaves bounds the harm when items turn slow without warning. So many still dwarf a launch's overhead.
-	mostWaves = 32
+	// mostWaves bounds the harm when items turn slow without warning. Where so many do not dwarf a launch's overhead,
+	// a launch may have as many items as take briefShare of its aim.
+	mostWaves, briefShare = 32, 0.01
 	// sameTime is the ratio within which two launches count as equally long.
 	sameTime = 1.3
 )
@@ -97,7 +98,8 @@ func (s *Stretch) Observe(items int, seconds float64) {
 	if now.seconds <= sameTime*p.floor {
 		fitting = max(fitting, 2*items)
 	}
-	fitting = min(fitting, max(p.wave, now.itemsWithin(p.aim)), mostWaves*p.wave)
+	brief := int(float64(items) * min(briefShare*p.aim/now.seconds, growth))
+	fitting = min(fitting, max(p.wave, now.itemsWithin(p.aim)), max(mostWaves*p.wave, brief))
 	// The quick end of a stretch says nothing against larger launches.
 	if remnant := items < p.next && now.seconds <= target; !remnant {
 		p.next = max(1, min(fitting, p.wave))

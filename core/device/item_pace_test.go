@@ -50,6 +50,14 @@ func TestLaunchesOfItemsStayInTheBudgetWithoutBeingNeedlesslyMany(t *testing.T) 
 	}
 }
 
+func TestBriefLaunchesGrowLargeAndStillBearAHundredfoldRise(t *testing.T) {
+	const items = 8000 * testWave
+	_, launches := paced(items, items, func(int) float64 { return 1e-7 })
+	assert.Less(t, launches, 15)
+	longest, _ := paced(items, items, func(i int) float64 { return 1e-7 * math.Pow(100, float64(2*i/items)) })
+	assert.Less(t, longest, testBudget)
+}
+
 func TestItemsOverTheBudgetRunAWaveAtATime(t *testing.T) {
 	longest, launches := paced(50*testWave, 20*testWave, func(int) float64 { return 0.3 })
 	assert.Less(t, longest, 0.31)

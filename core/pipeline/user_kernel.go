@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"sync/atomic"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
@@ -21,6 +22,13 @@ type UserKernel struct {
 	BlockPerItem bool
 
 	pace *device.ItemPace
+	// last is the latest run of items to have ended. One that starts there goes on at its pace.
+	last atomic.Pointer[endedStretch]
+}
+
+type endedStretch struct {
+	*device.Stretch
+	end int
 }
 
 // Ready has load prepare the user's kernel on each GPU, whose context is then current. That may take long: a call
@@ -48,6 +56,9 @@ func (c *Executor) Ready(load func(*device.Context) (*UserKernel, error)) (map[*
 // Each item is a unit of progress.
 func (l *Lane) LaunchItems(f *UserKernel, first, count int, args func(skipped int) []driver.Value) error {
 	stretch := f.pace.Stretch()
+	if last := f.last.Load(); last != nil && last.end == first {
+		stretch = last.Stretch
+	}
 	for done, items := 0, 0; done < count; done += items {
 		ticket := &device.Ticket{Step: l.step, Kernel: f.Name, UserKernel: true, Budget: l.call.options.LaunchBudget}
 		ticket.Size = func() (seconds float64) {
@@ -66,6 +77,7 @@ func (l *Lane) LaunchItems(f *UserKernel, first, count int, args func(skipped in
 		}
 		l.call.Advance(float64(items))
 	}
+	f.last.Store(&endedStretch{stretch, first + count})
 	return nil
 }
 
@@ -85,6 +97,24 @@ func (l *Lane) Await(event <-chan struct{}) error {
 	case <-l.ctx.Done():
 		return context.Cause(l.ctx)
 	}
+}
+
+// Commit is Executor.CommitOnGPU for one chunk of a job that goes on: it queues copies into resident arrays and waits
+// for them, whether or not the job is given up meanwhile.
+func (l *Lane) Commit(queue func() error) (err error) {
+	defer func(ctx context.Context) { l.ctx = ctx }(l.ctx)
+	l.ctx = context.WithoutCancel(l.ctx)
+	for range passingFailures {
+		if err = queue(); err == nil {
+			err = l.Wait()
+		}
+		if err == nil {
+			break
+		}
+		err = l.GPU().Explain(l.step, err)
+		l.abandon()
+	}
+	return err
 }
 
 // SetItemsDone sets the report's count of finished items.

@@ -1,6 +1,7 @@
 """The user's own kernel gives the right array, or names the mistake."""
 
 import ctypes
+import itertools
 import mmap
 import os
 import runpy
@@ -15,6 +16,7 @@ import cuferry
 from cuferry import In, InOut, Out, Status, Whole
 from support import build, kernels, sim
 from support.checks import LAYOUTS, assert_same_bits, refused
+from support.gpu_arrays import to_gpu, to_host
 from support.kernels import kernel
 
 pytestmark = pytest.mark.usefixtures("device")
@@ -29,9 +31,9 @@ def check_positions(length, **options):
 
 @pytest.mark.parametrize("block", [2, 100, 512])
 @pytest.mark.parametrize("streams", [1, 7, 8, 64])
-def test_streams_and_blocks_that_do_not_divide_the_length(streams, block):
+def test_streams_and_blocks_that_do_not_divide_the_length(on_gpu, streams, block):
     check_positions(40_009, streams=streams, block=block, max_items=601)
-    assert cuferry.last_report().streams == streams
+    assert cuferry.last_report().streams == (min(streams, 4) if on_gpu else streams)
 
 
 @settings(max_examples=25)
@@ -51,6 +53,7 @@ def test_memory_limit():
     assert 0 < cuferry.last_report().peak_gpu_bytes <= 200 << 10
 
 
+@pytest.mark.gpu_arrays_sample
 def test_in_place_with_a_scalar(rng):
     x, y = rng.integers(-999, 999, (2, 700_001)).astype(np.float32)
     expected, original = 2.5 * x + y, x.copy()
@@ -100,6 +103,7 @@ def test_the_default_block_obeys_launch_bounds_and_outputs_start_as_zeros():
         kernel("block_size")(Out(np.empty(9, np.int32)), block=65)
 
 
+@pytest.mark.gpu_arrays_sample
 @pytest.mark.parametrize("length", [2, 256, 100_000])
 @pytest.mark.parametrize("name", ["one_too_many", "one_too_many_in_place", "no_bound", "adds_first"])
 def test_the_usual_overruns_are_named(name, length):
@@ -111,6 +115,7 @@ def test_the_usual_overruns_are_named(name, length):
     check_positions(100)
 
 
+@pytest.mark.gpu_arrays_sample
 @pytest.mark.parametrize(("distance", "where"), [(200, "past the end"), (-200, "before the start")])
 def test_a_late_overrun_leaves_exactly_the_items_done_changed(distance, where):
     y = np.zeros(20_000, np.float32)
@@ -121,6 +126,7 @@ def test_a_late_overrun_leaves_exactly_the_items_done_changed(distance, where):
     np.testing.assert_array_equal(y, np.arange(len(y)) < done)
 
 
+@pytest.mark.host_arrays
 def test_a_read_only_page_stops_the_changes_at_the_items_done():
     pages = mmap.mmap(-1, 40 * mmap.PAGESIZE)
     y = np.frombuffer(pages, np.float32)
@@ -131,6 +137,34 @@ def test_a_read_only_page_stops_the_changes_at_the_items_done():
     np.testing.assert_array_equal(y, np.arange(len(y)) < cuferry.last_report().items_done)
 
 
+@pytest.mark.host_arrays
+@pytest.mark.parametrize("options", [{}, {"memory_limit": "600K"}], ids=["whole", "limited"])
+def test_gpu_arrays_do_not_cross_the_bus(rng, options):
+    table, index = rng.standard_normal(100_000), rng.integers(100_000, size=150_001, dtype=np.int32)
+    out = to_gpu(np.empty(2 * len(index))[::2])
+    kernel("look_up")(Whole(to_gpu(table.copy())), In(to_gpu(index)), Out(out), **options)
+    assert_same_bits(to_host(out), table[index])
+    report = cuferry.last_report()
+    assert report.bytes_to_gpu + report.bytes_from_gpu < index.nbytes / 10
+
+
+class Scalar(Whole):
+    """An array in the role of a scalar, which only C offers."""
+
+    number = 0
+
+
+@pytest.mark.host_arrays
+def test_every_mix_of_host_and_gpu(rng):
+    x, y = rng.integers(-999, 999, (2, 3001)).astype(np.float32)
+    for chosen in itertools.product([False, True], repeat=3):
+        arrays = np.array(2.5, np.float32), x, y.copy()[::-1]
+        a, read, changed = (to_gpu(array) if moves else array for array, moves in zip(arrays, chosen, strict=True))
+        kernel("saxpy")(Scalar(a), In(read), InOut(changed), max_items=700)
+        assert_same_bits(to_host(changed) if chosen[2] else changed, 2.5 * x + y[::-1])
+
+
+@pytest.mark.host_arrays
 def test_the_python_example(monkeypatch, capsys):
     monkeypatch.setenv("CUFERRY_NVRTC", kernels.NVRTC)
     runpy.run_path(build.ROOT / "examples" / "python" / "own_kernel.py")
@@ -139,6 +173,7 @@ def test_the_python_example(monkeypatch, capsys):
     assert printed.endswith("result: True\n")
 
 
+@pytest.mark.host_arrays
 def test_the_c_example(backend, tmp_path):
     headers = build.ROOT / "include"
     command = ["cc", "-Wall", "-Wextra", "-Werror", f"-I{headers}", build.ROOT / "examples" / "own_kernel.c"]

@@ -9,7 +9,7 @@ import pytest
 
 import cuferry
 from cuferry import In, InOut, Out, Status, Whole
-from support import build, images, kernels, sim
+from support import build, images, kernels, moved, sim
 from support.checks import refused
 from support.forks import in_child
 from support.kernels import kernel
@@ -111,14 +111,16 @@ def auto_moves_only_until_an_in_out_array_has_changed():
     assert {(Status.OK, True), (Status.OUT_OF_GPU_MEMORY, False)} <= outcomes
 
 
-def run_failing(ptx, nth, sticky=False):
+def run_failing(ptx, nth, sticky=False, on_gpu=False):
     """Return the status of a kernel's first run, or None if that makes fewer calls."""
     y = np.zeros(30, np.float32)
     with cuferry.Kernel(ptx, "stray") as stray:
+        if on_gpu:
+            count_up(y[:0])  # a failure to find an array's GPU leaves the last report as it is
         calls = sim.calls()
         sim.fail_at(nth, sim.ILLEGAL_ADDRESS if sticky else sim.UNKNOWN, sticky)
         try:
-            stray(-1, 0, InOut(y), streams=2, max_items=11)
+            (moved.moving(stray) if on_gpu else stray)(-1, 0, InOut(y), streams=2, max_items=11)
             message = ""
         except cuferry.DeviceError as error:
             message = str(error)
@@ -139,6 +141,29 @@ def a_passing_failure_at_every_call():
         assert sim.stat("modules") == 1
         sim.assert_nothing_leaked()
     assert seen.count("DRIVER_ERROR") > 50
+
+
+@scenario("fast")
+def a_passing_failure_at_every_call_with_an_array_on_the_gpu():
+    moved.moving(kernel("stray"))(-1, 0, InOut(np.zeros(1, np.float32)))
+    seen = []
+    while status := run_failing(images.compiled()["ptx"], len(seen) + 1, on_gpu=True):
+        seen.append(status)
+    assert seen.count("DRIVER_ERROR") > 50
+    assert seen.count("OK") > 10, "a failure while a chunk is overwritten is tried again"
+
+
+@scenario("slow", CUSIM_SLOWDOWN=200)
+def an_array_on_the_gpu_has_short_launches_and_changes_in_order():
+    steps, state = np.linspace(1, 2000, 20_000).astype(np.int32), np.zeros(20_000, np.uint32)
+    moved.moving(kernel("churn"))(np.int32(1), In(steps), InOut(state), memory_limit="100K")
+    assert_launches_were_short()
+    y = np.zeros(4000, np.float32)
+    sim.set_real_delay(0.003)
+    with refused(Status.CANCELLED):
+        moved.moving(kernel("stray"))(-1, 0, InOut(y), max_items=40, progress=lambda fraction: fraction > 0.1)
+    assert 0 < cuferry.last_report().items_done < len(y)
+    assert_only_the_items_done_changed(y)
 
 
 @scenario("fast")
