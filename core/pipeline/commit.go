@@ -10,7 +10,7 @@ import (
 const commitRate = 5e9
 
 // Overwrite is a finished result, and the caller's array that it is to replace.
-type Overwrite struct{ To, From array.Matrix }
+type Overwrite struct{ To, From array.Batch }
 
 // Commit makes all the overwrites or none, and must be the last step of a job. It first proves that every page can be
 // written. From then on the call ignores cancellation and the time limit.
@@ -22,12 +22,12 @@ func (c *Call) Commit(overwrites ...Overwrite) error {
 	}
 	c.ctx = context.WithoutCancel(c.ctx)
 	for _, o := range overwrites {
-		to, from := o.To.Cut(hugePage), o.From.Cut(hugePage)
-		work := Work{Chunks: to.Count, Seconds: float64(o.To.Bytes()) / commitRate}
+		pieces := inHugePages(o.To)
+		work := Work{Chunks: pieces.Count, Seconds: float64(o.To.Bytes()) / commitRate}
 		if err := c.Parallel(work, func(_ *Worker, chunk int) error {
-			target, _ := to.At(chunk)
-			source, _ := from.At(chunk)
-			array.Stream(target, source)
+			to, _ := pieces.Of(o.To, chunk)
+			from, _ := pieces.Of(o.From, chunk)
+			array.Pair(to, from, array.Stream)
 			return nil
 		}); err != nil {
 			return err // only if the host has unmapped the array since it was touched

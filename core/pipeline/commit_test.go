@@ -13,7 +13,7 @@ import (
 
 func overwriteOf(to, from []byte) Overwrite {
 	row := func(b []byte) array.Matrix { return array.Dense(unsafe.Pointer(&b[0]), array.Uint8, 1, len(b)) }
-	return Overwrite{To: row(to), From: row(from)}
+	return Overwrite{To: row(to).Batch(), From: row(from).Batch()}
 }
 
 func TestACancelledCallCommitsNothing(t *testing.T) {

@@ -14,10 +14,10 @@ const (
 	touchRate = 2e9
 )
 
-// Touch writes to every page of some matrices without changing a byte. Absent pages are brought in, which is faster
+// Touch writes to every page of some batches without changing a byte. Absent pages are brought in, which is faster
 // than when threads meet at them, and a read-only one gives its error now rather than later.
-func (c *Call) Touch(matrices ...array.Matrix) error {
-	pages := pagesOf(matrices)
+func (c *Call) Touch(batches ...array.Batch) error {
+	pages := pagesOf(batches)
 	work := Work{Chunks: pages.slivers(), Seconds: float64(pages.bytes) / touchRate}
 	return c.Parallel(work, func(_ *Worker, chunk int) error {
 		pages.touch(chunk)
@@ -25,10 +25,10 @@ func (c *Call) Touch(matrices ...array.Matrix) error {
 	})
 }
 
-// WhileTouching runs some phases, and meanwhile has other threads bring in as many pages of the matrices as they can.
+// WhileTouching runs some phases, and meanwhile has other threads bring in as many pages of the batches as they can.
 // It suits results that later phases will write.
-func (c *Executor) WhileTouching(matrices []array.Matrix, phases func() error) error {
-	pages := pagesOf(matrices)
+func (c *Executor) WhileTouching(batches []array.Batch, phases func() error) error {
+	pages := pagesOf(batches)
 	workers := min(c.Threads()/2, int(pages.bytes/(hugePage/2)))
 	var next atomic.Int64
 	done := make(chan struct{})
@@ -49,20 +49,22 @@ func (c *Executor) WhileTouching(matrices []array.Matrix, phases func() error) e
 	return phases()
 }
 
-// pages is matrices cut into pieces of a huge page each. Those on a GPU are left out.
+// pages is batches cut into pieces of a huge page each. Those on a GPU are left out.
 type pages struct {
-	cuts  []array.Pieces
-	count int
-	bytes array.Bytes
+	batches []array.Batch
+	count   int
+	bytes   array.Bytes
 }
 
-func pagesOf(matrices []array.Matrix) (p pages) {
-	for _, m := range matrices {
-		if m.OnGPU() {
-			continue
+func inHugePages(b array.Batch) array.Pieces {
+	return array.Shape(b.DType, b.Rows, b.Cols).Cut(hugePage)
+}
+
+func pagesOf(batches []array.Batch) (p pages) {
+	for _, b := range batches {
+		if !b.OnGPU() {
+			p.batches, p.count, p.bytes = append(p.batches, b), p.count+inHugePages(b).Count, p.bytes+b.Bytes()
 		}
-		cut := m.Cut(hugePage)
-		p.cuts, p.count, p.bytes = append(p.cuts, cut), p.count+cut.Count, p.bytes+m.Bytes()
 	}
 	return p
 }
@@ -72,12 +74,19 @@ func (p pages) slivers() int { return p.count * slivers }
 // touch does one sliver. Consecutive ones lie in different huge pages: threads that fault on the same one each clear
 // a page of their own, and all but one throw it away.
 func (p pages) touch(sliver int) {
-	index, cuts := sliver%p.count, p.cuts
-	for ; index >= cuts[0].Count; cuts = cuts[1:] {
-		index -= cuts[0].Count
+	index, batches := sliver%p.count, p.batches
+	for ; index >= inHugePages(batches[0]).Count; batches = batches[1:] {
+		index -= inHugePages(batches[0]).Count
 	}
-	m, _ := cuts[0].At(index)
-	part := sliver / p.count
-	first, end := m.Cols*part/slivers, m.Cols*(part+1)/slivers
-	m.Block(0, first, m.Rows, end-first).Touch()
+	b, _ := inHugePages(batches[0]).Of(batches[0], index)
+	part, length := sliver/p.count, max(b.Rows, b.Cols)
+	first := length * part / slivers
+	if count := length*(part+1)/slivers - first; b.Rows > b.Cols {
+		b = b.Block(first, 0, count, b.Cols)
+	} else {
+		b = b.Block(0, first, b.Rows, count)
+	}
+	for _, m := range b.Matrices() {
+		m.Touch()
+	}
 }

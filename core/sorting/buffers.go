@@ -34,9 +34,16 @@ type buffers struct {
 
 func (p gpuPlan) allocate() (pipeline.Plan, buffers) {
 	plan, b := pipeline.Plan{Lanes: p.lanes}, buffers{offsets: make([]array.Bytes, 1, 9)}
+	rows := p.capacity
+	if p.padded() {
+		rows = array.RoundUp(rows, tileRows(p.in[0].size()))
+	}
+	if p.padded() && p.grouped() {
+		rows = max(rows, array.RoundUp(p.capacity, tileRows(array.Uint32.Size())))
+	}
 	addSides := func(sizes ...array.Bytes) {
 		for _, size := range sizes {
-			b.offsets = append(b.offsets, b.offsets[len(b.offsets)-1]+array.RoundUp(size*array.Bytes(p.capacity), alignment))
+			b.offsets = append(b.offsets, b.offsets[len(b.offsets)-1]+array.RoundUp(size*array.Bytes(rows), alignment))
 		}
 	}
 	for i, out := range p.out {

@@ -40,7 +40,7 @@ type hostPartitioner struct {
 
 // partitionOnHost is partition from the input of a problem of one line to its output, all in host memory.
 func (p problem) partitionOnHost(call *pipeline.Call, sizes pieceSizes) ([]block, error) {
-	if err := call.Touch(p.out.matrices()...); err != nil {
+	if err := call.Touch(p.out.onHost()...); err != nil {
 		return nil, err
 	}
 	h := &hostPartitioner{problem: p, arena: pipeline.Arena{Call: call}}

@@ -34,6 +34,8 @@ const (
 	mostTransfer = 8 * array.MiB
 	// From lateValuesRows on, using the bus in both directions at once saves more than another phase costs.
 	lateValuesRows = 1 << 22
+	// leastPieceRows keeps the sample small beside the line.
+	leastPieceRows = 1 << 11
 	// Pieces below goodPieceRows spend their time on launches, so lanes are given up before it comes to that.
 	// Above amplePieceRows they gain nothing, or above residentPieceRows where there are no transfers to hide.
 	goodPieceRows, amplePieceRows, residentPieceRows = 1 << 18, 1 << 22, 1 << 24
@@ -72,15 +74,15 @@ func (p gpuPlan) sized(limits pipeline.Limits) gpuPlan {
 		ample, limits.Lanes = min(rows, residentPieceRows), min(limits.Lanes, 2)
 	}
 	p.lanes, p.capacity = 1, min(length, rows)
-	linesFit := length <= tile || p.fits(limits)
-	if alone := p.in.lines() == 1 || length > ample; rows == 0 || (alone && linesFit && limits.GPUs == 1) {
+	linesFit := length <= leastPieceRows || p.fits(limits)
+	if alone := p.in.lines() == 1 || length > min(ample, amplePieceRows); rows == 0 || (alone && linesFit && limits.GPUs == 1) {
 		if p.lanes = limits.Lanes; limits.Resident || p.transfers() <= 1 {
 			p.lanes = 1
 		}
 		p.whole = p.lanes > 1
 		return p
 	}
-	least := max(tile, array.CeilDiv(2*length, mostPieces))
+	least := max(leastPieceRows, array.CeilDiv(2*length, mostPieces))
 	if linesFit && length <= ample {
 		least = length
 	} else if !p.onHost { // with smaller pieces, the buckets would take more memory than those save
@@ -120,6 +122,11 @@ func (p gpuPlan) hasHostScratch(i int) bool {
 	return p.inPlace(i) && !p.hasGPUScratch(i) || p.partitionedOnHost() && (!p.out[i].stored || p.out[i].OnGPU())
 }
 
+// padded reports whether sweeps touch none of the caller's memory, and so can take whole tiles throughout.
+func (p gpuPlan) padded() bool {
+	return !slices.ContainsFunc(p.in, column.OnGPU) && !slices.ContainsFunc(p.out, column.OnGPU)
+}
+
 // positionSize is that of positions while they are sorted.
 func (p gpuPlan) positionSize() array.Bytes {
 	if int64(p.in.length()) > 1<<32 {
@@ -150,5 +157,5 @@ func (p gpuPlan) transfers() int { return array.CeilDiv(p.capacity, p.transferRo
 // side of the keys.
 func (p gpuPlan) allowsLateValues() bool {
 	return len(p.in) == 2 && !p.in.numbered() && p.in[0].size() >= 4 && p.in[1].size() == 4 && p.positionSize() == 4 &&
-		p.capacity >= lateValuesRows && !slices.ContainsFunc(slices.Concat(p.in, p.out), column.OnGPU)
+		p.capacity >= lateValuesRows && p.padded()
 }

@@ -203,9 +203,7 @@ func (p problem) inPlace(column int) bool {
 func (p problem) overwrites(result table) (all []pipeline.Overwrite) {
 	for i, out := range p.out {
 		if p.inPlace(i) && !out.OnGPU() {
-			array.Pair(out.Batch, result[i].Batch, func(to, from array.Matrix) {
-				all = append(all, pipeline.Overwrite{To: to, From: from})
-			})
+			all = append(all, pipeline.Overwrite{To: out.Batch, From: result[i].Batch})
 		}
 	}
 	return all

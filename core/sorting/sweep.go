@@ -24,6 +24,7 @@ type sorter struct {
 	// positionBits is the low bits of a tag.
 	positionBits int
 	counters     counters
+	padded       bool
 }
 
 // sweptColumn goes to and fro between two sides. It may start elsewhere, in the caller's input. Then the first sweep
@@ -44,13 +45,13 @@ func (c sweptColumn) spare() device.Buffer {
 }
 
 // advance moves the column on by a sweep after which that many are left, and describes the move.
-func (c *sweptColumn) advance(left, firstPosition int) cuda.SortPayload {
+func (c *sweptColumn) advance(left int) cuda.SortPayload {
 	from, to := c.at, c.spare()
 	if left%2 == 0 && from.Address != c.sides[1].Address {
 		to = c.sides[1]
 	}
 	c.at = to
-	return cuda.SortPayload{From: from, To: to, FirstPosition: firstPosition, Size: int(c.size), Widen: left == 0 && c.sortedSize > c.size}
+	return cuda.SortPayload{From: from, To: to, Size: int(c.size)}
 }
 
 // newSorter prepares to sort a block into another. Without that other, all columns stay in the lane's buffer.
@@ -59,7 +60,7 @@ func (j gpuJob) newSorter(l *pipeline.Lane, from, to table) *sorter {
 	s := &sorter{
 		rows: from.rows(), length: from.length(), keyType: from[0].DType, firstPosition: from[0].firstPosition,
 		order:   cuda.SortOrder{Flip: j.order.Flip, Mask: j.order.Mask, NaN: j.order.NaN},
-		columns: make([]sweptColumn, len(from), len(from)+1), counters: j.countersIn(work, from.rows()),
+		columns: make([]sweptColumn, len(from), len(from)+1), counters: j.countersIn(work, from.rows()), padded: j.padded(),
 	}
 	if !j.order.Float {
 		s.keyType = [...]array.DType{1: array.Int8, 2: array.Int16, 4: array.Int32, 8: array.Int64}[from[0].size()]
@@ -118,6 +119,9 @@ type pass struct {
 // sort queues the sorting, after one wait for the counts. It reports progress that adds up to the rows.
 func (s *sorter) sort(l *pipeline.Lane, advance func(rows float64)) error {
 	passes, err := s.count(l)
+	if err == nil && s.positions != nil && s.tags == nil && (len(passes) == 0 || s.positions.size == 8) {
+		err = s.number(l, device.Buffer{}) // otherwise the first sweep does
+	}
 	if err != nil {
 		return err
 	}
@@ -129,13 +133,14 @@ func (s *sorter) sort(l *pipeline.Lane, advance func(rows float64)) error {
 		}
 		advance(share)
 	}
-	if s.positions == nil || (s.tags == nil && len(passes) > 0) {
-		return nil
+	if s.positions != nil && s.tags != nil {
+		return s.number(l, s.tags.at)
 	}
-	var tags device.Buffer
-	if s.positions.at = s.positions.sides[1]; s.tags != nil {
-		tags = s.tags.at
-	}
+	return nil
+}
+
+func (s *sorter) number(l *pipeline.Lane, tags device.Buffer) error {
+	s.positions.at = s.positions.sides[1]
 	return launchOnRows(l, s.rows, cuda.SortNumber{
 		Positions: s.positions.at, Size: int(s.positions.sortedSize), Rows: s.rows, FirstPosition: s.firstPosition,
 		Tags: tags, Bits: s.positionBits,
@@ -172,26 +177,37 @@ func (s *sorter) count(l *pipeline.Lane) (passes []pass, err error) {
 	return slices.DeleteFunc(passes, func(p pass) bool { return constant[p.index] != 0 }), err
 }
 
-// sweep moves the columns that are wanted, or that a later pass goes by.
+// sweep moves the pass's own column, and those that are wanted, or that a later pass goes by.
 func (s *sorter) sweep(l *pipeline.Lane, p pass, later []pass) error {
-	from, to, moved := p.by.at, device.Buffer{}, 0
+	keys, moved := p.by.advance(len(later)), 0
 	var payloads [2]cuda.SortPayload
-	work := 8 + p.by.size // ranking a row takes about as long as moving 8 bytes of it
-	for i := range s.columns {
+	work := 8 + p.by.size                       // ranking a row takes about as long as moving 8 bytes of it
+	for i := range slices.Backward(s.columns) { // the positions must be the first payload
 		switch c := &s.columns[i]; {
-		case c == s.positions && s.tags != nil:
+		case c == p.by, c == s.positions && s.tags != nil:
 		case !c.wanted && !slices.ContainsFunc(later, func(p pass) bool { return p.by == c }):
-		case c == p.by:
-			to = c.advance(len(later), 0).To
 		default:
-			payloads[moved], moved, work = c.advance(len(later), s.firstPosition), moved+1, work+c.size
+			payloads[moved], moved, work = c.advance(len(later)), moved+1, work+c.size
 		}
 	}
-	return l.Launch(cuda.SortSweep{
-		Type: p.dtype, From: from, To: to, Rows: s.rows, Order: p.order, Byte: p.byte, Pass: p.index,
+	widened := len(later) == 0 && s.positions != nil && s.tags == nil && s.positions.size < s.positions.sortedSize
+	kernel := cuda.SortSweep{
+		Variant: cuda.SortSweepWhole, Type: p.dtype, From: keys.From, To: keys.To, Rows: s.rows, Order: p.order, Byte: p.byte, Pass: p.index,
 		Totals: s.counters.totalsOf(p.index), Tickets: s.counters.tickets.From(array.Uint32.Bytes(p.index)), Notes: s.counters.notes,
-		First: payloads[0], Second: payloads[1],
-	}, array.CeilDiv(s.rows, tileRows(p.by.size)), float64(work))
+		First: payloads[0], Second: payloads[1], Positions: cuda.SortPositions{First: int(uint32(s.firstPosition)), Widened: widened},
+	}
+	// Guarded tiles are slower, but not by as much as a second launch takes while each has a multiprocessor to itself.
+	tiles, whole := array.CeilDiv(s.rows, tileRows(p.by.size)), s.rows/tileRows(p.by.size)
+	if s.padded {
+		whole = tiles
+	} else if whole < l.GPU().Multiprocessors {
+		whole = 0
+	}
+	if err := l.Launch(kernel, whole, float64(work)); err != nil {
+		return err
+	}
+	kernel.Variant = cuda.SortSweepGuarded
+	return l.Launch(kernel, tiles-whole, float64(work))
 }
 
 // launchOnRows launches a kernel of sort_rows.cuh that visits each row.

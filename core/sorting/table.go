@@ -129,21 +129,19 @@ func (t table) withScratch(arena *pipeline.Arena, chosen func(column int) bool) 
 	return t, nil
 }
 
-// matrices returns the first line of each column that has memory.
-func (t table) matrices() (matrices []array.Matrix) {
+// onHost returns the columns that are in host memory.
+func (t table) onHost() (batches []array.Batch) {
 	for _, c := range t {
-		if c.stored {
-			matrices = append(matrices, c.Row(0))
+		if c.stored && !c.OnGPU() {
+			batches = append(batches, c.Batch)
 		}
 	}
-	return matrices
+	return batches
 }
 
 func (t table) hostBytes() (bytes array.Bytes) {
-	for _, c := range t {
-		if c.stored && !c.OnGPU() {
-			bytes += c.Bytes()
-		}
+	for _, b := range t.onHost() {
+		bytes += b.Bytes()
 	}
 	return bytes
 }

@@ -66,7 +66,7 @@ func (w *whole) withLateValues() error {
 
 // sendAndSort is the first two phases. Meanwhile the pages of the result are brought in.
 func (w *whole) sendAndSort(from table) error {
-	return w.exec.WhileTouching(w.to.matrices(), func() error {
+	return w.exec.WhileTouching(w.to.onHost(), func() error {
 		var once sync.Once // the buffer is the same on every lane
 		if err := w.eachPart("sending part", from, func(l *pipeline.Lane, part table, row int) error {
 			once.Do(func() { w.sorter = w.newSorter(l, from, w.to) })

@@ -108,21 +108,25 @@ __device__ __forceinline__ u32 peers_of(u32 digit) {
 
 // An array that travels with the keys. It moves in planes of up to 4 bytes of each element.
 struct SortPayload {
-    const void* from;  // null for the rows' positions, which are made on the way
+    const void* from;
     void* to;
-    long long first_position;
-    int size;    // of an element; 0 if there is no such array
-    bool widen;  // elements of 4 bytes are written as 8
+    int size;  // of an element; 0 if there is no such array
 
     __device__ int planes() const { return (size + 3) / 4; }
+};
+
+// What the first payload may be if it has 4 bytes.
+struct SortPositions {
+    u32 first;     // if it has no source, it is positions that count from here
+    bool widened;  // to 8 bytes as they are written
 };
 
 // One block's share of a pass. Each warp reads a run of the tile, 32 rows at a time, so that the order of warps,
 // then items, then lanes is the order of the input.
 //
-// Only the last tile can be short, and only it guards its accesses. The rows that it lacks take the last digit: being
-// last in the input too, they take the last slots, which are not written out.
-template <class O>
+// The last tile can be short. The rows that it lacks take the last digit: being last in the input too, they take the last
+// slots. Unless GUARDED, they are read and written all the same, so the arrays must be padded to whole tiles.
+template <class O, bool GUARDED>
 struct Tile {
     using Key = typename O::Key;
     static constexpr int ITEMS = sizeof(Key) == 8 ? WIDE_ITEMS : NARROW_ITEMS;
@@ -162,37 +166,32 @@ struct Tile {
         length = int(min(rows - start, (long long)ROWS));
     }
 
+    // Tile 0 turns the totals of the digits into where their rows start, which it keeps in its shifts for now.
+    __device__ void find_starts(const u64* totals) {
+        if (threadIdx.x < DIGITS) shared.shifts[threadIdx.x] = totals[threadIdx.x];
+        __syncthreads();
+        long long before = 0;
+        for (int digit = 0; threadIdx.x < DIGITS && digit < int(threadIdx.x); digit++) before += shared.shifts[digit];
+        __syncthreads();
+        if (threadIdx.x < DIGITS) shared.shifts[threadIdx.x] = before;
+    }
+
+    // Whether there is a row for this thread to read as an item, and whether there is one for it to write.
+    __device__ bool reads(int item) const { return 32 * item < length - mine; }
+    __device__ bool writes(int item) const { return int(threadIdx.x) + item * THREADS < length; }
+
     // Reads every STEP-th element.
     template <int STEP, class From, class To>
     __device__ void read(const From* from, To (&items)[ITEMS]) const {
         from += (start + mine) * STEP;
-        if (length == ROWS) {
 #pragma unroll
-            for (int i = 0; i < ITEMS; i++) items[i] = from[32 * i * STEP];
-        } else {
-#pragma unroll
-            for (int i = 0; i < ITEMS; i++) items[i] = 32 * i < length - mine ? from[32 * i * STEP] : 0;
-        }
-    }
-
-    // Visits the items whose slots this thread writes out.
-    template <class Visit>
-    __device__ void each_slot(Visit visit) const {
-        if (length == ROWS) {
-#pragma unroll
-            for (int i = 0; i < ITEMS; i++) visit(i);
-        } else {
-#pragma unroll
-            for (int i = 0; i < ITEMS; i++) {
-                if (i * THREADS < length - int(threadIdx.x)) visit(i);
-            }
-        }
+        for (int i = 0; i < ITEMS; i++) items[i] = !GUARDED || reads(i) ? from[32 * i * STEP] : 0;
     }
 
     __device__ void count_digits(const Key (&keys)[ITEMS]) {
 #pragma unroll
         for (int i = 0; i < ITEMS; i++) {
-            place[i] = 32 * i < length - mine ? digit_of(order, keys[i], byte) : DIGITS - 1;
+            place[i] = reads(i) ? digit_of(order, keys[i], byte) : DIGITS - 1;
             atomicAdd(&shared.cursors[warp][place[i]], 1u);
         }
         __syncthreads();
@@ -247,31 +246,23 @@ struct Tile {
         }
     }
 
-    // For the thread of each digit in tile 0, whose shifts hold the totals at first: where that digit's rows start.
-    __device__ u64 digit_start() const {
-        u64 rows = 0;
-#pragma unroll 8
-        for (int digit = 0; digit < int(threadIdx.x); digit++) rows += shared.shifts[digit];
-        return rows;
+    __device__ void write_keys(Key* to) {
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) {
+            const Key key = shared.keys[threadIdx.x + i * THREADS];
+            const u32 digit = writes(i) ? digit_of(order, key, byte) : DIGITS - 1;
+            place[i] |= digit << 16;
+            if (!GUARDED || writes(i)) (to + threadIdx.x)[shared.shifts[digit] + i * THREADS] = key;
+        }
     }
 
-    __device__ void write_keys(Key* to) {
-        each_slot([&](int i) {
-            const Key key = shared.keys[threadIdx.x + i * THREADS];
-            const u32 digit = digit_of(order, key, byte);
-            place[i] |= digit << 16;
-            if (to) (to + threadIdx.x)[shared.shifts[digit] + i * THREADS] = key;
-        });
+    __device__ void make_positions(u32 first, u32 (&words)[ITEMS]) const {
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) words[i] = first + u32(start) + mine + 32 * i;
     }
 
     __device__ void read_plane(SortPayload payload, int plane, u32 (&words)[ITEMS]) const {
-        if (!payload.from) {
-#pragma unroll
-            for (int i = 0; i < ITEMS; i++) {
-                const long long position = payload.first_position + start + mine + 32 * i;
-                words[i] = plane == 0 ? u32(position) : u32(position >> 32);
-            }
-        } else if (payload.size == 4) read<1>((const u32*)payload.from, words);
+        if (payload.size == 4) read<1>((const u32*)payload.from, words);
         else if (payload.size == 8) read<2>((const u32*)payload.from + plane, words);
         else if (payload.size == 2) read<1>((const u16*)payload.from, words);
         else read<1>((const u8*)payload.from, words);
@@ -280,17 +271,19 @@ struct Tile {
     template <int STEP, class To>
     __device__ void write(To* to) const {
         to += threadIdx.x * STEP;
-        each_slot([&](int i) {
+#pragma unroll
+        for (int i = 0; i < ITEMS; i++) {
+            if (GUARDED && !writes(i)) break;
             to[(shared.shifts[place[i] >> 16] + i * THREADS) * STEP] = To(shared.words[threadIdx.x + i * THREADS]);
-        });
+        }
     }
 
-    __device__ void write_plane(SortPayload payload, int plane, const u32 (&words)[ITEMS]) {
+    __device__ void write_plane(SortPayload payload, int plane, const u32 (&words)[ITEMS], bool widened = false) {
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < ITEMS; i++) shared.words[place[i] & 0xffff] = words[i];
         __syncthreads();
-        if (payload.widen) write<1>((u64*)payload.to);
+        if (widened) write<1>((u64*)payload.to);
         else if (payload.size == 4) write<1>((u32*)payload.to);
         else if (payload.size == 8) write<2>((u32*)payload.to + plane);
         else if (payload.size == 2) write<1>((u16*)payload.to);
@@ -298,35 +291,37 @@ struct Tile {
     }
 };
 
-// Moves one tile's rows to their places by one byte of the key, of whose digits there are the given totals. `to` is null
-// if the keys are no longer needed. If only one of the payloads exists, it is the first.
-template <class O>
+// Moves one tile's rows to their places by one byte of the key, of whose digits there are the given totals.
+// If only one of the payloads exists, it is the first.
+template <bool GUARDED, class O>
 __device__ void sweep(const typename O::Key* from, typename O::Key* to, long long rows, O order, int byte, int pass,
-                      const u64* totals, u32* tickets, u64* notes, SortPayload first, SortPayload second) {
-    __shared__ typename Tile<O>::Shared shared;
-    Tile<O> tile(shared, order, byte);
+                      const u64* totals, u32* tickets, u64* notes, SortPayload first, SortPayload second,
+                      SortPositions positions) {
+    using Block = Tile<O, GUARDED>;
+    __shared__ typename Block::Shared shared;
+    Block tile(shared, order, byte);
     const Chain chain{notes + threadIdx.x, pass};
     const bool has_digit = threadIdx.x < DIGITS;
 
     tile.claim(tickets, rows);
-    typename O::Key keys[Tile<O>::ITEMS];
+    if (tile.number == 0) tile.find_starts(totals);
+    typename O::Key keys[Block::ITEMS];
     tile.template read<1>(from, keys);
-    if (has_digit && tile.number == 0) shared.shifts[threadIdx.x] = totals[threadIdx.x];
     tile.count_digits(keys);
 
     u32 own = has_digit ? tile.digit_rows() : 0;
-    if (threadIdx.x == DIGITS - 1) own -= Tile<O>::ROWS - tile.length;
+    if (threadIdx.x == DIGITS - 1) own -= Block::ROWS - tile.length;
     if (has_digit && tile.number > 0) chain.tell_own(tile.number, own);
-    if (has_digit && tile.number == 0) chain.tell_end(0, tile.digit_start() + own);
+    if (has_digit && tile.number == 0) chain.tell_end(0, shared.shifts[threadIdx.x] + own);
     const u32 first_slot = tile.set_cursors(own);
     tile.arrange(keys);
 
     // The first plane is on its way while the block looks back.
-    u32 words[Tile<O>::ITEMS];
-    if (first.size) tile.read_plane(first, 0, words);
+    u32 words[Block::ITEMS];
+    tile.make_positions(positions.first, words);  // in any case: a branch here makes registers spill
+    if (first.from) tile.read_plane(first, 0, words);
     if (has_digit) {
-        // Tile 0 reads back its own note.
-        const u64 start = chain.look_back(max(tile.number, 1ll)) - (tile.number == 0 ? own : 0);
+        const u64 start = tile.number > 0 ? chain.look_back(tile.number) : shared.shifts[threadIdx.x];
         chain.tell_end(tile.number, start + own);
         // The bound matters only if the caller has changed the keys since they were counted.
         shared.shifts[threadIdx.x] = min(start, u64(rows - own)) - first_slot;
@@ -334,7 +329,7 @@ __device__ void sweep(const typename O::Key* from, typename O::Key* to, long lon
     __syncthreads();
 
     tile.write_keys(to);
-    if (first.size) tile.write_plane(first, 0, words);
+    if (first.size) tile.write_plane(first, 0, words, positions.widened);
 #pragma unroll 1
     for (int i = 1; i < first.planes() + second.planes(); i++) {
         const SortPayload payload = i < first.planes() ? first : second;
@@ -345,14 +340,18 @@ __device__ void sweep(const typename O::Key* from, typename O::Key* to, long lon
 }
 
 // A sweep takes its tile from `tickets`, which runs on from launch to launch, and so has no use for its first block.
-#define KERNELS(name, Key, FLOAT)                                                                                    \
-    extern "C" __global__ void __launch_bounds__(COUNT_THREADS) sort_count_##name(                                   \
-        long long first, const Key* keys, long long rows, SortOrder order, u64* totals, u32* constant) {             \
-        count(first + blockIdx.x, keys, rows, Order<Key, FLOAT>(order), totals, constant);                           \
-    }                                                                                                                \
-    extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) sort_sweep_##name(                                 \
-        long long, const Key* from, Key* to, long long rows, SortOrder order, int byte, int pass, const u64* totals, \
-        u32* tickets, u64* notes, SortPayload first, SortPayload second) {                                           \
-        sweep(from, to, rows, Order<Key, FLOAT>(order), byte, pass, totals, tickets, notes, first, second);          \
+#define SWEEP(name, Key, FLOAT, GUARDED)                                                                              \
+    extern "C" __global__ void __launch_bounds__(THREADS, GUARDED ? 1 : BLOCKS) sort_sweep_##name(                    \
+        long long, const Key* from, Key* to, long long rows, SortOrder order, int byte, int pass, const u64* totals,  \
+        u32* tickets, u64* notes, SortPayload first, SortPayload second, SortPositions positions) {                   \
+        sweep<GUARDED>(from, to, rows, Order<Key, FLOAT>(order), byte, pass, totals, tickets, notes, first, second,   \
+                       positions);                                                                                    \
     }
+// Guards take more registers than two blocks on a multiprocessor leave, so they have kernels of their own.
+#define KERNELS(name, Key, FLOAT)                                                                                     \
+    extern "C" __global__ void __launch_bounds__(COUNT_THREADS) sort_count_##name(                                    \
+        long long first, const Key* keys, long long rows, SortOrder order, u64* totals, u32* constant) {              \
+        count(first + blockIdx.x, keys, rows, Order<Key, FLOAT>(order), totals, constant);                            \
+    }                                                                                                                 \
+    SWEEP(whole_##name, Key, FLOAT, false) SWEEP(guarded_##name, Key, FLOAT, true)
 FOR_EACH_KEY_TYPE(KERNELS)

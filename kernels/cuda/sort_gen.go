@@ -166,21 +166,30 @@ func (k SortNumber) Pack(e *Entry) {
 
 // SortPayload is the struct of that name, as an argument.
 type SortPayload struct {
-	From          device.Buffer
-	To            device.Buffer
-	FirstPosition int
-	Size          int
-	Widen         bool
+	From device.Buffer
+	To   device.Buffer
+	Size int
 }
 
 func (k SortPayload) pack(e *Entry) {
 	e.align(8)
 	e.pointer(k.From)
 	e.pointer(k.To)
-	e.int64(k.FirstPosition)
 	e.int32(k.Size)
-	e.bool(k.Widen)
 	e.align(8)
+}
+
+// SortPositions is the struct of that name, as an argument.
+type SortPositions struct {
+	First   int
+	Widened bool
+}
+
+func (k SortPositions) pack(e *Entry) {
+	e.align(4)
+	e.uint32(k.First)
+	e.bool(k.Widened)
+	e.align(4)
 }
 
 // SortScatter launches the kernels sort_scatter* of sort.cu.
@@ -221,35 +230,49 @@ func (k SortScatter) Pack(e *Entry) {
 
 // SortSweep launches the kernels sort_sweep* of sort.cu.
 type SortSweep struct {
-	Type    array.DType
-	From    device.Buffer
-	To      device.Buffer
-	Rows    int
-	Order   SortOrder
-	Byte    int
-	Pass    int
-	Totals  device.Buffer
-	Tickets device.Buffer
-	Notes   device.Buffer
-	First   SortPayload
-	Second  SortPayload
+	Variant   SortSweepVariant
+	Type      array.DType
+	From      device.Buffer
+	To        device.Buffer
+	Rows      int
+	Order     SortOrder
+	Byte      int
+	Pass      int
+	Totals    device.Buffer
+	Tickets   device.Buffer
+	Notes     device.Buffer
+	First     SortPayload
+	Second    SortPayload
+	Positions SortPositions
 }
 
 // Pack chooses the kernel, and adds its arguments.
 func (k SortSweep) Pack(e *Entry) {
 	switch {
-	case k.Type == array.Int8:
-		e.choose("sort", "sort_sweep_int8", 384)
-	case k.Type == array.Int16:
-		e.choose("sort", "sort_sweep_int16", 384)
-	case k.Type == array.Int32:
-		e.choose("sort", "sort_sweep_int32", 384)
-	case k.Type == array.Int64:
-		e.choose("sort", "sort_sweep_int64", 384)
-	case k.Type == array.Float32:
-		e.choose("sort", "sort_sweep_float32", 384)
-	case k.Type == array.Float64:
-		e.choose("sort", "sort_sweep_float64", 384)
+	case k.Variant == SortSweepWhole && k.Type == array.Int8:
+		e.choose("sort", "sort_sweep_whole_int8", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int8:
+		e.choose("sort", "sort_sweep_guarded_int8", 384)
+	case k.Variant == SortSweepWhole && k.Type == array.Int16:
+		e.choose("sort", "sort_sweep_whole_int16", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int16:
+		e.choose("sort", "sort_sweep_guarded_int16", 384)
+	case k.Variant == SortSweepWhole && k.Type == array.Int32:
+		e.choose("sort", "sort_sweep_whole_int32", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int32:
+		e.choose("sort", "sort_sweep_guarded_int32", 384)
+	case k.Variant == SortSweepWhole && k.Type == array.Int64:
+		e.choose("sort", "sort_sweep_whole_int64", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int64:
+		e.choose("sort", "sort_sweep_guarded_int64", 384)
+	case k.Variant == SortSweepWhole && k.Type == array.Float32:
+		e.choose("sort", "sort_sweep_whole_float32", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Float32:
+		e.choose("sort", "sort_sweep_guarded_float32", 384)
+	case k.Variant == SortSweepWhole && k.Type == array.Float64:
+		e.choose("sort", "sort_sweep_whole_float64", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Float64:
+		e.choose("sort", "sort_sweep_guarded_float64", 384)
 	default:
 		noSuchKernel(k)
 	}
@@ -275,7 +298,16 @@ func (k SortSweep) Pack(e *Entry) {
 	k.First.pack(e)
 	e.next()
 	k.Second.pack(e)
+	e.next()
+	k.Positions.pack(e)
 }
+
+type SortSweepVariant int32
+
+const (
+	SortSweepWhole SortSweepVariant = iota
+	SortSweepGuarded
+)
 
 // SortTag launches the kernels sort_tag* of sort.cu.
 type SortTag struct {

@@ -111,6 +111,7 @@ def test_values_of_any_type_keep_their_bits(way, rng, dtype):
     assert moved.tobytes() == raw[stable_order(keys)].tobytes()
 
 
+@pytest.mark.gpu_arrays_sample
 @pytest.mark.parametrize("dtype", ["i4", "u4", "i8", "u8"])
 def test_the_permutation_in_each_type(way, rng, dtype):
     n, options = way
@@ -181,6 +182,7 @@ def test_a_sort_split_into_many_launches(backend, device, rng):
     assert backend == "cpu" or cuferry.last_report().launches > 2
 
 
+@pytest.mark.host_arrays
 @pytest.mark.parametrize(("dtype", "in_place"), [("u4", True), ("i8", False)])
 def test_enough_pairs_for_the_values_to_follow_the_keys(backend, device, rng, dtype, in_place):
     n = 2**22 + 5

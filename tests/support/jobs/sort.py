@@ -24,6 +24,10 @@ def _pairs(name, n, key_type, value_type, compute=cuferry.sort_pairs):
     return Job(name, lambda rng: (random_bits(rng, n, key_type), random_bits(rng, n, value_type)), compute, _reference)
 
 
+def _limited(compute):
+    return lambda *arrays, **options: compute(*arrays, **{**options, "memory_limit": "300K"})
+
+
 def _argsort(name, n, key_type):
     return Job(name, lambda rng: (random_bits(rng, n, key_type),), cuferry.argsort, stable_order)
 
@@ -32,6 +36,9 @@ SMALL = [
     _pairs("sort-in-place-pieces", 24_300, "u2", "u4", _in_place),
     _pairs("sort-in-place-whole", 3000, "u2", "u4", _in_place),
 ]
+GPU_ARRAYS = [
+    Job("argsort-strided-pieces", lambda rng: (random_bits(rng, 60_000, "u1")[::-2],), cuferry.argsort, stable_order),
+]
 MEDIUM = [_pairs("sort-in-place", 140_000, "u4", "u4", _in_place), _argsort("argsort", 110_000, "i2")]
 SANITIZE = [
     *(
@@ -39,6 +46,8 @@ SANITIZE = [
         for keys, values in [("i1", "u2"), ("i2", "u8"), ("u4", "u4"), ("i8", "u1"), ("f4", "u1"), ("f8", "u8")]
     ),
     _argsort("argsort-i1", 33_000, "i1"),
+    _pairs("sort-partitioned", 60_001, "f4", "u2", _limited(cuferry.sort_pairs)),
+    Job("argsort-partitioned", lambda rng: (random_bits(rng, 50_001, "i8"),), _limited(cuferry.argsort), stable_order),
     Job(
         "sort-values-gathered",
         lambda rng: (random_bits(rng, 2**22 + 1, "u1").astype(np.uint32), random_bits(rng, 2**22 + 1, "u4")),
