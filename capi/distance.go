@@ -5,22 +5,24 @@ import "C"
 
 import (
 	"cuferry/core/array"
-	"cuferry/core/distance"
+	"cuferry/core/metric"
+	"cuferry/core/neighbors"
+	"cuferry/core/pairwise"
 	"cuferry/core/pipeline"
 )
 
 //export goPlainDistanceMatrix
 func goPlainDistanceMatrix(thread *C.capi_thread, in uintptr, rows, columns int, out uintptr) C.int {
 	return operate(thread, "distanceMatrix", 0, func(a *arguments) (pipeline.Job, error) {
-		return distance.Among(a.dense("in", in, array.Float64, rows, columns), a.dense("out", out, array.Float64, rows, rows),
-			distance.Options{})
+		return pairwise.Among(a.dense("in", in, array.Float64, rows, columns), a.dense("out", out, array.Float64, rows, rows),
+			metric.Options{})
 	})
 }
 
 //export goCdist
 func goCdist(thread *C.capi_thread, x, xLayout, y, yLayout, out, outLayout, options, run uintptr) C.int {
 	return operate(thread, "cdist", run, func(a *arguments) (pipeline.Job, error) {
-		return distance.Between(a.view("x", x, xLayout), a.view("y", y, yLayout), a.view("out", out, outLayout),
+		return pairwise.Between(a.view("x", x, xLayout), a.view("y", y, yLayout), a.view("out", out, outLayout),
 			a.distanceOptions(options))
 	})
 }
@@ -28,14 +30,14 @@ func goCdist(thread *C.capi_thread, x, xLayout, y, yLayout, out, outLayout, opti
 //export goDistanceMatrix
 func goDistanceMatrix(thread *C.capi_thread, x, xLayout, out, outLayout, options, run uintptr) C.int {
 	return operate(thread, "distance_matrix", run, func(a *arguments) (pipeline.Job, error) {
-		return distance.Among(a.view("x", x, xLayout), a.view("out", out, outLayout), a.distanceOptions(options))
+		return pairwise.Among(a.view("x", x, xLayout), a.view("out", out, outLayout), a.distanceOptions(options))
 	})
 }
 
 //export goPdist
 func goPdist(thread *C.capi_thread, x, xLayout, out, outLayout, options, run uintptr) C.int {
 	return operate(thread, "pdist", run, func(a *arguments) (pipeline.Job, error) {
-		return distance.Condensed(a.view("x", x, xLayout), a.view("out", out, outLayout), a.distanceOptions(options))
+		return pairwise.Condensed(a.view("x", x, xLayout), a.view("out", out, outLayout), a.distanceOptions(options))
 	})
 }
 
@@ -44,7 +46,7 @@ func goNearest(thread *C.capi_thread, queries, queriesLayout, points, pointsLayo
 	indices, indicesLayout, options, run uintptr,
 ) C.int {
 	return operate(thread, "nearest", run, func(a *arguments) (pipeline.Job, error) {
-		return distance.Nearest(a.view("queries", queries, queriesLayout), a.view("points", points, pointsLayout),
+		return neighbors.Nearest(a.view("queries", queries, queriesLayout), a.view("points", points, pointsLayout),
 			a.view("distances", distances, distancesLayout), a.view("indices", indices, indicesLayout),
 			a.distanceOptions(options))
 	})
@@ -53,34 +55,34 @@ func goNearest(thread *C.capi_thread, queries, queriesLayout, points, pointsLayo
 //export goCdistResult
 func goCdistResult(thread *C.capi_thread, xLayout, yLayout, options, result uintptr) C.int {
 	return describeResult(thread, "cdist", result, func(a *arguments) (array.View, error) {
-		return distance.BetweenResult(a.described("x", xLayout), a.described("y", yLayout), a.distanceOptions(options))
+		return pairwise.BetweenResult(a.described("x", xLayout), a.described("y", yLayout), a.distanceOptions(options))
 	})
 }
 
 //export goPdistResult
 func goPdistResult(thread *C.capi_thread, xLayout, options, result uintptr) C.int {
 	return describeResult(thread, "pdist", result, func(a *arguments) (array.View, error) {
-		return distance.CondensedResult(a.described("x", xLayout), a.distanceOptions(options))
+		return pairwise.CondensedResult(a.described("x", xLayout), a.distanceOptions(options))
 	})
 }
 
 //export goNearestResult
 func goNearestResult(thread *C.capi_thread, queriesLayout, pointsLayout uintptr, k int, options, result uintptr) C.int {
 	return describeResult(thread, "nearest", result, func(a *arguments) (array.View, error) {
-		return distance.NearestResult(a.described("queries", queriesLayout), a.described("points", pointsLayout), k,
+		return neighbors.NearestResult(a.described("queries", queriesLayout), a.described("points", pointsLayout), k,
 			a.distanceOptions(options))
 	})
 }
 
-func (a *arguments) distanceOptions(address uintptr) distance.Options {
+func (a *arguments) distanceOptions(address uintptr) metric.Options {
 	given := readOptions[C.cuferry_distance_options](a, "options", address)
-	return distance.Options{
+	return metric.Options{
 		Metric: a.text("metric", addressIn(&given.metric)), P: float64(given.p),
 		W:          a.viewIfGiven("w", addressIn(&given.w), addressIn(&given.w_layout)),
 		V:          a.viewIfGiven("V", addressIn(&given.V), addressIn(&given.V_layout)),
 		Scale:      a.viewIfGiven("scale", addressIn(&given.scale), addressIn(&given.scale_layout)),
 		VI:         a.viewIfGiven("VI", addressIn(&given.VI), addressIn(&given.VI_layout)),
 		Covariance: a.viewIfGiven("covariance", addressIn(&given.covariance), addressIn(&given.covariance_layout)),
-		Estimate:   distance.Estimate(given.estimate), OmitNaN: given.omit_nan != 0,
+		Estimate:   metric.Estimate(given.estimate), OmitNaN: given.omit_nan != 0,
 	}
 }

@@ -185,6 +185,11 @@ func (v View) Matrix() Matrix {
 	}
 }
 
+// View returns the same elements as a view of two axes.
+func (m Matrix) View(name string) View {
+	return View{name, m.Base, m.DType, []int{m.Rows, m.Cols}, []Bytes{m.RowStride, m.ColStride}, m.Space, 0}
+}
+
 // Axis checks the number of an axis, which counts from the end if it is negative, and returns it counted from 0.
 func (v View) Axis(axis int) (int, error) {
 	if dims := len(v.Shape); axis < -dims || axis >= dims {

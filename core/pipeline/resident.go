@@ -147,7 +147,7 @@ func inWords(b array.Batch, word array.Bytes) array.Batch {
 
 func (l *Lane) launchCopy(to, from array.Batch) error {
 	const side = cuda.CopySide
-	variant, blocks := cuda.CopyLinear, array.CeilDiv(to.Rows*to.Cols, cuda.CopyElements)
+	variant, blocks := cuda.CopyLinear, array.CeilDiv(to.Rows*to.Cols, cuda.CopyOwn*cuda.CopyThreads)
 	if (runsDown(to) || runsDown(from)) && min(to.Rows, to.Cols) >= side/2 {
 		variant, blocks = cuda.CopyTiled, array.CeilDiv(to.Rows, side)*array.CeilDiv(to.Cols, side)
 	}

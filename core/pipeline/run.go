@@ -24,6 +24,9 @@ type Job struct {
 	// Inspect, if set, reads in the inputs what their shapes cannot tell, and returns the job to do in place of this
 	// one. It runs before a device is chosen, but like all that takes time, under the time limit.
 	Inspect func(*Call) (Job, error)
+	// Prepare, if set, does once what every device needs done, and returns the job that they then try. It runs after the
+	// choice of devices, and may keep what it makes in Call.Memory.
+	Prepare func(*Call) (Job, error)
 	// CPU is nil for a job that only a GPU can do, whose Cost.CPUSeconds is infinite.
 	CPU func(*Call) error
 	// GPU plans within the limits, or returns its smallest plan if none fits. It only calculates.
@@ -108,6 +111,9 @@ func (c *Call) dispatch(job Job) error {
 		return err
 	}
 	choices, err := c.choose(job)
+	if err == nil && job.Prepare != nil {
+		job, err = job.Prepare(c)
+	}
 	if err != nil {
 		return err
 	}

@@ -3,30 +3,23 @@
 #include "strided.cuh"
 
 constexpr int THREADS = 256;
-// A block of the linear copy moves this many elements, of which each thread has OWN in flight at once.
-constexpr int OWN = 8, ELEMENTS = OWN * THREADS;
+// A thread of the linear copy has this many elements in flight at once.
+constexpr int OWN = 8;
 // A block of the tiled copy moves a square with this side.
 constexpr int SIDE = 32;
 
 template <class T>
 __device__ void linear(long long block, const Strided& to, const Strided& from, long long rows, long long cols) {
-    // One long division for each thread; a block spans so few elements that the others have 32 bits.
-    const long long start = block * ELEMENTS + threadIdx.x, top = start / cols, left = start - top * cols;
-    const auto locate = [&](int i, long long& row, long long& col) {
-        col = left + i * THREADS;
-        const unsigned down = cols >= ELEMENTS ? col >= cols : unsigned(col) / unsigned(cols);
-        row = top + down, col -= down * cols;
-        return row < rows;
-    };
+    const Elements<THREADS, OWN> elements(block, rows, cols);
     T values[OWN];
     long long row, col;
 #pragma unroll
     for (int i = 0; i < OWN; i++) {
-        if (locate(i, row, col)) values[i] = *reinterpret_cast<const T*>(from.at(row, col));
+        if (elements.locate(i, row, col)) values[i] = *reinterpret_cast<const T*>(from.at(row, col));
     }
 #pragma unroll
     for (int i = 0; i < OWN; i++) {
-        if (locate(i, row, col)) *reinterpret_cast<T*>(to.at(row, col)) = values[i];
+        if (elements.locate(i, row, col)) *reinterpret_cast<T*>(to.at(row, col)) = values[i];
     }
 }
 

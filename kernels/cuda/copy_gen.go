@@ -50,8 +50,6 @@ func (k Copy) Pack(e *Entry) {
 	e.int64(k.Cols)
 }
 
-const CopyElements = 2048
-
 const CopyOwn = 8
 
 const CopySide = 32

@@ -1,5 +1,5 @@
 // Euclidean distances, in a module of their own so that the most common job loads the least code.
-// core/distance/gpu.go launches these.
+// core/metric/gpu.go launches these.
 #include "distance_tile.cuh"
 
 struct Squares : Term {
@@ -11,7 +11,7 @@ struct Squares : Term {
     }
 };
 
-SUM_KERNELS(distance_large, Large, Squares)
-SUM_KERNELS(distance_small, Small, Squares)
-FOLD_KERNEL(distance_fold_float32, float, Term)
-FOLD_KERNEL(distance_fold_float64, double, Term)
+SUM_KERNELS(squares_large, Large, Squares)
+SUM_KERNELS(squares_small, Small, Squares)
+FOLD_KERNEL(sums_float32, float, Term)
+FOLD_KERNEL(sums_float64, double, Term)

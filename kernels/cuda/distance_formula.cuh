@@ -1,4 +1,4 @@
-// What turns a pair's sums into its distance. core/distance/formula.go is the CPU's twin, and explains each.
+// What turns a pair's sums into its distance. core/metric/formula.go is the CPU's twin, and explains each.
 #pragma once
 
 enum Formula {
@@ -13,9 +13,12 @@ __device__ inline double half_chord(double squares, double nearly_four) {
     return squares >= nearly_four ? 2.0 : squares / 2;
 }
 
+// Whether extreme values may have spoilt a distance. See core/metric/repair.go.
+__device__ inline bool suspect(double distance, double tiny) { return !(distance >= tiny && isfinite(distance)); }
+
 // `sums` points to the pair's first sum, and the others follow `plane` apart.
 template <class T>
-__device__ double apply(int formula, double constant, const T* sums, int plane) {
+__device__ double apply(Formula formula, double constant, const T* sums, int plane) {
     const auto sum = [&](int pass) { return fabs(double(sums[pass * plane])); };
     const double s = sum(0);
     switch (formula) {

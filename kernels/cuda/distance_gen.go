@@ -5,9 +5,62 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
-// Distance launches the kernels distance* of distance.cu.
-type Distance struct {
-	Variant  DistanceVariant
+// Fold launches the kernels fold* of distance.cu.
+type Fold struct {
+	Variant  FoldVariant
+	Type     array.DType
+	Partials device.Buffer
+	Pairs    int
+	Runs     int
+	Carry    device.Buffer
+	Out      device.Buffer
+	Opens    bool
+	Closes   bool
+	Root     bool
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k Fold) Pack(e *Entry) {
+	switch {
+	case k.Variant == FoldSums && k.Type == array.Float32:
+		e.choose("distance", "fold_sums_float32", 256)
+	case k.Variant == FoldSums && k.Type == array.Float64:
+		e.choose("distance", "fold_sums_float64", 256)
+	case k.Variant == FoldLargest && k.Type == array.Float32:
+		e.choose("metrics", "fold_largest_float32", 256)
+	case k.Variant == FoldLargest && k.Type == array.Float64:
+		e.choose("metrics", "fold_largest_float64", 256)
+	default:
+		noSuchKernel(k)
+	}
+	e.next()
+	e.pointer(k.Partials)
+	e.next()
+	e.int32(k.Pairs)
+	e.next()
+	e.int32(k.Runs)
+	e.next()
+	e.pointer(k.Carry)
+	e.next()
+	e.pointer(k.Out)
+	e.next()
+	e.bool(k.Opens)
+	e.next()
+	e.bool(k.Closes)
+	e.next()
+	e.bool(k.Root)
+}
+
+type FoldVariant int32
+
+const (
+	FoldSums FoldVariant = iota
+	FoldLargest
+)
+
+// Sum launches the kernels sum* of distance.cu.
+type Sum struct {
+	Variant  SumVariant
 	Type     array.DType
 	X        device.Buffer
 	XPitch   int
@@ -15,7 +68,7 @@ type Distance struct {
 	YPitch   int
 	Rows     int
 	Cols     int
-	Columns  int
+	Dims     int
 	Weights  device.Buffer
 	Scales   device.Buffer
 	A        float64
@@ -23,22 +76,78 @@ type Distance struct {
 	Partials device.Buffer
 	Carry    device.Buffer
 	Out      device.Buffer
-	Opens    int
-	Closes   int
-	Root     int
+	Opens    bool
+	Closes   bool
+	Root     bool
 }
 
 // Pack chooses the kernel, and adds its arguments.
-func (k Distance) Pack(e *Entry) {
+func (k Sum) Pack(e *Entry) {
 	switch {
-	case k.Variant == DistanceLarge && k.Type == array.Float32:
-		e.choose("distance", "distance_large_float32", 256)
-	case k.Variant == DistanceLarge && k.Type == array.Float64:
-		e.choose("distance", "distance_large_float64", 256)
-	case k.Variant == DistanceSmall && k.Type == array.Float32:
-		e.choose("distance", "distance_small_float32", 256)
-	case k.Variant == DistanceSmall && k.Type == array.Float64:
-		e.choose("distance", "distance_small_float64", 256)
+	case k.Variant == SumSquaresLarge && k.Type == array.Float32:
+		e.choose("distance", "sum_squares_large_float32", 256)
+	case k.Variant == SumSquaresLarge && k.Type == array.Float64:
+		e.choose("distance", "sum_squares_large_float64", 256)
+	case k.Variant == SumSquaresSmall && k.Type == array.Float32:
+		e.choose("distance", "sum_squares_small_float32", 256)
+	case k.Variant == SumSquaresSmall && k.Type == array.Float64:
+		e.choose("distance", "sum_squares_small_float64", 256)
+	case k.Variant == SumWeightedSquaresLarge && k.Type == array.Float32:
+		e.choose("metrics", "sum_weighted_squares_large_float32", 256)
+	case k.Variant == SumWeightedSquaresLarge && k.Type == array.Float64:
+		e.choose("metrics", "sum_weighted_squares_large_float64", 256)
+	case k.Variant == SumWeightedSquaresSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_weighted_squares_small_float32", 256)
+	case k.Variant == SumWeightedSquaresSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_weighted_squares_small_float64", 256)
+	case k.Variant == SumAbsoluteLarge && k.Type == array.Float32:
+		e.choose("metrics", "sum_absolute_large_float32", 256)
+	case k.Variant == SumAbsoluteLarge && k.Type == array.Float64:
+		e.choose("metrics", "sum_absolute_large_float64", 256)
+	case k.Variant == SumAbsoluteSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_absolute_small_float32", 256)
+	case k.Variant == SumAbsoluteSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_absolute_small_float64", 256)
+	case k.Variant == SumLargestLarge && k.Type == array.Float32:
+		e.choose("metrics", "sum_largest_large_float32", 256)
+	case k.Variant == SumLargestLarge && k.Type == array.Float64:
+		e.choose("metrics", "sum_largest_large_float64", 256)
+	case k.Variant == SumLargestSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_largest_small_float32", 256)
+	case k.Variant == SumLargestSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_largest_small_float64", 256)
+	case k.Variant == SumUnequalLarge && k.Type == array.Float32:
+		e.choose("metrics", "sum_unequal_large_float32", 256)
+	case k.Variant == SumUnequalLarge && k.Type == array.Float64:
+		e.choose("metrics", "sum_unequal_large_float64", 256)
+	case k.Variant == SumUnequalSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_unequal_small_float32", 256)
+	case k.Variant == SumUnequalSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_unequal_small_float64", 256)
+	case k.Variant == SumCellLarge && k.Type == array.Float32:
+		e.choose("metrics", "sum_cell_large_float32", 256)
+	case k.Variant == SumCellLarge && k.Type == array.Float64:
+		e.choose("metrics", "sum_cell_large_float64", 256)
+	case k.Variant == SumCellSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_cell_small_float32", 256)
+	case k.Variant == SumCellSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_cell_small_float64", 256)
+	case k.Variant == SumEitherSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_either_small_float32", 256)
+	case k.Variant == SumEitherSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_either_small_float64", 256)
+	case k.Variant == SumCanberraSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_canberra_small_float32", 256)
+	case k.Variant == SumCanberraSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_canberra_small_float64", 256)
+	case k.Variant == SumPowerSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_power_small_float32", 256)
+	case k.Variant == SumPowerSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_power_small_float64", 256)
+	case k.Variant == SumDivergenceSmall && k.Type == array.Float32:
+		e.choose("metrics", "sum_divergence_small_float32", 256)
+	case k.Variant == SumDivergenceSmall && k.Type == array.Float64:
+		e.choose("metrics", "sum_divergence_small_float64", 256)
 	default:
 		noSuchKernel(k)
 	}
@@ -55,7 +164,7 @@ func (k Distance) Pack(e *Entry) {
 	e.next()
 	e.int32(k.Cols)
 	e.next()
-	e.int32(k.Columns)
+	e.int32(k.Dims)
 	e.next()
 	e.pointer(k.Weights)
 	e.next()
@@ -71,57 +180,30 @@ func (k Distance) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Out)
 	e.next()
-	e.int32(k.Opens)
+	e.bool(k.Opens)
 	e.next()
-	e.int32(k.Closes)
+	e.bool(k.Closes)
 	e.next()
-	e.int32(k.Root)
+	e.bool(k.Root)
 }
 
-// DistanceFold launches the kernels distance_fold* of distance.cu.
-type DistanceFold struct {
-	Type     array.DType
-	Partials device.Buffer
-	Pairs    int
-	Runs     int
-	Carry    device.Buffer
-	Out      device.Buffer
-	Opens    int
-	Closes   int
-	Root     int
-}
-
-// Pack chooses the kernel, and adds its arguments.
-func (k DistanceFold) Pack(e *Entry) {
-	switch {
-	case k.Type == array.Float32:
-		e.choose("distance", "distance_fold_float32", 256)
-	case k.Type == array.Float64:
-		e.choose("distance", "distance_fold_float64", 256)
-	default:
-		noSuchKernel(k)
-	}
-	e.next()
-	e.pointer(k.Partials)
-	e.next()
-	e.int32(k.Pairs)
-	e.next()
-	e.int32(k.Runs)
-	e.next()
-	e.pointer(k.Carry)
-	e.next()
-	e.pointer(k.Out)
-	e.next()
-	e.int32(k.Opens)
-	e.next()
-	e.int32(k.Closes)
-	e.next()
-	e.int32(k.Root)
-}
-
-type DistanceVariant int32
+type SumVariant int32
 
 const (
-	DistanceLarge DistanceVariant = iota
-	DistanceSmall
+	SumSquaresLarge SumVariant = iota
+	SumSquaresSmall
+	SumWeightedSquaresLarge
+	SumWeightedSquaresSmall
+	SumAbsoluteLarge
+	SumAbsoluteSmall
+	SumLargestLarge
+	SumLargestSmall
+	SumUnequalLarge
+	SumUnequalSmall
+	SumCellLarge
+	SumCellSmall
+	SumEitherSmall
+	SumCanberraSmall
+	SumPowerSmall
+	SumDivergenceSmall
 )

@@ -12,15 +12,17 @@ constexpr int DEPTH = 16;
 
 // A block's tile of pairs. Each thread keeps OWN_ROWS x OWN_COLS sums in registers; its rows are adjacent, and
 // its columns are ACROSS apart so that a warp's stores are contiguous.
-template <int ACROSS_, int OWN_ROWS_, int OWN_COLS_>
+template <int ROWS_, int COLS_, int ACROSS_>
 struct Tile {
-    static constexpr int ACROSS = ACROSS_, OWN_ROWS = OWN_ROWS_, OWN_COLS = OWN_COLS_;
-    static constexpr int ROWS = THREADS / ACROSS * OWN_ROWS, COLS = ACROSS * OWN_COLS;
+    static constexpr int ROWS = ROWS_, COLS = COLS_, ACROSS = ACROSS_;
+    static constexpr int OWN_ROWS = ROWS / (THREADS / ACROSS), OWN_COLS = COLS / ACROSS;
 };
-// 64 x 128: 64 arithmetic instructions for 12 values read from shared memory, at two blocks a multiprocessor.
-using Large = Tile<32, 8, 4>;
-// 16 x 16: for sets so small that most of a large tile would be padding.
-using Small = Tile<16, 1, 1>;
+// 64 arithmetic instructions for 12 values read from shared memory, at two blocks a multiprocessor.
+constexpr int LARGE_ROWS = 64, LARGE_COLS = 128;
+using Large = Tile<LARGE_ROWS, LARGE_COLS, 32>;
+// For sets so small that most of a large tile would be padding.
+constexpr int SMALL_SIDE = 16;
+using Small = Tile<SMALL_SIDE, SMALL_SIDE, SMALL_SIDE>;
 
 // What a term may use besides its two coordinates.
 template <class T>
@@ -124,7 +126,7 @@ struct Sums {
 // each leaves its sums in a plane of its own for fold; without, the only run goes straight to its destination.
 template <class T, class Shape, class Kind>
 __device__ void sum_tile(long long block, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows,
-                         int cols, int columns, Parameters<T> with, T* partials, Destination<T, Kind> destination) {
+                         int cols, int dims, Parameters<T> with, T* partials, Destination<T, Kind> destination) {
     using XPanel = Panel<T, Shape::ROWS>;
     using YPanel = Panel<T, Shape::COLS>;
     __shared__ __align__(16) typename XPanel::Shared x_shared;
@@ -134,7 +136,7 @@ __device__ void sum_tile(long long block, const T* x, long long x_pitch, const T
     const int down = (rows + Shape::ROWS - 1) / Shape::ROWS, across = (cols + Shape::COLS - 1) / Shape::COLS;
     const int run = int(block) / (down * across), tile = int(block) % (down * across);
     const int top = tile % down * Shape::ROWS, left = tile / down * Shape::COLS;
-    const int length = min(RUN, columns - run * RUN);
+    const int length = min(RUN, dims - run * RUN);
     x += top * x_pitch + run * RUN;
     y += left * y_pitch + run * RUN;
 
@@ -201,19 +203,18 @@ __device__ void fold(long long block, const T* __restrict__ partials, int pairs,
 // The plan keeps a chunk's pairs, times its runs, far below 2^31; only offsets into x and y need 64 bits.
 #define SUM_KERNEL(name, T, Shape, Kind)                                                                            \
     extern "C" __global__ void __launch_bounds__(THREADS, 2)                                                        \
-        name(long long first, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows, int cols,     \
-             int columns, const T* weights, const T* scales, double a, double b, T* partials, double* carry,        \
-             T* out, int opens, int closes, int root) {                                                             \
-        sum_tile<T, Shape, Kind>(first + blockIdx.x, x, x_pitch, y, y_pitch, rows, cols, columns,                   \
-                                 {weights, scales, T(a), T(b)}, partials,                                           \
-                                 {carry, out, opens != 0, closes != 0, root != 0});                                 \
+        sum_##name(long long first, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows,         \
+                   int cols, int dims, const T* weights, const T* scales, double a, double b, T* partials,          \
+                   double* carry, T* out, bool opens, bool closes, bool root) {                                     \
+        sum_tile<T, Shape, Kind>(first + blockIdx.x, x, x_pitch, y, y_pitch, rows, cols, dims,                      \
+                                 {weights, scales, T(a), T(b)}, partials, {carry, out, opens, closes, root});       \
     }
 
 #define FOLD_KERNEL(name, T, Kind)                                                                                  \
-    extern "C" __global__ void __launch_bounds__(THREADS) name(long long first, const T* partials, int pairs,       \
-                                                               int runs, double* carry, T* out, int opens,          \
-                                                               int closes, int root) {                              \
-        fold<T, Kind>(first + blockIdx.x, partials, pairs, runs, {carry, out, opens != 0, closes != 0, root != 0}); \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                                           \
+        fold_##name(long long first, const T* partials, int pairs, int runs, double* carry, T* out, bool opens,     \
+                    bool closes, bool root) {                                                                       \
+        fold<T, Kind>(first + blockIdx.x, partials, pairs, runs, {carry, out, opens, closes, root});                \
     }
 
 #define SUM_KERNELS(prefix, Shape, Kind)                                                                            \

@@ -4,6 +4,12 @@ package cuda
 
 const DistanceTileDepth = 16
 
+const DistanceTileLargeCols = 128
+
+const DistanceTileLargeRows = 64
+
 const DistanceTileRun = 256
+
+const DistanceTileSmallSide = 16
 
 const DistanceTileThreads = 256

@@ -1,5 +1,5 @@
 // The terms of every metric but the Euclidean, and the kernel that applies a metric's formula to their sums.
-// kernels/cpu/pairs/terms.go defines each term; core/distance/gpu.go launches these.
+// kernels/cpu/pairs/terms.go defines each term; core/metric/gpu.go launches these.
 #include "distance_formula.cuh"
 #include "distance_tile.cuh"
 
@@ -80,23 +80,23 @@ SUM_KERNELS(either_small, Small, Either)
 SUM_KERNELS(canberra_small, Small, Canberra)
 SUM_KERNELS(power_small, Small, Power)
 SUM_KERNELS(divergence_small, Small, Divergence)
-FOLD_KERNEL(largest_fold_float32, float, Largest)
-FOLD_KERNEL(largest_fold_float64, double, Largest)
+FOLD_KERNEL(largest_float32, float, Largest)
+FOLD_KERNEL(largest_float64, double, Largest)
 
 // One thread replaces a pair's first sum by its distance, rounded to float32 if `narrow`.
 template <class T>
-__device__ void conclude(long long block, T* sums, int pairs, int formula, double constant, bool narrow) {
+__device__ void conclude(long long block, T* sums, int pairs, Formula formula, double constant, bool narrow) {
     const long long pair = block * THREADS + threadIdx.x;
     if (pair >= pairs) return;
     const double distance = apply(formula, constant, sums + pair, pairs);
     sums[pair] = narrow ? T(float(distance)) : T(distance);
 }
 
-#define FORMULA_KERNEL(name, T)                                                               \
-    extern "C" __global__ void __launch_bounds__(THREADS)                                     \
-        name(long long first, T* sums, int pairs, int formula, double constant, int narrow) { \
-        conclude(first + blockIdx.x, sums, pairs, formula, constant, narrow != 0);            \
+#define FORMULA_KERNEL(name, T)                                                                    \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                          \
+        name(long long first, T* sums, int pairs, Formula formula, double constant, bool narrow) { \
+        conclude(first + blockIdx.x, sums, pairs, formula, constant, narrow);                      \
     }
 
-FORMULA_KERNEL(formula_float32, float)
-FORMULA_KERNEL(formula_float64, double)
+FORMULA_KERNEL(conclude_float32, float)
+FORMULA_KERNEL(conclude_float64, double)

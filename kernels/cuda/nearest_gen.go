@@ -5,39 +5,6 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
-// NearestBin launches the kernels nearest_bin* of nearest.cu.
-type NearestBin struct {
-	Candidates device.Buffer
-	Count      int
-	Bars       device.Buffer
-	Rows       int
-	Filled     device.Buffer
-	Bins       device.Buffer
-	Room       int
-	LeftOver   device.Buffer
-}
-
-// Pack chooses the kernel, and adds its arguments.
-func (k NearestBin) Pack(e *Entry) {
-	e.choose("nearest", "nearest_bin", 256)
-	e.next()
-	e.pointer(k.Candidates)
-	e.next()
-	e.int32(k.Count)
-	e.next()
-	e.pointer(k.Bars)
-	e.next()
-	e.int32(k.Rows)
-	e.next()
-	e.pointer(k.Filled)
-	e.next()
-	e.pointer(k.Bins)
-	e.next()
-	e.int32(k.Room)
-	e.next()
-	e.pointer(k.LeftOver)
-}
-
 // NearestFilter launches the kernels nearest_filter* of nearest.cu.
 type NearestFilter struct {
 	X          device.Buffer
@@ -50,9 +17,7 @@ type NearestFilter struct {
 	Stride     int
 	At         int
 	Reaches    device.Buffer
-	Count      device.Buffer
-	Entries    device.Buffer
-	Capacity   int
+	List       CandidateList
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -79,73 +44,7 @@ func (k NearestFilter) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Reaches)
 	e.next()
-	e.pointer(k.Count)
-	e.next()
-	e.pointer(k.Entries)
-	e.next()
-	e.int32(k.Capacity)
-}
-
-// NearestKeepBins launches the kernels nearest_keep_bins* of nearest.cu.
-type NearestKeepBins struct {
-	Shortlists device.Buffer
-	Rows       int
-	K          int
-	Filled     device.Buffer
-	Bins       device.Buffer
-	Room       int
-}
-
-// Pack chooses the kernel, and adds its arguments.
-func (k NearestKeepBins) Pack(e *Entry) {
-	e.choose("nearest", "nearest_keep_bins", 64)
-	e.next()
-	e.pointer(k.Shortlists)
-	e.next()
-	e.int32(k.Rows)
-	e.next()
-	e.int32(k.K)
-	e.next()
-	e.pointer(k.Filled)
-	e.next()
-	e.pointer(k.Bins)
-	e.next()
-	e.int32(k.Room)
-}
-
-// NearestKeepTile launches the kernels nearest_keep_tile* of nearest.cu.
-type NearestKeepTile struct {
-	Type       array.DType
-	Shortlists device.Buffer
-	Rows       int
-	K          int
-	Distances  device.Buffer
-	Cols       int
-	Left       int
-}
-
-// Pack chooses the kernel, and adds its arguments.
-func (k NearestKeepTile) Pack(e *Entry) {
-	switch {
-	case k.Type == array.Float32:
-		e.choose("nearest", "nearest_keep_tile_float32", 64)
-	case k.Type == array.Float64:
-		e.choose("nearest", "nearest_keep_tile_float64", 64)
-	default:
-		noSuchKernel(k)
-	}
-	e.next()
-	e.pointer(k.Shortlists)
-	e.next()
-	e.int32(k.Rows)
-	e.next()
-	e.int32(k.K)
-	e.next()
-	e.pointer(k.Distances)
-	e.next()
-	e.int32(k.Cols)
-	e.next()
-	e.int64(k.Left)
+	k.List.pack(e)
 }
 
 // NearestMeasure launches the kernels nearest_measure* of nearest.cu.
@@ -153,13 +52,11 @@ type NearestMeasure struct {
 	Type     array.DType
 	X        device.Buffer
 	Y        device.Buffer
-	Columns  int
+	Dims     int
 	Entries  device.Buffer
 	Count    int
-	Root     int
-	Formula  int
-	Constant float64
-	Narrow   int
+	Metric   SquaresMetric
+	Suspects Suspects
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -177,19 +74,15 @@ func (k NearestMeasure) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Y)
 	e.next()
-	e.int32(k.Columns)
+	e.int32(k.Dims)
 	e.next()
 	e.pointer(k.Entries)
 	e.next()
 	e.int32(k.Count)
 	e.next()
-	e.int32(k.Root)
+	k.Metric.pack(e)
 	e.next()
-	e.int32(k.Formula)
-	e.next()
-	e.float64(k.Constant)
-	e.next()
-	e.int32(k.Narrow)
+	k.Suspects.pack(e)
 }
 
 // NearestPack launches the kernels nearest_pack* of nearest.cu.
@@ -197,7 +90,7 @@ type NearestPack struct {
 	Type     array.DType
 	Rows     device.Buffer
 	Count    int
-	Columns  int
+	Dims     int
 	Depth    int
 	Centre   device.Buffer
 	Discount float64
@@ -219,7 +112,7 @@ func (k NearestPack) Pack(e *Entry) {
 	e.next()
 	e.int64(k.Count)
 	e.next()
-	e.int32(k.Columns)
+	e.int32(k.Dims)
 	e.next()
 	e.int32(k.Depth)
 	e.next()
@@ -234,80 +127,56 @@ const NearestQuads = 32
 
 // NearestReach launches the kernels nearest_reach* of nearest.cu.
 type NearestReach struct {
-	Bars     device.Buffer
-	Rows     int
-	Wide     int
-	Root     int
-	Formula  int
-	Constant float64
-	Reaches  device.Buffer
+	Lists   Shortlists
+	Metric  SquaresMetric
+	Reaches device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
 func (k NearestReach) Pack(e *Entry) {
 	e.choose("nearest", "nearest_reach", 256)
 	e.next()
-	e.pointer(k.Bars)
+	k.Lists.pack(e)
 	e.next()
-	e.int32(k.Rows)
-	e.next()
-	e.int32(k.Wide)
-	e.next()
-	e.int32(k.Root)
-	e.next()
-	e.int32(k.Formula)
-	e.next()
-	e.float64(k.Constant)
+	k.Metric.pack(e)
 	e.next()
 	e.pointer(k.Reaches)
 }
 
 const NearestSide = 128
 
-// NearestSift launches the kernels nearest_sift* of nearest.cu.
-type NearestSift struct {
-	Type      array.DType
-	Distances device.Buffer
-	Pairs     int
-	Cols      int
-	Left      int
-	Trusted   uint64
-	Bars      device.Buffer
-	Count     device.Buffer
-	Entries   device.Buffer
-	Capacity  int
-}
-
-// Pack chooses the kernel, and adds its arguments.
-func (k NearestSift) Pack(e *Entry) {
-	switch {
-	case k.Type == array.Float32:
-		e.choose("nearest", "nearest_sift_float32", 256)
-	case k.Type == array.Float64:
-		e.choose("nearest", "nearest_sift_float64", 256)
-	default:
-		noSuchKernel(k)
-	}
-	e.next()
-	e.pointer(k.Distances)
-	e.next()
-	e.int32(k.Pairs)
-	e.next()
-	e.int32(k.Cols)
-	e.next()
-	e.int64(k.Left)
-	e.next()
-	e.uint64(k.Trusted)
-	e.next()
-	e.pointer(k.Bars)
-	e.next()
-	e.pointer(k.Count)
-	e.next()
-	e.pointer(k.Entries)
-	e.next()
-	e.int32(k.Capacity)
-}
-
-const NearestSifted = 8
-
 const NearestSlice = 8
+
+// SquaresMetric is the struct of that name, as an argument.
+type SquaresMetric struct {
+	Wide     bool
+	Root     bool
+	Narrow   bool
+	Formula  Formula
+	Constant float64
+}
+
+func (k SquaresMetric) pack(e *Entry) {
+	e.align(8)
+	e.bool(k.Wide)
+	e.bool(k.Root)
+	e.bool(k.Narrow)
+	e.int32(int(k.Formula))
+	e.float64(k.Constant)
+	e.align(8)
+}
+
+// Suspects is the struct of that name, as an argument.
+type Suspects struct {
+	Count    device.Buffer
+	Tiny     float64
+	Unscaled bool
+}
+
+func (k Suspects) pack(e *Entry) {
+	e.align(8)
+	e.pointer(k.Count)
+	e.float64(k.Tiny)
+	e.bool(k.Unscaled)
+	e.align(8)
+}

@@ -12,7 +12,9 @@ import (
 	"cuferry/core/bispectrum"
 	"cuferry/core/convolution"
 	"cuferry/core/custom"
-	"cuferry/core/distance"
+	"cuferry/core/metric"
+	"cuferry/core/neighbors"
+	"cuferry/core/pairwise"
 	"cuferry/core/pipeline"
 	"cuferry/core/sorting"
 )
@@ -70,7 +72,7 @@ func distances(scale float64) func() (pipeline.Job, func() bool, error) {
 	return func() (pipeline.Job, func() bool, error) {
 		x, _ := filled(array.Float64, func(i int) float64 { return place(i / columns) }, rows, columns)
 		out, got := filled(array.Float64, zero[float64], rows, rows)
-		job, err := distance.Among(x, out, distance.Options{})
+		job, err := pairwise.Among(x, out, metric.Options{})
 		return job, func() bool {
 			return all(got, func(i int, d float64) bool { return d == 17*math.Abs(place(i/rows)-place(i%rows)) })
 		}, err
@@ -83,7 +85,7 @@ func nearest() (pipeline.Job, func() bool, error) {
 	y, _ := filled(array.Int16, func(i int) int16 { return int16(i / columns) }, points, columns)
 	distances, _ := filled(array.Float64, zero[float64], queries, k)
 	indices, got := filled(array.Int64, zero[int64], queries, k)
-	job, err := distance.Nearest(x, y, distances, indices, distance.Options{})
+	job, err := neighbors.Nearest(x, y, distances, indices, metric.Options{})
 	return job, func() bool {
 		return all(got, func(i int, point int64) bool { return int(point) == i/k*20+i%k })
 	}, err

@@ -1,0 +1,164 @@
+package metric
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/kernels/cpu/pairs"
+)
+
+// CPUTile is the side of a tile that keeps a run of x and the tile's sums in a second-level cache.
+const CPUTile = 256
+
+// CPUSummer computes the distances of tiles up to some size.
+type CPUSummer[T pairs.Float] struct {
+	Problem
+	kernels *pairs.Set[T]
+	advance func(work float64)
+	ones    []T
+	// The sums of a pass have rows x pitch elements. The padding keeps their rows in different cache sets.
+	rows, pitch int
+}
+
+// NewCPUSummer takes a function that is told of the work done, in Terms.
+func NewCPUSummer[T pairs.Float](p Problem, tiles Tiling, advance func(float64)) *CPUSummer[T] {
+	return &CPUSummer[T]{
+		Problem: p, kernels: pairs.Best[T](), advance: advance, ones: slices.Repeat([]T{1}, min(p.X.Cols, pairs.Run)),
+		rows: array.RoundUp(tiles.TileRows, pairs.MostRows), pitch: array.RoundUp(tiles.TileCols, pairs.MostCols) + 16,
+	}
+}
+
+// Method names the kernels, for the report.
+func (s *CPUSummer[T]) Method() string { return "direct, " + s.kernels[s.passes[0].term].Name }
+
+// workspace is one worker's scratch memory. Rows beyond a tile's edge are computed like any other, then dropped.
+type workspace[T pairs.Float] struct {
+	x     []T       // one run of the tile's rows of x
+	strip []T       // one run of a block's rows of y, column by column; it stays in the first-level cache
+	spare []T       // the same before it is turned, if it is converted; then the run's weights
+	sums  []T       // of the current run, for each pass
+	carry []float64 // of all runs so far, when there are several
+}
+
+func (s *CPUSummer[T]) lengths() (x, strip, spare, sums, carry int) {
+	if s.X.Cols > pairs.Run {
+		carry = s.rows * s.pitch
+	}
+	strip = pairs.Run * pairs.MostCols
+	return s.rows * pairs.XPitch, strip, strip + pairs.Run, s.rows * s.pitch * len(s.passes), carry
+}
+
+// ScratchBytes is what Compute needs.
+func (s *CPUSummer[T]) ScratchBytes() array.Bytes {
+	x, strip, spare, sums, carry := s.lengths()
+	return s.Working.Bytes(x+strip+spare+sums) + array.Float64.Bytes(carry)
+}
+
+func (s *CPUSummer[T]) workspace(scratch unsafe.Pointer) workspace[T] {
+	x, strip, spare, sums, carry := s.lengths()
+	values := unsafe.Slice((*T)(unsafe.Add(scratch, array.Float64.Bytes(carry))), x+strip+spare+sums)
+	end := len(values) - sums
+	return workspace[T]{values[:x], values[x : x+strip], values[x+strip : end], values[end:], unsafe.Slice((*float64)(scratch), carry)}
+}
+
+// matrix describes part of the workspace.
+func (s *CPUSummer[T]) matrix(values []T, rows, cols, pitch int) array.Matrix {
+	return array.Dense(unsafe.Pointer(&values[0]), s.Working, rows, pitch).Block(0, 0, rows, cols)
+}
+
+// Compute returns a tile's distances, which lie in the first ScratchBytes of the scratch.
+func (s *CPUSummer[T]) Compute(scratch unsafe.Pointer, stopped func() error, t Tile) (array.Matrix, error) {
+	w, dims, plane := s.workspace(scratch), s.X.Cols, s.rows*s.pitch
+	if dims == 0 {
+		clear(w.sums)
+		s.advance(Terms(t.Rows, t.Cols, 0, true))
+	}
+	for i, pass := range s.passes {
+		sums := w.sums[i*plane:]
+		for first := 0; first < dims; first += pairs.Run {
+			length := min(pairs.Run, dims-first)
+			if err := s.sumRun(w, stopped, t, pass, sums, first, length); err != nil {
+				return array.Matrix{}, err
+			}
+			if dims > pairs.Run {
+				s.carryRun(w.carry, t, pass, sums, first == 0)
+			}
+			s.advance(Terms(t.Rows, t.Cols, length, first+length == dims) / float64(len(s.passes)))
+		}
+		s.close(w.carry, t, s.kernels[pass.term], sums)
+	}
+	for row := 0; row < t.Rows && s.formula != asSummed; row++ {
+		conclude(s.formula, s.constant, w.sums[row*s.pitch:], t.Cols, plane)
+	}
+	return s.matrix(w.sums, t.Rows, t.Cols, s.pitch), nil
+}
+
+// sumRun sums one run of columns. It asks whether to stop at each strip, since subnormal values can make a run take a
+// hundred times longer than planned.
+func (s *CPUSummer[T]) sumRun(w workspace[T], stopped func() error, t Tile, p pass, sums []T, first, length int) error {
+	k, weights := &s.kernels[p.term], s.ones
+	if s.weighted() && !p.unweighted {
+		weights = w.spare[len(w.strip):]
+		s.weights.read(0, first, s.matrix(weights, 1, length, length))
+	}
+	blocks := array.CeilDiv(t.Rows, k.Rows)
+	s.X.read(t.Top, first, s.matrix(w.x, t.Rows, length, pairs.XPitch))
+	// Whatever the scratch held might be subnormal too.
+	clear(w.x[t.Rows*pairs.XPitch : blocks*k.Rows*pairs.XPitch])
+	for col := 0; col < t.Cols; col += k.Cols {
+		if err := stopped(); err != nil {
+			return err
+		}
+		cols := min(k.Cols, t.Cols-col)
+		if cols < k.Cols {
+			clear(w.strip[:length*k.Cols])
+		}
+		rows := s.Y.Block(t.Left+col, first, cols, length)
+		if !s.Y.serveAs(s.Working) {
+			rows = s.matrix(w.spare, cols, length, length)
+			s.Y.read(t.Left+col, first, rows)
+		}
+		array.Copy(s.matrix(w.strip, length, cols, k.Cols), rows.T())
+		k.Sum(w.x, w.strip, weights, w.sums[col:], sums[col:], s.pitch, blocks, length, T(p.a), T(p.b))
+	}
+	return nil
+}
+
+func (s *CPUSummer[T]) carryRun(carries []float64, t Tile, p pass, sums []T, opens bool) {
+	for row := range t.Rows {
+		carry := carries[row*s.pitch:][:t.Cols]
+		if opens {
+			clear(carry)
+		}
+		run := sums[row*s.pitch:][:len(carry)]
+		if p.term == pairs.Largest {
+			for col, sum := range run {
+				carry[col] = max(carry[col], float64(sum))
+			}
+			continue
+		}
+		for col, sum := range run {
+			carry[col] += float64(sum)
+		}
+	}
+}
+
+// close leaves the totals of a pass, or their roots, in its sums.
+func (s *CPUSummer[T]) close(carries []float64, t Tile, kernel pairs.Kernel[T], all []T) {
+	for row := range t.Rows {
+		sums := all[row*s.pitch:]
+		switch {
+		case len(carries) > 0:
+			for col, total := range carries[row*s.pitch:][:t.Cols] {
+				if s.root {
+					total = math.Sqrt(total)
+				}
+				sums[col] = T(total)
+			}
+		case s.root:
+			kernel.Roots(sums[:array.RoundUp(t.Cols, kernel.Cols)])
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package metric
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
+)
+
+// Hold puts on every GPU what the plan holds there.
+func (p Problem) Hold(exec *pipeline.Executor, plan *TilePlan) error {
+	if plan.tables != (tableBuffers{}) {
+		err := exec.EachOnEveryGPU("sending the metric's parameters", 1, func(l *pipeline.Lane, _ int) error {
+			return p.tables.upload(l, plan.tables)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if plan.HoldsX {
+		if err := p.hold(exec, p.X, plan.x, plan.tables); err != nil {
+			return err
+		}
+	}
+	if plan.HoldsY && !plan.Square {
+		return p.hold(exec, p.Y, plan.y, plan.tables)
+	}
+	return nil
+}
+
+func (p Problem) hold(exec *pipeline.Executor, set Points, to operandPlan, tables tableBuffers) error {
+	switch {
+	case set.serveAs(p.Working):
+		return exec.BroadcastAnd("points", to.values, set.Matrix, p.screen)
+	case !set.OnGPU():
+		return exec.BroadcastMade("points", to.values, p.Working, set.Rows, set.Cols, set.read)
+	}
+	each := to.reader.rows
+	return exec.Each("preparing points, piece", array.CeilDiv(set.Rows, each), func(l *pipeline.Lane, chunk int) error {
+		r, top := reader{readerPlan: to.reader, tables: tables, set: set, lane: l}, chunk*each
+		return r.read(l.Dense(to.values.On(l), p.Working, set.Rows, set.Cols).Block(top, 0, min(each, set.Rows-top), set.Cols), top, 0)
+	})
+}
+
+// GPUSummer computes the distances of tiles on one lane.
+type GPUSummer struct {
+	Problem
+	plan    *TilePlan
+	lane    *pipeline.Lane
+	advance func(work float64)
+
+	x, y, w operand
+}
+
+// operand is a set, or the weights, on a lane.
+type operand struct {
+	reader
+	values device.Buffer
+	held   bool
+	// slab is what the values are, unless they are held.
+	slab Tile
+}
+
+// NewGPUSummer takes a function that is told of the work queued, in Terms.
+func NewGPUSummer(p Problem, plan *TilePlan, l *pipeline.Lane, advance func(work float64)) *GPUSummer {
+	on := func(set Points, in operandPlan, held bool) operand {
+		return operand{reader: reader{readerPlan: in.reader, tables: plan.tables, set: set, lane: l}, values: in.values.On(l), held: held}
+	}
+	return &GPUSummer{
+		p, plan, l, advance, on(p.X, plan.x, plan.HoldsX), on(p.Y, plan.y, plan.HoldsY),
+		on(p.weights, operandPlan{values: plan.weights}, false),
+	}
+}
+
+// panel is some dimensions of some prepared rows, in GPU memory.
+type panel struct {
+	start device.Buffer
+	pitch int // elements from one row to the next
+}
+
+// slab is the same dimensions of both sets and of the weights.
+type slab struct {
+	x, y, weights panel
+	dims          int
+	opens, closes bool // they are the first; the last
+}
+
+// Compute queues a tile's distances, dense and of the working type, into the start of a buffer of SumsBytes.
+func (s *GPUSummer) Compute(t Tile, sums device.Buffer) error {
+	count := t.Rows * t.Cols
+	for i, pass := range s.passes {
+		// With no dimensions at all, one empty slab still writes the zeros.
+		for first := 0; first < max(s.Dims(), 1); first += s.plan.Slab {
+			dims, err := s.place(t, pass, first)
+			if err != nil {
+				return err
+			}
+			if err := s.sumSlab(t, pass, dims, sums, sums.From(s.Working.Bytes(i*count))); err != nil {
+				return err
+			}
+		}
+	}
+	if s.formula != asSummed || s.Narrow {
+		conclude := cuda.Conclude{Type: s.Working, Sums: sums, Pairs: count, Formula: s.formula, Constant: s.constant, Narrow: s.Narrow}
+		if err := s.lane.Launch(conclude, array.CeilDiv(count, cuda.DistanceTileThreads), 1); err != nil {
+			return err
+		}
+	}
+	if s.Repairs {
+		return s.repair(t, sums)
+	}
+	return nil
+}
+
+// DenseX returns some prepared rows of X, whole and dense. The plan's slab must hold them.
+func (s *GPUSummer) DenseX(top, rows int) (device.Buffer, error) {
+	placed, err := s.panel(&s.x, Tile{top, 0, rows, s.Dims()})
+	return placed.start, err
+}
+
+func (s *GPUSummer) place(t Tile, p pass, first int) (placed slab, err error) {
+	dims := min(s.plan.Slab, s.Dims()-first)
+	placed = slab{dims: dims, opens: first == 0, closes: first+dims == s.Dims()}
+	if placed.x, err = s.panel(&s.x, Tile{t.Top, first, t.Rows, dims}); err == nil {
+		placed.y, err = s.panel(&s.y, Tile{t.Left, first, t.Cols, dims})
+	}
+	if err == nil && s.weighted() && !p.unweighted {
+		placed.weights, err = s.panel(&s.w, Tile{0, first, 1, dims})
+	}
+	return placed, err
+}
+
+// panel finds a block among the values that are held, or else reads it into the lane's own buffer.
+func (s *GPUSummer) panel(o *operand, block Tile) (_ panel, err error) {
+	if o.held {
+		return s.skip(panel{o.values, s.Dims()}, block.Top*s.Dims()+block.Left), nil
+	}
+	if o.slab != block {
+		o.slab, err = block, o.read(s.lane.Dense(o.values, s.Working, block.Rows, block.Cols), block.Top, block.Left)
+	}
+	return panel{o.values, block.Cols}, err
+}
+
+func (s *GPUSummer) skip(p panel, elements int) panel {
+	if p.start.Size == 0 {
+		return p
+	}
+	return panel{p.start.From(s.Working.Bytes(elements)), p.pitch}
+}
+
+// sumSlab adds to the sums of one pass. Those of the first may scale its terms.
+func (s *GPUSummer) sumSlab(t Tile, p pass, whole slab, firstSums, sums device.Buffer) error {
+	for done := 0; ; {
+		length := s.plan.launchDims(whole.dims - done)
+		last := done+length == whole.dims
+		part := slab{
+			s.skip(whole.x, done), s.skip(whole.y, done), s.skip(whole.weights, done),
+			length, whole.opens && done == 0, whole.closes && last,
+		}
+		if err := s.sum(t, p, part, firstSums, sums); err != nil {
+			return err
+		}
+		s.advance(Terms(t.Rows, t.Cols, length, part.closes) / float64(len(s.passes)))
+		if done += length; last {
+			return nil
+		}
+	}
+}
+
+// sum adds some dimensions to a tile's sums, with one grid.
+func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums, sums device.Buffer) error {
+	l := s.lane
+	carry, partials := s.plan.carry.On(l), s.plan.partials.On(l)
+	if s.Wide() {
+		carry = sums
+	}
+	runs := max(1, array.CeilDiv(part.dims, pairs.Run))
+	folds := runs > 1 || s.plan.Folded
+	if !folds && p.term == pairs.Squares {
+		partials = device.Buffer{}
+	} else if !folds {
+		partials = sums
+	}
+	join := cuda.FoldSums
+	switch p.term {
+	case pairs.Absolute:
+		p.a = -1
+	case pairs.Total:
+		p.a = 1
+	case pairs.Largest:
+		join = cuda.FoldLargest
+	}
+	variant, blocks := s.plan.kernel(p.term, t)
+	err := l.Launch(cuda.Sum{
+		Variant: variant, Type: s.Working, X: part.x.start, XPitch: part.x.pitch, Y: part.y.start, YPitch: part.y.pitch,
+		Rows: t.Rows, Cols: t.Cols, Dims: part.dims, Weights: part.weights.start, Scales: firstSums, A: p.a, B: p.b,
+		Partials: partials, Carry: carry, Out: sums, Opens: part.opens, Closes: part.closes, Root: s.root,
+	}, blocks*runs, Terms(1, 1, min(part.dims, pairs.Run), true))
+	if err != nil || !folds {
+		return err
+	}
+	return l.Launch(cuda.Fold{
+		Variant: join, Type: s.Working, Partials: partials, Pairs: t.Rows * t.Cols, Runs: runs,
+		Carry: carry, Out: sums, Opens: part.opens, Closes: part.closes, Root: s.root,
+	}, array.CeilDiv(t.Rows*t.Cols, cuda.DistanceTileThreads), Terms(1, 1, runs, true))
+}

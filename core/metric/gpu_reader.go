@@ -1,0 +1,259 @@
+package metric
+
+import (
+	"cmp"
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
+)
+
+// tables is what reading a set in GPU memory needs besides the set.
+type tables struct {
+	exponents []int32
+	transform *transform
+}
+
+type tableBuffers struct{ exponents, weights, roots, centre, factor, pivots pipeline.Buffer }
+
+// each pairs every table that exists with its buffer.
+func (t tables) each(b *tableBuffers, visit func(*pipeline.Buffer, array.Matrix)) {
+	c := cmp.Or(t.transform, &transform{})
+	buffers := [...]*pipeline.Buffer{&b.exponents, &b.weights, &b.roots, &b.centre, &b.factor, &b.pivots}
+	for i, values := range [...]array.Matrix{
+		array.Raw(t.exponents), array.Row(c.weights), array.Row(c.roots), array.Row(c.centre), c.factor, array.Raw(c.pivots),
+	} {
+		if values.Bytes() > 0 {
+			visit(buffers[i], values)
+		}
+	}
+}
+
+func (t tables) addTo(plan *pipeline.Plan) (b tableBuffers) {
+	t.each(&b, func(buffer *pipeline.Buffer, values array.Matrix) { *buffer = plan.AddShared(values.Bytes()) })
+	return b
+}
+
+func (t tables) upload(l *pipeline.Lane, to tableBuffers) (err error) {
+	t.each(&to, func(buffer *pipeline.Buffer, values array.Matrix) {
+		if err == nil {
+			err = l.Upload(buffer.On(l), values)
+		}
+	})
+	return err
+}
+
+// pointSet describes resident points for a kernel, with their scaling but not their transform.
+func (s Points) pointSet(exponents device.Buffer) cuda.PointSet {
+	if s.scaling.exponents == nil {
+		exponents = device.Buffer{}
+	}
+	return cuda.PointSet{
+		Base: pipeline.Address(s.Matrix), DType: s.DType, Rows: s.Rows, Dims: s.Cols,
+		RowStride: int(s.RowStride), ColStride: int(s.ColStride),
+		Exponents: exponents, Common: s.scaling.common, ZeroOverflow: s.scaling.zeroOverflow, Floor: s.scaling.floor,
+	}
+}
+
+const (
+	// A thread of the kernels that transform rows takes at most that many runs, searches of a segment, or multiply-adds.
+	mostRowRuns, mostSegments, mostSteps = 1024, 16, 1 << 14
+)
+
+// readerPlan is the memory for transforming some rows of a resident set at a time.
+type readerPlan struct {
+	rows, runs        int
+	changes, partials pipeline.Buffer
+	// Ranks and whitening make whole rows of float64: from values, by way of sorted, into made.
+	values, sorted, made pipeline.Buffer
+}
+
+// planReader takes the most rows that will be read at once.
+func planReader(plan *pipeline.Plan, set Points, rows int, size array.Bytes) readerPlan {
+	p, t := readerPlan{rows: max(rows, 1)}, set.transform
+	if t == nil || t.kind == truths {
+		return p
+	}
+	if t.kind == whitened || t.kind == rankedUnit {
+		p.rows = max(1, min(p.rows, int(size/array.Float64.Bytes(set.Cols))))
+		whole := array.Float64.Bytes(p.rows * set.Cols)
+		if p.values = plan.AddPerLane(whole); t.pivots == nil {
+			p.made = plan.AddPerLane(whole)
+		}
+		if t.kind == whitened {
+			return p
+		}
+		p.sorted = plan.AddPerLane(whole)
+	}
+	p.rows = min(p.rows, int(size/array.SizeOf[cuda.RowChange]()))
+	p.runs = min(array.CeilDiv(set.Cols, pairs.Run), mostRowRuns, int(size/array.Float64.Bytes(p.rows)))
+	p.changes = plan.AddPerLane(array.SizeOf[cuda.RowChange]() * array.Bytes(p.rows))
+	p.partials = plan.AddPerLane(array.Float64.Bytes(p.rows * p.runs))
+	return p
+}
+
+// reader brings prepared values of a set, from either kind of memory, into a lane's GPU memory.
+type reader struct {
+	readerPlan
+	tables tableBuffers
+	set    Points
+	lane   *pipeline.Lane
+
+	// changed is the rows that were last transformed, and how to read them.
+	changed Tile
+	source  cuda.ChangedRows
+}
+
+// read queues filling a dense resident matrix of either floating-point type from the block whose corner is (top, left).
+func (r *reader) read(to array.Matrix, top, left int) (err error) {
+	switch set := r.set; {
+	case set.serveAs(to.DType):
+		return r.lane.Upload(pipeline.Address(to), set.Block(top, left, to.Rows, to.Cols))
+	case !set.OnGPU():
+		return r.lane.Send(pipeline.Address(to), to.DType, to.Rows, to.Cols, func(row, col int, piece array.Matrix) {
+			set.read(top+row, left+col, piece)
+		})
+	}
+	for first := 0; first < to.Rows && err == nil; first += r.rows {
+		rows := Tile{top + first, 0, min(r.rows, to.Rows-first), r.set.Cols}
+		if r.changed != rows {
+			if r.source, err = r.change(rows); err != nil {
+				return err
+			}
+		}
+		r.changed, err = rows, r.write(to.Block(first, 0, rows.Rows, to.Cols), r.source, left, device.Buffer{})
+	}
+	return err
+}
+
+func (r *reader) write(to array.Matrix, from cuda.ChangedRows, left int, centre device.Buffer) error {
+	return r.lane.Launch(cuda.PrepareRead{
+		Type: to.DType, Rows: from, Left: left, Cols: to.Cols, Centre: centre, To: pipeline.Strided(to),
+		Truths: r.set.transform != nil && r.set.transform.kind == truths, Invalid: pairs.NoDistribution,
+	}, array.CeilDiv(to.Rows*to.Cols, cuda.PrepareOwn*cuda.DistanceTileThreads), 1)
+}
+
+func (r *reader) unchanged(set Points) cuda.ChangedRows {
+	return cuda.ChangedRows{Set: set.pointSet(r.tables.exponents.On(r.lane)), Changes: device.Buffer{}, Roots: device.Buffer{}}
+}
+
+// change queues what some whole rows need before they can be read.
+func (r *reader) change(rows Tile) (_ cuda.ChangedRows, err error) {
+	set, t := r.set, r.set.transform
+	set.Matrix = set.Block(rows.Top, 0, rows.Rows, rows.Cols)
+	switch {
+	case t == nil || t.kind == truths:
+		return r.unchanged(set), nil
+	case t.kind == whitened:
+		set.Matrix, err = r.whiten(set.Matrix)
+		return r.unchanged(set), err
+	case t.kind == rankedUnit:
+		if set.Matrix, err = r.rank(set); err != nil {
+			return r.source, err
+		}
+	}
+	changed := r.unchanged(set)
+	changed.Changes = r.changes.On(r.lane).Slice(0, array.SizeOf[cuda.RowChange]()*array.Bytes(set.Rows))
+	err = r.lane.Fill(changed.Changes, 0)
+	for _, statistic := range t.statistics(r.set.DType) {
+		if statistic == cuda.StatisticThirdScale || statistic == cuda.StatisticLength {
+			changed.Roots = r.tables.roots.On(r.lane)
+		}
+		if err == nil {
+			err = r.measure(changed, statistic)
+		}
+	}
+	return changed, err
+}
+
+// statistics lists those of toUnitVector or toDistribution, in order.
+func (t *transform) statistics(dtype array.DType) (list []cuda.Statistic) {
+	switch t.kind {
+	case distribution:
+		list = append(list, cuda.StatisticNegative, cuda.StatisticFirstScale, cuda.StatisticMass)
+	case centredUnit, rankedUnit:
+		list = append(list, cuda.StatisticFirstScale, cuda.StatisticPivot, cuda.StatisticMean)
+		fallthrough
+	default:
+		if t.weights != nil {
+			list = append(list, cuda.StatisticSecondScale)
+		}
+		list = append(list, cuda.StatisticThirdScale, cuda.StatisticLength)
+	}
+	// Powers of two change no digit of a result unless they avert an overflow or underflow, which takes float64 values.
+	if t.weights == nil && (dtype != array.Float64 || t.kind == rankedUnit) {
+		list = slices.DeleteFunc(list, func(s cuda.Statistic) bool {
+			return s == cuda.StatisticFirstScale || s == cuda.StatisticThirdScale
+		})
+	}
+	return list
+}
+
+// measure adds one statistic to the changes of some rows.
+func (r *reader) measure(rows cuda.ChangedRows, statistic cuda.Statistic) (err error) {
+	const threads = cuda.DistanceTileThreads
+	l, t, count := r.lane, r.set.transform, rows.Set.Rows
+	left, end := 0, rows.Set.Dims
+	if statistic == cuda.StatisticPivot { // the sum of one value
+		left, end = t.heaviest, t.heaviest+1
+	}
+	for ; left < end && err == nil; left += r.runs * pairs.Run {
+		cols := min(r.runs*pairs.Run, end-left)
+		runs := array.CeilDiv(cols, pairs.Run)
+		err = l.Launch(cuda.PrepareRuns{
+			Rows: rows, Statistic: statistic, Weights: r.tables.weights.On(l), Left: left, Cols: cols, Partials: r.partials.On(l),
+		}, array.CeilDiv(count*runs, threads), Terms(1, 1, min(cols, pairs.Run), true))
+		if err == nil {
+			err = l.Launch(cuda.PrepareTotals{
+				Changes: rows.Changes, Rows: count, Statistic: statistic, Partials: r.partials.On(l), Runs: runs,
+				Closes: left+cols == end, AllWeights: t.totalWeight(rows.Set.Dims),
+			}, array.CeilDiv(count, threads), Terms(1, 1, runs, true))
+		}
+	}
+	return err
+}
+
+// rank is toRanks.
+func (r *reader) rank(set Points) (array.Matrix, error) {
+	l, dims, count := r.lane, set.Cols, set.Rows*set.Cols
+	values, sorted, ranks, blocks := r.values.On(l), r.sorted.On(l), r.made.On(l), array.CeilDiv(count, cuda.DistanceTileThreads)
+	err := r.write(l.Dense(values, array.Float64, set.Rows, dims), r.unchanged(set), 0, device.Buffer{})
+	if err == nil {
+		err = l.Launch(cuda.PrepareSegments{Values: values, Count: count, Dims: dims, Sorted: sorted},
+			blocks, Terms(1, 1, min(dims, cuda.PrepareSegment), true))
+	}
+	for left := 0; left < dims && err == nil; left += mostSegments * cuda.PrepareSegment {
+		cols := min(mostSegments*cuda.PrepareSegment, dims-left)
+		err = l.Launch(cuda.PrepareRanks{Values: values, Sorted: sorted, Count: count, Dims: dims, Left: left, Cols: cols, Ranks: ranks},
+			blocks, float64(array.CeilDiv(cols, cuda.PrepareSegment)))
+	}
+	return l.Dense(ranks, array.Float64, set.Rows, dims), err
+}
+
+// whiten is transform.whiten.
+func (r *reader) whiten(set array.Matrix) (array.Matrix, error) {
+	const threads = cuda.DistanceTileThreads
+	l, rows, dims := r.lane, set.Rows, set.Cols
+	values, factor := r.values.On(l), r.tables.factor.On(l)
+	centred, from := l.Dense(values, array.Float64, dims, rows).T(), r.unchanged(Points{Matrix: set})
+	from.Set.Exponents = r.tables.exponents.On(l)
+	err := r.write(centred, from, 0, r.tables.centre.On(l))
+	if r.set.transform.pivots == nil && err == nil {
+		product := cuda.PrepareProduct{Values: values, Rows: rows, Dims: dims, Factor: factor, Product: r.made.On(l)}
+		return l.Dense(product.Product, array.Float64, dims, rows).T(),
+			l.Launch(product, array.CeilDiv(rows*dims, threads), Terms(1, 1, dims, true))
+	}
+	for step := 0; step < dims && err == nil; {
+		first, work := step, 0
+		for ; step < dims && work < mostSteps; step++ {
+			work += step + 16
+		}
+		err = l.Launch(cuda.PrepareSolve{
+			Values: values, Rows: rows, Dims: dims, Factor: factor, Pivots: r.tables.pivots.On(l), From: first, To: step,
+		}, array.CeilDiv(rows, threads), float64(work))
+	}
+	return centred, err
+}

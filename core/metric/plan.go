@@ -1,0 +1,185 @@
+package metric
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
+)
+
+// mostRuns bounds what one thread of the fold kernel adds up.
+const mostRuns = 4096
+
+// Shape is all that a plan for a GPU depends on.
+type Shape struct {
+	Rows, Cols, Dims int
+	DType            array.DType
+	// Square lets one copy on the GPU serve as both sets.
+	Square     bool
+	MorePasses int // after the first
+	Weighted   bool
+	// Folded says that the tiled kernel can neither carry sums nor take roots, and that the metric needs one of those.
+	Folded  bool
+	Repairs bool
+	X, Y    Points
+	tables  tables
+}
+
+// Shape returns that of a prepared problem.
+func (p Problem) Shape() Shape {
+	return Shape{
+		Rows: p.X.Rows, Cols: p.Y.Rows, Dims: p.Dims(), DType: p.Working,
+		MorePasses: len(p.passes) - 1, Weighted: p.weighted(), Repairs: p.Repairs, X: p.X, Y: p.Y, tables: p.tables,
+		Folded: !p.IsSumOfSquares() && (p.root || p.Dims() > pairs.Run),
+	}
+}
+
+// PairsIn returns the pairs whose sums fill a buffer.
+func (s Shape) PairsIn(size array.Bytes) int { return int(size/s.DType.Size()) / (1 + s.MorePasses) }
+
+// inPlace reports whether the kernels can take a set where it lies.
+func (s Shape) inPlace(set Points) bool { return set.serveAs(s.DType) && pipeline.InPlace(set.Matrix) }
+
+// CopyBytes returns the GPU memory that holding each set takes.
+func (s Shape) CopyBytes() (x, y array.Bytes) {
+	if !s.inPlace(s.X) {
+		x = s.DType.Bytes(s.Rows * s.Dims)
+	}
+	if !s.inPlace(s.Y) && !s.Square {
+		y = s.DType.Bytes(s.Cols * s.Dims)
+	}
+	return x, y
+}
+
+// TilePlan is how tiles of distances are computed on a GPU.
+type TilePlan struct {
+	Shape
+	Tiling Tiling
+	// A set that is held is whole on the GPU, prepared, before any tile. Of the other kind each tile reads the rows that
+	// it needs, a Slab of dimensions at a time.
+	HoldsX, HoldsY bool
+	Slab           int
+	// Runs is how many runs of dimensions one launch sums side by side. Above 1, it makes work for a whole GPU
+	// out of few pairs.
+	Runs int
+
+	x, y                     operandPlan
+	carry, partials, weights pipeline.Buffer
+	tables                   tableBuffers
+	repair                   *repairPlan
+}
+
+// operandPlan is the buffers for one set.
+type operandPlan struct {
+	values pipeline.Buffer // all of them if they are held, and else a lane's slab
+	reader readerPlan
+}
+
+// CutDims chooses the Slab and the Runs, for buffers of about that many elements.
+func (p *TilePlan) CutDims(elements int) {
+	readRows := 0
+	if !p.HoldsX {
+		readRows = p.Tiling.TileRows
+	}
+	if !p.HoldsY {
+		readRows = max(readRows, p.Tiling.TileCols)
+	}
+	if p.Slab = max(p.Dims, 1); readRows > 0 {
+		p.Slab = min(p.Slab, max(1, elements/readRows/pairs.Run)*pairs.Run)
+	}
+	p.Runs = min(max(1, elements/p.tilePairs()), array.CeilDiv(p.Slab, pairs.Run), mostRuns)
+}
+
+func (p *TilePlan) tilePairs() int { return p.Tiling.TileRows * p.Tiling.TileCols }
+
+// SumsBytes returns the size of the buffer that Compute needs for a tile.
+func (p *TilePlan) SumsBytes() array.Bytes { return p.DType.Bytes(p.tilePairs() * (1 + p.MorePasses)) }
+
+// HeldBytes returns the size of the copies that are held.
+func (p *TilePlan) HeldBytes() (bytes array.Bytes) {
+	x, y := p.CopyBytes()
+	if p.HoldsX {
+		bytes += x
+	}
+	if p.HoldsY {
+		bytes += y
+	}
+	return bytes
+}
+
+// AddBuffers adds all but that for the sums. Those whose size is free get about the one given.
+func (p *TilePlan) AddBuffers(plan *pipeline.Plan, size array.Bytes) {
+	p.tables = p.Shape.tables.addTo(plan)
+	p.addWorkingBuffers(plan, size)
+	if p.Repairs {
+		p.repair = p.planRepair(plan, size)
+	}
+}
+
+func (p *TilePlan) addWorkingBuffers(plan *pipeline.Plan, size array.Bytes) {
+	if p.Weighted {
+		p.weights = plan.AddPerLane(p.DType.Bytes(p.Slab))
+	}
+	if p.DType == array.Float32 && p.Dims > pairs.Run { // float64 carries its sums in the result
+		p.carry = plan.AddPerLane(array.Float64.Bytes(p.tilePairs()))
+	}
+	if p.Runs > 1 || p.Folded {
+		p.partials = plan.AddPerLane(p.DType.Bytes(p.tilePairs() * p.Runs))
+	}
+	add := func(set Points, held bool, rows, tileRows int) operandPlan {
+		switch {
+		case !held:
+			return operandPlan{plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab)), planReader(plan, set, tileRows, size)}
+		case p.inPlace(set):
+			return operandPlan{values: plan.AddSharedFor(set.Matrix)}
+		default:
+			return operandPlan{plan.AddShared(p.DType.Bytes(rows * p.Dims)), planReader(plan, set, rows, size)}
+		}
+	}
+	if p.x = add(p.X, p.HoldsX, p.Rows, p.Tiling.TileRows); p.Square && p.HoldsY {
+		p.y = p.x
+	} else {
+		p.y = add(p.Y, p.HoldsY, p.Cols, p.Tiling.TileCols)
+	}
+}
+
+// HeldY returns the dense prepared rows of Y, which must be held.
+func (p *TilePlan) HeldY() pipeline.Buffer { return p.y.values }
+
+// sumKernels has each term's kernel with large tiles, and that with small ones. Some have only the second.
+var sumKernels = [pairs.Terms][2]cuda.SumVariant{
+	pairs.Squares:         {cuda.SumSquaresLarge, cuda.SumSquaresSmall},
+	pairs.WeightedSquares: {cuda.SumWeightedSquaresLarge, cuda.SumWeightedSquaresSmall},
+	pairs.Absolute:        {cuda.SumAbsoluteLarge, cuda.SumAbsoluteSmall},
+	pairs.Total:           {cuda.SumAbsoluteLarge, cuda.SumAbsoluteSmall},
+	pairs.Largest:         {cuda.SumLargestLarge, cuda.SumLargestSmall},
+	pairs.Unequal:         {cuda.SumUnequalLarge, cuda.SumUnequalSmall},
+	pairs.Cell:            {cuda.SumCellLarge, cuda.SumCellSmall},
+	pairs.Either:          {cuda.SumEitherSmall, cuda.SumEitherSmall},
+	pairs.Canberra:        {cuda.SumCanberraSmall, cuda.SumCanberraSmall},
+	pairs.Power:           {cuda.SumPowerSmall, cuda.SumPowerSmall},
+	pairs.Divergence:      {cuda.SumDivergenceSmall, cuda.SumDivergenceSmall},
+}
+
+// The CPU and the GPU must sum in runs of the same length, or this does not compile.
+var _ [pairs.Run]struct{} = [cuda.DistanceTileRun]struct{}{}
+
+// kernel returns a term's kernel and its blocks for a tile. It takes the small one where the large one would be mostly
+// padding, although that is about a quarter as efficient.
+func (p *TilePlan) kernel(term pairs.Term, t Tile) (variant cuda.SumVariant, blocks int) {
+	const rows, cols, side = cuda.DistanceTileLargeRows, cuda.DistanceTileLargeCols, cuda.DistanceTileSmallSide
+	padded := func(rows, cols int) int {
+		return array.RoundUp(p.Tiling.TileRows, rows) * array.RoundUp(p.Tiling.TileCols, cols)
+	}
+	large, small := sumKernels[term][0], sumKernels[term][1]
+	if large == small || 4*padded(side, side) <= padded(rows, cols) {
+		return small, array.CeilDiv(t.Rows, side) * array.CeilDiv(t.Cols, side)
+	}
+	return large, array.CeilDiv(t.Rows, rows) * array.CeilDiv(t.Cols, cols)
+}
+
+// launchDims returns how many of the dimensions that are left the next grid sums. A short last run gets a grid of its
+// own: beside whole ones, its quick blocks would teach the device too fast a pace.
+func (p *TilePlan) launchDims(left int) int {
+	return min(p.Runs*pairs.Run, WholeBlocks(left, pairs.Run), left)
+}

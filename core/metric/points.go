@@ -1,0 +1,130 @@
+package metric
+
+import (
+	"math"
+
+	"cuferry/core/array"
+	"cuferry/kernels/cpu/taps"
+	"cuferry/kernels/cuda"
+)
+
+// Points is a set where it lies, and what is made of its values as they are read. Integers, and rows that are only
+// scaled, so need no copy. Nor does any set in GPU memory.
+type Points struct {
+	array.Matrix
+	// change, if set, is applied to each stretch of a row on the host.
+	change func(values []float64, row, col int)
+	// On the GPU the values are scaled, and their rows transformed if there is a transform. Whitened rows are scaled last.
+	scaling   scaling
+	transform *transform
+}
+
+// serveAs reports whether kernels of that type can take the values as they are.
+func (s Points) serveAs(working array.DType) bool {
+	return s.change == nil && s.transform == nil && s.DType == working
+}
+
+// scaled returns the set with another scaling.
+func (s Points) scaled(by scaling) Points {
+	scaled := by.of(s.Matrix)
+	scaled.transform = s.transform
+	return scaled
+}
+
+// load fills values from a row, starting at a column.
+func (s Points) load(values []float64, row, col int) {
+	s.Load(values, row, col)
+	if s.change != nil {
+		s.change(values, row, col)
+	}
+}
+
+// read fills contiguous rows of either floating-point type from the block whose corner is (top, left).
+func (s Points) read(top, left int, to array.Matrix) {
+	if s.serveAs(to.DType) {
+		array.Copy(to, s.Block(top, left, to.Rows, to.Cols))
+		return
+	}
+	const batch = 1024 // values that stay in the first-level cache from one step to the next
+	var wide []float64
+	if to.DType == array.Float32 {
+		wide = make([]float64, min(batch, to.Cols))
+	}
+	for row := range to.Rows {
+		for col := 0; col < to.Cols; col += batch {
+			if count := min(batch, to.Cols-col); wide == nil {
+				s.load(array.RowOf[float64](to, row)[col:][:count], top+row, left+col)
+			} else {
+				s.load(wide[:count], top+row, left+col)
+				to.Store(wide[:count], row, col)
+			}
+		}
+	}
+}
+
+// scaling multiplies columns by powers of two, which is exact.
+type scaling struct {
+	// exponents has one for each column, or is nil. All columns are multiplied by 2^common as well.
+	exponents []int32
+	common    int
+	// zeroOverflow makes 0 of a finite value whose product is not.
+	zeroOverflow bool
+	// floor makes 0 of any product below it.
+	floor float64
+}
+
+// dropped is the exponent of a column that counts for nothing, whatever it holds.
+const dropped = cuda.PointsDropped
+
+func (c scaling) of(set array.Matrix) Points {
+	switch {
+	case c.exponents == nil && c.common == 0 && c.floor == 0:
+		return Points{Matrix: set}
+	case c.exponents == nil && !c.zeroOverflow:
+		factor := math.Ldexp(1, c.common)
+		return Points{Matrix: set, scaling: c, change: func(values []float64, _, _ int) {
+			taps.Scale(values, values, factor)
+			c.applyFloor(values)
+		}}
+	default:
+		return Points{Matrix: set, scaling: c, change: c.apply}
+	}
+}
+
+func (c scaling) apply(values []float64, _, first int) {
+	for k, v := range values {
+		var own int32
+		if c.exponents != nil {
+			own = c.exponents[first+k]
+		}
+		scaled := 0.0
+		switch exponent := int(own) + c.common; {
+		case -1022 <= exponent && exponent <= 1023:
+			scaled = v * math.Float64frombits(uint64(exponent+1023)<<52)
+		case own != dropped:
+			scaled = math.Ldexp(v, exponent)
+		}
+		if c.zeroOverflow && math.Abs(scaled) > math.MaxFloat64 && v-v == 0 {
+			scaled = 0
+		}
+		values[k] = scaled
+	}
+	c.applyFloor(values)
+}
+
+func (c scaling) applyFloor(values []float64) {
+	floor := math.Float64bits(c.floor)
+	for k := 0; k < len(values) && floor > 0; k++ {
+		bits := math.Float64bits(values[k])
+		if bits&^(1<<63) < floor { // magnitudes order as their bits do, and this needs no branch
+			bits = 0
+		}
+		values[k] = math.Float64frombits(bits)
+	}
+}
+
+// exponentOf returns e such that a finite value other than zero is from 2^(e-1) up to 2^e in magnitude.
+func exponentOf(value float64) int {
+	_, exponent := math.Frexp(value)
+	return exponent
+}

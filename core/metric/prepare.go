@@ -1,0 +1,144 @@
+package metric
+
+import (
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+)
+
+// preparation is what is made of each row before any pair is formed. It works in float64, so every device
+// starts from the same bits.
+type preparation int
+
+const (
+	asGiven      preparation = iota
+	standardised             // as given, with the inverse variances for weights
+	whitened                 // in coordinates where the covariance is the identity
+	unit                     // of length 1
+	centredUnit              // less its mean, then of length 1
+	rankedUnit               // its ranks, centred and of length 1
+	distribution             // of sum 1
+	truths                   // zeros and ones
+	numbered                 // each integer replaced by its number among those of its column
+)
+
+// rankSeconds is roughly what a value takes to be sorted and then found again.
+const rankSeconds = 100e-9
+
+// preparingSeconds is roughly what a set takes on one core.
+func (p Problem) preparingSeconds(set Points) float64 {
+	values := float64(set.Rows) * float64(set.Cols)
+	switch {
+	case p.rows == asGiven && set.DType == p.Working:
+		return 0
+	case p.rows == asGiven:
+		return values / scanRate
+	case p.rows == whitened:
+		return values * float64(set.Cols+8) * 1e-9
+	case p.rows == rankedUnit || p.rows == numbered:
+		return values * rankSeconds
+	default:
+		return values * 5e-9
+	}
+}
+
+// prepare makes the problem as the kernels take it.
+func (p *Problem) prepare(memory *pipeline.Arena) error {
+	weights, err := p.columnWeights(memory)
+	if err != nil {
+		return err
+	}
+	p.constant = p.constantOf(float64(p.X.Cols))
+	if p.weighted() {
+		if isRatio(p.formula) {
+			weights.bringNearOne()
+		}
+		p.weights, p.constant = Points{Matrix: array.Row(weights.values)}, p.constantOf(weights.sum(nil))
+	}
+	var change *transform
+	switch {
+	case p.rows == whitened:
+		change, err = p.whitening(memory)
+	case p.formula == half:
+		change, err = unitVectors(memory, p.rows, weights)
+	case p.rows == distribution || p.rows == truths:
+		change = &transform{kind: p.rows}
+	case p.rows == numbered:
+		err = p.numberValues(memory)
+	}
+	if err != nil {
+		return err
+	}
+	p.scaleBy(scaling{exponents: p.exponents})
+	if p.X.OnGPU() || p.Y.OnGPU() {
+		p.tables = tables{p.exponents, change}
+	}
+	if change != nil {
+		if p.X, err = p.transformed(memory, p.X, change); err != nil {
+			return err
+		}
+		if p.Square {
+			p.Y = p.X
+		} else if p.Y, err = p.transformed(memory, p.Y, change); err != nil {
+			return err
+		}
+		p.exponents = nil // they come before the transform
+	}
+	return p.avoidExtremes(memory.Call)
+}
+
+func (p *Problem) scaleBy(c scaling) { p.X, p.Y = p.X.scaled(c), p.Y.scaled(c) }
+
+// transformed returns a set with each row changed. Where it can, it leaves integers where they lie, since a copy would
+// be up to eight times as large, and changes them as they are read. So it does with any set in GPU memory.
+func (p Problem) transformed(memory *pipeline.Arena, set Points, change *transform) (Points, error) {
+	if p.rows == truths {
+		set = Points{Matrix: set.Matrix, change: toTruths}
+	}
+	switch {
+	case set.OnGPU() && p.rows == whitened:
+		return Points{Matrix: set.Matrix, transform: change}, nil
+	case set.OnGPU():
+		set.transform = change
+		return set, nil
+	case set.DType.IsInteger() && p.rows == truths:
+		return set, nil
+	case set.DType.IsInteger() && p.options.W == nil && p.rows != whitened && p.rows != rankedUnit:
+		changes, err := pipeline.Allocate[affine](memory, set.Rows)
+		if err != nil {
+			return set, err
+		}
+		err = p.eachRow(memory.Call, set, func(i int, row vector, spare []float64) { changes[i] = change.apply(row, spare) })
+		return Points{Matrix: set.Matrix, change: func(values []float64, row, _ int) { changes[row].apply(values) }}, err
+	}
+	to, err := memory.Matrix(p.Working, set.Rows, set.Cols)
+	if err != nil {
+		return set, err
+	}
+	return Points{Matrix: to}, p.eachRow(memory.Call, set, func(i int, row vector, spare []float64) {
+		change.apply(row, spare)
+		for first, part := range row.spans() {
+			to.Store(part, i, first)
+		}
+	})
+}
+
+// eachRow visits a float64 copy of every row, on all threads.
+func (p Problem) eachRow(call *pipeline.Call, set Points, visit func(i int, row vector, spare []float64)) error {
+	const chunkSeconds = 100e-6
+	seconds, scratch := p.preparingSeconds(set), 2*set.Cols+set.Cols/2
+	each := int(1 + float64(set.Rows)*min(chunkSeconds/seconds, 1))
+	work := pipeline.Work{Chunks: array.CeilDiv(set.Rows, each), Seconds: seconds, Scratch: array.Float64.Bytes(scratch)}
+	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+		values := unsafe.Slice((*float64)(w.Scratch), scratch)
+		row := vector{values[:set.Cols], w.Stopped}
+		for i := chunk * each; i < min((chunk+1)*each, set.Rows); i++ {
+			for first, part := range row.spans() {
+				set.load(part, i, first)
+			}
+			visit(i, row, values[set.Cols:])
+		}
+		return w.Stopped()
+	})
+}

@@ -1,0 +1,202 @@
+// Package metric computes tiles of distances between the rows of two sets, on either device: the metrics' recipes, the
+// preparation of rows, the sums, and the repair of what extreme values spoil. Its contract is section 5.1 of cuferry.h.
+package metric
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/pipeline"
+	"cuferry/core/status"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
+)
+
+// Problem is two sets of points and a metric that are known to be right.
+type Problem struct {
+	metric
+	options Options
+	sets    []array.View
+
+	// X and Y may be exchanged, since every distance is symmetric to the bit.
+	X, Y Points
+	// Square says that Y is X.
+	Square bool
+	// Working is the type of the arithmetic. If Narrow, that is float64 and the results are rounded to float32.
+	Working array.DType
+	Narrow  bool
+	// sample is the rows from which parameters are estimated, and reference those whose middle is the origin of
+	// whitened rows. Neither follows an exchange of X and Y.
+	sample    []array.Matrix
+	reference array.Matrix
+	surveys   map[surveyed]cuda.Survey // of the sets in GPU memory
+
+	// prepare sets the rest. The points are read with each column's exponent, if any has one, and times 2^scale.
+	exponents []int32
+	scale     int
+	weights   Points  // one row, if weighted
+	constant  float64 // of the formula
+	tables    tables
+	// Repairs says that the sets are known to hold extreme values, so that suspect distances must be computed again.
+	Repairs bool
+	// ordinary, if set, counts the values of X and Y that this attempt has found not to be extreme.
+	ordinary *atomic.Int64
+}
+
+// Check takes one set or two.
+func Check(options Options, sets ...array.View) (Problem, error) {
+	p := Problem{options: options, sets: sets, Working: array.Float32}
+	for _, v := range sets {
+		switch {
+		case v.DType.IsComplex():
+			return p, status.Errorf(status.BadType, "%s is %v; distances take real numbers.", v.Name, v.DType)
+		case len(v.Shape) != 2:
+			return p, status.Errorf(status.BadArgument, "%s must have 2 dimensions, not %d.", v.Name, len(v.Shape))
+		case v.DType != array.Float32:
+			p.Working = array.Float64
+		}
+		if p.sample = append(p.sample, v.Matrix()); v.OnGPU() {
+			p.surveys = map[surveyed]cuda.Survey{}
+		}
+	}
+	x, y := sets[0], sets[len(sets)-1]
+	p.X.Matrix, p.Y.Matrix, p.reference = x.Matrix(), y.Matrix(), y.Matrix()
+	p.Square = p.X.Matrix == p.Y.Matrix
+	if p.X.Cols != p.Y.Cols {
+		return p, status.Errorf(status.BadArgument, "%s has %d columns and %s has %d; they must have the same number.",
+			x.Name, p.X.Cols, y.Name, p.Y.Cols)
+	}
+	return p, p.readOptions()
+}
+
+// Wide reports whether the arithmetic is in float64.
+func (p Problem) Wide() bool { return p.Working == array.Float64 }
+
+// Dims returns the number of coordinates of a point.
+func (p Problem) Dims() int { return p.X.Cols }
+
+// Result describes an array of distances of some shape.
+func (p Problem) Result(shape ...int) array.View {
+	dtype := p.Working
+	if p.Narrow {
+		dtype = array.Float32
+	}
+	return array.Result(dtype, shape, slices.Concat(p.sets, p.options.arrays())...)
+}
+
+// CheckDistances refuses an output that is not of the type and shape of Result.
+func (p Problem) CheckDistances(out array.View, shape ...int) error {
+	if dtype := p.Result().DType; out.DType != dtype {
+		return status.Errorf(status.BadType, "%s is %v, but the distances of %v and %v points are %v.",
+			out.Name, out.DType, p.sets[0].DType, p.sets[len(p.sets)-1].DType, dtype)
+	}
+	return CheckShape(out, shape...)
+}
+
+// CheckShape refuses an output of another shape.
+func CheckShape(v array.View, shape ...int) error {
+	switch {
+	case len(v.Shape) != len(shape):
+		dimensions := [...]string{1: "1 dimension", 2: "2 dimensions"}[len(shape)]
+		return status.Errorf(status.BadArgument, "%s must have %s, not %d.", v.Name, dimensions, len(v.Shape))
+	case !slices.Equal(v.Shape, shape):
+		return status.Errorf(status.BadArgument, "%s is %s, but the result is %s.", v.Name, v.Dims(), array.View{Shape: shape}.Dims())
+	}
+	return nil
+}
+
+// Screening says when the sets are searched for extreme values.
+type Screening bool
+
+const (
+	// ScreenFirst sets Repairs before the job runs. Jobs with resident arrays always do.
+	ScreenFirst Screening = true
+	// ScreenLater leaves it to the job, which may learn enough on the way. See NeedsRepair.
+	ScreenLater Screening = false
+)
+
+// Job returns what build makes of the problem. The job that runs is built again, from the problem as the kernels take it.
+func (p Problem) Job(build func(Problem) pipeline.Job, screening Screening, outputs ...array.View) pipeline.Job {
+	complete := func(p Problem) pipeline.Job {
+		job := build(p)
+		job.Inputs, job.Outputs = slices.Concat(p.sets, p.options.arrays()), outputs
+		return job
+	}
+	unprepared := func(p Problem) pipeline.Job {
+		job := complete(p)
+		if p.X.Rows > 0 && p.Y.Rows > 0 {
+			job.Prepare = func(call *pipeline.Call) (pipeline.Job, error) {
+				err := p.prepare(&call.Memory)
+				if err == nil && (screening == ScreenFirst || call.Resident()) {
+					p.Repairs, err = p.NeedsRepair(call)
+				}
+				return complete(p), err
+			}
+		}
+		return job
+	}
+	job := unprepared(p)
+	if len(p.options.arrays()) > 0 || slices.ContainsFunc(p.sets, p.mayRound) {
+		job.Inspect = func(call *pipeline.Call) (pipeline.Job, error) {
+			err := p.inspect(call)
+			return unprepared(p), err
+		}
+	}
+	return job
+}
+
+// inspect checks the values that can make the job another, or a wrong one.
+func (p *Problem) inspect(call *pipeline.Call) error {
+	o := &p.options
+	for _, given := range []**array.View{&o.W, &o.V, &o.Scale, &o.VI, &o.Covariance} {
+		if *given == nil {
+			continue
+		}
+		parameter, err := call.Memory.OnHost(**given)
+		if *given = &parameter; err == nil && p.rows != whitened {
+			err = p.inspectWeights(call, parameter)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, set := range p.sets {
+		if p.mayRound(set) {
+			if err := p.inspectIntegers(call, set); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// gpuInstructions is roughly what each term takes.
+var gpuInstructions = [pairs.Terms]float64{
+	pairs.Squares: 2, pairs.WeightedSquares: 3, pairs.Absolute: 2, pairs.Total: 2, pairs.Largest: 3, pairs.Unequal: 5,
+	pairs.Either: 2, pairs.Cell: 1.5, pairs.Canberra: 20, pairs.Power: 80, pairs.Divergence: 90,
+}
+
+// Cost is that of all pairs or, if halved, of one of each two.
+func (p Problem) Cost(halved bool, output array.Bytes) device.Cost {
+	work := Terms(p.X.Rows, p.Y.Rows, p.Dims(), true)
+	if halved {
+		work /= 2
+	}
+	cost := device.Cost{Float64: p.Wide(), Moved: output + p.Working.Bytes(p.X.Rows*p.Dims()), HostSeconds: p.preparingSeconds(p.X)}
+	if !p.Square {
+		cost.Moved += p.Working.Bytes(p.Y.Rows * p.Dims())
+		cost.HostSeconds += p.preparingSeconds(p.Y)
+	}
+	cost.CPUSeconds = cost.HostSeconds
+	for _, pass := range p.passes {
+		speed := pairs.Best[float32]()[pass.term].Speed
+		if p.Wide() {
+			speed = pairs.Best[float64]()[pass.term].Speed
+		}
+		cost.CPUSeconds += work / speed
+		cost.GPUInstructions += work * gpuInstructions[pass.term]
+	}
+	return cost
+}

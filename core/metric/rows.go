@@ -1,0 +1,226 @@
+package metric
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"sort"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/pairs"
+)
+
+// The transforms that prepare a row.
+
+// vector is a row, or the weights, in float64. It can be so long that its loops end early once the work is stopped;
+// the values then mean nothing.
+type vector struct {
+	values  []float64
+	stopped func() error
+}
+
+func (v vector) spans() iter.Seq2[int, []float64] { return pipeline.Spans(v.values, v.stopped) }
+
+// transform is a preparation, with what it needs besides a row. kernels/cuda/prepare.cu does the same on the GPU.
+type transform struct {
+	kind preparation
+
+	// For unit vectors: the weights and their roots if there are any, the column of the largest, and their sum.
+	weights, roots []float64
+	heaviest       int
+	allWeights     float64
+
+	// For whitening. Rows less the centre are multiplied by the factor or, if there are pivots, divided by it.
+	centre []float64
+	factor array.Matrix
+	pivots []int
+}
+
+// apply changes a row in place. spare is half as long again, and holds anything.
+func (t *transform) apply(row vector, spare []float64) (done affine) {
+	switch t.kind {
+	case truths: // they are made as they are read
+	case distribution:
+		done = toDistribution(row)
+	case whitened:
+		t.whiten(row, spare)
+	default:
+		done = t.toUnitVector(row, spare)
+	}
+	return done
+}
+
+// affine is what an unweighted transform into a unit vector or a distribution does to each value of a row of integers.
+type affine struct {
+	pivot, mean, divisor float64
+	noDistribution       bool
+}
+
+func (a affine) apply(values []float64) {
+	if a.noDistribution {
+		fill(values, pairs.NoDistribution)
+		return
+	}
+	for k, v := range values {
+		values[k] = (v - a.pivot - a.mean) / a.divisor
+	}
+}
+
+// sum weights the values by those given, if any.
+func (v vector) sum(weights []float64) (total float64) {
+	for first, part := range v.spans() {
+		if weights == nil {
+			total = addProducts(total, part, nil)
+		} else {
+			total = addProducts(total, part, weights[first:])
+		}
+	}
+	return total
+}
+
+func (v vector) has(test func(float64) bool) bool {
+	for _, part := range v.spans() {
+		if slices.ContainsFunc(part, test) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v vector) subtract(value float64) {
+	for _, part := range v.spans() {
+		for k := range part {
+			part[k] -= value
+		}
+	}
+}
+
+func (v vector) divide(divisor float64) {
+	for _, part := range v.spans() {
+		divide(part, divisor)
+	}
+}
+
+func divide(values []float64, divisor float64) {
+	for k := range values {
+		values[k] /= divisor
+	}
+}
+
+// bringNearOne scales by a power of two, so that no sum of the values or their squares leaves the range.
+func (v vector) bringNearOne() {
+	var top uint64
+	for _, part := range v.spans() {
+		for _, value := range part {
+			top = max(top, math.Float64bits(value)&^(1<<63))
+		}
+	}
+	if exponent := exponentOf(math.Float64frombits(top)); exponent < -100 || exponent > 100 {
+		for _, part := range v.spans() {
+			scaling{common: -exponent}.apply(part, 0, 0)
+		}
+	}
+}
+
+// unitVectors makes rows whose dot products are the cosines. One that has no direction becomes NaN.
+func unitVectors(memory *pipeline.Arena, kind preparation, weights vector) (*transform, error) {
+	t := &transform{kind: kind, weights: weights.values}
+	if t.weights == nil {
+		return t, nil
+	}
+	roots, err := pipeline.Allocate[float64](memory, len(t.weights))
+	if err != nil {
+		return nil, err
+	}
+	for first, part := range weights.spans() {
+		for k, w := range part {
+			if roots[first+k] = math.Sqrt(w); w > t.weights[t.heaviest] {
+				t.heaviest = first + k
+			}
+		}
+	}
+	vector{roots, weights.stopped}.bringNearOne()
+	weights.bringNearOne()
+	t.roots, t.allWeights = roots, weights.sum(nil)
+	return t, weights.stopped()
+}
+
+// totalWeight is that of a row of some length.
+func (t *transform) totalWeight(length int) float64 {
+	if t.weights == nil {
+		return float64(length)
+	}
+	return t.allWeights
+}
+
+func (t *transform) toUnitVector(row vector, spare []float64) (done affine) {
+	if t.kind == rankedUnit {
+		row.toRanks(spare)
+	}
+	if t.kind != unit {
+		// Taking off one of its values first makes a constant row exactly 0, and keeps the digits of one far out.
+		row.bringNearOne()
+		done.pivot = row.values[t.heaviest]
+		row.subtract(done.pivot)
+		done.mean = row.sum(t.weights) / t.totalWeight(len(row.values))
+		row.subtract(done.mean)
+	}
+	if t.weights != nil {
+		row.bringNearOne()
+		for first, part := range row.spans() {
+			for k, root := range t.roots[first:][:len(part)] {
+				part[k] *= root
+			}
+		}
+	}
+	row.bringNearOne()
+	done.divisor = math.Sqrt(row.sum(row.values))
+	row.divide(done.divisor)
+	return done
+}
+
+// toRanks gives equal values the mean of their ranks, and leaves NaN.
+func (v vector) toRanks(spare []float64) {
+	if v.has(math.IsNaN) {
+		return
+	}
+	sorted := spare[:len(v.values)]
+	for first, part := range v.spans() {
+		copy(sorted[first:], part)
+	}
+	if pipeline.Sort(sorted, spare[len(sorted):], v.stopped) != nil {
+		return
+	}
+	for _, part := range v.spans() {
+		for k, value := range part {
+			below, _ := slices.BinarySearch(sorted, value)
+			equal := 1
+			if ties := sorted[below:]; len(ties) > 1 && ties[1] == value {
+				equal = sort.Search(len(ties), func(i int) bool { return ties[i] > value })
+			}
+			part[k] = float64(below) + float64(equal)/2
+		}
+	}
+}
+
+func toDistribution(row vector) affine {
+	negative := row.has(func(v float64) bool { return v < 0 })
+	row.bringNearOne()
+	sum := row.sum(nil)
+	done := affine{divisor: sum, noDistribution: sum == 0 || (negative && !math.IsNaN(sum))}
+	for _, part := range row.spans() {
+		done.apply(part)
+	}
+	return done
+}
+
+func toTruths(values []float64, _, _ int) {
+	for k, v := range values {
+		var truth uint64
+		if v != 0 {
+			truth = math.Float64bits(1)
+		}
+		values[k] = math.Float64frombits(truth)
+	}
+}

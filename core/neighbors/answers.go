@@ -1,0 +1,96 @@
+package neighbors
+
+import (
+	"sync"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+	"cuferry/core/selection"
+)
+
+// checkEvery is how many neighbors a loop handles between two looks at whether to stop.
+const checkEvery = 1 << 14
+
+// answers turns shortlists in host memory into the results. Any number of threads may use it at once.
+type answers struct {
+	*search
+	chunks chunking
+
+	// Where a query's points are in several shards, these gather the shards' shortlists.
+	mu       sync.Mutex
+	gathered []selection.Neighbor
+	arrived  []int // for each block of queries
+}
+
+func (s *search) newAnswers(memory *pipeline.Arena, chunks chunking) (a *answers, err error) {
+	if a = (&answers{search: s, chunks: chunks}); chunks.shards > 1 {
+		a.arrived = make([]int, chunks.Down())
+		a.gathered, err = pipeline.Allocate[selection.Neighbor](memory, s.X.Rows*s.k)
+	}
+	return a, err
+}
+
+func (s *search) shortlist(all []selection.Neighbor, row int) selection.Shortlist {
+	return all[row*s.k:][:s.k]
+}
+
+func vacate(neighbors []selection.Neighbor, stopped func() error) {
+	for _, part := range pipeline.Spans(neighbors, stopped) { // the next step asks again
+		for i := range part {
+			part[i] = selection.Vacant
+		}
+	}
+}
+
+// deliver takes the shortlists of a chunk, and writes a block's answers once every shard has had its say.
+func (a *answers) deliver(b queryBlock, lists []selection.Neighbor, stopped func() error) error {
+	if a.chunks.shards > 1 {
+		own := lists
+		lists = a.gathered[b.top*a.k:][:len(own)]
+		if last, err := a.gather(b, lists, own, stopped); !last {
+			return err
+		}
+	}
+	for row := range b.rows {
+		for list := a.shortlist(lists, row); len(list) > 0; {
+			var n selection.Neighbor
+			n, list = list.Pop()
+			a.write(b.top+row, len(list), n)
+			if (row*a.k+len(list))%checkEvery == 0 && stopped() != nil {
+				return stopped()
+			}
+		}
+	}
+	return nil
+}
+
+func (a *answers) write(row, col int, n selection.Neighbor) {
+	switch at := a.distances.At(row, col); {
+	case a.distances.DType == array.Float64:
+		*(*float64)(at) = selection.DistanceOf[float64](n.Key)
+	case a.Narrow:
+		*(*float32)(at) = float32(selection.DistanceOf[float64](n.Key))
+	default:
+		*(*float32)(at) = selection.DistanceOf[float32](n.Key)
+	}
+	*(*int64)(a.indices.At(row, col)) = int64(n.Point)
+}
+
+// gather joins a shard's neighbors, in any order, to the shortlists of the others, and reports whether it was the last.
+func (a *answers) gather(b queryBlock, all, own []selection.Neighbor, stopped func() error) (last bool, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	arrived := &a.arrived[b.top/a.chunks.TileRows]
+	if *arrived++; *arrived == 1 {
+		vacate(all, stopped)
+	}
+	for i, n := range own {
+		if i%checkEvery == 0 && stopped() != nil {
+			return false, stopped()
+		}
+		if n.Key != selection.Vacant.Key {
+			a.shortlist(all, i/a.k).Offer(n)
+		}
+	}
+	return *arrived == a.chunks.shards, nil
+}

@@ -1,0 +1,115 @@
+package neighbors
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/metric"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+// Where a metric grows with the sum of squares D², a float32 dot product rules out most points at half the cost of
+// their distance, or far less for float64. Those that it lets through are measured by the direct method, so it can
+// change no answer, provided that it never rules out a pair with D²/2 within the query's reach.
+//
+// Let u = 2^-24, and a and b be the two rows less a common centre, rounded to float32, with squared norms A and B.
+// Rounding moves each by u times its norm, so |a-b|² ≤ D² + 4u(A+B), and a·b ≥ (A+B)(1/2 - 2u) - D²/2. The kernel
+// compares a·b - cB/2 with cA/2 - reach. Its d multiply-adds err by at most du(A+B), and its three other roundings by
+// u(A+B+reach), all to first order. So the pair passes if c ≤ 1 - (2d+6)u and reach ≥ (1+u) D²/2. The discount and
+// nearest_reach leave room for the higher orders and for underflow, and rows that could overflow always pass.
+
+const (
+	packSide, threads = cuda.NearestSide, cuda.DistanceTileThreads
+	// filterDims keeps a block short and the discount near 1.
+	filterDims = 2048
+)
+
+func discount(dims int) float64 { return 1 - float64(2*dims+16)*0x1p-24 }
+
+func packDepth(dims int) int { return array.RoundUp(dims, cuda.NearestSlice) }
+
+func packBytes(rows, dims int) array.Bytes {
+	return array.Float32.Bytes(array.RoundUp(rows, packSide) * (1 + packDepth(dims)))
+}
+
+// filterBuffers has the points' packs and their centre on each GPU, and the rest for each lane.
+type filterBuffers struct{ points, centre, queries, reaches, suspects pipeline.Buffer }
+
+func addFilter(plan *pipeline.Plan, tiles metric.Tiling, dims int) filterBuffers {
+	return filterBuffers{
+		points: plan.AddShared(packBytes(tiles.Across()*tiles.TileCols, dims)), centre: plan.AddShared(array.Float64.Bytes(dims)),
+		queries: plan.AddPerLane(packBytes(tiles.TileRows, dims)), reaches: plan.AddPerLane(array.Float32.Bytes(tiles.TileRows)),
+		suspects: plan.AddPerLane(array.Uint32.Size()),
+	}
+}
+
+// pack fills a buffer with the filter's form of some dense rows, and then with padding.
+func (s *search) pack(l *pipeline.Lane, packs, rows, centre device.Buffer, count int) error {
+	d := s.Dims()
+	return l.Launch(cuda.NearestPack{
+		Type: s.Working, Rows: rows, Count: count, Dims: d, Depth: packDepth(d), Centre: centre, Discount: discount(d), Packs: packs,
+	}, int(packs.Size/packBytes(packSide, d)), metric.Terms(1, 1, d, true))
+}
+
+func (s *search) packPoints(exec *pipeline.Executor, plan *gpuPlan) error {
+	return exec.EachOnEveryGPU("packing the points", 1, func(l *pipeline.Lane, _ int) error {
+		points, centre := plan.tiles.HeldY().On(l), plan.filter.centre.On(l)
+		if err := metric.Middles(l, l.Dense(points, s.Working, s.Y.Rows, s.Dims()), centre); err != nil {
+			return err
+		}
+		return s.pack(l, plan.filter.points.On(l), points, centre, s.Y.Rows)
+	})
+}
+
+// filter is a block whose queries are packed.
+type filter struct {
+	*gpuBlock
+	queries device.Buffer // prepared, and dense
+}
+
+func (b *gpuBlock) packQueries() (*filter, error) {
+	queries, err := b.summer.DenseX(b.top, b.rows)
+	if err != nil {
+		return nil, err
+	}
+	l, buffers := b.lane, b.plan.filter
+	return &filter{b, queries}, b.pack(l, buffers.queries.On(l).Slice(0, packBytes(b.rows, b.Dims())), queries, buffers.centre.On(l), b.rows)
+}
+
+// list lists the pairs in the next tiles that may be within reach, and gives them their keys if they fit the list. Those
+// cannot be trusted if one may need repair.
+func (f *filter) list(span int) (found int, trusted bool, err error) {
+	l, buffers, work := f.lane, f.plan.filter, metric.Terms(1, 1, f.Dims(), true)
+	packs, reaches := f.plan.chunks.TileCols/packSide, buffers.reaches.On(l)
+	list, err := f.lists.Candidates()
+	if err == nil {
+		err = l.Launch(cuda.NearestReach{Lists: f.lists.Shortlists, Metric: f.SquaresMetric(), Reaches: reaches}, array.CeilDiv(f.rows, threads), 1)
+	}
+	if err == nil {
+		err = l.Launch(cuda.NearestFilter{
+			X: buffers.queries.On(l), Y: buffers.points.On(l), Rows: f.rows, Depth: packDepth(f.Dims()), Packs: packs,
+			RouteFirst: f.first, RouteCount: f.count, Stride: f.stride, At: f.at, Reaches: reaches, List: list,
+		}, array.CeilDiv(f.rows, packSide)*packs*span, work)
+	}
+	if err == nil {
+		found, err = f.lists.Count(list.Count)
+	}
+	if err != nil || found > list.Capacity {
+		return found, true, err
+	}
+	suspects := f.Suspects(buffers.suspects.On(l))
+	if f.Repairs {
+		err = l.Fill(suspects.Count, 0)
+	}
+	if err == nil {
+		err = l.Launch(cuda.NearestMeasure{
+			Type: f.Working, X: f.queries, Y: f.plan.tiles.HeldY().On(l), Dims: f.Dims(), Entries: list.Entries, Count: found,
+			Metric: f.SquaresMetric(), Suspects: suspects,
+		}, array.CeilDiv(found, threads), work)
+	}
+	if err != nil || !f.Repairs {
+		return found, true, err
+	}
+	suspected, err := f.lists.Count(suspects.Count)
+	return found, suspected == 0, err
+}

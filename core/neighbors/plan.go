@@ -1,0 +1,170 @@
+package neighbors
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/metric"
+	"cuferry/core/pipeline"
+	"cuferry/core/selection"
+	"cuferry/kernels/cpu/pairs"
+)
+
+const (
+	// mostNeighbors keeps the CPU's shortlists of a chunk within the scratch blocks that the pipeline reuses.
+	mostNeighbors = 400_000
+	// A block of mostQueries gives each round enough work to hide its waits; below fewestQueries, it is better to
+	// split the points.
+	mostQueries, fewestQueries = 4096, 1024
+	// With so little left for the host, busyLanes fill a GPU, and smaller chunks for more of them only add rounds.
+	busyLanes = 4
+	// largestTile is the most bytes of distances in a tile on a GPU, and residentTile where the points need no sending.
+	largestTile, residentTile = 4 * array.MiB, 16 * array.MiB
+	// sendingLane is the bytes of points that are worth another lane to send them.
+	sendingLane = 8 * array.MiB
+)
+
+// chunking cuts a search into chunks, each a block of queries against a shard of the points, which it takes a tile at
+// a time.
+type chunking struct {
+	metric.Tiling
+	shards int
+}
+
+// queryBlock is a chunk.
+type queryBlock struct {
+	top, rows int
+	route
+}
+
+func (p chunking) count() int { return p.Down() * p.shards }
+
+// shard splits the points if there are fewer blocks of queries than wanted. Each shard fills shortlists of its own,
+// so it must have many more points than they hold.
+func shard(tiles metric.Tiling, k, wanted int) chunking {
+	return chunking{tiles, max(1, min(wanted/max(tiles.Down(), 1), tiles.Across()/4, tiles.Cols/max(64*k, 1)))}
+}
+
+func (p chunking) at(index int) queryBlock {
+	top, shard := index/p.shards*p.TileRows, index%p.shards
+	each, more := p.Across()/p.shards, p.Across()%p.shards
+	first := shard*each + min(shard, more)
+	if shard < more {
+		each++
+	}
+	return queryBlock{top, min(p.TileRows, p.Rows-top), newRoute(first, each)}
+}
+
+// route visits each of some consecutive tiles once, in strides of the golden section. Taken in their own order, sorted
+// points would come ever nearer to a query, and every one would enter its shortlist.
+type route struct {
+	first, count, stride int
+	at, remaining        int // the next stop, from first; how many are to come
+}
+
+func newRoute(first, count int) route {
+	stride := int(0.618*float64(count)) + 1
+	for gcd(stride, count) != 1 {
+		stride++
+	}
+	return route{first: first, count: count, stride: stride, remaining: count}
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+func (r route) stop() int { return r.first + r.at }
+
+func (r route) after(stops int) route {
+	r.at, r.remaining = (r.at+stops*r.stride)%r.count, r.remaining-stops
+	return r
+}
+
+func planCPU(queries, points, k, threads int) chunking {
+	const side = metric.CPUTile
+	rows := min(side, max(array.CeilDiv(queries, 3*threads), side/4), mostNeighbors/max(k, 1))
+	rows = max(1, min(metric.WholeBlocks(rows, pairs.MostRows), queries))
+	return shard(metric.Tiling{Rows: queries, Cols: points, TileRows: rows, TileCols: side}, k, 3*threads-2)
+}
+
+// shape is all that a plan for a GPU depends on.
+type shape struct {
+	metric.Shape
+	k          int
+	filterable bool
+	// resultsOnGPU rules out shards, which are joined on the host.
+	resultsOnGPU bool
+}
+
+type gpuPlan struct {
+	pipeline.Plan
+	tiles  metric.TilePlan
+	chunks chunking
+	// stage is how many neighbors of a query are found at a time: k, unless the memory cannot hold them.
+	stage    int
+	filtered bool
+
+	sums   pipeline.Buffer
+	lists  selection.Plan
+	filter filterBuffers
+}
+
+// planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
+func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
+	largest := largestTile
+	if s.Y.OnGPU() && s.Rows < fewestQueries {
+		largest = residentTile
+	}
+	limits.Shrink(largest, func(lanes int, size array.Bytes) pipeline.Plan {
+		p = planRounds(s, size, limits)
+		if p.Lanes = min(lanes, max(p.chunks.count(), int(p.tiles.HeldBytes()/sendingLane), 1)); p.chunks.count() == 0 {
+			return p.Plan
+		}
+		p.tiles.AddBuffers(&p.Plan, size)
+		p.sums, p.lists = p.AddPerLane(p.tiles.SumsBytes()), selection.NewPlan(&p.Plan, p.chunks.TileRows, p.stage, size)
+		if p.filtered {
+			p.filter = addFilter(&p.Plan, p.chunks.Tiling, s.Dims)
+		}
+		return p.Plan
+	})
+	return p
+}
+
+// planRounds fills in all but the lanes and buffers, which are to be of about the given size.
+func planRounds(s shape, size array.Bytes, limits pipeline.Limits) *gpuPlan {
+	p, elements, workers := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape}}, s.PairsIn(size), limits.Lanes*limits.GPUs
+	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= limits.Memory/2 }
+	_, yBytes := s.CopyBytes()
+	if s.Rows >= fewestQueries {
+		workers = min(workers, busyLanes*limits.GPUs)
+	}
+
+	// The list of a single query may be far larger than other buffers, where there is room.
+	listed := int(size / selection.NeighborBytes)
+	p.stage = max(1, min(s.k, max(listed, min(16*listed, int(limits.Memory/16/selection.NeighborBytes)/limits.Lanes))))
+	rows := min(max(array.RoundUp(array.CeilDiv(s.Rows, 3*workers), packSide), fewestQueries), mostQueries)
+	rows = min(rows, listed/p.stage, elements/max(pairs.Run, min(s.Dims, filterDims)))
+	rows = max(1, min(metric.WholeBlocks(rows, packSide), s.Rows))
+	p.filtered = s.filterable && s.Dims > 0 && s.Dims <= filterDims && rows >= packSide/2 && p.stage == s.k &&
+		s.Cols >= 4*max(packSide, denseFactor*s.k) && fits(yBytes, packBytes(s.Cols, s.Dims))
+	// Points that a single block of queries reads once are better sent tile by tile, while others compute.
+	sharded := !s.resultsOnGPU && p.stage == s.k
+	p.tiles.HoldsY = p.filtered || ((rows < s.Rows || !sharded || s.Y.OnGPU()) && fits(yBytes))
+
+	cols := min(elements/rows, max(packSide, s.Cols/32))
+	if !p.tiles.HoldsY {
+		cols = min(cols, elements/max(1, min(s.Dims, pairs.Run)))
+	}
+	p.tiles.Tiling = metric.Tiling{Rows: s.Rows, Cols: s.Cols, TileRows: rows, TileCols: metric.WholeBlocks(min(cols, 1<<16), packSide)}
+	if p.tiles.CutDims(elements); p.filtered {
+		p.tiles.Slab = s.Dims
+	}
+	if !sharded {
+		workers = 1
+	}
+	p.chunks = shard(p.tiles.Tiling, s.k, workers)
+	return p
+}

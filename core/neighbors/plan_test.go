@@ -1,0 +1,54 @@
+package neighbors
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"cuferry/core/array"
+	"cuferry/core/metric"
+	"cuferry/core/metric/metrictest"
+	"cuferry/core/pipeline"
+	"cuferry/core/selection"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/tests/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m) }
+
+func TestEverySearchHasAPlanWithinTheLimits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		drawn, limits := metrictest.Job(t)
+		drawn.Cols *= metrictest.Length(t, "more points", 10)/max(1, drawn.Dims>>10) + 1
+		s := shape{drawn, min(metrictest.Length(t, "k", 24), drawn.Cols), drawn.MorePasses == 0 && !drawn.Weighted, limits.Resident}
+		p := planGPU(s, limits)
+		require.LessOrEqual(t, p.Bytes(), limits.Memory)
+		require.Less(t, p.chunks.TileRows, selection.MostQueries)
+		require.True(t, p.chunks.shards == 1 || (p.stage == s.k && !s.resultsOnGPU), "shards are joined on the host, whole")
+		require.True(t, p.tiles.Slab%pairs.Run == 0 || p.tiles.Slab >= s.Dims, "a slab must not split a run")
+		require.True(t, !p.filtered || p.chunks.TileCols%packSide == 0, "the filter takes whole packs")
+	})
+}
+
+func TestChunksOfASearchVisitEveryTileOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := planCPU(metrictest.Length(t, "queries", 9), metrictest.Length(t, "points", 16), 1, metrictest.Length(t, "threads", 5))
+		seen := map[[2]int]bool{}
+		for chunk := range p.count() {
+			for b := p.at(chunk); b.remaining > 0; b.route = b.after(1) {
+				require.True(t, b.top < p.Rows && b.stop() < p.Across() && !seen[[2]int{b.top, b.stop()}])
+				seen[[2]int{b.top, b.stop()}] = true
+			}
+		}
+		require.Len(t, seen, p.Tiling.Count())
+	})
+}
+
+func TestALargeSearchNeedsLittleGPUMemory(t *testing.T) {
+	s := shape{Shape: metric.Shape{Rows: 200_000, Cols: 200_000, Dims: 64, DType: array.Float32}, k: 10, filterable: true}
+	p := planGPU(s, pipeline.Limits{Memory: 80 * array.GiB, Lanes: 16, GPUs: 1})
+	assert.LessOrEqual(t, p.Bytes(), 512*array.MiB)
+	assert.True(t, p.filtered && p.Lanes >= busyLanes)
+}

@@ -1,0 +1,143 @@
+package pairwise
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/metric"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
+)
+
+const (
+	// leastCPUTile is a multiple of every CPU kernel's block.
+	leastCPUTile = 32
+
+	blockRows, blockCols = cuda.DistanceTileLargeRows, cuda.DistanceTileLargeCols
+	// A GPU tile of largestTile bytes has a block for every multiprocessor of the largest cards. Below
+	// smallTile the launches and waits cost more than the transfer, and only lack of memory goes there.
+	largestTile, smallTile = 8 * array.MiB, 512 * array.KiB
+	// With no transfers to overlap, tiles are as large as residentTile, and no narrower than leastResidentSide.
+	residentTile, leastResidentSide = 64 * array.MiB, 2048
+	// Mirroring a distance within the GPU costs about as much as summing that many dimensions.
+	mirroringDims = 48
+	// Given mirroringLanes, the host mirrors the last 1/mirroredPart of the rows of a pinned square result. A core
+	// mirrors about 1 GB a second, so with more the bus would wait. The tiles stay wide, since each row of a transfer
+	// that starts in another page costs the bus some 0.15 microseconds.
+	mirroringLanes, mirroredPart = 16, 4
+)
+
+// shape is all that a plan depends on.
+type shape struct {
+	metric.Shape
+	condensed bool
+	// denseOnGPU says that kernels could write whole rows of the result where they lie.
+	denseOnGPU bool
+}
+
+// planCPU gives each thread several tiles, so that they all finish together.
+func planCPU(s shape, threads int) metric.Tiling {
+	t := metric.Tiling{Rows: s.Rows, Cols: s.Cols, TileRows: metric.CPUTile, TileCols: metric.CPUTile, Mirrored: s.Square, Upper: s.condensed}
+	for (threads > 1 && t.Count() < 3*threads || t.Mirrored && t.Down() < 4) && t.TileRows > leastCPUTile {
+		t.TileRows, t.TileCols = t.TileRows/2, t.TileCols/2
+	}
+	return t
+}
+
+type gpuPlan struct {
+	pipeline.Plan
+	tiles metric.TilePlan
+	// inPlace says that the tiles are summed in the result, and need no sums of their own.
+	inPlace    bool
+	sums, zero pipeline.Buffer
+}
+
+// planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
+func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
+	// A tile takes in at least its share of the inputs, so a small result can still fill all lanes.
+	share := s.DType.Bytes(s.Rows*s.Cols+(s.Rows+s.Cols)*s.Dims) / array.Bytes(2*limits.Lanes*limits.GPUs)
+	largest := min(max(share, smallTile), largestTile)
+	if limits.Resident {
+		largest = residentTile
+	}
+	limits.Shrink(largest, func(lanes int, size array.Bytes) pipeline.Plan {
+		p = &gpuPlan{tiles: planTiles(s, size, limits)}
+		t := p.tiles.Tiling
+		if p.Lanes = min(lanes, max(t.Count(), int(p.tiles.HeldBytes()/largestTile), 1)); t.Count() == 0 {
+			return p.Plan
+		}
+		if p.inPlace = s.denseOnGPU && s.MorePasses == 0 && t.TileCols == s.Cols; !p.inPlace {
+			p.sums = p.AddPerLane(p.tiles.SumsBytes())
+		}
+		p.zero = p.AddShared(s.DType.Size())
+		p.tiles.AddBuffers(&p.Plan, size)
+		return p.Plan
+	})
+	return p
+}
+
+// planTiles is for buffers of about the given size.
+func planTiles(s shape, size array.Bytes, limits pipeline.Limits) metric.TilePlan {
+	p := metric.TilePlan{Shape: s.Shape}
+	// The sets may take half the memory, the smaller first.
+	xBytes, yBytes := s.CopyBytes()
+	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= limits.Memory/2 }
+	switch {
+	case s.Square:
+		p.HoldsX, p.HoldsY = fits(xBytes), fits(xBytes)
+	case xBytes < yBytes:
+		p.HoldsX, p.HoldsY = fits(xBytes), fits(xBytes, yBytes)
+	default:
+		p.HoldsX, p.HoldsY = fits(xBytes, yBytes), fits(yBytes)
+	}
+
+	elements := s.PairsIn(size)
+	p.Tiling = cutTiles(s, elements, p.HoldsX && p.HoldsY, limits)
+	// With nothing to copy the cores are idle, and can spare the bus some of its work.
+	if t := &p.Tiling; s.Square && !t.Mirrored && limits.Pinned && limits.Lanes >= mirroringLanes && t.Down() >= limits.Lanes {
+		t.Step = array.RoundUp(t.Rows-t.Rows/mirroredPart, t.TileRows)
+	}
+	// What each of many tiles reads once is better sent by that tile, while the others compute.
+	if !s.Square && p.Tiling.Count() >= limits.Lanes {
+		p.HoldsX = p.HoldsX && (s.X.OnGPU() || p.Tiling.TileCols < s.Cols)
+		p.HoldsY = p.HoldsY && (s.Y.OnGPU() || p.Tiling.TileRows < s.Rows)
+	}
+	p.CutDims(elements)
+	return p
+}
+
+// cutTiles chooses tiles of about that many elements.
+func cutTiles(s shape, elements int, held bool, limits pipeline.Limits) metric.Tiling {
+	t := metric.Tiling{Rows: s.Rows, Cols: s.Cols, Upper: s.condensed}
+	leastSide, worthMirroring := 2*blockCols, limits.ComputeBound
+	if limits.Resident {
+		leastSide, worthMirroring = leastResidentSide, s.Dims > mirroringDims
+	}
+	t.Mirrored = s.Square && (worthMirroring || !held || s.condensed)
+	// No side is so long that one run of its rows outgrows the tile's own size, unless all is on the GPU anyway.
+	longest := max(1, elements/max(1, min(s.Dims, pairs.Run)))
+	side := 1
+	for 4*side*side <= elements && (held || 2*side <= longest) {
+		side *= 2
+	}
+	rows, cols := max(s.Rows, 1), max(s.Cols, 1)
+	switch {
+	case t.Mirrored:
+		// Only tiles off the diagonal save work, so there must be some.
+		for side > leastSide && 8*side > rows {
+			side /= 2
+		}
+		t.TileRows, t.TileCols = min(side, rows), min(side, cols)
+	case held && rows >= side && cols >= side:
+		// Long rows are what the host copies fastest.
+		t.TileCols = array.CeilDiv(cols, array.CeilDiv(cols, max(elements/blockRows, side)))
+		t.TileRows = min(rows, metric.WholeBlocks(elements/t.TileCols, blockRows))
+	case rows < cols:
+		t.TileRows = min(rows, side)
+		t.TileCols = min(cols, metric.WholeBlocks(min(elements/t.TileRows, longest), blockCols))
+	default:
+		t.TileCols = min(cols, side)
+		t.TileRows = min(rows, metric.WholeBlocks(min(elements/t.TileCols, longest), blockRows))
+	}
+	return t
+}

@@ -1,0 +1,80 @@
+package pairwise
+
+import (
+	"math"
+
+	"cuferry/core/array"
+	"cuferry/core/metric"
+)
+
+// result is where a table's distances go.
+type result struct {
+	array.Matrix
+	zeroDiagonal bool
+	// condensed says that the Matrix is one row, with the pairs i < j of that many points.
+	condensed bool
+	points    int
+}
+
+// position returns the index of the pair i < j in a condensed result.
+func (r result) position(i, j int) int { return i*(2*r.points-i-1)/2 + j - i - 1 }
+
+// put stores the distances whose corner is the pair (top, left), with array.Copy or array.Stream.
+func (r result) put(top, left int, values array.Matrix, transfer func(dst, src array.Matrix)) {
+	if values.DType != r.DType {
+		values = narrowed(values)
+	}
+	if !r.condensed {
+		transfer(r.Block(top, left, values.Rows, values.Cols), values)
+		return
+	}
+	for row := range values.Rows {
+		skipped := max(0, top+row+1-left)
+		if cols := values.Cols - skipped; cols > 0 {
+			transfer(r.Block(0, r.position(top+row, left+skipped), 1, cols), values.Block(row, skipped, 1, cols))
+		}
+	}
+}
+
+// putMirrored stores a tile on the host, and its image if no other tile has that.
+func (r result) putMirrored(tiles metric.Tiling, part metric.Tile, values array.Matrix) {
+	r.put(part.Top, part.Left, values, array.Copy)
+	if tiles.ToMirror(part).Cols > 0 {
+		array.Copy(r.facing(part), values)
+	}
+}
+
+// at returns the place of a tile in a result that is not condensed.
+func (r result) at(t metric.Tile) array.Matrix { return r.Block(t.Top, t.Left, t.Rows, t.Cols) }
+
+// facing returns the place of a tile's image across the diagonal of a square result, in the tile's own shape.
+func (r result) facing(t metric.Tile) array.Matrix { return r.Block(t.Left, t.Top, t.Cols, t.Rows).T() }
+
+// narrowed rounds rows of float64 to float32, where they lie.
+func narrowed(values array.Matrix) array.Matrix {
+	for row := range values.Rows {
+		to := array.RowOf[float32](values, row)
+		for col, v := range array.RowOf[float64](values, row) {
+			to[col] = float32(v)
+		}
+	}
+	values.DType, values.ColStride = array.Float32, array.Float32.Size()
+	return values
+}
+
+// diagonal returns the distances that must be 0, as one row. Rows with a NaN, for one, are not at 0 from themselves.
+func (r result) diagonal() array.Matrix {
+	if !r.zeroDiagonal {
+		return array.Matrix{}
+	}
+	return array.Matrix{Base: r.Base, DType: r.DType, Space: r.Space, Rows: 1, Cols: r.Rows, ColStride: r.RowStride + r.ColStride}
+}
+
+func (r result) clearDiagonal() {
+	var value, zero [1]float64
+	for diagonal, i := r.diagonal(), 0; i < diagonal.Cols; i++ {
+		if diagonal.Load(value[:], 0, i); math.Float64bits(value[0]) != 0 {
+			diagonal.Store(zero[:], 0, i)
+		}
+	}
+}

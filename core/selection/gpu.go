@@ -1,0 +1,168 @@
+package selection
+
+import (
+	"math/bits"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+const (
+	threads = cuda.SelectionThreads
+	// MostQueries is the most that a candidate can number.
+	MostQueries = 1 << cuda.SelectionQueryBits
+	// mostRoom bounds the segments that each thread of a merge searches.
+	mostRoom = 32 * threads
+)
+
+// Plan is the memory in which each lane keeps the shortlists of a block of queries.
+type Plan struct {
+	// Capacity is the most candidates that can be listed at once.
+	Capacity      int
+	room, segment int // of each query's bin
+
+	lists                    [2]pipeline.Buffer // merges go to and fro
+	found, bins, filled      pipeline.Buffer
+	candidates, count, spill pipeline.Buffer
+}
+
+// NewPlan adds the buffers for that many queries with k neighbors each. Those whose size is free get about the one given.
+func NewPlan(plan *pipeline.Plan, queries, k int, size array.Bytes) Plan {
+	entries := int(size / NeighborBytes)
+	p := Plan{Capacity: array.RoundUp(min(queries*(2*k+32), entries), threads)}
+	// Doubling the points seen finds about k for each query, give or take √(2k). A few queries also get room for whole tiles.
+	p.room = max(1, min(max(3*k+16, entries/queries), 2*entries/queries, mostRoom))
+	p.segment = min(1<<(bits.Len(uint(p.room))-1), threads)
+	p.room -= p.room % p.segment
+	each := func(count int) pipeline.Buffer { return plan.AddPerLane(NeighborBytes * array.Bytes(queries*count)) }
+	p.lists, p.found, p.bins = [2]pipeline.Buffer{each(k), each(k)}, each(1), each(p.room)
+	p.filled, p.candidates = plan.AddPerLane(array.Uint32.Bytes(queries)), plan.AddPerLane(array.SizeOf[cuda.Candidate]()*array.Bytes(p.Capacity))
+	p.count, p.spill = plan.AddPerLane(array.Uint32.Size()), plan.AddPerLane(array.Uint32.Size())
+	return p
+}
+
+// Lists is the shortlists of a block of queries on a GPU. They are always in order.
+type Lists struct {
+	cuda.Shortlists
+	plan  *Plan
+	lane  *pipeline.Lane
+	dtype array.DType // of the distances that are offered
+	next  device.Buffer
+}
+
+// On returns the lists of a lane, which Start must follow.
+func (p *Plan) On(l *pipeline.Lane, queries int, dtype array.DType) *Lists {
+	lists := &Lists{plan: p, lane: l, dtype: dtype, next: p.lists[1].On(l)}
+	lists.Neighbors, lists.Queries = p.lists[0].On(l), queries
+	return lists
+}
+
+// Start empties the lists, and gives them a length. From the second time on they take only what comes after all that
+// they held before, so that a search can find its neighbors in stages.
+func (s *Lists) Start(k int) error {
+	l := s.lane
+	if s.K > 0 {
+		s.Found = s.plan.found.On(l)
+		if err := l.Upload(s.Found, l.Dense(s.Neighbors, array.Word(NeighborBytes), s.Queries, s.K).Block(0, s.K-1, s.Queries, 1)); err != nil {
+			return err
+		}
+	}
+	s.K = k
+	for _, list := range []device.Buffer{s.Neighbors, s.next} {
+		if err := l.Fill(list.Slice(0, NeighborBytes*array.Bytes(s.Queries*k)), 0xff); err != nil { // every key is vacant
+			return err
+		}
+	}
+	return l.Fill(s.plan.filled.On(l), 0)
+}
+
+func (s *Lists) bins() cuda.Bins {
+	return cuda.Bins{Neighbors: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: s.plan.room, Segment: s.plan.segment}
+}
+
+// OfferTile offers every one of a dense tile of distances, whose first point is number left.
+func (s *Lists) OfferTile(distances device.Buffer, cols, left int) (err error) {
+	for first := 0; first < cols && err == nil; first += s.plan.room {
+		some := min(s.plan.room, cols-first)
+		err = s.lane.Launch(cuda.SelectTake{
+			Type: s.dtype, Distances: distances.From(s.dtype.Bytes(first)), Pitch: cols, Cols: some, Left: left + first,
+			Lists: s.Shortlists, Bins: s.bins(),
+		}, array.CeilDiv(s.Queries*some, threads), 1)
+		if err == nil {
+			err = s.merge()
+		}
+	}
+	return err
+}
+
+// Candidates returns an empty list, for kernels to add to.
+func (s *Lists) Candidates() (cuda.CandidateList, error) {
+	list := cuda.CandidateList{Count: s.plan.count.On(s.lane), Entries: s.plan.candidates.On(s.lane), Capacity: s.plan.Capacity}
+	return list, s.lane.Fill(list.Count, 0)
+}
+
+// Sift lists those of a tile's distances that beat their query's threshold.
+func (s *Lists) Sift(list cuda.CandidateList, distances device.Buffer, cols, left int) error {
+	return s.lane.Launch(cuda.SelectSift{Type: s.dtype, Distances: distances, Cols: cols, Left: left, Lists: s.Shortlists, List: list},
+		array.CeilDiv(s.Queries*cols, threads*cuda.SelectionSifted), 1)
+}
+
+// Count waits for a counter on the GPU, such as that of the candidates, and returns it.
+func (s *Lists) Count(counter device.Buffer) (int, error) {
+	count, err := pipeline.ReceiveOne[uint32](s.lane, counter)
+	return int(count), err
+}
+
+// OfferCandidates offers the first so many of the list, which have their keys. Those that overflow a bin are offered
+// again, when the thresholds have risen.
+func (s *Lists) OfferCandidates(count int) (err error) {
+	l, spill := s.lane, s.plan.spill.On(s.lane)
+	for left := count; left > 0 && err == nil; {
+		if err = l.Fill(spill, 0); err == nil {
+			err = l.Launch(cuda.SelectBin{Candidates: s.plan.candidates.On(l), Count: count, Lists: s.Shortlists, Bins: s.bins(), LeftOver: spill},
+				array.CeilDiv(count, threads), 1)
+		}
+		if err == nil {
+			err = s.merge()
+		}
+		if err == nil {
+			left, err = s.Count(spill)
+		}
+	}
+	return err
+}
+
+// merge empties the bins into the lists.
+func (s *Lists) merge() error {
+	p := s.plan
+	err := s.lane.Launch(cuda.SelectSort{Bins: s.bins(), Queries: s.Queries}, array.CeilDiv(s.Queries*p.room, threads), float64(16+p.segment))
+	if err != nil {
+		return err
+	}
+	merge := cuda.SelectMerge{Lists: s.Shortlists, Bins: s.bins(), Next: s.next}
+	s.Neighbors, s.next = s.next, s.Neighbors
+	steps := bits.Len(uint(s.K)) + p.room/p.segment*bits.Len(uint(p.segment))
+	return s.lane.Launch(merge, array.CeilDiv(s.Queries*(s.K+p.room), threads), float64(8+steps))
+}
+
+// Store writes the lists to a matrix of distances and one of int64, each in either kind of memory. They take no more
+// offers until Start.
+func (s *Lists) Store(distances, points array.Matrix) error {
+	l := s.lane
+	densePoints, denseDistances := l.Output(points, s.next), l.Output(distances, s.next.From(points.Bytes()))
+	err := l.Launch(cuda.SelectStore{
+		Type: distances.DType, Lists: s.Shortlists, Wide: s.dtype == array.Float64, Distances: denseDistances, Points: densePoints,
+	}, array.CeilDiv(s.Queries*s.K, threads), 1)
+	if err == nil {
+		err = l.Download(distances, denseDistances)
+	}
+	if err != nil {
+		return err
+	}
+	return l.Download(points, densePoints)
+}
+
+// Fetch copies the lists to the host, one after another.
+func (s *Lists) Fetch(to []Neighbor) error { return s.lane.Download(array.Raw(to), s.Neighbors) }

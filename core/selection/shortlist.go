@@ -1,0 +1,82 @@
+// Package selection keeps the k nearest points of each query as they are found, on either device. Neighbors are totally
+// ordered, by distance and then by index, so the order in which points are offered does not matter.
+package selection
+
+import (
+	"math"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
+)
+
+// Neighbor is a point and the key of its distance from some query.
+type Neighbor = cuda.Neighbor
+
+// Vacant comes after every point. Its key is a NaN of either type.
+var Vacant = Neighbor{Key: math.MaxUint64, Point: math.MaxInt}
+
+// NeighborBytes is the size of one.
+const NeighborBytes = array.Bytes(unsafe.Sizeof(Neighbor{}))
+
+func before(a, b Neighbor) bool { return a.Key < b.Key || (a.Key == b.Key && a.Point < b.Point) }
+
+// keyOf orders as distances do, with every NaN equal and last. It is the kernels' key_of.
+func keyOf[T pairs.Float](distance T) uint64 {
+	if unsafe.Sizeof(distance) == 4 {
+		return uint64(min(math.Float32bits(float32(distance))&^(1<<31), 0x7fc00000))
+	}
+	return min(math.Float64bits(float64(distance))&^(1<<63), 0x7ff8<<48)
+}
+
+// DistanceOf returns the distance that a key stands for.
+func DistanceOf[T pairs.Float](key uint64) (distance T) {
+	if unsafe.Sizeof(distance) == 4 {
+		return T(math.Float32frombits(uint32(key)))
+	}
+	return T(math.Float64frombits(key))
+}
+
+// Shortlist is a query's k nearest so far, on the host: a heap with the farthest, which is the threshold, first.
+type Shortlist []Neighbor
+
+// Offer keeps a neighbor if it beats the threshold.
+func (s Shortlist) Offer(n Neighbor) {
+	if before(n, s[0]) {
+		s.replaceFarthest(n)
+	}
+}
+
+func (s Shortlist) replaceFarthest(n Neighbor) {
+	at := 0
+	for child := 1; child < len(s); child = 2*at + 1 {
+		if child+1 < len(s) && before(s[child], s[child+1]) {
+			child++
+		}
+		if !before(n, s[child]) {
+			break
+		}
+		s[at], at = s[child], child
+	}
+	s[at] = n
+}
+
+// Pop returns the farthest, and the shortlist without it.
+func (s Shortlist) Pop() (Neighbor, Shortlist) {
+	farthest, rest := s[0], s[:len(s)-1]
+	if len(rest) > 0 {
+		rest.replaceFarthest(s[len(rest)])
+	}
+	return farthest, rest
+}
+
+// OfferRow offers consecutive points.
+func OfferRow[T pairs.Float](s Shortlist, first int, distances []T) {
+	for i := 0; ; i++ {
+		if i += pairs.Skip(distances[i:], DistanceOf[T](s[0].Key)); i == len(distances) {
+			return
+		}
+		s.Offer(Neighbor{Key: keyOf(distances[i]), Point: first + i})
+	}
+}

@@ -1,0 +1,204 @@
+// Prepares the rows of a set that is in GPU memory, as core/metric/rows.go and whiten.go do on the host.
+// core/metric/gpu_reader.go launches these.
+#include "distance_tile.cuh"
+#include "points.cuh"
+
+// ---- Unit vectors and distributions ----
+
+// What is found out about a row, in the order that its transform needs. Each is a sum or a maximum over its values as
+// the earlier ones leave them.
+enum Statistic { NEGATIVE, FIRST_SCALE, PIVOT, MEAN, MASS, SECOND_SCALE, THIRD_SCALE, LENGTH };
+
+// What has been found. All zeros change nothing.
+struct RowChange {
+    double total;  // of the statistic in hand
+    double pivot, mean, divisor;
+    int first_scale, second_scale, third_scale;
+    bool negative, divides, no_distribution;
+};
+
+struct ChangedRows {
+    PointSet set;
+    RowChange* changes;   // may be null
+    const double* roots;  // of the weights; null until the transform has come to them
+
+    __device__ double load(long long row, long long col) const {
+        double value = set.load(row, col);
+        if (!changes) return value;
+        const RowChange& c = changes[row];
+        value = times_power_of_two(times_power_of_two(value, c.first_scale) - c.pivot - c.mean, c.second_scale);
+        value = times_power_of_two(roots ? value * roots[col] : value, c.third_scale);
+        return c.divides ? value / c.divisor : value;
+    }
+};
+
+__device__ inline double joined(Statistic statistic, double total, double term) {
+    const bool is_maximum = statistic == FIRST_SCALE || statistic == SECOND_SCALE || statistic == THIRD_SCALE;
+    if (!is_maximum) return total + term;
+    return magnitude_bits(term) > magnitude_bits(total) ? term : total;
+}
+
+// A thread has the statistic of one run of one row, among `cols` columns from `left`. The block fetches its threads'
+// terms DEPTH at a time, so that a warp reads along the rows.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_runs(long long first, ChangedRows rows, Statistic statistic, const double* weights, long long left, int cols,
+                 double* partials) {
+    __shared__ double terms[THREADS][DEPTH + 1];
+    const int runs = (cols + RUN - 1) / RUN, start = int(first + blockIdx.x) * THREADS, count = int(rows.set.rows) * runs;
+    double total = 0;
+    for (int done = 0; done < min(cols, RUN); done += DEPTH) {
+#pragma unroll 4
+        for (int thread = threadIdx.x / DEPTH; thread < THREADS; thread += THREADS / DEPTH) {
+            const int run = start + thread, col = run % runs * RUN + done + threadIdx.x % DEPTH;
+            double term = 0;
+            if (run < count && col < cols) {
+                term = rows.load(run / runs, left + col);
+                if (statistic == NEGATIVE) term = term < 0;
+                if (statistic == MEAN && weights) term *= weights[left + col];
+                if (statistic == LENGTH) term *= term;
+            }
+            terms[thread][threadIdx.x % DEPTH] = term;
+        }
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++) total = joined(statistic, total, terms[threadIdx.x][k]);
+        __syncthreads();
+    }
+    if (start + threadIdx.x < count) partials[start + threadIdx.x] = total;
+}
+
+// As vector.bringNearOne.
+__device__ inline int scale_for(double top) {
+    int exponent = 0;
+    if (isfinite(top)) frexp(top, &exponent);
+    return exponent < -100 || exponent > 100 ? -exponent : 0;
+}
+
+// A thread adds one row's runs to its total, in order. If they close it, the row's change takes it in.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_totals(long long first, RowChange* changes, int rows, Statistic statistic, const double* partials, int runs,
+                   bool closes, double all_weights) {
+    const int row = int(first + blockIdx.x) * THREADS + threadIdx.x;
+    if (row >= rows) return;
+    RowChange& c = changes[row];
+    double total = c.total;
+    for (int run = 0; run < runs; run++) total = joined(statistic, total, partials[row * runs + run]);
+    c.total = closes ? 0 : total;
+    if (!closes) return;
+    switch (statistic) {
+    case NEGATIVE: c.negative = total > 0; break;
+    case FIRST_SCALE: c.first_scale = scale_for(total); break;
+    case PIVOT: c.pivot = total; break;
+    case MEAN: c.mean = total / all_weights; break;
+    case MASS: c.divisor = total, c.divides = true, c.no_distribution = total == 0 || (c.negative && !isnan(total)); break;
+    case SECOND_SCALE: c.second_scale = scale_for(total); break;
+    case THIRD_SCALE: c.third_scale = scale_for(total); break;
+    case LENGTH: c.divisor = sqrt(total), c.divides = true; break;
+    }
+}
+
+// ---- Reading ----
+
+constexpr int OWN = 4;  // values for each thread
+
+// Writes `cols` columns from `left` of all the rows, less a centre if there is one. `invalid` is for the rows that are
+// no distribution.
+template <class T>
+__device__ void read(long long block, const ChangedRows& rows, long long left, long long cols, const double* centre,
+                     bool truths, double invalid, const Strided& to) {
+    const Elements<THREADS, OWN> elements(block, rows.set.rows, cols);
+#pragma unroll
+    for (int i = 0; i < OWN; i++) {
+        long long row, col;
+        if (!elements.locate(i, row, col)) continue;
+        double value = rows.load(row, left + col);
+        if (centre) value -= centre[left + col];
+        if (truths) value = value != 0;
+        if (rows.changes && rows.changes[row].no_distribution) value = invalid;
+        *reinterpret_cast<T*>(to.base + row * to.strides[0] + col * to.col_stride) = T(value);
+    }
+}
+
+#define READ_KERNEL(type, T)                                                                                      \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                                         \
+        prepare_read_##type(long long first, ChangedRows rows, long long left, long long cols, const double* centre, \
+                            bool truths, double invalid, Strided to) {                                            \
+        read<T>(first + blockIdx.x, rows, left, cols, centre, truths, invalid, to);                               \
+    }
+
+READ_KERNEL(float32, float)
+READ_KERNEL(float64, double)
+
+// ---- Ranks. The rows are dense, and a thread has one value. ----
+
+constexpr int SEGMENT = 1024;
+
+// Sorts each segment of each row, by counting. A NaN spoils the order, but its row is lost anyway.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_segments(long long first, const double* values, long long count, long long dims, double* sorted) {
+    const long long at = (first + blockIdx.x) * THREADS + threadIdx.x;
+    if (at >= count) return;
+    const int own = int(at % dims % SEGMENT), length = int(min(dims - (at % dims - own), (long long)SEGMENT));
+    const double *segment = values + (at - own), value = segment[own];
+    int place = 0;
+#pragma unroll 4
+    for (int i = 0; i < length; i++) place += segment[i] < value || (segment[i] == value && i < own);
+    sorted[at - own + place] = value;
+}
+
+// Adds to each rank the values below it and half of those equal, among the sorted segments in `cols` columns from `left`.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_ranks(long long first, const double* values, const double* sorted, long long count, long long dims,
+                  long long left, int cols, double* ranks) {
+    const long long at = (first + blockIdx.x) * THREADS + threadIdx.x;
+    if (at >= count) return;
+    const double value = values[at];
+    int halves = 0;
+    for (int start = 0; start < cols; start += SEGMENT) {
+        const double* segment = sorted + (at - at % dims + left + start);
+        int below = 0, through = 0;
+        for (int rest = min(cols - start, SEGMENT); rest > 1; rest -= rest / 2) {
+            below += segment[below + rest / 2 - 1] < value ? rest / 2 : 0;
+            through += segment[through + rest / 2 - 1] <= value ? rest / 2 : 0;
+        }
+        halves += below + (segment[below] < value) + through + (segment[through] <= value);
+    }
+    ranks[at] = isnan(value) ? value : (left == 0 ? 0 : ranks[at]) + halves / 2.0;
+}
+
+// ---- Whitening. The rows lie column by column, so that a warp shares each element of the factor. ----
+
+// A thread multiplies one row by one row of the factor.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_product(long long first, const double* __restrict__ values, long long rows, int dims,
+                    const double* __restrict__ factor, double* product) {
+    const long long at = (first + blockIdx.x) * THREADS + threadIdx.x;
+    if (at >= rows * dims) return;
+    values += at % rows, factor += at / rows * dims;
+    double total = 0;
+    for (int start = 0; start < dims; start += RUN) {
+        double sum = 0;
+#pragma unroll 4
+        for (int k = start; k < min(start + RUN, dims); k++) sum += values[k * rows] * factor[k];
+        total += sum;
+    }
+    product[at] = total;
+}
+
+// A thread takes one row through some steps of the substitution, in place.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_solve(long long first, double* values, long long rows, long long dims, const double* __restrict__ factor,
+                  const long long* __restrict__ pivots, int from, int to) {
+    const long long row = (first + blockIdx.x) * THREADS + threadIdx.x;
+    if (row >= rows) return;
+    values += row;
+    for (int step = from; step < to; step++) {
+        const long long k = pivots[step];
+        double rest = values[k * rows];
+#pragma unroll 4
+        for (int earlier = 0; earlier < step; earlier++) {
+            rest += -values[pivots[earlier] * rows] * factor[pivots[earlier] * dims + k];
+        }
+        values[k * rows] = rest / factor[k * dims + k];
+    }
+}

@@ -1,0 +1,65 @@
+// What the kernels that find candidates share with those that select among them. See core/selection.
+#pragma once
+
+using Key = unsigned long long;
+
+// Distances order as these do, with every NaN equal and last.
+__device__ inline Key key_of(float distance) { return min(__float_as_uint(distance) & ~0u >> 1, 0x7fc00000u); }
+__device__ inline Key key_of(double distance) {
+    return min(Key(__double_as_longlong(distance)) & ~0ull >> 1, 0x7ff8ull << 48);
+}
+__device__ inline double distance_of(Key key, bool wide) {
+    return wide ? __longlong_as_double(key) : __uint_as_float(unsigned(key));
+}
+
+// Beyond every distance's key.
+constexpr Key VACANT = ~0ull;
+
+// A point and its distance from some query.
+struct __align__(16) Neighbor {
+    Key key;
+    long long point;
+
+    __device__ bool before(Neighbor other) const { return key < other.key || (key == other.key && point < other.point); }
+};
+
+// Each query's k nearest so far, in order, with vacant places last.
+struct Shortlists {
+    Neighbor* neighbors;
+    int queries;
+    long long k;
+    const Neighbor* found;  // if not null, each query's neighbors up to this one are known already, and left out
+
+    // What a point must beat to enter.
+    __device__ Neighbor threshold(int query) const { return neighbors[query * k + k - 1]; }
+
+    __device__ bool admits(int query, Neighbor neighbor) const {
+        return neighbor.before(threshold(query)) && (!found || found[query].before(neighbor));
+    }
+};
+
+constexpr int QUERY_BITS = 16;
+
+struct __align__(16) Candidate {
+    Key key;
+    long long pair;
+
+    __device__ static Candidate of(Key key, int query, long long point) { return {key, point << QUERY_BITS | query}; }
+    __device__ int query() const { return int(pair & ((1 << QUERY_BITS) - 1)); }
+    __device__ long long point() const { return pair >> QUERY_BITS; }
+};
+
+// Where kernels list the pairs that may enter a shortlist. No kernel's time depends much on how many it finds: each
+// thread reserves its room with one atomic, and none once the list is full.
+struct CandidateList {
+    unsigned* count;  // ends above the capacity if any candidate was left out
+    Candidate* entries;
+    unsigned capacity;
+
+    // Returns room for that many, or null.
+    __device__ Candidate* reserve(unsigned wanted) const {
+        if (wanted == 0 || *static_cast<volatile unsigned*>(count) > capacity) return nullptr;
+        const unsigned start = atomicAdd(count, wanted);
+        return start + wanted <= capacity ? entries + start : nullptr;
+    }
+};
