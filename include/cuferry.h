@@ -408,7 +408,8 @@ typedef struct cuferry_convolve_options {
     const char *method;
     int64_t start;     /* the index in the full result of the first value wanted */
     int32_t correlate; /* nonzero reverses and conjugates b; index k is then the lag k - (m - 1) */
-    /* The part of the full result that is wanted, in place of start. out must then have its length.
+    /* The part of the full result that is wanted, in place of start, which must be 0. out must then have
+     * its length, which is 0 if either input is empty.
      *   "full"     all n + m - 1 values
      *   "same"     n values from index (m - 1) / 2, as in SciPy
      *   "valid"    the |n - m| + 1 values at which the shorter input lies within the longer, as in SciPy

@@ -51,9 +51,9 @@ func Check(options Options, sets ...array.View) (Problem, error) {
 	for _, v := range sets {
 		switch {
 		case v.DType.IsComplex():
-			return p, status.Errorf(status.BadType, "%s is %v; distances take real numbers.", v.Name, v.DType)
+			return p, status.Errorf(status.BadType, "%s is %v; it must be real.", v.Name, v.DType)
 		case len(v.Shape) != 2:
-			return p, status.Errorf(status.BadArgument, "%s must have 2 dimensions, not %d.", v.Name, len(v.Shape))
+			return p, status.Errorf(status.BadArgument, "%s must have 2 dimensions, a point in each row, not %d.", v.Name, len(v.Shape))
 		case v.DType != array.Float32:
 			p.Working = array.Float64
 		}

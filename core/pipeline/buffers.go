@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"slices"
+
 	"cuferry/core/array"
 	"cuferry/core/device"
 )
@@ -48,8 +50,19 @@ func (p *Plan) AddSharedFor(elements array.Rectangle) Buffer {
 
 // AddCached is AddShared for contents that may be left from an earlier call. FillOnce sees to them.
 func (p *Plan) AddCached(cache *device.Cache) Buffer {
-	p.caches = append(p.caches, cache)
-	return Buffer{Size: cache.Size, kind: cached, index: len(p.caches) - 1}
+	if !slices.Contains(p.caches, cache) {
+		p.caches = append(p.caches, cache)
+	}
+	return Buffer{Size: cache.Size, kind: cached, index: slices.Index(p.caches, cache)}
+}
+
+// AddRelay adds the buffer through which Copy goes between the host and resident elements that are not InPlace. It takes
+// a small share of the limits, and returns what that leaves.
+func (p *Plan) AddRelay(limits Limits) Limits {
+	const share, word = 32, 16
+	p.relay = p.AddPerLane(min(max(limits.Memory/share/array.Bytes(limits.Lanes)/word, 1)*word, RoomyBuffer))
+	limits.Memory -= p.relay.Size * array.Bytes(limits.Lanes)
+	return limits
 }
 
 // On returns the memory that the buffer stands for on a lane.

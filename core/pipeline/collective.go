@@ -20,20 +20,37 @@ func (c *Executor) cut(b array.Batch, crosses bool) array.Pieces {
 
 // Broadcast fills a shared buffer of every GPU with a dense row-major copy of some elements.
 func (c *Executor) Broadcast(name string, to Buffer, from array.Rectangle) error {
-	return c.BroadcastAnd(name, to, from, func(array.Batch) {})
+	return c.broadcast(name, to, from.Batch(), nil, nil)
 }
 
 // BroadcastAnd is Broadcast, and shows each piece once to look, while it is on its way.
-func (c *Executor) BroadcastAnd(name string, to Buffer, elements array.Rectangle, look func(piece array.Batch)) error {
-	if to.kind == aliased {
-		return nil
-	}
-	from := elements.Batch()
+func (c *Executor) BroadcastAnd(name string, to Buffer, from array.Rectangle, look func(piece array.Batch)) error {
+	return c.broadcast(name, to, from.Batch(), nil, look)
+}
+
+// BroadcastAfter is Broadcast, and meanwhile has one lane of each GPU queue something else first.
+func (c *Executor) BroadcastAfter(name string, to Buffer, from array.Rectangle, first func(*Lane) error) error {
+	return c.broadcast(name, to, from.Batch(), first, nil)
+}
+
+func (c *Executor) broadcast(name string, to Buffer, from array.Batch, first func(*Lane) error, look func(array.Batch)) error {
 	pieces := c.cut(from, !from.OnGPU())
-	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
+	if to.kind == aliased {
+		pieces.Count = 0
+	}
+	chunks := pieces.Count
+	if first != nil {
+		chunks = max(chunks, 1)
+	}
+	return c.EachOnEveryGPU("sending "+name+", piece", chunks, func(l *Lane, chunk int) error {
+		if chunk == 0 && first != nil {
+			if err := first(l); err != nil || pieces.Count == 0 {
+				return err
+			}
+		}
 		piece, offset := pieces.Of(from, chunk)
 		err := l.Upload(to.On(l).From(offset), piece)
-		if err == nil && l.context == c.perGPU[0][0].context {
+		if err == nil && look != nil && l.context == c.perGPU[0][0].context {
 			look(piece)
 		}
 		return err
@@ -93,7 +110,9 @@ func (a *Arena) OnHost(v array.View) (array.View, error) {
 		return copied, err
 	}
 	copied.Base = memory.Base
-	return copied, a.Call.OnGPU(func(Limits) Plan {
-		return Plan{Lanes: 1, Run: func(exec *Executor) error { return exec.Copy(v.Name, copied, v) }}
+	return copied, a.Call.OnGPU(func(limits Limits) Plan {
+		plan := Plan{Lanes: 1, Run: func(exec *Executor) error { return exec.Copy(v.Name, copied, v) }}
+		plan.AddRelay(limits)
+		return plan
 	})
 }

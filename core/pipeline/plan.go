@@ -89,19 +89,6 @@ func (p Plan) needs() device.Needs {
 	return device.Needs{Sizes: slices.Concat(p.Shared, slices.Repeat(p.PerLane, p.Lanes)), Caches: p.caches, Lanes: p.Lanes}
 }
 
-// plan returns the job's plan, to which it adds a relay for each lane if there are resident arrays.
-func (c *Call) plan(job Job, limits Limits) Plan {
-	if !c.Resident() {
-		return job.GPU(limits)
-	}
-	const share, word = 32, 16
-	relay := min(max(limits.Memory/share/array.Bytes(limits.Lanes)/word, 1)*word, RoomyBuffer)
-	limits.Memory -= relay * array.Bytes(limits.Lanes)
-	plan := job.GPU(limits)
-	plan.relay = plan.AddPerLane(relay)
-	return plan
-}
-
 // onGPUs plans and runs the job, and after each failed allocation plans again for half the memory.
 func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 	threads, err := c.reserveLanes(len(gpus))
@@ -113,7 +100,7 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 	if err != nil {
 		return err
 	}
-	plan := c.plan(job, limits)
+	plan := job.GPU(limits)
 	if plan.Bytes() > limits.Memory {
 		return status.Errorf(status.OutOfGPUMemory, "the smallest pieces of this job need %v on %v, and %v is allowed "+
 			"or free. Raise memory_limit, free memory there, or choose another device.", plan.Bytes(), gpus[0], limits.Memory)
@@ -124,7 +111,7 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 			return err
 		}
 		limits.Memory = plan.Bytes() / 2
-		smaller := c.plan(job, limits)
+		smaller := job.GPU(limits)
 		if smaller.Bytes() >= plan.Bytes() {
 			return err
 		}

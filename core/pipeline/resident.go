@@ -47,7 +47,7 @@ func (l *Lane) Dense(b device.Buffer, dtype array.DType, rows, cols int) array.M
 }
 
 // Copy copies elements to others of the same shape and size, of which one or both are resident. It ends as Upload or
-// Download does.
+// Download does. See Plan.AddRelay.
 func (l *Lane) Copy(target, source array.Rectangle) error {
 	switch to, from := target.Batch(), source.Batch(); {
 	case InPlace(to):

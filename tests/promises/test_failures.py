@@ -106,7 +106,7 @@ def test_a_late_error_is_pinned_on_the_launch_that_caused_it(error, status):
     report = cuferry.last_report()
     assert report.launches == report.chunks > 3
     sim.fail_launch(3, error)
-    with refused(status, f"tile 3 of {report.chunks} (kernel distance_large_float64)", NAMES[error]):
+    with refused(status, f"tile 3 of {report.chunks} (kernel sum_squares_large_float64)", NAMES[error]):
         started.run(**options)
     with refused(Status.DEVICE_LOST, f"tile 3 of {report.chunks}", NAMES[error], "Restart the process"):
         started.run(**options)
