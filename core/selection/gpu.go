@@ -20,22 +20,23 @@ const (
 // Plan is the memory in which each lane keeps the shortlists of a block of queries.
 type Plan struct {
 	// Capacity is the most candidates that can be listed at once.
-	Capacity      int
-	room, segment int // of each query's bin
+	Capacity int
+	room int // the most in each query's bin
 
 	lists                    [2]pipeline.Buffer // merges go to and fro
 	found, bins, filled      pipeline.Buffer
 	candidates, count, spill pipeline.Buffer
 }
 
+// usualFind is the most that doubling the points seen finds for nearly any query: about k, give or take √(2k).
+func usualFind(k int) int { return 3*k + 16 }
+
 // NewPlan adds the buffers for that many queries with k neighbors each. Those whose size is free get about the one given.
 func NewPlan(plan *pipeline.Plan, queries, k int, size array.Bytes) Plan {
 	entries := int(size / NeighborBytes)
 	p := Plan{Capacity: array.RoundUp(min(queries*(2*k+32), entries), threads)}
-	// Doubling the points seen finds about k for each query, give or take √(2k). A few queries also get room for whole tiles.
-	p.room = max(1, min(max(3*k+16, entries/queries), 2*entries/queries, mostRoom))
-	p.segment = min(1<<(bits.Len(uint(p.room))-1), threads)
-	p.room -= p.room % p.segment
+	// A few queries get room for large parts of a tile.
+	p.room = 1 << (bits.Len(uint(max(1, min(max(2*usualFind(k), entries/queries), 2*entries/queries, mostRoom)))) - 1)
 	each := func(count int) pipeline.Buffer { return plan.AddPerLane(NeighborBytes * array.Bytes(queries*count)) }
 	p.lists, p.found, p.bins = [2]pipeline.Buffer{each(k), each(k)}, each(1), each(p.room)
 	p.filled, p.candidates = plan.AddPerLane(array.Uint32.Bytes(queries)), plan.AddPerLane(array.SizeOf[cuda.Candidate]()*array.Bytes(p.Capacity))
@@ -78,20 +79,25 @@ func (s *Lists) Start(k int) error {
 	return l.Fill(s.plan.filled.On(l), 0)
 }
 
-func (s *Lists) bins() cuda.Bins {
-	return cuda.Bins{Neighbors: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: s.plan.room, Segment: s.plan.segment}
+// bins returns some with room for that many, if the plan has it. Their segments balance sorting against merging.
+func (s *Lists) bins(wanted int) cuda.Bins {
+	room := min(wanted, s.plan.room)
+	segment := min(1<<(bits.Len(uint(8*(s.K+room)))/2), 1<<bits.Len(uint(room-1)), threads)
+	return cuda.Bins{Neighbors: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: array.RoundUp(room, segment), Segment: segment}
 }
 
-// OfferTile offers every one of a dense tile of distances, whose first point is number left.
+// OfferTile offers every one of a dense tile of distances, whose first point is number left. It takes ever more columns
+// at a time, of which ever fewer beat the thresholds.
 func (s *Lists) OfferTile(distances device.Buffer, cols, left int) (err error) {
-	for first := 0; first < cols && err == nil; first += s.plan.room {
-		some := min(s.plan.room, cols-first)
+	for first, some := 0, 0; first < cols && err == nil; first += some {
+		bins := s.bins(min(max(threads, 4*s.K, 4*first), cols-first))
+		some = min(bins.Room, cols-first)
 		err = s.lane.Launch(cuda.SelectTake{
 			Type: s.dtype, Distances: distances.From(s.dtype.Bytes(first)), Pitch: cols, Cols: some, Left: left + first,
-			Lists: s.Shortlists, Bins: s.bins(),
+			Lists: s.Shortlists, Bins: bins,
 		}, array.CeilDiv(s.Queries*some, threads), 1)
 		if err == nil {
-			err = s.merge()
+			err = s.merge(bins)
 		}
 	}
 	return err
@@ -119,13 +125,14 @@ func (s *Lists) Count(counter device.Buffer) (int, error) {
 // again, when the thresholds have risen.
 func (s *Lists) OfferCandidates(count int) (err error) {
 	l, spill := s.lane, s.plan.spill.On(s.lane)
-	for left := count; left > 0 && err == nil; {
+	for left, wanted := count, usualFind(s.K); left > 0 && err == nil; wanted = s.plan.room {
+		bins := s.bins(min(wanted, left))
 		if err = l.Fill(spill, 0); err == nil {
-			err = l.Launch(cuda.SelectBin{Candidates: s.plan.candidates.On(l), Count: count, Lists: s.Shortlists, Bins: s.bins(), LeftOver: spill},
+			err = l.Launch(cuda.SelectBin{Candidates: s.plan.candidates.On(l), Count: count, Lists: s.Shortlists, Bins: bins, LeftOver: spill},
 				array.CeilDiv(count, threads), 1)
 		}
 		if err == nil {
-			err = s.merge()
+			err = s.merge(bins)
 		}
 		if err == nil {
 			left, err = s.Count(spill)
@@ -135,16 +142,15 @@ func (s *Lists) OfferCandidates(count int) (err error) {
 }
 
 // merge empties the bins into the lists.
-func (s *Lists) merge() error {
-	p := s.plan
-	err := s.lane.Launch(cuda.SelectSort{Bins: s.bins(), Queries: s.Queries}, array.CeilDiv(s.Queries*p.room, threads), float64(16+p.segment))
+func (s *Lists) merge(bins cuda.Bins) error {
+	err := s.lane.Launch(cuda.SelectSort{Bins: bins, Queries: s.Queries}, array.CeilDiv(s.Queries*bins.Room, threads), float64(16+bins.Segment))
 	if err != nil {
 		return err
 	}
-	merge := cuda.SelectMerge{Lists: s.Shortlists, Bins: s.bins(), Next: s.next}
+	merge := cuda.SelectMerge{Lists: s.Shortlists, Bins: bins, Next: s.next}
 	s.Neighbors, s.next = s.next, s.Neighbors
-	steps := bits.Len(uint(s.K)) + p.room/p.segment*bits.Len(uint(p.segment))
-	return s.lane.Launch(merge, array.CeilDiv(s.Queries*(s.K+p.room), threads), float64(8+steps))
+	steps := bits.Len(uint(s.K)) + bins.Room/bins.Segment*bits.Len(uint(bins.Segment))
+	return s.lane.Launch(merge, array.CeilDiv(s.Queries*(s.K+bins.Room), threads), float64(8+steps))
 }
 
 // Store writes the lists to a matrix of distances and one of int64, each in either kind of memory. They take no more

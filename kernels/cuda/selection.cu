@@ -1,7 +1,8 @@
 // Keeps each query's k nearest points on the GPU, for any k. core/selection/gpu.go launches these.
 //
 // New points gather in a bin for each query. The bin is sorted in segments, and then every neighbor, old or new, finds
-// its place in the next shortlist by counting those before it. No thread's work depends on the data.
+// its place in the next shortlist by counting those before it. Vacant places in a bin cost less, but the
+// plan keeps even full bins to a few milliseconds.
 #include "selection.cuh"
 
 constexpr int THREADS = 256;
@@ -90,14 +91,18 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 extern "C" __global__ void __launch_bounds__(THREADS) select_sort(long long first, Bins bins, int queries) {
     __shared__ Neighbor all[THREADS];
     const int at = int(thread_from(first)), query = at / bins.room, own = threadIdx.x % bins.segment;
-    const bool filled = query < queries && unsigned(at % bins.room) < bins.filled[query];
-    const Neighbor neighbor = filled ? bins.neighbors[at] : Neighbor{VACANT, ~0ull >> 1};
+    Neighbor neighbor = {VACANT, 0};
+    if (query < queries) {
+        if (unsigned(at % bins.room) < bins.filled[query]) neighbor = bins.neighbors[at];
+        bins.neighbors[at].key = VACANT;
+    }
     all[threadIdx.x] = neighbor;
     __syncthreads();
+    if (neighbor.key == VACANT) return;
     int place = 0;
 #pragma unroll 4
     for (int i = 0; i < bins.segment; i++) place += all[threadIdx.x - own + i].before(neighbor);
-    if (query < queries) bins.neighbors[at - own + (filled ? place : own)] = neighbor;
+    bins.neighbors[at - own + place] = neighbor;
 }
 
 // How many of some sorted neighbors come before one.
@@ -115,6 +120,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     if (query >= lists.queries) return;
     const Neighbor *list = lists.neighbors + query * lists.k, *bin = bins.neighbors + query * bins.room;
     const Neighbor neighbor = own < lists.k ? list[own] : bin[own - lists.k];
+    if (own >= lists.k && neighbor.key == VACANT) return;
     long long place = count_before(list, lists.k, neighbor);
     for (int start = 0; start < bins.room; start += bins.segment) place += count_before(bin + start, bins.segment, neighbor);
     if (neighbor.key != VACANT && place < lists.k) next[query * lists.k + place] = neighbor;

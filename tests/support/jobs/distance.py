@@ -82,3 +82,26 @@ SANITIZE = [
         _nearest(f"nearest-scaled-{dtype}", "euclidean", 70, 700, 1, dtype, 2.0 ** (np.finfo(dtype).maxexp // -2 - 9)),
     ]
 ]
+
+
+def _prepared(metric, dtype, d=7, scale=1.0, **parameters):
+    """A transposed set, whose rows the GPU prepares, against a strided one."""
+    name = "-".join(["cdist", metric, np.dtype(dtype).name, *parameters, *(["extreme"] * (scale != 1))])
+
+    def make(rng):
+        x, y = (metrics.points(rng, metric, rows, d, dtype) for rows in (19, 2 * 23))
+        x[0] *= scale
+        return np.asfortranarray(x), y[::2]
+
+    reference = partial(metrics.reference, metric=metric, **parameters)
+    return Job(name, make, partial(cuferry.cdist, metric=metric, **parameters), reference, 1000 * np.finfo(dtype).eps)
+
+
+GPU_ARRAYS = [
+    _prepared("correlation", np.float64, w=np.linspace(0, 2, 7)),
+    _prepared("spearman", np.float32),
+    _prepared("seuclidean", np.float64),
+    _prepared("mahalanobis", np.float32, d=3),
+    _prepared("mahalanobis", np.float64, d=3, VI=np.diag([1.0, 2, 3])),
+    _prepared("euclidean", np.float32, scale=1e30),
+]

@@ -1,0 +1,81 @@
+"""Distances and neighbours of sets in GPU memory: the bits of the host's call, and nothing large on the bus."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial import distance
+
+import cuferry
+from support import metrics
+from support.gpu_arrays import to_gpu, to_host
+
+pytestmark = pytest.mark.host_arrays  # these move their own
+
+PREPARED = ["cosine", "correlation", "spearman", "jensenshannon", "seuclidean", "mahalanobis", "jaccard", "euclidean"]
+
+
+def assert_same(results, expected):
+    for result, wanted in zip(*(r if isinstance(r, tuple) else (r,) for r in (results, expected)), strict=True):
+        np.testing.assert_array_equal(result if isinstance(result, np.ndarray) else to_host(result), wanted, strict=True)
+
+
+def crossed():
+    report = cuferry.last_report()
+    return report.bytes_to_gpu + report.bytes_from_gpu
+
+
+@given(data=st.data())
+def test_any_mixture_of_memories_gives_the_hosts_bits(data):
+    rng = np.random.default_rng(data.draw(st.integers(0, 2**32)))
+    metric = data.draw(st.sampled_from(PREPARED))
+    dtype = np.dtype(data.draw(st.sampled_from(["f4", "f8", "u1", "i8"])))
+    d = data.draw(st.sampled_from([2, 5] if metric == "mahalanobis" else [1, 5, 257]))
+    sets = [(100 * rng.random((data.draw(st.integers(8, 20)), d))).astype(dtype) for _ in range(2)]
+    if dtype.kind == "f":
+        huge = 2.0 ** (np.finfo(dtype).maxexp - 20)
+        for points in sets:
+            points *= data.draw(st.sampled_from([1, 1, huge, 1 / huge])) if metric != "mahalanobis" else 1
+            points[0, 0] = data.draw(st.sampled_from([points[0, 0], 0, -1, np.nan, np.inf]))
+    parameters = {}
+    if metric in ("cosine", "correlation", "jaccard", "euclidean") and data.draw(st.booleans()):
+        parameters["w"] = rng.choice([0, 1e-30, 0.5, 3, 1e30], d)
+    sets = [data.draw(st.sampled_from([points, np.asfortranarray(points), points[::-1, ::-1]])) for points in sets]
+    expected = cuferry.cdist(*sets, metric, device="gpu", **parameters)
+    moved = data.draw(st.sampled_from([(0, 1), (0,), (1,)]))
+    sets = [to_gpu(points) if i in moved else points for i, points in enumerate(sets)]
+    limit = data.draw(st.sampled_from([None, 96 << 10]))
+    assert_same(cuferry.cdist(*sets, metric, memory_limit=limit, **parameters), expected)
+
+
+@pytest.mark.parametrize("limit", [None, 96 << 10])
+@pytest.mark.parametrize("metric", PREPARED)
+def test_neither_the_sets_nor_the_result_cross_the_bus(rng, metric, limit):
+    x, y = rng.random((2000, 6)), rng.random((9, 6))
+    x[7] = y[3]
+    x[8, 0] = 1e-200  # which calls for repairs
+    expected = cuferry.cdist(x, y, metric, device="gpu")
+    assert_same(cuferry.cdist(to_gpu(x), to_gpu(y), metric, memory_limit=limit), expected)
+    assert crossed() < x.nbytes / 20
+    assert limit is None or cuferry.last_report().peak_gpu_bytes <= limit
+
+
+@pytest.mark.parametrize(("k", "limit"), [(1, None), (70, None), (1500, 96 << 10)])
+def test_neighbours_are_selected_on_the_gpu(rng, k, limit):
+    queries, points = (rng.integers(0, 30, (rows, 3)).astype(np.float32) for rows in (3, 2000))
+    distances, indices = metrics.stable_nearest(distance.cdist(queries, points, "sqeuclidean"), k)
+    found = cuferry.nearest(to_gpu(queries), to_gpu(points), k, "sqeuclidean", memory_limit=limit)
+    assert crossed() < 2000
+    assert_same(found, (distances.astype(np.float32), indices))
+
+
+def test_ranks_of_rows_longer_than_a_segment(rng):
+    x = rng.integers(0, 500, (3, 1100)).astype(np.float32)
+    assert_same(cuferry.pdist(to_gpu(x), "spearman"), cuferry.pdist(x, "spearman", device="gpu"))
+
+
+def test_integers_that_would_round_are_found_on_the_gpu():
+    x = np.array([[2**60, 7], [-(2**60) - 1, 7]])
+    with pytest.raises(cuferry.ArgumentError, match=f"holds {-(2**60) - 1}, which float64 would round"):
+        cuferry.pdist(to_gpu(x))
+    assert_same(cuferry.pdist(to_gpu(np.abs(x)), "hamming"), np.array([0.5]))
