@@ -64,7 +64,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         for (int k = 0; k < DEPTH; k++) total = joined(statistic, total, terms[threadIdx.x][k]);
         __syncthreads();
     }
-    if (start + threadIdx.x < count) partials[start + threadIdx.x] = total;
+    if (start + int(threadIdx.x) < count) partials[start + threadIdx.x] = total;
 }
 
 // As vector.bringNearOne.

@@ -218,6 +218,7 @@ def test_any_plan_gives_the_bits_of_the_cpu(device, m, n, d, dtype, layouts, lim
 
 
 @pytest.mark.parametrize(("dtype", "rows"), [(np.float64, 1111), (np.float32, 1601)])
+@pytest.mark.host_arrays
 def test_a_pinned_square_is_partly_mirrored_by_the_host(device, rng, dtype, rows):
     x = rng.standard_normal((rows, 3)).astype(dtype)
     out = cuferry.empty_pinned((rows, rows), dtype)
