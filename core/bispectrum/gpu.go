@@ -37,7 +37,7 @@ func (j *gpuJob) start(chunks int) (err error) {
 	if err != nil || j.alone() {
 		return err
 	}
-	return j.exec.EachOnEveryGPU("making the tables, piece", 1, func(l *pipeline.Lane, _ int) error { return j.prepare(l) })
+	return j.exec.EachOnEveryGPU("making the tables, step", 1, func(l *pipeline.Lane, _ int) error { return j.prepare(l) })
 }
 
 // alone reports whether there is one lane, which then makes the tables without a phase for that.

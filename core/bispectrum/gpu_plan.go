@@ -27,7 +27,7 @@ type gpuPlan struct {
 	pipeline.Plan
 	gpus       int
 	channels   []channel
-	transforms []*fft.GPU // one for each channel
+	transforms []*fft.GPU // channels with the same plan share one
 	buffers
 	// pieceRows of the result go through a lane's buffer at once.
 	pieceRows int
@@ -36,12 +36,22 @@ type gpuPlan struct {
 	sumPlan
 }
 
-// buffers are each lane's own, but for those of sums and peak.
+func (p *gpuPlan) transformOf(c channel) *fft.GPU {
+	for _, t := range p.transforms {
+		if t.Plan == c.Plan {
+			return t
+		}
+	}
+	return nil
+}
+
+// buffers names the GPU memory of a plan.
 type buffers struct {
 	// On the way to records: samples from the host; the taper's weights; the sums of segments; the windows' means;
 	// what goes into a transform; what it works in; and what comes out.
 	samples, weights, segments, means, windows, work, spectra pipeline.Buffer
-	peak, records, out                                        pipeline.Buffer
+	// The largest sample of a resident signal; the records of a chunk or a batch; and a piece of the result on its way out.
+	peak, records, out pipeline.Buffer
 	// For sums: the first tile of each row of tiles, the sums of each run, and the totals.
 	starts, partials, totals pipeline.Buffer
 }
@@ -59,7 +69,7 @@ type sumPlan struct {
 
 func (s sumPlan) groups() int { return array.CeilDiv(s.allTiles, s.groupTiles) }
 
-// planGPU shortens the transforms, which changes their last bits, only if not one of the CPU's fits the memory.
+// planGPU shortens the transforms, which changes their last bits, only if the memory cannot hold those of the CPU.
 func (p *problem) planGPU(limits pipeline.Limits) gpuPlan {
 	planWith := p.planStack
 	if p.Output.summed() {
@@ -88,8 +98,11 @@ func (p *problem) planSpectra(limits pipeline.Limits, channels []channel, window
 	plan := gpuPlan{gpus: limits.GPUs, channels: channels}
 	var samples, weights, segments, means, made, work, spectra, peak array.Bytes
 	for _, c := range channels {
-		t, signal := c.OnGPU(&plan.Plan, windows, size), p.signals[c.signal]
-		plan.transforms = append(plan.transforms, t)
+		t, signal := plan.transformOf(c), p.signals[c.signal]
+		if t == nil {
+			t = c.OnGPU(&plan.Plan, windows, size)
+			plan.transforms = append(plan.transforms, t)
+		}
 		work, spectra = max(work, t.Work), max(spectra, c.Type.Bytes(t.Rows*c.Bins))
 		if !signal.OnGPU() {
 			samples = max(samples, signal.DType.Bytes(t.Rows*max(t.Cols, summedCols(t))))
@@ -171,8 +184,8 @@ func (p *problem) planSums(limits pipeline.Limits, channels []channel) (plan gpu
 	if !p.out.OnGPU() {
 		copied = max(copied, float64(p.out.Bytes()))
 	}
-	if half.Memory, half.Lanes = limits.Memory/2, int(min(float64(limits.Lanes), max(1, copied/float64(laneShare)))); limits.GPUs > 1 {
-		half.Lanes = 1
+	if half.Memory, half.Lanes = limits.Memory/2, 1; limits.GPUs == 1 {
+		half.Lanes = max(1, min(limits.Lanes, int(copied/float64(laneShare))))
 	}
 	shrink(half, func(lanes int, size array.Bytes) pipeline.Plan {
 		plan = p.planSpectra(limits, channels, array.CeilDiv(batch, lanes), size)

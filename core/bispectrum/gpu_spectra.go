@@ -57,7 +57,7 @@ func areEqualOnGPU(call *pipeline.Call, signals [3]array.Matrix) (equal bool, er
 func compare(l *pipeline.Lane, signals [3]array.Matrix, cols span, spares [3]pipeline.Buffer, differ device.Buffer) (equal bool, err error) {
 	for i, signal := range signals {
 		signals[i], err = resident(l, signal.Block(0, cols.first, 1, cols.count), spares[i])
-		if err == nil && !slices.Contains(signals[:i], signals[i]) && i > 0 {
+		if err == nil && i > 0 && !slices.Contains(signals[:i], signals[i]) {
 			err = l.Launch(cuda.BispectrumCompare{A: samplesIn(signals[0]), B: samplesIn(signals[i]), Differ: differ},
 				array.CeilDiv(cols.count, scanned), float64(min(cols.count, scanned)))
 		}
@@ -102,8 +102,8 @@ func (j *gpuJob) scaleOnGPU(l *pipeline.Lane, used array.Matrix) (float64, error
 
 // fill queues the making of some windows' records, from a place in the buffer on.
 func (j *gpuJob) fill(l *pipeline.Lane, windows span, place int) error {
-	for i, c := range j.plan.channels {
-		t, spectra := j.plan.transforms[i], j.plan.spectra.On(l)
+	for _, c := range j.plan.channels {
+		t, spectra := j.plan.transformOf(c), j.plan.spectra.On(l)
 		for some := range windows.pieces(t.Rows) {
 			r := gpuReader{j, l, t, j.signals[c.signal], j.scales[c.signal], some}
 			if err := t.Stream(l, fft.Forward, spectra, j.plan.work.On(l), r.read); err != nil {

@@ -63,7 +63,7 @@ func (j *gpuJob) addBatch(each phase, tiles, windows span) error {
 	if err != nil {
 		return err
 	}
-	return each("summing, batch", 1, func(l *pipeline.Lane, _ int) error {
+	return each("summing a batch, step", 1, func(l *pipeline.Lane, _ int) error {
 		for some := range windows.pieces(j.plan.runs * run) {
 			if err := j.addRuns(l, tiles, some, j.recordsFrom(l, some.first-windows.first)); err != nil {
 				return err

@@ -50,5 +50,5 @@ func Add[T cpu.Float](sum, excess *T, term T) {
 // timesConjugate returns (re + i im) conj(w).
 func timesConjugate[T cpu.Float](re, im T, w complex128) (T, T) {
 	cos, sin := T(real(w)), T(imag(w))
-	return T(re*cos) + T(im*sin), T(im*cos) - T(re*sin)
+	return T(re*cos) + T(im*sin), T(im*cos) - T(re*sin) //nolint:unconvert // it prevents fusing
 }

@@ -97,7 +97,7 @@ __device__ void pass(int block, FFTPlan plan, FFTPiece piece, const Complex* roo
     const StoredTree<Complex> tree = {roots, int(share.node(1))};
     const Complex* tables = static_cast<const Complex*>(plan.tables);
 
-    // Load. All reads are under way before the first is needed.
+    // Load.
     Complex own[OWN];
 #pragma unroll
     for (int i = 0; i < OWN; i++) {

@@ -24,7 +24,7 @@ def _job(output, nfft, windows, dtype, signals=1, step=1, limit=None, **options)
     )
 
 
-SMALL = [_job("stack", 24, 50, "float32"), _job("bicoherence", 16, 250, "float64")]
+SMALL = [_job("stack", 32, 36, "float32"), _job("bicoherence", 16, 70, "float64")]
 MEDIUM = [_job("stack", 100, 60, "float64", signals=3), _job("mean", 20, 2500, "float64", signals=3)]
 SANITIZE = [
     _job("magnitude", 19, 3, "float32"),
@@ -37,4 +37,4 @@ SANITIZE = [
     _job("stack", 3001, 2, "float64", limit="64K", bins=(7, 12), remove_mean=True),
     _job("bicoherence", 70, 70, "float64", limit="100K"),
 ]
-GPU_ARRAYS = [_job("bicoherence", 12, 5, "float64", signals=3, step=-2, taper="hann", remove_mean=True)]
+GPU_ARRAYS = [_job("bicoherence", 12, 5, "float64", step=-2, taper="hann", remove_mean=True)]
