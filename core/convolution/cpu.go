@@ -41,7 +41,7 @@ func (s shape) cpuSeconds(c scheme) float64 {
 			steps*convert*float64(s.planes()*(min(s.outputs, c.hop)+2*min(s.taps, c.part)))
 	}
 	length := float64(c.length)
-	transform, product := length*(float64(c.levels())/fft.Speed()+2*convert), length*0.3e-9
+	transform, product := length*(float64(c.levels())/fft.SpeedOf[float64]()+2*convert), length*0.3e-9
 	if c.length > cachedLength {
 		transform *= min(1+0.3*float64(c.levels()-15), 3)
 	}

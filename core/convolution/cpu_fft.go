@@ -24,7 +24,7 @@ func (s spectra) at(index int) []float64 { return s.values[index*s.length:][:s.l
 // fftJob keeps the spectra that several blocks use. Workers make the others as they need them.
 type fftJob struct {
 	*cpuJob
-	plan    *fft.Plan
+	plan    *fft.PlanOf[float64]
 	parts   spectra
 	windows spectra
 	// group is the outputs whose windows are kept.
@@ -33,7 +33,7 @@ type fftJob struct {
 
 func (j *cpuJob) transform() error {
 	s, c := j.shape, j.scheme
-	f := &fftJob{cpuJob: j, plan: fft.For(c.length, fft.RightAngle)}
+	f := &fftJob{cpuJob: j, plan: fft.PlanFor[float64](c.length, fft.RightAngle)}
 	if s.rows*c.blocks(s) > 1 {
 		scratch, err := j.call.Scratch(f.bytes(c.parts(s)))
 		if err != nil {
@@ -61,7 +61,7 @@ func (f *fftJob) spectra(memory unsafe.Pointer, count int) spectra {
 
 // prepare makes that many spectra on all threads.
 func (f *fftJob) prepare(count int, transform func(index int)) error {
-	seconds := float64(count*f.scheme.length*f.scheme.levels()) / fft.Speed()
+	seconds := float64(count*f.scheme.length*f.scheme.levels()) / fft.SpeedOf[float64]()
 	return f.call.Parallel(pipeline.Work{Chunks: count, Seconds: seconds}, func(_ *pipeline.Worker, index int) error {
 		transform(index)
 		return nil

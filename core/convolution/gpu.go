@@ -31,7 +31,7 @@ func (j *gpuJob) run(p problem, found *findings) error {
 			return err
 		}
 	}
-	count, note := j.plan.tiles.count(), func(l *pipeline.Lane) error { return j.note(l, found) }
+	count, note := j.plan.tiles.count(), func(l *pipeline.Lane, _ int) error { return j.note(l, found) }
 	if j.plan.lanes*j.plan.gpus == 1 { // a lone lane needs no phases, and so none of their waits
 		return j.exec.Each("chunk", count, func(l *pipeline.Lane, chunk int) (err error) {
 			if chunk == 0 {
@@ -41,27 +41,27 @@ func (j *gpuJob) run(p problem, found *findings) error {
 				err = j.computeTile(&workers{lane: l}, j.plan.tiles.at(chunk))
 			}
 			if err == nil && chunk == count-1 {
-				err = note(l)
+				err = note(l, 0)
 			}
 			return err
 		})
 	}
-	all := &workers{exec: j.exec, pending: j.prepare}
-	if err := j.computeTiles(all); err != nil {
+	if err := j.computeTiles(); err != nil {
 		return err
 	}
-	return all.launch(note)
+	return j.exec.EachOnEveryGPU("fetching the inputs' range, piece", 1, note)
 }
 
-func (j *gpuJob) computeTiles(all *workers) (err error) {
+func (j *gpuJob) computeTiles() (err error) {
 	tiles := j.plan.tiles
 	if j.plan.together {
+		all := &workers{exec: j.exec, pending: j.prepare}
 		for chunk := 0; chunk < tiles.count() && err == nil; chunk++ {
 			err = j.computeTile(all, tiles.at(chunk))
 		}
 		return err
 	}
-	if err := all.launch(); err != nil {
+	if err := (&workers{exec: j.exec}).launch(j.prepare); err != nil {
 		return err
 	}
 	return j.exec.Each("chunk", tiles.count(), func(l *pipeline.Lane, chunk int) error {
@@ -164,7 +164,7 @@ func (j *gpuJob) computeSection(by *workers, t tile, s step, share float64) (boo
 type workers struct {
 	lane *pipeline.Lane
 	exec *pipeline.Executor
-	// pending, if set, is done on every GPU before anything else.
+	// pending, if set, is done on every GPU beside the next upload, or else before the next launch.
 	pending func(*pipeline.Lane) error
 }
 
@@ -175,23 +175,22 @@ func (w *workers) upload(to pipeline.Buffer, from array.Batch) error {
 	case w.lane != nil:
 		return w.lane.Upload(to.On(w.lane), from)
 	}
-	return w.exec.Broadcast("an input", to, from)
+	pending := w.pending
+	w.pending = nil
+	return w.exec.BroadcastAfter("an input", to, from, pending)
 }
 
-func (w *workers) launch(queue ...func(*pipeline.Lane) error) error {
-	if w.pending != nil {
-		queue, w.pending = append([]func(*pipeline.Lane) error{w.pending}, queue...), nil
-	}
-	each := func(l *pipeline.Lane, _ int) (err error) {
-		for i := 0; i < len(queue) && err == nil; i++ {
-			err = queue[i](l)
-		}
-		return err
-	}
+func (w *workers) launch(queue func(*pipeline.Lane) error) error {
 	if w.lane != nil {
-		return each(w.lane, 0)
+		return queue(w.lane)
 	}
-	return w.exec.EachOnEveryGPU("step", 1, each)
+	if pending := w.pending; pending != nil {
+		w.pending = nil
+		if err := w.launch(pending); err != nil {
+			return err
+		}
+	}
+	return w.exec.EachOnEveryGPU("step", 1, func(l *pipeline.Lane, _ int) error { return queue(l) })
 }
 
 func (w *workers) download(to array.Batch, from pipeline.Buffer) error {
