@@ -8,7 +8,7 @@
 #define NOUSER
 #include <windows.h>
 #define open_driver() (void *)LoadLibraryA("nvcuda.dll")
-#define find_symbol(library, name) (void *)GetProcAddress(library, name)
+#define find_symbol(library, name) (void *)GetProcAddress((HMODULE)library, name)
 #else
 #include <dlfcn.h>
 #define open_driver() dlopen("libcuda.so.1", RTLD_NOW)
