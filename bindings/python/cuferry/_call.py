@@ -53,6 +53,10 @@ class Call:
         if self._watcher is not None:
             self._watcher.close()
 
+    def fails_in_python(self) -> None:
+        """Make the error that is about to be raised the call's report, which the library has had no chance to write."""
+        self._converting = True
+
     def check(self) -> None:
         """Raise if the call must stop. Python's own work calls this between its pieces."""
         self._converting = True

@@ -19,7 +19,7 @@ from ._rounding import Keep
 
 def gpu_input(call: Call, name: str, value: object, keep: Keep) -> GpuView | None:
     """Return an input that is on a GPU, or None for any other."""
-    if (view := gpu_view(call.operation, name, value)) is None:
+    if (view := _view(call, name, value)) is None:
         return None
     call.gpu_inputs += (view,)
     if is_narrow_float(view.dtype):
@@ -44,7 +44,7 @@ def refuse_gpu_items(call: Call, name: str, value: object) -> None:
 
 def gpu_output(call: Call, name: str, value: object) -> GpuView | None:
     """Return an argument to write that is on a GPU, or None for any other."""
-    view = gpu_view(call.operation, name, value, written=True)
+    view = _view(call, name, value, written=True)
     if view is not None and view.read_only:
         raise ArgumentError(f"{call.operation}: {name} is read-only.")
     return view
@@ -76,6 +76,14 @@ def gpu_result(call: Call, shape: tuple[int, ...], dtype: np.dtype[Any]) -> GpuV
         ) from None
 
 
+def _view(call: Call, name: str, value: object, *, written: bool = False) -> GpuView | None:
+    try:
+        return gpu_view(call.operation, name, value, written=written)
+    except Error:
+        call.fails_in_python()
+        raise
+
+
 def _made(
     call: Call, what: str, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any], make: Callable[[], object]
 ) -> GpuView:
@@ -85,13 +93,15 @@ def _made(
             raise MemoryError
         array = make()
     except MemoryError:
+        call.fails_in_python()
         raise error_for(
             Status.OUT_OF_GPU_MEMORY,
             f"{call.operation}: {what} needs {size} bytes ({size / 2**30:.4g} GiB) on GPU {like.gpu}, which could not "
             "be allocated. Work in parts, free memory there, or pass a NumPy array as out.",
         ) from None
     except Error as error:
+        call.fails_in_python()
         raise error_for(error.status, f"{call.operation}: {str(error).partition(': ')[2]}") from None
-    view = gpu_view(call.operation, what, array)
+    view = _view(call, what, array)
     assert view is not None
     return view

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._arrays import Input, Operand, Output, Result, nearest_dtype
+from ._arrays import DTYPES, Input, Operand, Output, Result, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._gpu_view import is_foreign, type_name
@@ -203,8 +203,8 @@ def _readable(call: Call, keys: Operand) -> Operand:
 
 
 def _raw(array: Operand) -> Operand:
-    """Return the same memory as unsigned integers."""
-    return array.view(f"u{array.itemsize}")
+    """Return the same memory, as unsigned integers if the library lacks its type."""
+    return array if array.dtype in DTYPES else array.view(f"u{array.itemsize}")
 
 
 def _order(operation: str, keys: Operand, descending: object, nan_first: object, bits: object) -> SortStruct:
