@@ -17,7 +17,9 @@ PREPARED = ["cosine", "correlation", "spearman", "jensenshannon", "seuclidean", 
 
 def assert_same(results, expected):
     for result, wanted in zip(*(r if isinstance(r, tuple) else (r,) for r in (results, expected)), strict=True):
-        np.testing.assert_array_equal(result if isinstance(result, np.ndarray) else to_host(result), wanted, strict=True)
+        np.testing.assert_array_equal(
+            result if isinstance(result, np.ndarray) else to_host(result), wanted, strict=True
+        )
 
 
 def crossed():

@@ -46,7 +46,8 @@ def moving(function):
                 for span in spans:
                     span.bring_back(written)
         with sim.spared():
-            return _on_host(result, {id(moved[id(array)]): array for array in arrays})
+            result = _on_host(result, {id(moved[id(array)]): array for array in arrays})  # which also frees it
+        return result
 
     return call
 
