@@ -17,9 +17,9 @@ const (
 // tileRows returns the rows that one block of a sweep moves.
 func tileRows(keySize array.Bytes) int {
 	if keySize == 8 {
-		return cuda.SortThreads * cuda.SortWideItems
+		return cuda.SortSweepThreads * cuda.SortSweepWideItems
 	}
-	return cuda.SortThreads * cuda.SortNarrowItems
+	return cuda.SortSweepThreads * cuda.SortSweepNarrowItems
 }
 
 // buffers is the GPU memory of a plan.
@@ -32,8 +32,8 @@ type buffers struct {
 	buckets pipeline.Buffer
 }
 
-func (p gpuPlan) allocate() (pipeline.Plan, buffers) {
-	plan, b := pipeline.Plan{Lanes: p.lanes}, buffers{offsets: make([]array.Bytes, 1, 9)}
+func (p gpuPlan) allocate(plan *pipeline.Plan) (b buffers) {
+	plan.Lanes, b.offsets = p.lanes, make([]array.Bytes, 1, 9)
 	rows := p.capacity
 	if p.padded() {
 		rows = array.RoundUp(rows, tileRows(p.in[0].size()))
@@ -73,7 +73,7 @@ func (p gpuPlan) allocate() (pipeline.Plan, buffers) {
 	} else {
 		b.work = plan.AddPerLane(size)
 	}
-	return plan, b
+	return b
 }
 
 func (b buffers) sidesIn(work device.Buffer, column int) [2]device.Buffer {
@@ -89,7 +89,7 @@ func (p gpuPlan) counterBytes(rows int) (totals, notes array.Bytes) {
 	if p.grouped() {
 		passes += array.Uint32.Size()
 	}
-	forDigits := array.Uint64.Bytes(cuda.SortDigits)
+	forDigits := array.Uint64.Bytes(cuda.SortSweepDigits)
 	return passes * forDigits, array.Bytes(array.CeilDiv(rows, tileRows(p.in[0].size()))) * forDigits
 }
 
@@ -100,5 +100,5 @@ func (j gpuJob) countersIn(work device.Buffer, rows int) counters {
 }
 
 func (c counters) totalsOf(pass int) device.Buffer {
-	return c.totals.From(array.Uint64.Bytes(pass * cuda.SortDigits))
+	return c.totals.From(array.Uint64.Bytes(pass * cuda.SortSweepDigits))
 }

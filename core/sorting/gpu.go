@@ -16,8 +16,12 @@ type gpuJob struct {
 
 // onGPU sets overwriting once the inputs may have changed, after which the job must not start again.
 func (p problem) onGPU(limits pipeline.Limits, overwriting *bool) pipeline.Plan {
+	var plan pipeline.Plan
+	if !p.padded() {
+		limits = plan.AddRelay(limits)
+	}
 	chosen := p.planGPU(limits)
-	plan, buffers := chosen.allocate()
+	buffers := chosen.allocate(&plan)
 	plan.Run = func(exec *pipeline.Executor) error { return gpuJob{chosen, buffers, exec}.run(overwriting) }
 	return plan
 }

@@ -102,10 +102,13 @@ func (p gpuPlan) sized(limits pipeline.Limits) gpuPlan {
 	}
 }
 
-func (p gpuPlan) fits(limits pipeline.Limits) bool {
-	plan, _ := p.allocate()
-	return plan.Bytes() <= limits.Memory
+func (p gpuPlan) bytes() array.Bytes {
+	var plan pipeline.Plan
+	p.allocate(&plan)
+	return plan.Bytes()
 }
+
+func (p gpuPlan) fits(limits pipeline.Limits) bool { return p.bytes() <= limits.Memory }
 
 func (p gpuPlan) grouped() bool           { return p.in.lines() > 1 && p.capacity >= 2*p.in.length() }
 func (p gpuPlan) partitioned() bool       { return p.in.rows() > 0 && p.in.length() > p.capacity }
@@ -123,7 +126,7 @@ func (p gpuPlan) hasHostScratch(i int) bool {
 }
 
 // padded reports whether sweeps touch none of the caller's memory, and so can take whole tiles throughout.
-func (p gpuPlan) padded() bool {
+func (p problem) padded() bool {
 	return !slices.ContainsFunc(p.in, column.OnGPU) && !slices.ContainsFunc(p.out, column.OnGPU)
 }
 

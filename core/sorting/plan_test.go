@@ -28,11 +28,6 @@ func shaped(space array.Space, inPlace bool, lines, length int, sizes ...array.B
 	return p
 }
 
-func bytesOf(p gpuPlan) array.Bytes {
-	plan, _ := p.allocate()
-	return plan.Bytes()
-}
-
 func TestAPlanFitsUnlessItIsTheSmallest(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		upTo := func(name string, bits int) int {
@@ -48,7 +43,7 @@ func TestAPlanFitsUnlessItIsTheSmallest(t *testing.T) {
 		plan := p.planGPU(limits)
 		require.True(t, 1 <= plan.lanes && plan.lanes <= limits.Lanes)
 		if !plan.fits(limits) {
-			require.Equal(t, bytesOf(p.planGPU(pipeline.Limits{Lanes: 1, GPUs: limits.GPUs})), bytesOf(plan))
+			require.Equal(t, p.planGPU(pipeline.Limits{Lanes: 1, GPUs: limits.GPUs}).bytes(), plan.bytes())
 		}
 		require.True(t, !plan.whole || (limits.GPUs == 1 && plan.capacity == length))
 		require.True(t, !plan.grouped() || plan.capacity < 1<<31, "tags have 32 bits")
@@ -65,7 +60,7 @@ func TestPairsTakeLittleMoreThanTwiceTheirSizeAndFitAnyCard(t *testing.T) {
 	assert.True(t, plan(pairs*8*21/10).whole)
 	for _, memory := range []array.Bytes{1e9, 256 * array.MiB, array.MiB} {
 		assert.False(t, plan(memory).whole)
-		assert.LessOrEqual(t, bytesOf(plan(memory)), memory)
+		assert.LessOrEqual(t, plan(memory).bytes(), memory)
 	}
 	assert.Equal(t, 16, plan(256*array.MiB).lanes)
 }

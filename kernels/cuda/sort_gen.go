@@ -5,8 +5,6 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
-const SortBlocks = 2
-
 // SortCount launches the kernels sort_count* of sort.cu.
 type SortCount struct {
 	Type     array.DType
@@ -50,8 +48,6 @@ func (k SortCount) Pack(e *Entry) {
 const SortCountItems = 64
 
 const SortCountThreads = 512
-
-const SortDigits = 256
 
 // SortFindRuns launches the kernels sort_find_runs* of sort.cu.
 type SortFindRuns struct {
@@ -135,8 +131,6 @@ func (k SortGather) Pack(e *Entry) {
 	e.int64(k.Rows)
 }
 
-const SortNarrowItems = 21
-
 // SortNumber launches the kernels sort_number* of sort.cu.
 type SortNumber struct {
 	Positions     device.Buffer
@@ -162,34 +156,6 @@ func (k SortNumber) Pack(e *Entry) {
 	e.pointer(k.Tags)
 	e.next()
 	e.int32(k.Bits)
-}
-
-// SortPayload is the struct of that name, as an argument.
-type SortPayload struct {
-	From device.Buffer
-	To   device.Buffer
-	Size int
-}
-
-func (k SortPayload) pack(e *Entry) {
-	e.align(8)
-	e.pointer(k.From)
-	e.pointer(k.To)
-	e.int32(k.Size)
-	e.align(8)
-}
-
-// SortPositions is the struct of that name, as an argument.
-type SortPositions struct {
-	First   int
-	Widened bool
-}
-
-func (k SortPositions) pack(e *Entry) {
-	e.align(4)
-	e.uint32(k.First)
-	e.bool(k.Widened)
-	e.align(4)
 }
 
 // SortScatter launches the kernels sort_scatter* of sort.cu.
@@ -251,28 +217,28 @@ func (k SortSweep) Pack(e *Entry) {
 	switch {
 	case k.Variant == SortSweepWhole && k.Type == array.Int8:
 		e.choose("sort", "sort_sweep_whole_int8", 384)
-	case k.Variant == SortSweepGuarded && k.Type == array.Int8:
-		e.choose("sort", "sort_sweep_guarded_int8", 384)
 	case k.Variant == SortSweepWhole && k.Type == array.Int16:
 		e.choose("sort", "sort_sweep_whole_int16", 384)
-	case k.Variant == SortSweepGuarded && k.Type == array.Int16:
-		e.choose("sort", "sort_sweep_guarded_int16", 384)
 	case k.Variant == SortSweepWhole && k.Type == array.Int32:
 		e.choose("sort", "sort_sweep_whole_int32", 384)
-	case k.Variant == SortSweepGuarded && k.Type == array.Int32:
-		e.choose("sort", "sort_sweep_guarded_int32", 384)
 	case k.Variant == SortSweepWhole && k.Type == array.Int64:
 		e.choose("sort", "sort_sweep_whole_int64", 384)
-	case k.Variant == SortSweepGuarded && k.Type == array.Int64:
-		e.choose("sort", "sort_sweep_guarded_int64", 384)
 	case k.Variant == SortSweepWhole && k.Type == array.Float32:
 		e.choose("sort", "sort_sweep_whole_float32", 384)
-	case k.Variant == SortSweepGuarded && k.Type == array.Float32:
-		e.choose("sort", "sort_sweep_guarded_float32", 384)
 	case k.Variant == SortSweepWhole && k.Type == array.Float64:
 		e.choose("sort", "sort_sweep_whole_float64", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int8:
+		e.choose("sort_guarded", "sort_sweep_guarded_int8", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int16:
+		e.choose("sort_guarded", "sort_sweep_guarded_int16", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int32:
+		e.choose("sort_guarded", "sort_sweep_guarded_int32", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Int64:
+		e.choose("sort_guarded", "sort_sweep_guarded_int64", 384)
+	case k.Variant == SortSweepGuarded && k.Type == array.Float32:
+		e.choose("sort_guarded", "sort_sweep_guarded_float32", 384)
 	case k.Variant == SortSweepGuarded && k.Type == array.Float64:
-		e.choose("sort", "sort_sweep_guarded_float64", 384)
+		e.choose("sort_guarded", "sort_sweep_guarded_float64", 384)
 	default:
 		noSuchKernel(k)
 	}
@@ -329,9 +295,3 @@ func (k SortTag) Pack(e *Entry) {
 	e.next()
 	e.int32(k.Bits)
 }
-
-const SortThreads = 384
-
-const SortWideItems = 10
-
-const SortWindow = 2

@@ -39,7 +39,7 @@ SMALL = [
 GPU_ARRAYS = [
     Job("argsort-strided-pieces", lambda rng: (random_bits(rng, 60_000, "u1")[::-2],), cuferry.argsort, stable_order),
 ]
-MEDIUM = [_pairs("sort-in-place", 140_000, "u4", "u4", _in_place), _argsort("argsort", 110_000, "i2")]
+MEDIUM = [_pairs("sort-in-place", 140_000, "u4", "u4", _in_place), _argsort("argsort", 140_000, "i2")]
 SANITIZE = [
     *(
         _pairs(f"sort-{keys}-{values}", 17_001, keys, values)

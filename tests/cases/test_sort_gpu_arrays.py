@@ -1,0 +1,82 @@
+"""Sorts of arrays in GPU memory: what crosses the bus, and how they mix with host arrays."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import cuferry
+from support.checks import assert_same_bits
+from support.gpu_arrays import to_gpu, to_host
+from support.sorting import assert_pairs, assert_sorts, random_bits, stable_order
+
+pytestmark = [pytest.mark.host_arrays, pytest.mark.usefixtures("device")]
+ROWS, LIMIT = 40_003, 120 << 10
+
+
+def assert_stayed_on_the_gpu(size):
+    report = cuferry.last_report()
+    assert report.bytes_to_gpu + report.bytes_from_gpu < size / 10
+    assert "through the host" not in report.method
+    return report
+
+
+@pytest.mark.parametrize("options", [{}, {"memory_limit": LIMIT}], ids=["whole", "partitioned"])
+def test_pairs_and_positions_do_not_cross_the_bus(rng, options):
+    keys, values = random_bits(rng, 2 * ROWS, "i2")[::-2], random_bits(rng, ROWS, "u4")
+    order = stable_order(keys)
+    assert_pairs(list(map(to_host, cuferry.sort_pairs(to_gpu(keys), to_gpu(values), **options))), keys, values, order)
+    assert_stayed_on_the_gpu(keys.nbytes)
+    assert_same_bits(to_host(cuferry.argsort(to_gpu(keys), **options)), order)
+    report = assert_stayed_on_the_gpu(keys.nbytes)
+    assert report.method == ("onesweep, partitioned" if options else "onesweep")
+    assert report.peak_gpu_bytes <= options.get("memory_limit", np.inf)
+
+
+def test_a_dense_output_serves_as_one_of_the_two_copies(rng):
+    keys = random_bits(rng, ROWS, "u2")
+    assert_same_bits(to_host(cuferry.sort(to_gpu(keys), memory_limit=LIMIT)), np.sort(keys))
+    assert 2 * keys.nbytes > LIMIT
+    assert cuferry.last_report().method == "onesweep"
+
+
+@pytest.mark.parametrize(("limit", "method"), [(230 << 10, "partitioned"), (100 << 10, "the host, partitioned")])
+def test_in_place_uses_the_host_only_where_a_copy_does_not_fit(rng, limit, method):
+    keys, values = random_bits(rng, ROWS, "u2"), random_bits(rng, ROWS, "u2")
+    pair = to_gpu(keys), to_gpu(values)
+    cuferry.sort_pairs(*pair, out=pair, memory_limit=limit)
+    assert_pairs(list(map(to_host, pair)), keys, values, stable_order(keys))
+    report = cuferry.last_report()
+    assert report.method.endswith(method)
+    assert (report.bytes_from_gpu > keys.nbytes) == ("host" in method) == ("host" in report.method)
+
+
+@pytest.mark.parametrize(("n", "options"), [(3000, {}), (9000, {"memory_limit": "50K"})], ids=["whole", "pieces"])
+def test_every_mix_of_host_and_gpu(rng, n, options):
+    keys, values = random_bits(rng, n, "u1"), random_bits(rng, n, "u4")
+    for chosen in itertools.product([False, True], repeat=4):
+        arrays = [keys.copy(), values.copy(), 0 * keys, 0 * values]
+        placed = [to_gpu(array) if moves else array for array, moves in zip(arrays, chosen, strict=True)]
+        if any(chosen):
+            out = placed[:2] if chosen[:2] == chosen[2:] else placed[2:]
+            cuferry.sort_pairs(*placed[:2], out=out, **options)
+            assert_pairs([a if isinstance(a, np.ndarray) else to_host(a) for a in out], keys, values, stable_order(keys))
+
+
+def test_a_large_host_array_beside_one_on_the_gpu(rng):
+    keys, out = random_bits(rng, 300_001, "u1"), np.zeros(300_001, np.int64)
+    cuferry.argsort(to_gpu(keys), out=out)
+    assert_sorts(keys, keys[out], out)
+
+
+def test_keys_that_mislead_the_sample(rng):
+    keys = random_bits(rng, ROWS, "u2") | 0x100
+    for step in (19, 23, 29, 31, 37, 41, 43):
+        keys[::step] = 7
+    assert_same_bits(to_host(cuferry.argsort(to_gpu(keys), memory_limit=LIMIT)), stable_order(keys))
+
+
+def test_more_whole_tiles_than_multiprocessors_and_a_short_one(rng):
+    keys = random_bits(rng, 1_200_001, "u1")
+    positions = to_host(cuferry.argsort(to_gpu(keys)))
+    assert_sorts(keys, keys[positions], positions)
