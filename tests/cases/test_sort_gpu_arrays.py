@@ -60,7 +60,9 @@ def test_every_mix_of_host_and_gpu(rng, n, options):
         if any(chosen):
             out = placed[:2] if chosen[:2] == chosen[2:] else placed[2:]
             cuferry.sort_pairs(*placed[:2], out=out, **options)
-            assert_pairs([a if isinstance(a, np.ndarray) else to_host(a) for a in out], keys, values, stable_order(keys))
+            assert_pairs(
+                [a if isinstance(a, np.ndarray) else to_host(a) for a in out], keys, values, stable_order(keys)
+            )
 
 
 def test_a_large_host_array_beside_one_on_the_gpu(rng):
