@@ -89,6 +89,11 @@ func axesOf(v *array.View, last int) (axes []int) {
 	}
 	step := func(axis int) array.Bytes { return max(v.Strides[axis], -v.Strides[axis]) }
 	slices.SortFunc(axes, func(a, b int) int { return cmp.Compare(step(b), step(a)) })
+	// Copies take evenly spaced lines at a time. Where those are few and short, the longest axis is the better finest.
+	const leastCopy = 128
+	if b := columnOf(v, nil, append(axes, last)); len(b.Outer) > 0 && b.Inner.Length*b.Cols < leastCopy {
+		slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(v.Shape[a], v.Shape[b]) })
+	}
 	return append(axes, last)
 }
 

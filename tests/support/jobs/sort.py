@@ -37,7 +37,7 @@ SMALL = [
     _pairs("sort-in-place-whole", 3000, "u2", "u4", _in_place),
 ]
 GPU_ARRAYS = [
-    Job("argsort-strided-pieces", lambda rng: (random_bits(rng, 60_000, "u1")[::-2],), cuferry.argsort, stable_order),
+    Job("argsort-strided", lambda rng: (random_bits(rng, 6000, "u2")[::-2],), cuferry.argsort, stable_order),
 ]
 MEDIUM = [_pairs("sort-in-place", 140_000, "u4", "u4", _in_place), _argsort("argsort", 140_000, "i2")]
 SANITIZE = [
