@@ -7,7 +7,7 @@ import (
 	cpu "cuferry/kernels/cpu/fft"
 )
 
-// These give the bits of their namesakes in fft_arithmetic.cuh. Converting a product keeps Go from fusing it with a sum.
+// These round as the kernels do: see fft_arithmetic.cuh. Converting a product keeps Go from fusing it with a sum.
 
 const turnSeconds = 40e-9
 
@@ -45,6 +45,11 @@ func Add[T cpu.Float](sum, excess *T, term T) {
 	wanted := term - *excess
 	after := *sum + wanted
 	*sum, *excess = after, (after-*sum)-wanted
+}
+
+// times is rounded as the product is in the CPU's assembly too.
+func times(a, b complex128) complex128 {
+	return complex(math.FMA(-imag(a), imag(b), real(a)*real(b)), math.FMA(imag(a), real(b), real(a)*imag(b)))
 }
 
 // timesConjugate returns (re + i im) conj(w).

@@ -150,7 +150,15 @@ func (c *CPU[T]) convolve(values []T, stopped func() error) error {
 	if err := c.inverse(values, stopped); err != nil {
 		return err
 	}
-	multiply(c.after)
+	const scalarCost = 8 // beside a vector's, for each value
+	if c.Bins > c.piece/scalarCost {
+		multiply(c.after)
+		return stopped()
+	}
+	for re, im := 0, c.piece; re < c.Bins; re, im = re+1, im+1 {
+		v := times(complex(float64(values[re]), float64(values[im])), complex(float64(c.after[re]), float64(c.after[im])))
+		values[re], values[im] = T(real(v)), T(imag(v))
+	}
 	return stopped()
 }
 

@@ -1,7 +1,6 @@
 package fft
 
 import (
-	"math"
 	"math/bits"
 	"sync"
 
@@ -65,7 +64,6 @@ func (p Plan) sendRoots(l *pipeline.Lane, to device.Buffer) error {
 			return cpu.Root(node)
 		}
 		lane := node & ((lanes - 1) << (level - firstLeaf))
-		a, b := cpu.Root(node-lane), cpu.Root(lane)
-		return complex(math.FMA(-imag(a), imag(b), real(a)*real(b)), math.FMA(imag(a), real(b), real(a)*imag(b)))
+		return times(cpu.Root(node-lane), cpu.Root(lane))
 	})
 }

@@ -13,12 +13,6 @@ from support.gpu_arrays import to_gpu, to_host
 pytestmark = pytest.mark.host_arrays  # these move their arrays themselves
 
 
-@pytest.fixture(autouse=True)
-def _needs_a_gpu(device):
-    if device == "cpu":
-        pytest.skip("the CPU back end has no GPU")
-
-
 @pytest.mark.parametrize("limit", [None, "100K"])
 @pytest.mark.parametrize("output", OUTPUTS)
 def test_no_large_array_crosses_the_bus(device, rng, output, limit):
