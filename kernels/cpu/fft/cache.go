@@ -50,12 +50,3 @@ func PlanFor[T Float](length int, wrap Wrap) *PlanOf[T] {
 
 // SpeedOf returns roughly how many values one core takes through one level in a second, within its caches.
 func SpeedOf[T Float]() float64 { return precisionOf[T]().kernels[0].speed }
-
-// Plan is the plan of float64 transforms.
-type Plan = PlanOf[float64]
-
-// For is PlanFor for float64.
-func For(length int, wrap Wrap) *Plan { return PlanFor[float64](length, wrap) }
-
-// Speed is SpeedOf for float64.
-func Speed() float64 { return SpeedOf[float64]() }
