@@ -3,7 +3,6 @@ package custom
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"cuferry/core/array"
@@ -22,7 +21,6 @@ type worker struct {
 	guarded      int // the guards on the GPU are in place for a chunk of this many items
 	arena        pipeline.Arena
 	results      []unsafe.Pointer // of each in-out argument on the host: room for a chunk, taken at first use
-	seen         []byte           // a guard as it came back
 }
 
 func (w *worker) compute(chunk int) error {
@@ -35,7 +33,13 @@ func (w *worker) compute(chunk int) error {
 	if err := w.lane.LaunchItems(w.kernels[w.lane.GPU()], w.first, w.count, w.values); err != nil {
 		return err
 	}
-	if err := w.each(w.checkGuards, w.fetch); err != nil {
+	if err := w.writeOnGPU(Out); err != nil { // the wait for the guards covers it
+		return err
+	}
+	if err := w.checkGuards(); err != nil {
+		return err
+	}
+	if err := w.each(w.fetch); err != nil {
 		return err
 	}
 	return w.commit(chunk)
@@ -102,21 +106,30 @@ func (w *worker) send(argument int, o operand) error {
 	}
 }
 
-func (w *worker) checkGuards(argument int, o operand) error {
-	if !o.role.written() {
+// writeOnGPU queues the results of the resident arrays with a role.
+func (w *worker) writeOnGPU(role Role) error {
+	return w.each(func(argument int, o operand) error {
+		if o.role != role || !o.OnGPU() {
+			return nil
+		}
+		return w.lane.Download(o.part(w.first, w.count), w.at(argument, 0))
+	})
+}
+
+func (w *worker) checkGuards() error {
+	var written []int
+	var guards []device.Buffer // of each: that after the items, and that before
+	for i, o := range w.operands {
+		if size := w.guard(i); o.role.written() && size > 0 {
+			written, guards = append(written, i), append(guards, w.at(i, w.count).Slice(0, size), w.buffers[i].On(w.lane).Slice(0, size))
+		}
+	}
+	return w.lane.ReceiveEach(guards, func(index int, seen []byte) error {
+		if argument := written[index/2]; !bytes.Equal(seen, w.guards[argument]) {
+			return w.overrun(w.operands[argument], index%2 == 0)
+		}
 		return nil
-	}
-	guard := w.guards[argument]
-	w.seen = slices.Grow(w.seen[:0], len(guard))[:len(guard)]
-	for _, start := range []array.Bytes{array.Bytes(w.count) * o.itemBytes, -array.Bytes(len(guard))} {
-		if err := w.lane.Download(array.Raw(w.seen), w.buffers[argument].On(w.lane).From(w.guard(argument)+start)); err != nil {
-			return err
-		}
-		if !bytes.Equal(w.seen, guard) {
-			return w.overrun(o, start > 0)
-		}
-	}
-	return nil
+	})
 }
 
 func (w *worker) overrun(o operand, after bool) error {
@@ -129,14 +142,14 @@ func (w *worker) overrun(o operand, after bool) error {
 		w.kernel.name, where, o.Name, w.first, w.first+w.count-1, w.lane.GPU(), advice)
 }
 
-// fetch delivers the results of an output. Those of an in-out array wait for commit, since a download can fail half way.
+// fetch brings results to the host. Those of an in-out array wait there for commit, since a download can fail half way.
 func (w *worker) fetch(argument int, o operand) error {
 	to := o.part(w.first, w.count)
-	if o.role == Out {
-		return w.lane.Download(to, w.at(argument, 0))
-	}
-	if o.role != InOut || o.OnGPU() {
+	switch {
+	case !o.role.written() || o.OnGPU():
 		return nil
+	case o.role == Out:
+		return w.lane.Download(to, w.at(argument, 0))
 	}
 	if w.results[argument] == nil {
 		room, err := w.arena.Matrix(array.Uint8, w.chunkItems, int(o.itemBytes))
@@ -169,20 +182,13 @@ func (w *worker) commit(chunk int) error {
 	}
 	if w.inPlace && err == nil {
 		w.changed.Store(true)
-		err = w.lane.Commit(func() error { return w.each(w.overwriteOnGPU) })
+		err = w.lane.Commit(func() error { return w.writeOnGPU(InOut) })
 	}
 	if err != nil {
 		return err
 	}
 	w.order.finish(chunk)
 	return w.each(w.overwriteOnHost)
-}
-
-func (w *worker) overwriteOnGPU(argument int, o operand) error {
-	if o.role != InOut || !o.OnGPU() {
-		return nil
-	}
-	return w.lane.Download(o.part(w.first, w.count), w.at(argument, 0))
 }
 
 func (w *worker) overwriteOnHost(argument int, o operand) error {

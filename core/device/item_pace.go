@@ -19,6 +19,8 @@ const (
 	// mostWaves bounds the harm when items turn slow without warning. Where so many do not dwarf a launch's overhead,
 	// a launch may have as many items as take briefShare of its aim.
 	mostWaves, briefShare = 32, 0.01
+	// itemGrowth is how many times more items a launch may have than the one before. Each step costs a wait.
+	itemGrowth = 64
 	// sameTime is the ratio within which two launches count as equally long.
 	sameTime = 1.3
 )
@@ -47,7 +49,7 @@ type timing struct {
 // which is safe even where each item costs more than the last.
 func (t timing) itemsWithin(seconds float64) int {
 	room := seconds / t.seconds
-	return int(float64(t.items) * min(room, math.Sqrt(room), growth))
+	return int(float64(t.items) * min(room, math.Sqrt(room), itemGrowth))
 }
 
 // NewItemPace takes the number of items that give every multiprocessor some work, and the launch budget.
@@ -98,7 +100,7 @@ func (s *Stretch) Observe(items int, seconds float64) {
 	if now.seconds <= sameTime*p.floor {
 		fitting = max(fitting, 2*items)
 	}
-	brief := int(float64(items) * min(briefShare*p.aim/now.seconds, growth))
+	brief := int(float64(items) * min(briefShare*p.aim/now.seconds, itemGrowth))
 	fitting = min(fitting, max(p.wave, now.itemsWithin(p.aim)), max(mostWaves*p.wave, brief))
 	// The quick end of a stretch says nothing against larger launches.
 	if remnant := items < p.next && now.seconds <= target; !remnant {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"sync/atomic"
+	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
@@ -51,33 +52,39 @@ func (c *Executor) Ready(load func(*device.Context) (*UserKernel, error)) (map[*
 	return ready, nil
 }
 
-// LaunchItems runs count items from first, in as many launches as the launch budget requires, and returns when they
-// have ended. args gives the parameters after the first two, for a launch that skips that many of the items.
+// LaunchItems queues count items from first, in as many launches as the launch budget requires. It waits for all but the
+// last. args gives the parameters after the first two, for a launch that skips that many of the items.
 // Each item is a unit of progress.
 func (l *Lane) LaunchItems(f *UserKernel, first, count int, args func(skipped int) []driver.Value) error {
 	stretch := f.pace.Stretch()
 	if last := f.last.Load(); last != nil && last.end == first {
 		stretch = last.Stretch
 	}
-	for done, items := 0, 0; done < count; done += items {
+	for done := 0; done < count; {
+		if err := l.waitForLaunches(); err != nil { // each launch's time sizes the next
+			return err
+		}
+		var items int
 		ticket := &device.Ticket{Step: l.step, Kernel: f.Name, UserKernel: true, Budget: l.call.options.LaunchBudget}
 		ticket.Size = func() (seconds float64) {
 			items, seconds = stretch.Size(count - done)
 			return seconds
 		}
-		err := l.enqueue(ticket, func(seconds float64) { stretch.Observe(items, seconds) }, func() error {
+		learn := func(seconds float64) {
+			stretch.Observe(items, seconds)
+			l.call.Advance(float64(items))
+			if done == count {
+				f.last.Store(&endedStretch{stretch, first + count})
+			}
+		}
+		if err := l.enqueue(ticket, learn, func() error {
 			values := append([]driver.Value{{uint64(first + done)}, {uint64(items)}}, args(done)...)
 			return f.Kernel.LaunchUser(l.channel.stream, f.blocks(items), f.Threads, f.Shared, values)
-		})
-		if err == nil {
-			err = l.waitForLaunches() // each launch's time sizes the next
-		}
-		if err != nil {
+		}); err != nil {
 			return err
 		}
-		l.call.Advance(float64(items))
+		done += items
 	}
-	f.last.Store(&endedStretch{stretch, first + count})
 	return nil
 }
 
@@ -87,6 +94,35 @@ func (f *UserKernel) blocks(items int) int {
 		return items
 	}
 	return items/f.Threads + 1
+}
+
+// ReceiveEach hands take the contents of some buffers, none larger than a staging slot. As many as fit one share a wait.
+func (l *Lane) ReceiveEach(buffers []device.Buffer, take func(index int, contents []byte) error) error {
+	for first := 0; first < len(buffers); {
+		slot := l.channel.nextSlot()
+		var arriving []array.Matrix
+		for used := array.Bytes(0); first+len(arriving) < len(buffers); {
+			from := buffers[first+len(arriving)]
+			if used+from.Size > slotBytes {
+				break
+			}
+			to := array.Dense(unsafe.Add(slot.base, used), array.Uint8, 1, int(from.Size))
+			if err := l.down(driver.Rows{Base: to.Base, Count: 1, Width: from.Size}, from); err != nil {
+				return err
+			}
+			arriving, used = append(arriving, to), used+from.Size
+		}
+		if err := l.Wait(); err != nil {
+			return err
+		}
+		for _, m := range arriving {
+			if err := take(first, array.RowOf[byte](m, 0)); err != nil {
+				return err
+			}
+			first++
+		}
+	}
+	return nil
 }
 
 // Await returns when a channel is closed, or the job is given up. The lane must have nothing in flight.

@@ -93,6 +93,14 @@ def a_kernel_that_strays_far_costs_one_gpu_and_not_the_host():
     assert cuferry.last_report().device.startswith("GPU 1")
 
 
+@scenario("fast")
+def a_crash_is_pinned_on_the_kernel_and_not_on_the_copy_behind_it():
+    stray = moved.moving(kernel("stray"))
+    stray(-1, 0, Out(np.zeros(50, np.float32)))
+    with refused(Status.KERNEL_FAULT, "kernel stray", "Check the kernel's indices"):
+        kernel("stray")(3, 1 << 44, Out(cuferry.GpuArray((50,), np.float32)))
+
+
 @scenario("twins")
 def auto_moves_only_until_an_in_out_array_has_changed():
     count_up(np.zeros(9, np.float32))
