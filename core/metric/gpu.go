@@ -191,7 +191,8 @@ func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums, sums device.Buffer
 	case pairs.Largest:
 		join = cuda.FoldLargest
 	}
-	variant, blocks := s.plan.kernel(p.term, t)
+	aligned := (part.x.start.Address|part.y.start.Address|sums.Address)%16 == 0 && (part.x.pitch|part.y.pitch|part.dims|t.Cols)%4 == 0
+	variant, blocks := s.plan.kernel(p.term, t, aligned)
 	err := l.Launch(cuda.Sum{
 		Variant: variant, Type: s.Working, X: part.x.start, XPitch: part.x.pitch, Y: part.y.start, YPitch: part.y.pitch,
 		Rows: t.Rows, Cols: t.Cols, Dims: part.dims, Weights: part.weights.start, Scales: firstSums, A: p.a, B: p.b,

@@ -30,8 +30,13 @@ func (c *Call) tell(fraction float64) bool {
 // supervise does a job, and attends to the host meanwhile. The calling thread does a brief one itself, and looks at
 // the clock whenever it looks at whether to stop, in case the job is not so brief after all.
 func (c *Call) supervise(brief bool, job func() error) error {
+	if !brief && c.Resident() {
+		polling := host.ReserveThreads(host.Threads{Computing: 1})
+		defer polling.Release()
+		return waitTicking(job, c.spinFor(2)*time.Duration(polling.Computing), c.attend)
+	}
 	if !brief {
-		return waitTicking(job, c.attend)
+		return waitTicking(job, 0, c.attend)
 	}
 	c.caller.due = host.Clock() + progressInterval
 	c.caller.leads.Store(true)
@@ -68,13 +73,16 @@ func (c *Call) Stopped() error {
 // Await does work that is no job but may take long, such as compiling, on a thread of cuferry's own.
 func Await(work func() error, deliverSignals func()) error {
 	defer host.ReserveThreads(host.Threads{Blocking: 1}).Release()
-	return waitTicking(work, deliverSignals)
+	return waitTicking(work, 0, deliverSignals)
 }
 
-// waitTicking does work on another goroutine, and calls tick on this one at each interval.
-func waitTicking(work func() error, tick func()) error {
+// waitTicking does work on another goroutine, and calls tick on this one at each interval. It may poll at first.
+func waitTicking(work func() error, spins time.Duration, tick func()) error {
 	done := make(chan error, 1)
 	go func() { done <- status.Guard(work) }()
+	if spin(spins, func() bool { return len(done) > 0 }) {
+		return <-done
+	}
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	for {

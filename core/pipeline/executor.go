@@ -38,7 +38,7 @@ func (c *Executor) phase(name string, count int, groups [][]*Lane, compute func(
 	return c.fanOut(each*len(groups), false, func(w *Worker, worker int) error {
 		group, first := worker/each, worker%each
 		lane := groups[group][first]
-		lane.spins = each*len(groups) <= c.Threads()
+		lane.spins = c.spinFor(each * len(groups))
 		lane.step = device.Step{Call: c.Call, Name: name, Index: first, Count: count}
 		return lane.work(w.ctx, func() error {
 			for chunk := first; chunk < count; chunk = each + int(taken[group].Add(1)-1) {

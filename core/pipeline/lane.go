@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"time"
 
 	"cuferry/core/device"
 	"cuferry/core/driver"
@@ -26,9 +27,9 @@ type Lane struct {
 
 	ctx     context.Context
 	step    device.Step
-	pending []launch // launches not yet known to have ended, oldest first
-	spins   bool     // there is a core for every lane, so polling takes none from the copies
-	queued  bool     // the stream may have work in it
+	pending []launch      // launches not yet known to have ended, oldest first
+	spins   time.Duration // how long it polls before it sleeps
+	queued  bool          // the stream may have work in it
 }
 
 // GPU returns the card that the lane belongs to.
@@ -59,7 +60,7 @@ func (l *Lane) waitFor(event driver.Event) (err error) {
 		done, err = event.Happened()
 		return done || err != nil
 	}
-	if happened() || (l.spins && spin(happened)) {
+	if happened() || spin(l.spins, happened) {
 		return err
 	}
 	if err := l.channel.stream.Record(l.channel.alarm); err != nil {

@@ -130,7 +130,7 @@ func (c *Call) open(gpus []*device.GPU, job Job, lanes int) ([]*device.Context, 
 	}
 	contexts := make([]*device.Context, len(gpus))
 	for i, g := range gpus {
-		context, err := g.Open(c.ctx)
+		context, err := c.contextOf(g)
 		if err == nil {
 			err = context.Within(func() error {
 				limit, err := context.Limit(c.options.MemoryLimit)
@@ -148,6 +148,13 @@ func (c *Call) open(gpus []*device.GPU, job Job, lanes int) ([]*device.Context, 
 		limits.ComputeBound = limits.ComputeBound || cost.KernelSeconds(g) > cost.TransferSeconds(g, c.Threads())
 	}
 	return contexts, limits, nil
+}
+
+func (c *Call) contextOf(g *device.GPU) (*device.Context, error) {
+	if c.Resident() {
+		return c.residence.context, g.Problem()
+	}
+	return g.Open(c.ctx)
 }
 
 // residentLanes are enough to hide each other's waits.

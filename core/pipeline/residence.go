@@ -52,6 +52,7 @@ func (c *Call) findResidence(job Job) error {
 	context, err := g.Open(c.ctx)
 	if err == nil {
 		c.residence = &residence{context: context, reason: first.Name + " is in its memory"}
+		residentCalls.Add(1)
 		err = context.Within(func() error { return c.residence.admit(resident, streams) })
 	}
 	return g.Explain(device.Step{Call: c, Name: "checking the arrays in GPU memory"}, err)
@@ -120,7 +121,7 @@ func (c *Call) awaitStreams() error {
 				}
 				return happened || err != nil
 			}
-			for nap, done := longestNap/16, spin(over); !done; nap, done = min(nap+nap/8, longestNap), over() {
+			for nap, done := longestNap/16, spin(c.spinFor(1), over); !done; nap, done = min(nap+nap/8, longestNap), over() {
 				time.Sleep(nap)
 			}
 			if err != nil {
@@ -133,9 +134,10 @@ func (c *Call) awaitStreams() error {
 }
 
 func (r *residence) release() {
-	if r == nil || len(r.queued) == 0 {
+	if r == nil {
 		return
 	}
+	residentCalls.Add(-1)
 	for range passingFailures {
 		if r.context.Within(func() error {
 			for _, event := range r.queued {

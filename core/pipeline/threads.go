@@ -10,18 +10,37 @@ import (
 	"cuferry/core/status"
 )
 
-// spinFor is how long a thread polls before it sleeps. Waking takes 50 to 100 microseconds, in a virtual machine
-// above all, and so would double the many waits that are shorter.
-const spinFor = 500 * time.Microsecond
+const (
+	// usualSpin is how long a thread polls before it sleeps. Waking takes 50 to 100 microseconds, in a virtual machine
+	// above all, and so would double the many waits that are shorter.
+	usualSpin = 500 * time.Microsecond
+	// With resident arrays the cores have nothing to copy, and the whole job may be a few milliseconds of kernels.
+	residentSpin = 10 * time.Millisecond
+)
 
-// spin polls for a short while, and reports whether ready came true.
-func spin(ready func() bool) bool {
-	for start := host.Clock(); host.Clock()-start < spinFor; {
+// residentCalls counts those that are running, each of which may poll for that long.
+var residentCalls atomic.Int32
+
+// spin polls for a while, and reports whether ready came true.
+func spin(while time.Duration, ready func() bool) bool {
+	for start := host.Clock(); host.Clock()-start < while; {
 		if ready() {
 			return true
 		}
 	}
 	return false
+}
+
+// spinFor returns how long each of that many threads should poll: not at all, unless there is a core for each.
+func (c *Call) spinFor(threads int) time.Duration {
+	switch {
+	case threads > c.Threads():
+		return 0
+	case c.Resident() && threads < c.Threads() && int(residentCalls.Load()-1)*(1+residentLanes)+threads < host.Cores():
+		return residentSpin
+	default:
+		return usualSpin
+	}
 }
 
 // fanOut runs workers side by side, worker 0 on this goroutine. The first error stops the rest. If they are
@@ -70,9 +89,10 @@ func (c *Call) fanOut(workers int, interchangeable bool, work func(w *Worker, in
 	wake(others)
 	run(0)
 	switch {
-	case interchangeable && spin(working.TryLock):
+	case interchangeable && spin(usualSpin, working.TryLock):
+	case c.Resident() && spin(c.spinFor(workers), working.TryLock):
 	case onCaller:
-		_ = waitTicking(func() error { working.Lock(); return nil }, c.attend) // which cannot fail
+		_ = waitTicking(func() error { working.Lock(); return nil }, 0, c.attend) // which cannot fail
 	default:
 		working.Lock()
 	}

@@ -21,7 +21,7 @@ const (
 type Plan struct {
 	// Capacity is the most candidates that can be listed at once.
 	Capacity int
-	room int // the most in each query's bin
+	room     int // the most in each query's bin
 
 	lists                    [2]pipeline.Buffer // merges go to and fro
 	found, bins, filled      pipeline.Buffer

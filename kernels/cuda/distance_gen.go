@@ -5,6 +5,10 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
+const DistanceHalfSide = 64
+
+const DistanceHugeSide = 128
+
 // Fold launches the kernels fold* of distance.cu.
 type Fold struct {
 	Variant  FoldVariant
@@ -92,6 +96,8 @@ func (k Sum) Pack(e *Entry) {
 		e.choose("distance", "sum_squares_small_float32", 256)
 	case k.Variant == SumSquaresSmall && k.Type == array.Float64:
 		e.choose("distance", "sum_squares_small_float64", 256)
+	case k.Variant == SumSquaresHuge && k.Type == array.Float32:
+		e.choose("distance", "sum_squares_huge_float32", 256)
 	case k.Variant == SumWeightedSquaresLarge && k.Type == array.Float32:
 		e.choose("metrics", "sum_weighted_squares_large_float32", 256)
 	case k.Variant == SumWeightedSquaresLarge && k.Type == array.Float64:
@@ -192,6 +198,7 @@ type SumVariant int32
 const (
 	SumSquaresLarge SumVariant = iota
 	SumSquaresSmall
+	SumSquaresHuge
 	SumWeightedSquaresLarge
 	SumWeightedSquaresSmall
 	SumAbsoluteLarge

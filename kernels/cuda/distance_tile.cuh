@@ -24,6 +24,16 @@ using Large = Tile<LARGE_ROWS, LARGE_COLS, 32>;
 constexpr int SMALL_SIDE = 16;
 using Small = Tile<SMALL_SIDE, SMALL_SIDE, SMALL_SIDE>;
 
+// A thread's eight rows or columns: a quad from each half of a line of 128, so that a warp's reads meet no bank twice.
+struct Eight {
+    float of[8];
+    __device__ Eight(const float4* line, int quad) {
+        const float4 a = line[quad], b = line[quad + 16];
+        of[0] = a.x, of[1] = a.y, of[2] = a.z, of[3] = a.w, of[4] = b.x, of[5] = b.y, of[6] = b.z, of[7] = b.w;
+    }
+    __device__ static int place(int quad, int i) { return 4 * quad + i % 4 + i / 4 * 64; }
+};
+
 // What a term may use besides its two coordinates.
 template <class T>
 struct Given {

@@ -46,16 +46,6 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     reaches[query] = reach < 0x1p127 ? float(reach) : __uint_as_float(0x7f800000u);  // Inf, for a NaN too
 }
 
-// A thread's eight rows or columns: a quad from each half of a line, so that a warp's reads meet no bank twice.
-struct Eight {
-    float of[8];
-    __device__ Eight(const float4* line, int quad) {
-        const float4 a = line[quad], b = line[quad + QUADS / 2];
-        of[0] = a.x, of[1] = a.y, of[2] = a.z, of[3] = a.w, of[4] = b.x, of[5] = b.y, of[6] = b.z, of[7] = b.w;
-    }
-    __device__ static int place(int quad, int i) { return 4 * quad + i % 4 + i / 4 * (SIDE / 2); }
-};
-
 // Lists the pairs with x.y - half_norm(y) >= half_norm(x) - reach. The points come in tiles of `packs` packs, at the
 // stops of a route (see core/neighbors/plan.go).
 extern "C" __global__ void __launch_bounds__(THREADS, 2)

@@ -71,6 +71,14 @@ def test_neighbours_are_selected_on_the_gpu(rng, k, limit):
     assert_same(found, (distances.astype(np.float32), indices))
 
 
+@pytest.mark.parametrize(("d", "metric"), [(20, "euclidean"), (264, "euclidean"), (4, "sqeuclidean")])
+def test_tiles_of_many_blocks_have_the_bits_of_small_ones(rng, d, metric):
+    x, y = (rng.standard_normal((rows, d), np.float32) for rows in (1290, 1412))
+    whole = to_host(cuferry.cdist(to_gpu(x), to_gpu(y), metric))
+    for rows, cols in [(np.s_[::43], np.s_[:]), (np.s_[-11:], np.s_[:]), (np.s_[:], np.s_[-5:])]:
+        assert_same(whole[rows, cols], cuferry.cdist(x[rows], y[cols], metric, device="gpu"))
+
+
 def test_ranks_of_rows_longer_than_a_segment(rng):
     x = rng.integers(0, 500, (3, 1100)).astype(np.float32)
     assert_same(cuferry.pdist(to_gpu(x), "spearman"), cuferry.pdist(x, "spearman", device="gpu"))

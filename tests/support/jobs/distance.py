@@ -77,6 +77,7 @@ SANITIZE = [
             for metric in ("euclidean", "braycurtis", "minkowski", "canberra", "valuejaccard", "yule")
             for m, d in [(70, 19), (9, 530)]
         ),
+        _cdist(f"cdist-many-blocks-{dtype}", 1290, 1412, 20, dtype),
         _pdist(f"pdist-jensenshannon-{dtype}", "jensenshannon", 20, 19, dtype),
         *(_nearest(f"nearest-{metric}-{dtype}", metric, 70, 700, 9, dtype) for metric in ("sqeuclidean", "cityblock")),
         _nearest(f"nearest-scaled-{dtype}", "euclidean", 70, 700, 1, dtype, 2.0 ** (np.finfo(dtype).maxexp // -2 - 9)),
