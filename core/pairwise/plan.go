@@ -131,7 +131,7 @@ func cutTiles(s shape, elements int, held bool, limits pipeline.Limits) metric.T
 	case held && rows >= side && cols >= side:
 		// Long rows are what the host copies fastest.
 		t.TileCols = array.CeilDiv(cols, array.CeilDiv(cols, max(elements/blockRows, side)))
-		t.TileRows = min(rows, metric.WholeBlocks(elements/t.TileCols, blockRows))
+		t.TileRows = min(rows, metric.WholeBlocks(metric.WholeBlocks(elements/t.TileCols, blockRows), cuda.DistanceHugeSide))
 	case rows < cols:
 		t.TileRows = min(rows, side)
 		t.TileCols = min(cols, metric.WholeBlocks(min(elements/t.TileRows, longest), blockCols))

@@ -21,36 +21,31 @@ FOLD_KERNEL(sums_float64, double, Term)
 // Where the general kernel spends over a quarter of its instructions on addresses, bounds and shared memory, this
 // spends a tenth: a thread has 8 x 8 pairs, and moves four values at a time.
 
-constexpr int HUGE_SIDE = 128, HALF_SIDE = HUGE_SIDE / 2;
+// A thread fetches one quad of each set for every SLICE dimensions. More would not fit its registers.
+constexpr int HUGE_SIDE = 128, SLICE = 4 * THREADS / HUGE_SIDE;
 struct Huge {};
 
-// As Panel, with two quads for each thread. A row beyond the edge reads as the last, and its sums are dropped.
+// As Panel. A row beyond the edge reads as the last, and its sums are dropped.
 struct QuadPanel {
-    using Shared = float[DEPTH][HUGE_SIDE + 4];
+    using Shared = float[SLICE][HUGE_SIDE + 4];
 
-    const float *upper, *lower;
-    float4 values[2];
+    const float4* next;
+    float4 quad;
 
-    __device__ static int row() { return threadIdx.x / (DEPTH / 4); }
-    __device__ static int dim() { return threadIdx.x % (DEPTH / 4) * 4; }
+    __device__ static int row() { return threadIdx.x / (SLICE / 4); }
+    __device__ static int dim() { return threadIdx.x % (SLICE / 4) * 4; }
 
     __device__ QuadPanel(const float* corner, long long pitch, int rows)
-        : upper(corner + min(row(), rows - 1) * pitch + dim()), lower(corner + min(row() + HALF_SIDE, rows - 1) * pitch + dim()) {}
+        : next(reinterpret_cast<const float4*>(corner + min(row(), rows - 1) * pitch + dim())) {}
 
-    __device__ void fetch(int done, int length) {
-        values[0] = values[1] = make_float4(0, 0, 0, 0);
-        if (done + dim() >= length) return;
-        values[0] = __ldg(reinterpret_cast<const float4*>(upper + done));
-        values[1] = __ldg(reinterpret_cast<const float4*>(lower + done));
+    __device__ void fetch(int dims_left) {
+        quad = dim() < dims_left ? __ldg(next) : make_float4(0, 0, 0, 0);
+        next += SLICE / 4;
     }
 
     __device__ void share(Shared& shared) const {
-#pragma unroll
-        for (int i = 0; i < 2; i++) {
-            const int at = row() + i * HALF_SIDE;
-            shared[dim()][at] = values[i].x, shared[dim() + 1][at] = values[i].y;
-            shared[dim() + 2][at] = values[i].z, shared[dim() + 3][at] = values[i].w;
-        }
+        shared[dim()][row()] = quad.x, shared[dim() + 1][row()] = quad.y;
+        shared[dim() + 2][row()] = quad.z, shared[dim() + 3][row()] = quad.w;
     }
 };
 
@@ -92,24 +87,21 @@ __device__ void sum_tile<float, Huge, Squares>(long long block, const float* x, 
 
     // Sum. With two buffers, one barrier a turn is enough.
     QuadPanel x_panel(x + top * x_pitch + run * RUN, x_pitch, rows - top), y_panel(y + left * y_pitch + run * RUN, y_pitch, cols - left);
-    x_panel.fetch(0, length), y_panel.fetch(0, length);
+    x_panel.fetch(length), y_panel.fetch(length);
     float sums[8][8] = {};
 #pragma unroll 1
-    for (int done = 0, turn = 0; done < length; done += DEPTH, turn ^= 1) {
+    for (int remaining = length, turn = 0; remaining > 0; remaining -= SLICE, turn ^= 1) {
         x_panel.share(x_shared[turn]), y_panel.share(y_shared[turn]);
         __syncthreads();
-        x_panel.fetch(done + DEPTH, length), y_panel.fetch(done + DEPTH, length);
-#pragma unroll 1
-        for (int part = 0; part < DEPTH && done + part < length; part += DEPTH / 2) {
+        x_panel.fetch(remaining - SLICE), y_panel.fetch(remaining - SLICE);
 #pragma unroll
-            for (int k = 0; k < DEPTH / 2; k++) {
-                const Eight a(reinterpret_cast<const float4*>(x_shared[turn][part + k]), row_quad);
-                const Eight b(reinterpret_cast<const float4*>(y_shared[turn][part + k]), col_quad);
+        for (int k = 0; k < SLICE; k++) {
+            const Eight a(reinterpret_cast<const float4*>(x_shared[turn][k]), row_quad);
+            const Eight b(reinterpret_cast<const float4*>(y_shared[turn][k]), col_quad);
 #pragma unroll
-                for (int pair = 0; pair < 64; pair++) {
-                    const float gap = a.of[pair / 8] - b.of[pair % 8];
-                    sums[pair / 8][pair % 8] = fma(gap, gap, sums[pair / 8][pair % 8]);
-                }
+            for (int pair = 0; pair < 64; pair++) {
+                const float gap = a.of[pair / 8] - b.of[pair % 8];
+                sums[pair / 8][pair % 8] = fma(gap, gap, sums[pair / 8][pair % 8]);
             }
         }
     }
