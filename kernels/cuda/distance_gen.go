@@ -5,9 +5,9 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
-const DistanceHalfSide = 64
-
 const DistanceHugeSide = 128
+
+const DistanceSlice = 8
 
 // Fold launches the kernels fold* of distance.cu.
 type Fold struct {
