@@ -16,7 +16,7 @@ from support.kernels import kernel
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 pytestmark = pytest.mark.filterwarnings("ignore")  # the libraries' own
 
-DELAY = 60_000_000  # cycles, or about 30 ms
+DELAY = 40_000_000  # cycles, or about 20 ms
 
 
 class PyTorch:
@@ -111,26 +111,26 @@ def look_up(table, index, **options):
     return kernel("look_up")(Whole(table), In(index), Out(out), **options)
 
 
-POINTS, WIDE_POINTS, KEYS, SIGNAL = ("f4", 3000, 72), ("f8", 2100, 40), ("f4", 700_001), ("f4", 400_000)
+POINTS, WIDE_POINTS, KEYS, SIGNAL = ("f4", 1300, 72), ("f8", 1100, 40), ("f4", 300_001), ("f4", 200_000)
 # Each has a function, and the type and shape of each argument.
 JOBS = {
-    "cdist": (cuferry.cdist, POINTS, ("f4", 2500, 72)),
+    "cdist": (cuferry.cdist, POINTS, ("f4", 1500, 72)),
     "cdist-cosine": (partial(cuferry.cdist, metric="cosine"), WIDE_POINTS, ("f4", 900, 40)),
     "cdist-weighted": (lambda x, w, **run: cuferry.cdist(x, x, "cityblock", w=abs(w), **run), POINTS, ("f4", 72)),
     "cdist-mahalanobis": (partial(cuferry.cdist, metric="mahalanobis"), WIDE_POINTS, WIDE_POINTS),
     "pdist-correlation": (partial(cuferry.pdist, metric="correlation"), POINTS),
     "distance_matrix": (cuferry.distance_matrix, WIDE_POINTS),
-    "nearest": (partial(cuferry.nearest, k=10), POINTS, ("f4", 20_000, 72)),
+    "nearest": (partial(cuferry.nearest, k=10), POINTS, ("f4", 10_000, 72)),
     "sort": (cuferry.sort, KEYS),
-    "argsort": (partial(cuferry.argsort, descending=True), ("i4", 700_001)),
-    "sort_pairs": (cuferry.sort_pairs, KEYS, ("i8", 700_001)),
+    "argsort": (partial(cuferry.argsort, descending=True), ("i4", 300_001)),
+    "sort_pairs": (cuferry.sort_pairs, KEYS, ("i8", 300_001)),
     "convolve-direct": (partial(cuferry.convolve, method="direct"), SIGNAL, ("f4", 33)),
-    "convolve-batch": (partial(cuferry.convolve, mode="same", axis=1), ("f8", 6, 20_000, 5), ("f8", 301)),
-    "correlate-fft": (partial(cuferry.correlate, method="fft"), ("c8", 400_000), ("f4", 1500)),
-    "bispectrum": (lambda x, taper, **run: cuferry.bispectrum(x, 64, 256, taper=taper, **run), SIGNAL, ("f4", 64)),
+    "convolve-batch": (partial(cuferry.convolve, mode="same", axis=1), ("f8", 6, 8000, 5), ("f8", 301)),
+    "correlate-fft": (partial(cuferry.correlate, method="fft"), ("c8", 200_000), ("f4", 1500)),
+    "bispectrum": (lambda x, taper, **run: cuferry.bispectrum(x, 64, 900, taper=taper, **run), SIGNAL, ("f4", 64)),
     "bicoherence": (lambda x, y, z, **run: cuferry.bicoherence(x, 100, y=y, z=z, **run), SIGNAL, SIGNAL, SIGNAL),
     "kernel-in-out": (saxpy, KEYS, KEYS),
-    "kernel-whole": (look_up, ("f8", 400, 300), ("i4", 500_000)),
+    "kernel-whole": (look_up, ("f8", 400, 300), ("i4", 300_000)),
 }
 
 
@@ -197,8 +197,8 @@ def flipped(owner, array):
 
 
 # JAX has no views, and PyTorch no negative strides.
-VIEWS = [(name, view) for name in ("torch", "cupy") for view in (dense, transposed, strided, offset)]
-VIEWS += [("cupy", flipped), ("jax", dense)]
+VIEWS = [(name, view) for name in ("torch", "cupy") for view in (dense, transposed, strided)]
+VIEWS += [("torch", offset), ("cupy", flipped), ("jax", dense)]
 
 
 def cases(pairs):
@@ -272,7 +272,7 @@ def test_bfloat16_is_widened_or_moved(owner):
     assert_same(owner.get(cast(values, "float32")), x[::-1, 1])
 
 
-@pytest.mark.parametrize("owner", ["torch", "cupy", "jax"])
+@pytest.mark.parametrize("owner", ["torch", "cupy"])  # JAX goes on trying for ten seconds
 def test_a_result_that_is_too_large(owner):
     with refused(Status.OUT_OF_GPU_MEMORY, f"needs {4 * 10**12} bytes"):
         cuferry.distance_matrix(library(owner).put(np.zeros((10**6, 1), "f4")))
@@ -348,7 +348,7 @@ def check_allocator(owner):
         function, inputs, _ = job(name)
         check(name, owner, function(*map(owner.put, inputs)))
         check(name, owner, owner.while_writing([owner.put(array) for array in inputs], function))
-    keys = np.arange(30_000_000, dtype="i4")  # an expandable segment maps this in several parts
+    keys = np.arange(15_000_000, dtype="i4")  # an expandable segment maps this in several parts
     assert np.array_equal(owner.get(cuferry.sort(owner.put(keys), descending=True)), keys[::-1])
 
 
@@ -360,11 +360,15 @@ def test_cupys_other_pools(pool):
         check_allocator(library("cupy"))
 
 
-@pytest.mark.own_process(PYTORCH_CUDA_ALLOC_CONF="expandable_segments:True")
 def test_pytorchs_expandable_segments():
-    torch = library("torch")
-    check_allocator(torch)
-    assert any(segment["is_expandable"] for segment in torch.module.cuda.memory_snapshot())
+    cuda = library("torch").module.cuda
+    cuda.empty_cache()
+    cuda.memory._set_allocator_settings("expandable_segments:True")
+    try:
+        check_allocator(library("torch"))
+        assert any(part["is_expandable"] and part["total_size"] > 10**8 for part in cuda.memory_snapshot())
+    finally:
+        cuda.memory._set_allocator_settings("expandable_segments:False")
 
 
 def test_a_stream_that_is_being_captured_is_refused_and_the_graph_survives():

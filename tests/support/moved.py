@@ -46,8 +46,9 @@ def moving(function):
                 for span in spans:
                     span.bring_back(written)
         with sim.spared():
-            result = _on_host(result, {id(moved[id(array)]): array for array in arrays})  # which also frees it
-        return result
+            fetched = _on_host(result, {id(moved[id(array)]): array for array in arrays})
+            del result
+        return fetched
 
     return call
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from ctypes import c_int64, c_void_p
+from ctypes import _Pointer, c_int64, c_void_p, pointer
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -37,12 +37,12 @@ Operand: TypeAlias = NDArray[Any] | GpuView
 _STRIDED, _GPU_MEMORY = 2, 1
 # In the order of cuferry_dtype.
 DTYPES = tuple(map(np.dtype, ["f8", "f4", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "c8", "c16"]))
-_NUMBERS = {dtype: number for number, dtype in enumerate(DTYPES)}
+NUMBERED = {dtype: number for number, dtype in enumerate(DTYPES)}
 
 
 def nearest_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Return the library's nearest type to a type of numbers or booleans."""
-    if dtype in _NUMBERS:
+    if dtype in NUMBERED:
         return dtype
     if dtype.kind == "f":
         return np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)
@@ -58,7 +58,7 @@ def float_dtype(operation: str, name: str, array: Operand) -> np.dtype[Any]:
     return np.dtype(np.float32 if array.dtype.char in "ef" else np.float64)
 
 
-def described(array: Operand | None) -> tuple[c_void_p | None, LayoutStruct | None]:
+def described(array: Operand | None) -> tuple[c_void_p | None, _Pointer[LayoutStruct] | None]:
     """Return the pointer and layout that stand for an array in C; None gives two NULLs."""
     if array is None:
         return None, None
@@ -70,13 +70,13 @@ def described(array: Operand | None) -> tuple[c_void_p | None, LayoutStruct | No
 @functools.lru_cache(64)
 def layout(
     dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], gpu: int | None = None, stream: int = 0
-) -> LayoutStruct:
+) -> _Pointer[LayoutStruct]:
     """Return a layout that must not be changed. Small calls that repeat would notice making it anew."""
     made = LayoutStruct(
-        dtype=_NUMBERS[dtype], order=_STRIDED, ndim=len(shape), shape=shape[:MAX_DIMS], byte_strides=strides[:MAX_DIMS]
+        dtype=NUMBERED[dtype], order=_STRIDED, ndim=len(shape), shape=shape[:MAX_DIMS], byte_strides=strides[:MAX_DIMS]
     )
     if len(shape) > MAX_DIMS:
         made.long_shape, made.long_byte_strides = ((c_int64 * len(shape))(*axes) for axes in (shape, strides))
     if gpu is not None:
         made.memory, made.gpu, made.stream = _GPU_MEMORY, gpu, stream
-    return made
+    return pointer(made)

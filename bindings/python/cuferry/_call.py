@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import os
 import time
 from collections.abc import Mapping, Sequence
+from ctypes import byref
 
 from . import _native
 from ._arrays import Operand, described
 from ._devices import note_failure, unreported
-from ._errors import CancelledError, Error, Status, TimeLimitError
+from ._errors import CancelledError, Error, Status, TimeLimitError, error_for
 from ._gpu_view import GpuView
 from ._options import RunOptions, run_settings
 from ._progress import Watcher, listen
@@ -36,8 +36,8 @@ class Call:
     def __init__(self, operation: str, options: RunOptions, reported: str | None = None) -> None:
         self.operation = operation
         self._reported = reported or operation
-        self._settings = run_settings(operation, options)
-        progress = options.get("progress")
+        self._settings = run_settings(operation, options) if options else _native.RunStruct()
+        progress = options.get("progress") if options else None
         self._watcher = None if progress is None or progress is False else Watcher(operation, progress)
         self._converting = False
         self._limit: float | None = None
@@ -53,9 +53,10 @@ class Call:
         if self._watcher is not None:
             self._watcher.close()
 
-    def fails_in_python(self) -> None:
-        """Make the error that is about to be raised the call's report, which the library has had no chance to write."""
+    def failure(self, status: Status, problem: str) -> Error:
+        """Return an error to raise, which also becomes the call's report, since the library has written none."""
         self._converting = True
+        return error_for(status, f"{self.operation}: {problem}")
 
     def check(self) -> None:
         """Raise if the call must stop. Python's own work calls this between its pieces."""
@@ -69,16 +70,19 @@ class Call:
         self,
         function: str,
         arrays: Sequence[Operand | None],
-        *arguments: object,
+        options: _native.Struct,
+        *,
+        first: Sequence[object] = (),
         names: Mapping[str, str] | None = None,
         last: bool = True,
     ) -> None:
-        """Call cuferry_<function> with each array and its layout, then the other arguments, then the run options.
+        """Call cuferry_<function> with each array and its layout, then its options, then the run options.
 
         Args:
             function: The C function's name, less its prefix.
             arrays: None is an array that is left out.
-            *arguments: Ready for C.
+            options: The operation's own.
+            first: Arguments that come before the arrays, ready for C.
             names: The Python name of each argument that the library's errors call by another.
             last: False if Python has more to do, and will then call `finish`.
         """
@@ -89,17 +93,22 @@ class Call:
                 raise self._out_of_time()
             settings.time_limit = self._time_limit - spent
         apply_thread_limit(settings)
-        raised = listen(settings, None if watcher is None else watcher.tell if last else watcher.tell_unfinished)
-        passed = itertools.chain.from_iterable(map(described, arrays))
+        passed = [*first]
+        for array in arrays:
+            passed += (None, None) if array is None else described(array)
+        passed += byref(options), byref(settings)
+        callback = listen(None if watcher is None else watcher.tell if last else watcher.tell_unfinished)
+        if callback is not None:
+            settings.progress = callback.function
         self._converting = False
         try:
-            _native.call(self.operation, function, *passed, *arguments, settings, names=names)
+            _native.invoke(self.operation, function, passed, names)
         except TimeLimitError:
             raise self._out_of_time() from None
         finally:
             unreported.report = None
-            if raised:
-                raise raised[0] from raised[0].__cause__
+            if callback is not None:
+                callback.close()
 
     def finish(self) -> None:
         """Report the success of a call whose last work was Python's."""

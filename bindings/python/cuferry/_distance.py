@@ -237,7 +237,7 @@ class _Job:
         for name, array in self._parameters.items():
             address, layout = described(array)
             setattr(self._struct, name, address)
-            setattr(self._struct, f"{name}_layout", ctypes.pointer(cast(LayoutStruct, layout)))
+            setattr(self._struct, f"{name}_layout", layout)
 
 
 @functools.lru_cache(KEPT_ANSWERS)

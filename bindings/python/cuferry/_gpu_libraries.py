@@ -15,14 +15,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _dlpack, _native
-from ._errors import ArgumentError, ArgumentTypeError, Error
+from ._errors import ArgumentError, ArgumentTypeError
 from ._gpu_array import GpuArray
 from ._gpu_view import GpuView, dense_strides, is_foreign, named_dtype, type_name
 
 Foreign: TypeAlias = Any
 
 # What libraries raise for an array that they cannot describe.
-_REFUSALS = (BufferError, RuntimeError, TypeError, ValueError)
+REFUSALS = (BufferError, RuntimeError, TypeError, ValueError)
 
 
 class Library:
@@ -42,11 +42,13 @@ class Library:
             return _dlpack.imported(array, self)
         return None if interface is None else self._from_interface(array, interface)
 
-    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> GpuView:
         """Return a new array in C order, on the GPU of `like`."""
-        return GpuArray(shape, dtype, like.gpu or 0)
+        array = GpuArray(shape, dtype, like.gpu or 0)
+        address = array.__cuda_array_interface__["data"][0]
+        return GpuView(array, self, address, shape, dense_strides(shape, dtype.itemsize), dtype, like.gpu or 0)
 
-    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> GpuView:
         """Return a copy of an array in another type."""
         raise NotImplementedError
 
@@ -81,15 +83,18 @@ class Library:
 
 def _dlpack_gpu(array: Foreign) -> int | None:
     if hasattr(array, "__dlpack_device__"):
-        with contextlib.suppress(*_REFUSALS):  # Arrow's refuses most of its own host arrays
+        with contextlib.suppress(*REFUSALS):  # Arrow's refuses most of its own host arrays
             kind, index = array.__dlpack_device__()
             return int(index) if kind in (_dlpack.CUDA, _dlpack.CUDA_MANAGED) else None
     return None
 
 
 class _PyTorch(Library):
+    """A resident job can take less time than Python does to start it, so this asks PyTorch as little as it can."""
+
     def __init__(self, torch: Foreign) -> None:
         self._torch = torch
+        self._types: dict[np.dtype[Any], Foreign] = {}
 
     def view(self, array: Foreign, *, written: bool) -> GpuView | None:
         if not array.is_cuda:
@@ -97,41 +102,44 @@ class _PyTorch(Library):
         torch = self._torch
         if array.requires_grad:
             raise ArgumentTypeError("requires gradients, which cuferry does not compute. Pass its .detach() instead.")
-        if array.layout != torch.strided or array.is_nested or array.is_quantized:
+        if array.layout is not torch.strided or array.is_nested or array.is_quantized:
             raise ArgumentTypeError("is a sparse, nested or quantized tensor. Convert it to a plain dense one.")
         if array.is_conj() or array.is_neg():
             if written:
                 raise ArgumentTypeError("is written, so it cannot be a conjugated or negated view. Pass a plain one.")
             array = array.resolve_conj().resolve_neg()
-        dtype, gpu = _torch_dtype(array.dtype), array.get_device()
         if not (address := array.data_ptr()) and array.numel():
             raise BufferError("it has no memory of its own")
         if written and not array.is_inference():
             torch.autograd.graph.increment_version(array)  # so that a backward pass that needs the old values fails
-        strides = tuple(dtype.itemsize * stride for stride in array.stride())
-        # Its allocator hands out memory that work on this stream may still be using, so this covers new tensors too.
-        stream = torch.cuda.current_stream(gpu).cuda_stream
-        return GpuView(array, self, address, tuple(array.shape), strides, dtype, gpu, stream)
+        gpu = array.get_device()
+        # This is torch.cuda.current_stream(gpu).cuda_stream, as Triton and PyTorch's compiler get it.
+        stream = torch._C._cuda_getCurrentRawStream(gpu)
+        return GpuView(array, self, address, *_torch_layout(array.shape, array.stride(), array.dtype), gpu, stream)
 
-    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
-        with self._memory_errors():
-            return self._torch.empty(shape, dtype=_named_type(self._torch, dtype), device=like.source.device)
-
-    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
-        with self._memory_errors():
-            return view.source.to(_named_type(self._torch, dtype))
-
-    @contextlib.contextmanager
-    def _memory_errors(self) -> Iterator[None]:
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> GpuView:
+        if dtype not in self._types:
+            self._types[dtype] = _named_type(self._torch, dtype)
         try:
-            yield
+            array = self._torch.empty(shape, dtype=self._types[dtype], device=like.source.device)
         except self._torch.cuda.OutOfMemoryError:
             raise MemoryError from None
+        # Work on the current stream may still be using the memory that the allocator gives.
+        strides = dense_strides(shape, dtype.itemsize)
+        return GpuView(array, self, array.data_ptr(), shape, strides, dtype, like.gpu, like.stream)
+
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> GpuView:
+        copy = self.empty(view, view.shape, dtype)
+        copy.source.copy_(view.source)
+        return copy
 
 
-@functools.cache
-def _torch_dtype(dtype: Foreign) -> np.dtype[Any]:
-    return named_dtype(str(dtype).removeprefix("torch."), dtype.itemsize)
+@functools.lru_cache(64)
+def _torch_layout(
+    shape: tuple[int, ...], steps: tuple[int, ...], dtype: Foreign
+) -> tuple[tuple[int, ...], tuple[int, ...], np.dtype[Any]]:
+    size = dtype.itemsize
+    return tuple(shape), tuple(size * step for step in steps), named_dtype(str(dtype).removeprefix("torch."), size)
 
 
 def _named_type(module: Foreign, dtype: np.dtype[Any]) -> Foreign:
@@ -152,16 +160,17 @@ class _CuPy(Library):
         stream = self._cupy.cuda.get_current_stream(gpu).ptr
         return GpuView(array, self, array.data.ptr, array.shape, array.strides, dtype, gpu, stream)
 
-    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> GpuView:
         own = np.dtype(type_name(dtype)) if is_foreign(dtype) else dtype
         if not own.isnative or (own.kind not in "biufc" and own.isbuiltin != 2):
             raise NotImplementedError
         with like.source.device:
-            return self._cupy.empty(shape, own)
+            array = self._cupy.empty(shape, own)
+        return GpuView(array, self, array.data.ptr, shape, array.strides, dtype, like.gpu, like.stream)
 
-    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> GpuView:
         with view.source.device:
-            return view.source.astype(dtype)
+            return self.view(view.source.astype(dtype), written=False)
 
 
 class _Jax(Library):
@@ -183,14 +192,15 @@ class _Jax(Library):
             raise ArgumentError(f"is spread over {len(devices)} GPUs. Move it to one with jax.device_put.")
         return None if _dlpack_gpu(array) is None else _dlpack.imported(array, self)
 
-    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Foreign:
+    def empty(self, like: GpuView, shape: tuple[int, ...], dtype: np.dtype[Any]) -> GpuView:
         # Nothing else has seen this array yet, so filling it does not break JAX's promise that arrays never change.
         with self._eagerly(like) as device:
-            return self._jax.numpy.zeros(shape, _named_type(self._jax.numpy, dtype), device=device)
+            array = self._jax.numpy.zeros(shape, _named_type(self._jax.numpy, dtype), device=device)
+            return _dlpack.imported(array, self)  # only this tells of a failed allocation
 
-    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> Foreign:
+    def converted(self, view: GpuView, dtype: np.dtype[Any]) -> GpuView:
         with self._eagerly(view):
-            return view.source.astype(dtype)
+            return _dlpack.imported(view.source.astype(dtype), self)
 
     @contextlib.contextmanager
     def _eagerly(self, like: GpuView) -> Iterator[Foreign]:
@@ -207,29 +217,21 @@ class _Jax(Library):
 
 
 _KNOWN = (("torch", "Tensor", _PyTorch), ("cupy", "ndarray", _CuPy), ("jax", "Array", _Jax))
-_OTHER = Library()
+OTHER = Library()
 _ON_HOST = (list, tuple, np.ndarray, np.generic, int, float)
+# For each type of a known library that has been passed, that library.
+_found: dict[type, Library] = {}
 
 
-def _library_of(value: object) -> Library:
+def library_of(value: object) -> Library | None:
+    """Return the library of what may be an array on a GPU, or None if it surely is not one."""
+    kind = type(value)
+    if kind in _found:
+        return _found[kind]
+    if isinstance(value, _ON_HOST):
+        return None
     for module_name, class_name, library in _KNOWN:
         module = sys.modules.get(module_name)
         if module is not None and isinstance(value, getattr(module, class_name, ())):
-            return library(module)
-    return _OTHER
-
-
-def gpu_view(operation: str, name: str, value: object, *, written: bool = False) -> GpuView | None:
-    """Return the view of an argument that is on a GPU, or None for any other."""
-    if isinstance(value, _ON_HOST):
-        return None
-    library = _library_of(value)
-    try:
-        return library.view(value, written=written)
-    except Error as error:
-        error.args = (f"{operation}: {name} {error}",)
-        raise
-    except _REFUSALS as error:
-        if library is _OTHER and not written and hasattr(value, "__array__"):
-            return None  # TensorFlow, for one, shares nothing with a stream, but copies to the host
-        raise ArgumentTypeError(f"{operation}: {name} cannot be read as an array on a GPU: {error}") from None
+            return _found.setdefault(kind, library(module))
+    return OTHER

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -70,6 +71,7 @@ class GpuView:
         return dataclasses.replace(self, shape=(length,), strides=(self.itemsize,))
 
 
+@functools.lru_cache(64)
 def dense_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
     """Return the strides of C order."""
     return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))

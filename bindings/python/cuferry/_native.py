@@ -197,13 +197,18 @@ def is_current(loaded: ctypes.CDLL) -> bool:
 
 
 def call(operation: str, function: str, *arguments: object, names: Mapping[str, str] | None = None) -> None:
-    """Call cuferry_<function>, and raise its error in the name of a Python operation. Structs are passed by address.
+    """Call cuferry_<function>, and raise its error in the name of a Python operation. Structs are passed by address."""
+    passed = [ctypes.byref(argument) if isinstance(argument, Struct) else argument for argument in arguments]
+    invoke(operation, function, passed, names)
+
+
+def invoke(operation: str, function: str, arguments: list[object], names: Mapping[str, str] | None) -> None:
+    """Like `call`, with arguments that are ready for C.
 
     `names` has the Python name of each argument that the library's errors call by another.
     """
-    native = library(operation)
-    passed = [ctypes.byref(argument) if isinstance(argument, Struct) else argument for argument in arguments]
-    if status := getattr(native, f"cuferry_{function}")(*passed):
+    native = _loader.library or library(operation)
+    if status := getattr(native, f"cuferry_{function}")(*arguments):
         message = re.sub(r"^\w+: ", "", native.cuferry_last_error().decode(errors="replace"))
         raise error_for(Status(status), f"{operation}: {_renamed(message, names or {})}")
 

@@ -12,7 +12,7 @@ import numpy as np
 from ._arrays import Operand, Result
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
-from ._gpu_arguments import gpu_output, gpu_result
+from ._gpu_arguments import gpu_result, gpu_view
 from ._gpu_view import GpuView, type_name
 from ._masks import unmasked
 from ._memory import refuse_inherited
@@ -22,7 +22,7 @@ from ._pieces import Array, allocated, copy
 def as_output(call: Call, name: str, out: object) -> Operand:
     """Return the plain array to write for one that the caller gave. Every such argument passes through here."""
     if not isinstance(out, np.ndarray):
-        if (view := gpu_output(call, name, out)) is not None:
+        if (view := gpu_view(call, name, out, written=True)) is not None:
             return view
         raise ArgumentTypeError(
             f"{call.operation}: {name} is written, so it must be a NumPy array or on a GPU, not {type(out).__name__}."

@@ -53,15 +53,35 @@ class Watcher:
             self._bar.update(fraction - self._bar.n)
 
 
-def listen(settings: _native.RunStruct, cancels: Callable[[float], bool] | None) -> list[BaseException]:
-    """Set the library's callback, and return the list that gets any exception from it or from a signal's handler."""
-    raised: list[BaseException] = []
-    # Only the main thread has signals to see.
-    if cancels is not None or threading.current_thread() is threading.main_thread():
-        answers = _answers(cancels, raised)
+class Callback:
+    """The function that the library calls. It keeps any exception from the listener or from a signal's handler."""
+
+    def __init__(self, cancels: Callable[[float], bool] | None) -> None:
+        self._reusable = cancels is None
+        self._raised: list[BaseException] = []
+        answers = _answers(cancels, self._raised)
         next(answers)
-        settings.progress = _native.PROGRESS_FUNCTION(answers.send)
-    return raised
+        self.function = _native.PROGRESS_FUNCTION(answers.send)
+
+    def close(self) -> None:
+        """Raise that exception, once the library has returned."""
+        if self._raised:
+            raise self._raised[0] from self._raised[0].__cause__
+        if self._reusable:
+            _idle.append(self)
+
+
+# Callbacks that only watch for signals, which small calls would notice making anew. Only the main thread uses them.
+_idle: list[Callback] = []
+
+
+def listen(cancels: Callable[[float], bool] | None) -> Callback | None:
+    """Return the callback for a call, if it needs one. Only the main thread has signals to see."""
+    if cancels is not None:
+        return Callback(cancels)
+    if threading.get_ident() != threading.main_thread().ident:
+        return None
+    return _idle.pop() if _idle else Callback(None)
 
 
 def _answers(cancels: Callable[[float], bool] | None, raised: list[BaseException]) -> Generator[bool, float, None]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from ctypes import c_int32
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._arrays import DTYPES, Input, Operand, Output, Result, nearest_dtype
+from ._arrays import NUMBERED, Input, Operand, Output, Result, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._gpu_view import is_foreign, type_name
@@ -199,20 +200,25 @@ def _flat(call: Call, name: str, array: Operand) -> Operand:
 
 
 def _readable(call: Call, keys: Operand) -> Operand:
-    return converted(call, "keys", keys, nearest_dtype(keys.dtype), KEYS)
+    return keys if keys.dtype in NUMBERED else converted(call, "keys", keys, nearest_dtype(keys.dtype), KEYS)
 
 
 def _raw(array: Operand) -> Operand:
     """Return the same memory, as unsigned integers if the library lacks its type."""
-    return array if array.dtype in DTYPES else array.view(f"u{array.itemsize}")
+    return array if array.dtype in NUMBERED else array.view(f"u{array.itemsize}")
 
 
 def _order(operation: str, keys: Operand, descending: object, nan_first: object, bits: object) -> SortStruct:
     for name, flag in (("descending", descending), ("nan_first", nan_first)):
-        if not isinstance(flag, bool | np.bool_):
+        if flag is not False and not isinstance(flag, bool | np.bool_):
             raise ArgumentTypeError(f"{operation}: {name} must be True or False, not {flag!r}.")
     begin, end = (0, 0) if bits is None else _bit_range(operation, keys, bits)
-    return SortStruct(descending=bool(descending), nan_first=bool(nan_first), begin_bit=begin, end_bit=end)
+    return _struct(bool(descending), bool(nan_first), begin, end)
+
+
+@functools.cache
+def _struct(descending: bool, nan_first: bool, begin: int, end: int) -> SortStruct:
+    return SortStruct(descending=descending, nan_first=nan_first, begin_bit=begin, end_bit=end)
 
 
 def _bit_range(operation: str, keys: Operand, bits: object) -> tuple[int, int]:
