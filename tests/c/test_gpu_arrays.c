@@ -47,7 +47,7 @@ JOB(own_kernel) {
     const cuferry_argument arguments[] = {{sizeof *arguments, CUFERRY_SCALAR, &scale, &scalar},
                                           {sizeof *arguments, CUFERRY_IN, A(0)},
                                           {sizeof *arguments, CUFERRY_IN_OUT, A(1)}};
-    return cuferry_kernel_run(saxpy, arguments, 3, OPTIONS(launch, .max_items = 2000), run);
+    return cuferry_kernel_run(saxpy, arguments, 3, OPTIONS(launch, .max_items = 20000), run);
 }
 
 typedef struct {
@@ -77,7 +77,7 @@ static const Job jobs[] = {
     {NAMED(by_fft), 2, {{C64, {9000}}, {F32, {100}}, {C64, {9099}}}},
     {NAMED(stack), 2, {{F32, {168}}, {F64, {16}}, {C64, {20, 16, 16}}}},
     {NAMED(bicoherence), 3, {{F64, {1200}}, {I16, {1200}}, {F32, {1200}}, {F64, {12, 12}}}},
-    {NAMED(own_kernel), 1, {{F32, {5003}}, {F32, {5003}}}},
+    {NAMED(own_kernel), 1, {{F32, {50003}}, {F32, {50003}}}},
 };
 
 /* ---- Their arrays ---- */
@@ -181,7 +181,7 @@ static void compare_with_host(const Job *job, Arrangement arrangement, unsigned 
     cuferry_report report = {.size = sizeof report};
     CHECK(job->call(arrays, RUN(.device = "auto", .stream = given == IN_RUN_OPTIONS ? stream : NULL)) == CUFERRY_OK);
     CHECK(cuferry_last_report(&report) == CUFERRY_OK && strstr(report.device, "GPU 0"));
-    /* Tables and flags may cross the bus, but no array that matters. */
+    /* Tables, flags and guard bytes may cross the bus, but no array that matters. */
     if (all_on_gpu && arrangement == DENSE) CHECK(report.bytes_to_gpu + report.bytes_from_gpu < total / 4);
     if (!all_on_gpu) CHECK((mask & 1 ? report.bytes_from_gpu : report.bytes_to_gpu) > 0);
     for (int i = 0; i < count; i++) {

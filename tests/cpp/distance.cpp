@@ -85,7 +85,7 @@ static Test neighbors("the nearest come first, and ties to the lower index", [] 
     CHECK(distances.shape() == cuferry::Shape{2, 3} && holds(distances, {1.f, 1.f, 1.f, 16.f, 36.f, 64.f}));
     CHECK(holds<std::int64_t>(indices, {1, 2, 3, 0, 2, 1}));
     CHECK(cuferry::nearest(queries, points, 0).indices.shape() == cuferry::Shape{2, 0});
-    CHECK(fails(Status::bad_argument, "number of points, 4", [&] { cuferry::nearest(queries, points, 5); }));
+    CHECK(fails(Status::bad_argument, "only 4 points", [&] { cuferry::nearest(queries, points, 5); }));
 });
 
 static Test ownership("arrays copy, move and pin", [] {

@@ -38,7 +38,9 @@ class GpuArrayTest {
             assertTrue(Cuferry.lastReport().bytesToGpu() > 0 && Cuferry.lastReport().bytesFromGpu() > 0);
             copy(x, in);
             operation.accept(in, out);
-            assertTrue(Cuferry.lastReport().bytesToGpu() + Cuferry.lastReport().bytesFromGpu() < 8 * x.size() / 4);
+            // Tables, flags and guard bytes may cross the bus, but not a quarter as much as the arrays hold.
+            long moved = Cuferry.lastReport().bytesToGpu() + Cuferry.lastReport().bytesFromGpu();
+            assertTrue(moved < Double.BYTES * (in.size() + out.size()) / 4, moved + " bytes crossed the bus");
             assertArrayEquals(expected, elements(out));
         }
     }
@@ -56,9 +58,9 @@ class GpuArrayTest {
         assertSameOnGpu((in, out) -> Cuferry.bispectrum(in.reshape(3000), out, BispectrumOutput.BICOHERENCE,
             BispectrumOptions.of(8), RUN), 8, 8);
         try (Kernel outer = KernelTest.kernel("outer")) {
-            LaunchOptions launch = LaunchOptions.DEFAULT.withBlockPerItem(true).withSharedBytes(32).withBlock(4);
-            assertSameOnGpu((in, out) -> outer.run(launch, RUN, Argument.scalar(4), Argument.in(in.slice(1, 3, 7)),
-                Argument.out(out)), 60, 4, 4);
+            LaunchOptions launch = LaunchOptions.DEFAULT.withBlockPerItem(true).withSharedBytes(160).withBlock(4);
+            assertSameOnGpu((in, out) -> outer.run(launch, RUN, Argument.scalar(20), Argument.in(in.slice(1, 3, 23)),
+                Argument.out(out)), 60, 20, 20);
         }
     }
 

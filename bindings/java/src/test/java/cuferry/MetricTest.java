@@ -80,6 +80,6 @@ class MetricTest {
         assertArrayEquals(new float[][] {{1, 3}}, Cuferry.nearest(new float[][] {{2}}, two, 2).distances());
         assertArrayEquals(new int[2][0], Cuferry.nearest(two, two, 0).indices());
         assertArrayEquals(new int[0][], Cuferry.nearest(new float[0][], two, 1).indices());
-        assertFails(Status.BAD_ARGUMENT, "number of points, 2", () -> Cuferry.nearest(two, two, 3));
+        assertFails(Status.BAD_ARGUMENT, "only 2 points", () -> Cuferry.nearest(two, two, 3));
     }
 }
