@@ -52,6 +52,7 @@ test: test-go test-c test-hosts test-python
 test-go: everything
 	go test -vet=off ./...
 	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -vet=off -race ./tests/race
+	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -vet=off -run GPU ./core/fft
 
 test-c: everything
 	ctest --test-dir $(OUT) --parallel $(JOBS) --output-on-failure --no-tests=error
@@ -60,7 +61,9 @@ test-c: everything
 test-python: everything $(STAMPS)/test
 	python -m pytest -q -n 3 tests --backend cpu --ignore tests/install --ignore tests/hosts --ignore tests/compat
 	python -m pytest -q -n 2 tests/cases --backend sim
+	python -m pytest -q -n 2 tests/cases --backend sim --arrays gpu -m gpu_arrays_sample
 	python -m pytest -q tests/cases tests/hardware --backend gpu
+	python -m pytest -q tests/cases --backend gpu --arrays gpu
 
 test-large: everything $(STAMPS)/test
 	python -m pytest -q tests/large --large --backend cpu
@@ -70,6 +73,7 @@ bench: library $(STAMPS)/test
 	python bench/run.py $(BENCH_FLAGS)
 	python bench/latency.py
 	python bench/sort_kernels.py
+	python bench/resident.py
 
 lint: library $(STAMPS)/lint build/bin/golangci-lint lint-hosts
 	$(WITH_GO) build/bin/golangci-lint run ./...

@@ -7,6 +7,9 @@ import (
 	"cuferry/core/driver"
 )
 
+// PassingFailures is how often a step that must not be left undone is tried.
+const PassingFailures = 3
+
 // Context is a GPU's primary context with all that cuferry keeps in it. When the host resets the device, as
 // MATLAB's gpuDevice does, those handles die; the GPU then gets a new Context and the old one is dropped.
 type Context struct {
@@ -89,8 +92,10 @@ func (c *Context) Slowly(ctx context.Context, work func() error) error {
 // Discard frees something that was made in the context and is not the ledger's. In a context that is lost or was
 // reset, it is gone already.
 func (c *Context) Discard(free func() error) {
-	if current, err := c.GPU.Open(context.Background()); err == nil && current == c {
-		_ = c.Within(free) // there is nothing more to try
+	for range PassingFailures {
+		if current, err := c.GPU.Open(context.Background()); err == nil && (current != c || c.Within(free) == nil) {
+			return
+		}
 	}
 }
 

@@ -88,15 +88,29 @@ type slab struct {
 
 // Compute queues a tile's distances, dense and of the working type, into the start of a buffer of SumsBytes.
 func (s *GPUSummer) Compute(t Tile, sums device.Buffer) error {
-	count := t.Rows * t.Cols
+	return s.ComputeAt(t, Placement{Sums: sums, Pitch: t.Cols})
+}
+
+// Placement is where a tile's distances go. Only with a shape of OneKernel may they have gaps, or an Image.
+type Placement struct {
+	// Image, unless it is empty, gets their transpose.
+	Sums, Image device.Buffer
+	// Pitch is the elements from one row of either to the next.
+	Pitch int
+}
+
+// ComputeAt is Compute for any placement.
+func (s *GPUSummer) ComputeAt(t Tile, to Placement) error {
+	sums, count := to.Sums, t.Rows*t.Cols
 	for i, pass := range s.passes {
+		to.Sums = sums.From(s.Working.Bytes(i * count))
 		// With no dimensions at all, one empty slab still writes the zeros.
 		for first := 0; first < max(s.Dims(), 1); first += s.plan.Slab {
 			dims, err := s.place(t, pass, first)
 			if err != nil {
 				return err
 			}
-			if err := s.sumSlab(t, pass, dims, sums, sums.From(s.Working.Bytes(i*count))); err != nil {
+			if err := s.sumSlab(t, pass, dims, sums, to); err != nil {
 				return err
 			}
 		}
@@ -150,7 +164,7 @@ func (s *GPUSummer) skip(p panel, elements int) panel {
 }
 
 // sumSlab adds to the sums of one pass. Those of the first may scale its terms.
-func (s *GPUSummer) sumSlab(t Tile, p pass, whole slab, firstSums, sums device.Buffer) error {
+func (s *GPUSummer) sumSlab(t Tile, p pass, whole slab, firstSums device.Buffer, to Placement) error {
 	for done := 0; ; {
 		length := s.plan.launchDims(whole.dims - done)
 		last := done+length == whole.dims
@@ -158,7 +172,7 @@ func (s *GPUSummer) sumSlab(t Tile, p pass, whole slab, firstSums, sums device.B
 			s.skip(whole.x, done), s.skip(whole.y, done), s.skip(whole.weights, done),
 			length, whole.opens && done == 0, whole.closes && last,
 		}
-		if err := s.sum(t, p, part, firstSums, sums); err != nil {
+		if err := s.sum(t, p, part, firstSums, to); err != nil {
 			return err
 		}
 		s.advance(Terms(t.Rows, t.Cols, length, part.closes) / float64(len(s.passes)))
@@ -169,8 +183,8 @@ func (s *GPUSummer) sumSlab(t Tile, p pass, whole slab, firstSums, sums device.B
 }
 
 // sum adds some dimensions to a tile's sums, with one grid.
-func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums, sums device.Buffer) error {
-	l := s.lane
+func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums device.Buffer, to Placement) error {
+	l, sums := s.lane, to.Sums
 	carry, partials := s.plan.carry.On(l), s.plan.partials.On(l)
 	if s.Wide() {
 		carry = sums
@@ -191,12 +205,12 @@ func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums, sums device.Buffer
 	case pairs.Largest:
 		join = cuda.FoldLargest
 	}
-	aligned := (part.x.start.Address|part.y.start.Address|sums.Address)%16 == 0 && (part.x.pitch|part.y.pitch|part.dims|t.Cols)%4 == 0
+	aligned := (part.x.start.Address|part.y.start.Address|sums.Address)%16 == 0 && (part.x.pitch|part.y.pitch|part.dims|t.Cols|to.Pitch)%4 == 0
 	variant, blocks := s.plan.kernel(p.term, t, aligned)
 	err := l.Launch(cuda.Sum{
 		Variant: variant, Type: s.Working, X: part.x.start, XPitch: part.x.pitch, Y: part.y.start, YPitch: part.y.pitch,
 		Rows: t.Rows, Cols: t.Cols, Dims: part.dims, Weights: part.weights.start, Scales: firstSums, A: p.a, B: p.b,
-		Partials: partials, Carry: carry, Out: sums, Opens: part.opens, Closes: part.closes, Root: s.root,
+		Pitch: to.Pitch, Image: to.Image, Partials: partials, Carry: carry, Out: sums, Opens: part.opens, Closes: part.closes, Root: s.root,
 	}, blocks*runs, Terms(1, 1, min(part.dims, pairs.Run), true))
 	if err != nil || !folds {
 		return err

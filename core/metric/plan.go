@@ -19,10 +19,12 @@ type Shape struct {
 	MorePasses int // after the first
 	Weighted   bool
 	// Folded says that the tiled kernel can neither carry sums nor take roots, and that the metric needs one of those.
-	Folded  bool
-	Repairs bool
-	X, Y    Points
-	tables  tables
+	Folded bool
+	// Concluded says that a formula or a rounding follows the sums.
+	Concluded bool
+	Repairs   bool
+	X, Y      Points
+	tables    tables
 }
 
 // Shape returns that of a prepared problem.
@@ -30,8 +32,14 @@ func (p Problem) Shape() Shape {
 	return Shape{
 		Rows: p.X.Rows, Cols: p.Y.Rows, Dims: p.Dims(), DType: p.Working,
 		MorePasses: len(p.passes) - 1, Weighted: p.weighted(), Repairs: p.Repairs, X: p.X, Y: p.Y, tables: p.tables,
-		Folded: !p.IsSumOfSquares() && (p.root || p.Dims() > pairs.Run),
+		Folded: !p.IsSumOfSquares() && (p.root || p.Dims() > pairs.Run), Concluded: p.formula != asSummed || p.Narrow,
 	}
+}
+
+// OneKernel reports whether a single grid makes a tile's distances. It then needs no other memory for them, however
+// many they are, and their rows may have gaps.
+func (s Shape) OneKernel() bool {
+	return s.MorePasses == 0 && !s.Folded && !s.Concluded && !s.Repairs && s.Dims <= pairs.Run
 }
 
 // PairsIn returns the pairs whose sums fill a buffer.

@@ -12,15 +12,16 @@ import (
 const (
 	// mostNeighbors keeps the CPU's shortlists of a chunk within the scratch blocks that the pipeline reuses.
 	mostNeighbors = 400_000
-	// A block of mostQueries gives each round enough work to hide its waits; below fewestQueries, it is better to
-	// split the points.
-	mostQueries, fewestQueries = 4096, 1024
+	// A block of mostQueries gives each round enough work to hide its launches and waits; below fewestQueries, it is
+	// better to split the points.
+	mostQueries, fewestQueries = 16384, 1024
 	// With so little left for the host, busyLanes fill a GPU, and smaller chunks for more of them only add rounds.
 	busyLanes = 4
-	// largestTile is the most bytes of distances in a tile on a GPU, and residentTile where the points need no sending.
-	largestTile, residentTile = 4 * array.MiB, 16 * array.MiB
+	// largestTile is the most bytes of distances in a tile on a GPU, and streamedTile where many lanes may each send
+	// their own points.
+	largestTile, streamedTile = 16 * array.MiB, 4 * array.MiB
 	// sendingLane is the bytes of points that are worth another lane to send them.
-	sendingLane = 8 * array.MiB
+	sendingLane = 2 * array.MiB
 )
 
 // chunking cuts a search into chunks, each a block of queries against a shard of the points, which it takes a tile at
@@ -99,6 +100,14 @@ type shape struct {
 	resultsOnGPU bool
 }
 
+// workers returns how many lanes of each GPU are worth searching on. All are, if they send their own points.
+func (s shape) workers(limits pipeline.Limits) int {
+	if _, yBytes := s.CopyBytes(); s.Rows >= fewestQueries && device.Footprint(yBytes) <= limits.Memory/2 {
+		return min(limits.Lanes, busyLanes)
+	}
+	return limits.Lanes
+}
+
 type gpuPlan struct {
 	pipeline.Plan
 	tiles  metric.TilePlan
@@ -115,14 +124,15 @@ type gpuPlan struct {
 // planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
 func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 	largest := largestTile
-	if s.Y.OnGPU() && s.Rows < fewestQueries {
-		largest = residentTile
+	if !s.Y.OnGPU() && s.Rows < fewestQueries {
+		largest = streamedTile
 	}
 	limits.Shrink(largest, func(lanes int, size array.Bytes) pipeline.Plan {
 		p = planRounds(s, size, limits)
-		if p.Lanes = min(lanes, max(p.chunks.count(), int(p.tiles.HeldBytes()/sendingLane), 1)); p.chunks.count() == 0 {
+		if p.Lanes = max(min(lanes, p.chunks.count(), s.workers(limits)), 1); p.chunks.count() == 0 {
 			return p.Plan
 		}
+		p.Senders = max(min(limits.Lanes, int(p.tiles.HeldBytes()/sendingLane))-p.Lanes, 0)
 		p.tiles.AddBuffers(&p.Plan, size)
 		p.sums, p.lists = p.AddPerLane(p.tiles.SumsBytes()), selection.NewPlan(&p.Plan, p.chunks.TileRows, p.stage, size)
 		if p.filtered {
@@ -135,17 +145,14 @@ func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 
 // planRounds fills in all but the lanes and buffers, which are to be of about the given size.
 func planRounds(s shape, size array.Bytes, limits pipeline.Limits) *gpuPlan {
-	p, elements, workers := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape}}, s.PairsIn(size), limits.Lanes*limits.GPUs
+	p, elements, workers := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape}}, s.PairsIn(size), s.workers(limits)*limits.GPUs
 	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= limits.Memory/2 }
 	_, yBytes := s.CopyBytes()
-	if s.Rows >= fewestQueries {
-		workers = min(workers, busyLanes*limits.GPUs)
-	}
 
 	// The list of a single query may be far larger than other buffers, where there is room.
 	listed := int(size / selection.NeighborBytes)
 	p.stage = max(1, min(s.k, max(listed, min(16*listed, int(limits.Memory/16/selection.NeighborBytes)/limits.Lanes))))
-	rows := min(max(array.RoundUp(array.CeilDiv(s.Rows, 3*workers), packSide), fewestQueries), mostQueries)
+	rows := min(max(array.RoundUp(array.CeilDiv(s.Rows, workers), packSide), fewestQueries), mostQueries)
 	rows = min(rows, listed/p.stage, elements/max(pairs.Run, min(s.Dims, filterDims)))
 	rows = max(1, min(metric.WholeBlocks(rows, packSide), s.Rows))
 	p.filtered = s.filterable && s.Dims > 0 && s.Dims <= filterDims && rows >= packSide/2 && p.stage == s.k &&

@@ -25,6 +25,8 @@ func TestEverySearchHasAPlanWithinTheLimits(t *testing.T) {
 		s := shape{drawn, min(metrictest.Length(t, "k", 24), drawn.Cols), drawn.MorePasses == 0 && !drawn.Weighted, limits.Resident}
 		p := planGPU(s, limits)
 		require.LessOrEqual(t, p.Bytes(), limits.Memory)
+		require.Less(t, p.chunks.TileRows*p.stage, 1<<28, "the kernels count places in 32 bits")
+		require.LessOrEqual(t, p.Lanes+p.Senders, limits.Lanes)
 		require.Less(t, p.chunks.TileRows, selection.MostQueries)
 		require.True(t, p.chunks.shards == 1 || (p.stage == s.k && !s.resultsOnGPU), "shards are joined on the host, whole")
 		require.True(t, p.tiles.Slab%pairs.Run == 0 || p.tiles.Slab >= s.Dims, "a slab must not split a run")

@@ -17,7 +17,7 @@ func (t table) onCPU(call *pipeline.Call) error {
 	if err := compute(call, t); err != nil {
 		return err
 	}
-	return t.finishOnHost(call)
+	return t.repairOnHost(call)
 }
 
 func tableOnCPU[T pairs.Float](call *pipeline.Call, t table) error {
@@ -39,19 +39,16 @@ func tableOnCPU[T pairs.Float](call *pipeline.Call, t table) error {
 	})
 }
 
-// finishOnHost puts the last touches to a result in host memory, which either device has computed.
-func (t table) finishOnHost(call *pipeline.Call) (err error) {
+// repairOnHost follows either device, for a result in host memory.
+func (t table) repairOnHost(call *pipeline.Call) error {
 	switch {
 	case call.Resident() || t.Narrow || t.out.Bytes() == 0: // the GPU has repaired the first, and the others need it not
+		return nil
 	case t.Wide():
-		err = repair[float64](call, t)
+		return repair[float64](call, t)
 	default:
-		err = repair[float32](call, t)
+		return repair[float32](call, t)
 	}
-	if err == nil {
-		t.out.clearDiagonal()
-	}
-	return err
 }
 
 func repair[T pairs.Float](call *pipeline.Call, t table) error {

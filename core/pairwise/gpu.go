@@ -30,63 +30,79 @@ func (t table) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
 		return err
 	}
 	err := exec.Each("tile", tiles.Count(), func(l *pipeline.Lane, chunk int) error {
-		part, sums := tiles.At(chunk), plan.sums.On(l)
-		if part.Cols == 0 {
-			return nil
-		}
-		if plan.inPlace {
-			sums = pipeline.Address(t.out.at(part))
-		}
-		if err := metric.NewGPUSummer(t.Problem, &plan.tiles, l, exec.Advance).Compute(part, sums); err != nil {
-			return err
-		}
-		return t.deliver(l, part, tiles.ToMirror(part), sums)
+		return t.computeTile(metric.NewGPUSummer(t.Problem, &plan.tiles, l, exec.Advance), l, plan, tiles.At(chunk))
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case t.out.OnGPU():
-		return t.clearDiagonalOnGPU(exec, plan.zero)
-	default:
-		return t.finishOnHost(exec.Call)
 	}
+	return t.repairOnHost(exec.Call)
 }
 
-// deliver brings a finished tile into the result, and the image of a part of it.
-func (t table) deliver(l *pipeline.Lane, part, mirrored metric.Tile, sums device.Buffer) (err error) {
+func (t table) computeTile(summer *metric.GPUSummer, l *pipeline.Lane, plan *gpuPlan, part metric.Tile) error {
+	if part.Cols == 0 {
+		return nil
+	}
+	to, mirrored := metric.Placement{Sums: plan.sums.On(l), Pitch: part.Cols}, plan.tiles.Tiling.ToMirror(part)
+	if plan.inPlace {
+		to = metric.Placement{Sums: pipeline.Address(t.out.at(part)), Pitch: t.out.Cols}
+		if mirrored == part && plan.tiles.OneKernel() {
+			to.Image, mirrored = pipeline.Address(t.out.facing(part)), metric.Tile{}
+		}
+	}
+	err := summer.ComputeAt(part, to)
+	if err == nil && !plan.inPlace {
+		err = t.deliver(l, part, to.Sums)
+	}
+	if err == nil {
+		err = t.mirror(l, mirrored)
+	}
+	if err != nil {
+		return err
+	}
+	return t.clearDiagonal(l, part, plan.zero.On(l))
+}
+
+// deliver brings a finished tile into the result.
+func (t table) deliver(l *pipeline.Lane, part metric.Tile, sums device.Buffer) error {
 	switch {
 	case !t.out.condensed && !t.Narrow:
-		err = l.Download(t.out.at(part), sums)
+		return l.Download(t.out.at(part), sums)
 	case t.out.OnGPU():
 		values, blocks := metric.Distances(part, sums)
-		err = l.Launch(cuda.StoreDistances{
+		return l.Launch(cuda.StoreDistances{
 			Type: t.Working, Tile: values, Condensed: t.out.points, Narrow: t.Narrow, Out: pipeline.Strided(t.out.Matrix),
 		}, blocks, 1)
 	default:
-		err = l.Receive(sums, t.Working, part.Rows, part.Cols, func(row, col int, piece array.Matrix) error {
+		return l.Receive(sums, t.Working, part.Rows, part.Cols, func(row, col int, piece array.Matrix) error {
 			t.out.put(part.Top+row, part.Left+col, piece, array.Stream)
 			return nil
 		})
 	}
+}
+
+// mirror copies a part of the result to its image across the diagonal.
+func (t table) mirror(l *pipeline.Lane, part metric.Tile) error {
 	switch {
-	case err != nil || mirrored.Cols == 0:
-		return err
+	case part.Cols == 0:
+		return nil
 	case t.out.OnGPU():
-		return l.Copy(t.out.facing(mirrored), t.out.at(mirrored))
+		return l.Copy(t.out.facing(part), t.out.at(part))
 	default:
-		array.Stream(t.out.facing(mirrored), t.out.at(mirrored))
+		array.Stream(t.out.facing(part), t.out.at(part))
 		return nil
 	}
 }
 
-func (t table) clearDiagonalOnGPU(exec *pipeline.Executor, zero pipeline.Buffer) error {
-	diagonal := t.out.diagonal()
-	return exec.Each("clearing the diagonal", diagonal.Rows, func(l *pipeline.Lane, _ int) error {
-		zeros := l.Dense(zero.On(l), diagonal.DType, 1, 1)
-		zeros.Cols, zeros.ColStride = diagonal.Cols, 0
-		if err := l.Fill(zero.On(l), 0); err != nil {
-			return err
-		}
-		return l.Copy(diagonal, zeros)
-	})
+func (t table) clearDiagonal(l *pipeline.Lane, part metric.Tile, zero device.Buffer) error {
+	diagonal := t.out.diagonal(part)
+	if !diagonal.OnGPU() {
+		t.out.clearDiagonal(part)
+		return nil
+	}
+	zeros := l.Dense(zero, diagonal.DType, 1, 1)
+	zeros.Cols, zeros.ColStride = diagonal.Cols, 0
+	if err := l.Fill(zero, 0); err != nil {
+		return err
+	}
+	return l.Copy(diagonal, zeros)
 }

@@ -19,6 +19,8 @@ const (
 	largestTile, smallTile = 8 * array.MiB, 512 * array.KiB
 	// With no transfers to overlap, tiles are as large as residentTile, and no narrower than leastResidentSide.
 	residentTile, leastResidentSide = 64 * array.MiB, 2048
+	// Tiles that take no memory have that many pairs: few launches, each of so many waves that its last one matters little.
+	inPlacePairs = 1 << 28
 	// Mirroring a distance within the GPU costs about as much as summing that many dimensions.
 	mirroringDims = 48
 	// Given mirroringLanes, the host mirrors the last 1/mirroredPart of the rows of a pinned square result. A core
@@ -31,8 +33,8 @@ const (
 type shape struct {
 	metric.Shape
 	condensed bool
-	// denseOnGPU says that kernels could write whole rows of the result where they lie.
-	denseOnGPU bool
+	// onGPU says where the result is, and denseOnGPU that kernels could write whole rows of it where they lie.
+	onGPU, denseOnGPU bool
 }
 
 // planCPU gives each thread several tiles, so that they all finish together.
@@ -66,10 +68,15 @@ func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 		if p.Lanes = min(lanes, max(t.Count(), int(p.tiles.HeldBytes()/largestTile), 1)); t.Count() == 0 {
 			return p.Plan
 		}
-		if p.inPlace = s.denseOnGPU && s.MorePasses == 0 && t.TileCols == s.Cols; !p.inPlace {
+		if p.inPlace = s.denseOnGPU && s.MorePasses == 0 && (t.TileCols == s.Cols || s.OneKernel()); !p.inPlace {
 			p.sums = p.AddPerLane(p.tiles.SumsBytes())
 		}
-		p.zero = p.AddShared(s.DType.Size())
+		if t.TileRows*t.TileCols > inPlacePairs/2 { // such launches have no waits to hide
+			p.Lanes = 1
+		}
+		if s.Square && s.onGPU {
+			p.zero = p.AddPerLane(s.DType.Size())
+		}
 		p.tiles.AddBuffers(&p.Plan, size)
 		return p.Plan
 	})
@@ -91,8 +98,11 @@ func planTiles(s shape, size array.Bytes, limits pipeline.Limits) metric.TilePla
 		p.HoldsX, p.HoldsY = fits(xBytes, yBytes), fits(yBytes)
 	}
 
-	elements := s.PairsIn(size)
-	p.Tiling = cutTiles(s, elements, p.HoldsX && p.HoldsY, limits)
+	elements, held := s.PairsIn(size), p.HoldsX && p.HoldsY
+	if held && s.denseOnGPU && s.OneKernel() && limits.Resident {
+		elements = inPlacePairs
+	}
+	p.Tiling = cutTiles(s, elements, held, limits)
 	// With nothing to copy the cores are idle, and can spare the bus some of its work.
 	if t := &p.Tiling; s.Square && !t.Mirrored && limits.Pinned && limits.Lanes >= mirroringLanes && t.Down() >= limits.Lanes {
 		t.Step = array.RoundUp(t.Rows-t.Rows/mirroredPart, t.TileRows)
@@ -128,7 +138,7 @@ func cutTiles(s shape, elements int, held bool, limits pipeline.Limits) metric.T
 			side /= 2
 		}
 		t.TileRows, t.TileCols = min(side, rows), min(side, cols)
-	case held && rows >= side && cols >= side:
+	case held && (rows >= side && cols >= side || limits.Resident):
 		// Long rows are what the host copies fastest.
 		t.TileCols = array.CeilDiv(cols, array.CeilDiv(cols, max(elements/blockRows, side)))
 		t.TileRows = min(rows, metric.WholeBlocks(metric.WholeBlocks(elements/t.TileCols, blockRows), cuda.DistanceHugeSide))

@@ -1,7 +1,7 @@
 package pairwise
 
 import (
-	"math"
+	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/core/metric"
@@ -39,6 +39,7 @@ func (r result) put(top, left int, values array.Matrix, transfer func(dst, src a
 // putMirrored stores a tile on the host, and its image if no other tile has that.
 func (r result) putMirrored(tiles metric.Tiling, part metric.Tile, values array.Matrix) {
 	r.put(part.Top, part.Left, values, array.Copy)
+	r.clearDiagonal(part)
 	if tiles.ToMirror(part).Cols > 0 {
 		array.Copy(r.facing(part), values)
 	}
@@ -62,19 +63,22 @@ func narrowed(values array.Matrix) array.Matrix {
 	return values
 }
 
-// diagonal returns the distances that must be 0, as one row. Rows with a NaN, for one, are not at 0 from themselves.
-func (r result) diagonal() array.Matrix {
-	if !r.zeroDiagonal {
+// diagonal returns those of a tile's distances that must be 0, as one row. Rows with a NaN, for one, are not at 0 from
+// themselves.
+func (r result) diagonal(t metric.Tile) array.Matrix {
+	first, end := max(t.Top, t.Left), min(t.Top+t.Rows, t.Left+t.Cols)
+	if !r.zeroDiagonal || first >= end {
 		return array.Matrix{}
 	}
-	return array.Matrix{Base: r.Base, DType: r.DType, Space: r.Space, Rows: 1, Cols: r.Rows, ColStride: r.RowStride + r.ColStride}
+	line := r.Block(first, first, 1, 1)
+	line.Cols, line.ColStride = end-first, r.RowStride+r.ColStride
+	return line
 }
 
-func (r result) clearDiagonal() {
-	var value, zero [1]float64
-	for diagonal, i := r.diagonal(), 0; i < diagonal.Cols; i++ {
-		if diagonal.Load(value[:], 0, i); math.Float64bits(value[0]) != 0 {
-			diagonal.Store(zero[:], 0, i)
-		}
+var zero float64
+
+func (r result) clearDiagonal(t metric.Tile) {
+	if diagonal := r.diagonal(t); diagonal.Cols > 0 {
+		array.Copy(diagonal, array.Matrix{Base: unsafe.Pointer(&zero), DType: r.DType, Rows: 1, Cols: diagonal.Cols})
 	}
 }

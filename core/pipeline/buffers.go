@@ -28,14 +28,14 @@ const (
 
 // AddShared adds a buffer that exists once on each GPU. The size may be zero.
 func (p *Plan) AddShared(size array.Bytes) Buffer {
-	p.Shared = append(p.Shared, size)
-	return Buffer{Size: size, kind: shared, index: len(p.Shared) - 1}
+	p.shared = append(p.shared, size)
+	return Buffer{Size: size, kind: shared, index: len(p.shared) - 1}
 }
 
 // AddPerLane adds a buffer of which each lane has its own.
 func (p *Plan) AddPerLane(size array.Bytes) Buffer {
-	p.PerLane = append(p.PerLane, size)
-	return Buffer{Size: size, kind: perLane, index: len(p.PerLane) - 1}
+	p.perLane = append(p.perLane, size)
+	return Buffer{Size: size, kind: perLane, index: len(p.perLane) - 1}
 }
 
 // AddSharedFor is AddShared for Broadcast to fill, or Collect to empty. If the elements are InPlace, it takes no memory
@@ -69,9 +69,9 @@ func (p *Plan) AddRelay(limits Limits) Limits {
 func (b Buffer) On(l *Lane) device.Buffer {
 	switch b.kind {
 	case shared:
-		return l.Shared[b.index]
+		return l.shared[b.index]
 	case perLane:
-		return l.Own[b.index]
+		return l.own[b.index]
 	case cached:
 		return l.caches[b.index].Buffer
 	default:

@@ -6,16 +6,21 @@ import (
 
 // These are the transfers that all lanes share.
 
-// leastPiece is worth a lane's waking.
-const leastPiece = 512 * array.KiB
+// leastPiece is worth a lane's waking. With largestPiece, one of its slots crosses the bus while it copies the other.
+const leastPiece, largestPiece = 512 * array.KiB, stagingBytes
 
 // cut gives each lane a piece of what crosses the bus. A copy within the GPU is one piece.
-func (c *Executor) cut(b array.Batch, crosses bool) array.Pieces {
+func (c *Executor) cut(b array.Batch, crosses bool, largest array.Bytes) array.Pieces {
 	size := max(b.Bytes(), leastPiece)
 	if crosses {
-		size = min(max(b.Bytes()/array.Bytes(len(c.perGPU[0])), leastPiece), slotBytes)
+		size = min(max(b.Bytes()/array.Bytes(len(c.perGPU[0])), leastPiece), largest)
 	}
 	return array.Shape(b.DType, b.Rows, b.Cols).Cut(size)
+}
+
+// send is EachOnEveryGPU with the senders too.
+func (c *Executor) send(name string, pieces int, upload func(l *Lane, piece int) error) error {
+	return c.phase("sending "+name+", piece", pieces, c.perGPU, len(c.perGPU[0]), upload)
 }
 
 // Broadcast fills a shared buffer of every GPU with a dense row-major copy of some elements.
@@ -34,7 +39,11 @@ func (c *Executor) BroadcastAfter(name string, to Buffer, from array.Rectangle, 
 }
 
 func (c *Executor) broadcast(name string, to Buffer, from array.Batch, first func(*Lane) error, look func(array.Batch)) error {
-	pieces := c.cut(from, !from.OnGPU())
+	largest := largestPiece
+	if look != nil {
+		largest = slotBytes // which is still in the cache
+	}
+	pieces := c.cut(from, !from.OnGPU(), largest)
 	if to.kind == aliased {
 		pieces.Count = 0
 	}
@@ -42,7 +51,7 @@ func (c *Executor) broadcast(name string, to Buffer, from array.Batch, first fun
 	if first != nil {
 		chunks = max(chunks, 1)
 	}
-	return c.EachOnEveryGPU("sending "+name+", piece", chunks, func(l *Lane, chunk int) error {
+	return c.send(name, chunks, func(l *Lane, chunk int) error {
 		if chunk == 0 && first != nil {
 			if err := first(l); err != nil || pieces.Count == 0 {
 				return err
@@ -61,8 +70,8 @@ func (c *Executor) broadcast(name string, to Buffer, from array.Batch, first fun
 func (c *Executor) BroadcastMade(name string, to Buffer, dtype array.DType, rows, cols int,
 	fill func(row, col int, piece array.Matrix),
 ) error {
-	pieces := c.cut(array.Shape(dtype, rows, cols).Batch(), true)
-	return c.EachOnEveryGPU("sending "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
+	pieces := c.cut(array.Shape(dtype, rows, cols).Batch(), true, slotBytes)
+	return c.send(name, pieces.Count, func(l *Lane, chunk int) error {
 		piece, offset := pieces.At(chunk)
 		top, left := pieces.Corner(chunk)
 		return l.Send(to.On(l).From(offset), dtype, piece.Rows, piece.Cols, func(row, col int, to array.Matrix) {
@@ -77,7 +86,7 @@ func (c *Executor) Collect(name string, elements array.Rectangle, from Buffer) e
 		return nil
 	}
 	to := elements.Batch()
-	pieces := c.cut(to, !to.OnGPU())
+	pieces := c.cut(to, !to.OnGPU(), largestPiece)
 	return c.Each("fetching "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
 		piece, offset := pieces.Of(to, chunk)
 		return l.Download(piece, from.On(l).From(offset))
@@ -87,7 +96,7 @@ func (c *Executor) Collect(name string, elements array.Rectangle, from Buffer) e
 // Copy is Lane.Copy on all lanes.
 func (c *Executor) Copy(name string, target, source array.Rectangle) error {
 	to, from := target.Batch(), source.Batch()
-	pieces := c.cut(to, to.Space != from.Space)
+	pieces := c.cut(to, to.Space != from.Space, largestPiece)
 	return c.Each("copying "+name+", piece", pieces.Count, func(l *Lane, chunk int) error {
 		toPiece, _ := pieces.Of(to, chunk)
 		fromPiece, _ := pieces.Of(from, chunk)

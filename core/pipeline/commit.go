@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"cuferry/core/array"
+	"cuferry/core/device"
 )
 
 // commitRate is roughly the bytes a second that one core copies.
@@ -43,7 +44,7 @@ func (c *Executor) CommitOnGPU(queue func(l *Lane) error) (err error) {
 		return err
 	}
 	c.ctx = context.WithoutCancel(c.ctx)
-	for range passingFailures {
+	for range device.PassingFailures {
 		if err = c.Each("writing the result in place", 1, func(l *Lane, _ int) error { return queue(l) }); err == nil {
 			break
 		}

@@ -11,28 +11,29 @@ import (
 type Executor struct {
 	*Call
 	perGPU [][]*Lane // one for each GPU
+	lanes  int       // how many of each have buffers; the rest are senders
 }
 
 // Each computes chunks 0 to count-1, each on whichever lane of whichever GPU is free next. The name is that of
 // one chunk in messages, as in "tile 3 of 40".
 func (c *Executor) Each(name string, count int, compute func(l *Lane, chunk int) error) error {
 	var lanes []*Lane
-	for i := range c.perGPU[0] {
+	for i := range c.lanes {
 		for _, own := range c.perGPU {
 			lanes = append(lanes, own[i])
 		}
 	}
-	return c.phase(name, count, [][]*Lane{lanes}, compute)
+	return c.phase(name, count, [][]*Lane{lanes}, len(lanes), compute)
 }
 
 // EachOnEveryGPU is Each, but every GPU computes all the chunks.
 func (c *Executor) EachOnEveryGPU(name string, count int, compute func(l *Lane, chunk int) error) error {
-	return c.phase(name, count, c.perGPU, compute)
+	return c.phase(name, count, c.perGPU, c.lanes, compute)
 }
 
-// phase has each group of lanes share out the chunks among themselves.
-func (c *Executor) phase(name string, count int, groups [][]*Lane, compute func(*Lane, int) error) error {
-	each := min(len(groups[0]), count)
+// phase has the first lanes of each group share out the chunks among themselves.
+func (c *Executor) phase(name string, count int, groups [][]*Lane, lanes int, compute func(*Lane, int) error) error {
+	each := min(lanes, count)
 	taken := make([]atomic.Int64, len(groups))
 	c.update(func(r *Report) { r.Streams = max(r.Streams, each*len(groups)) })
 	return c.fanOut(each*len(groups), false, func(w *Worker, worker int) error {

@@ -9,17 +9,12 @@ import (
 	"cuferry/core/status"
 )
 
-// passingFailures is how often a step that must not be left undone is tried.
-const passingFailures = 3
-
 // Lane is a thread with a stream, staging memory and buffers of its own. What it queues runs in order.
 // Its methods return the driver's errors as they come; passed up, they are explained with the step and device.
 type Lane struct {
-	// Shared and Own are the buffers of Plan.Shared and Plan.PerLane. They start with anything in them.
-	Shared, Own []device.Buffer
-
-	caches []*device.Cached
-	relay  Buffer // between the host and resident arrays with gaps
+	shared, own []device.Buffer // those of Plan.AddShared and Plan.AddPerLane
+	caches      []*device.Cached
+	relay       Buffer // between the host and resident arrays with gaps
 
 	call    *Call
 	context *device.Context
@@ -97,7 +92,7 @@ func (l *Lane) work(ctx context.Context, share func() error) error {
 
 // abandon waits out whatever is queued, after a failure or a cancellation.
 func (l *Lane) abandon() {
-	for range passingFailures { // on a lost GPU all fail, and nothing runs any more
+	for range device.PassingFailures { // on a lost GPU all fail, and nothing runs any more
 		if l.GPU().Explain(l.step, l.channel.stream.Drain()) == nil {
 			break
 		}

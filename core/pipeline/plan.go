@@ -46,19 +46,19 @@ func featuresOf(gpus []*device.GPU) Features {
 
 // Plan is how a job runs on the GPUs. Each gets the same buffers, all before any work starts.
 type Plan struct {
-	// Shared gives the sizes of the buffers that exist once on each GPU, and PerLane of those that each lane
-	// has. A size may be zero.
-	Shared, PerLane []array.Bytes
-	Lanes           int
-	Run             func(*Executor) error
+	Lanes int
+	// Senders are further lanes, without buffers of their own, that only take part in broadcasts.
+	Senders int
+	Run     func(*Executor) error
 
-	caches []*device.Cache
-	relay  Buffer
+	shared, perLane []array.Bytes // the sizes of the buffers
+	caches          []*device.Cache
+	relay           Buffer
 }
 
 // Bytes returns what the plan takes from each GPU.
 func (p Plan) Bytes() array.Bytes {
-	bytes := device.Footprint(p.Shared...) + array.Bytes(p.Lanes)*device.Footprint(p.PerLane...)
+	bytes := device.Footprint(p.shared...) + array.Bytes(p.Lanes)*device.Footprint(p.perLane...)
 	for _, cache := range p.caches {
 		bytes += device.Footprint(cache.Size)
 	}
@@ -86,7 +86,7 @@ func (l Limits) Shrink(size array.Bytes, try func(lanes int, size array.Bytes) P
 }
 
 func (p Plan) needs() device.Needs {
-	return device.Needs{Sizes: slices.Concat(p.Shared, slices.Repeat(p.PerLane, p.Lanes)), Caches: p.caches, Lanes: p.Lanes}
+	return device.Needs{Sizes: slices.Concat(p.shared, slices.Repeat(p.perLane, p.Lanes)), Caches: p.caches, Lanes: p.Lanes + p.Senders}
 }
 
 // onGPUs plans and runs the job, and after each failed allocation plans again for half the memory.
@@ -178,7 +178,7 @@ func allPinned(context *device.Context, job Job) (pinned bool, err error) {
 }
 
 func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes) error {
-	exec := &Executor{Call: c}
+	exec := &Executor{Call: c, lanes: plan.Lanes}
 	for _, context := range contexts {
 		var lease *device.Lease
 		err := context.Within(func() (err error) {
@@ -191,13 +191,15 @@ func (c *Call) attempt(plan Plan, contexts []*device.Context, limit array.Bytes)
 		defer lease.Return()
 		c.update(func(r *Report) { r.PeakGPUBytes = max(r.PeakGPUBytes, lease.Bytes) })
 
-		own := make([]*Lane, plan.Lanes)
-		for i := range own {
-			buffers := lease.Buffers[len(plan.Shared)+i*len(plan.PerLane):][:len(plan.PerLane)]
-			own[i] = &Lane{Shared: lease.Buffers[:len(plan.Shared)], Own: buffers, caches: lease.Caches, relay: plan.relay, call: c, context: context}
-			defer own[i].dismiss()
+		lanes := make([]*Lane, plan.Lanes+plan.Senders)
+		for i := range lanes {
+			lanes[i] = &Lane{shared: lease.Buffers[:len(plan.shared)], caches: lease.Caches, relay: plan.relay, call: c, context: context}
+			if i < plan.Lanes {
+				lanes[i].own = lease.Buffers[len(plan.shared)+i*len(plan.perLane):][:len(plan.perLane)]
+			}
+			defer lanes[i].dismiss()
 		}
-		exec.perGPU = append(exec.perGPU, own)
+		exec.perGPU = append(exec.perGPU, lanes)
 	}
 	return plan.Run(exec)
 }

@@ -138,7 +138,7 @@ func (r *residence) release() {
 		return
 	}
 	residentCalls.Add(-1)
-	for range passingFailures {
+	for range device.PassingFailures {
 		if r.context.Within(func() error {
 			for _, event := range r.queued {
 				_ = event.Destroy() // on a lost GPU there is nothing more to try

@@ -140,7 +140,7 @@ func (l *Lane) Await(event <-chan struct{}) error {
 func (l *Lane) Commit(queue func() error) (err error) {
 	defer func(ctx context.Context) { l.ctx = ctx }(l.ctx)
 	l.ctx = context.WithoutCancel(l.ctx)
-	for range passingFailures {
+	for range device.PassingFailures {
 		if err = queue(); err == nil {
 			err = l.Wait()
 		}

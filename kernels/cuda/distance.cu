@@ -50,15 +50,10 @@ struct QuadPanel {
 };
 
 // Four adjacent pairs' sums go to Destination, or to `partials` if there are any.
-__device__ inline void store_quad(const float* sums, int pair, float* partials, const Destination<float, Squares>& to) {
-    float4 quad = make_float4(sums[0], sums[1], sums[2], sums[3]);
+__device__ inline void store_quad(const float* sums, long long pair, float* partials, const Destination<float, Squares>& to) {
+    const float4 quad = make_float4(sums[0], sums[1], sums[2], sums[3]);
     if (partials) {
         *reinterpret_cast<float4*>(partials + pair) = quad;
-        return;
-    }
-    if (to.opens && to.closes) {
-        if (to.root) quad = make_float4(sqrt(quad.x), sqrt(quad.y), sqrt(quad.z), sqrt(quad.w));
-        *reinterpret_cast<float4*>(to.out + pair) = quad;
         return;
     }
     double2 *carry = reinterpret_cast<double2*>(to.carry + pair), low = {}, high = {};
@@ -75,7 +70,8 @@ __device__ inline void store_quad(const float* sums, int pair, float* partials, 
 template <>
 __device__ void sum_tile<float, Huge, Squares>(long long block, const float* x, long long x_pitch, const float* y,
                                                long long y_pitch, int rows, int cols, int dims, Parameters<float>,
-                                               float* partials, Destination<float, Squares> destination) {
+                                               long long pitch, float* image, float* partials,
+                                               Destination<float, Squares> destination) {
     __shared__ __align__(16) QuadPanel::Shared x_shared[2];
     __shared__ __align__(16) QuadPanel::Shared y_shared[2];
 
@@ -107,11 +103,24 @@ __device__ void sum_tile<float, Huge, Squares>(long long block, const float* x, 
     }
 
     // Store.
-    if (partials) partials += run * rows * cols;
+    if (partials) {
+        partials += run * rows * cols;
+    } else if (destination.opens && destination.closes) {
+        partials = destination.out;
+#pragma unroll
+        for (int pair = 0; pair < 64; pair++) sums[pair / 8][pair % 8] = destination.whole(sums[pair / 8][pair % 8]);
+    }
 #pragma unroll
     for (int quad = 0; quad < 16; quad++) {
         const int row = top + Eight::place(row_quad, quad / 2), col = left + Eight::place(col_quad, quad % 2 * 4);
-        if (row < rows && col < cols) store_quad(sums[quad / 2] + quad % 2 * 4, row * cols + col, partials, destination);
+        if (row < rows && col < cols) store_quad(sums[quad / 2] + quad % 2 * 4, row * pitch + col, partials, destination);
+    }
+    if (!image) return;
+#pragma unroll
+    for (int quad = 0; quad < 16; quad++) {
+        const int i = quad % 2 * 4, j = quad / 2, row = top + Eight::place(row_quad, i), col = left + Eight::place(col_quad, j);
+        if (row >= rows || col >= cols) continue;
+        *reinterpret_cast<float4*>(image + col * pitch + row) = make_float4(sums[i][j], sums[i + 1][j], sums[i + 2][j], sums[i + 3][j]);
     }
 }
 

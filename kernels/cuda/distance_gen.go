@@ -77,6 +77,8 @@ type Sum struct {
 	Scales   device.Buffer
 	A        float64
 	B        float64
+	Pitch    int
+	Image    device.Buffer
 	Partials device.Buffer
 	Carry    device.Buffer
 	Out      device.Buffer
@@ -179,6 +181,10 @@ func (k Sum) Pack(e *Entry) {
 	e.float64(k.A)
 	e.next()
 	e.float64(k.B)
+	e.next()
+	e.int64(k.Pitch)
+	e.next()
+	e.pointer(k.Image)
 	e.next()
 	e.pointer(k.Partials)
 	e.next()

@@ -75,10 +75,12 @@ struct Destination {
         }
     }
 
-    // The same bits as joining sum to before(pair), without float64 where one run is all.
+    // Where one run is all, this has the same bits without float64.
+    __device__ T whole(T sum) const { return root ? sqrt(sum) : sum; }
+
     __device__ void add(long long pair, T sum) const {
         if (opens && closes) {
-            out[pair] = root ? sqrt(sum) : sum;
+            out[pair] = whole(sum);
         } else {
             after(pair, Kind::join(before(pair), sum));
         }
@@ -134,9 +136,11 @@ struct Sums {
 
 // One block sums one run for one tile of the rows x cols pairs. With `partials` there may be several runs, and
 // each leaves its sums in a plane of its own for fold; without, the only run goes straight to its destination.
+// If that run is the whole distance, its rows may have a `pitch` other than cols, and an `image` may get its transpose.
 template <class T, class Shape, class Kind>
 __device__ void sum_tile(long long block, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows,
-                         int cols, int dims, Parameters<T> with, T* partials, Destination<T, Kind> destination) {
+                         int cols, int dims, Parameters<T> with, long long pitch, T* image, T* partials,
+                         Destination<T, Kind> destination) {
     using XPanel = Panel<T, Shape::ROWS>;
     using YPanel = Panel<T, Shape::COLS>;
     __shared__ __align__(16) typename XPanel::Shared x_shared;
@@ -188,12 +192,13 @@ __device__ void sum_tile(long long block, const T* x, long long x_pitch, const T
         for (int j = 0; j < Shape::OWN_COLS; j++) {
             const int row = top + sums.row(i), col = left + sums.col(j);
             if (row >= rows || col >= cols) continue;
-            const int pair = row * cols + col;
+            const long long pair = row * pitch + col;
             if (!Kind::FINISHES || partials) {
                 partials[run * rows * cols + pair] = sums.of[i][j];
             } else {
                 destination.add(pair, sums.of[i][j]);
             }
+            if (image) image[col * pitch + row] = Kind::FINISHES ? destination.whole(sums.of[i][j]) : sums.of[i][j];
         }
     }
 }
@@ -210,14 +215,15 @@ __device__ void fold(long long block, const T* __restrict__ partials, int pairs,
     destination.after(pair, sum);
 }
 
-// The plan keeps a chunk's pairs, times its runs, far below 2^31; only offsets into x and y need 64 bits.
+// The plan keeps a chunk's pairs, times its runs, below 2^31; only offsets that have a pitch need 64 bits.
 #define SUM_KERNEL(name, T, Shape, Kind)                                                                            \
     extern "C" __global__ void __launch_bounds__(THREADS, 2)                                                        \
         sum_##name(long long first, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows,         \
-                   int cols, int dims, const T* weights, const T* scales, double a, double b, T* partials,          \
-                   double* carry, T* out, bool opens, bool closes, bool root) {                                     \
+                   int cols, int dims, const T* weights, const T* scales, double a, double b, long long pitch,      \
+                   T* image, T* partials, double* carry, T* out, bool opens, bool closes, bool root) {              \
         sum_tile<T, Shape, Kind>(first + blockIdx.x, x, x_pitch, y, y_pitch, rows, cols, dims,                      \
-                                 {weights, scales, T(a), T(b)}, partials, {carry, out, opens, closes, root});       \
+                                 {weights, scales, T(a), T(b)}, pitch, image, partials,                             \
+                                 {carry, out, opens, closes, root});                                                \
     }
 
 #define FOLD_KERNEL(name, T, Kind)                                                                                  \

@@ -2,7 +2,7 @@
 //
 // New points gather in a bin for each query. The bin is sorted in segments, and then every neighbor, old or new, finds
 // its place in the next shortlist by counting those before it. Vacant places in a bin cost less, but the
-// plan keeps even full bins to a few milliseconds.
+// plan keeps even full bins to a few milliseconds, and the places of all bins and shortlists far below 2^31.
 #include "selection.cuh"
 
 constexpr int THREADS = 256;
@@ -106,8 +106,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) select_sort(long long firs
 }
 
 // How many of some sorted neighbors come before one.
-__device__ inline long long count_before(const Neighbor* sorted, long long count, Neighbor neighbor) {
-    long long low = 0;
+__device__ inline int count_before(const Neighbor* sorted, int count, Neighbor neighbor) {
+    int low = 0;
     for (; count > 1; count -= count / 2) low += sorted[low + count / 2 - 1].before(neighbor) ? count / 2 : 0;
     return low + sorted[low].before(neighbor);
 }
@@ -116,12 +116,12 @@ __device__ inline long long count_before(const Neighbor* sorted, long long count
 // the one before last, whose memory it has, so its vacant places need no writing. The bins are then empty.
 extern "C" __global__ void __launch_bounds__(THREADS)
     select_merge(long long first, Shortlists lists, Bins bins, Neighbor* next) {
-    const long long at = thread_from(first), query = at / (lists.k + bins.room), own = at % (lists.k + bins.room);
+    const int at = int(thread_from(first)), places = int(lists.k) + bins.room, query = at / places, own = at % places;
     if (query >= lists.queries) return;
     const Neighbor *list = lists.neighbors + query * lists.k, *bin = bins.neighbors + query * bins.room;
     const Neighbor neighbor = own < lists.k ? list[own] : bin[own - lists.k];
     if (own >= lists.k && neighbor.key == VACANT) return;
-    long long place = count_before(list, lists.k, neighbor);
+    int place = count_before(list, int(lists.k), neighbor);
     for (int start = 0; start < bins.room; start += bins.segment) place += count_before(bin + start, bins.segment, neighbor);
     if (neighbor.key != VACANT && place < lists.k) next[query * lists.k + place] = neighbor;
     if (own == 0) bins.filled[query] = 0;

@@ -144,6 +144,7 @@ def test_error_does_not_grow_with_the_columns(device):
 
 
 @pytest.mark.parametrize(("m", "n", "d"), [(0, 0, 0), (0, 5, 3), (5, 0, 3), (4, 6, 0), (300, 200, 0)])
+@pytest.mark.gpu_arrays_sample
 def test_empty_inputs(device, m, n, d):
     out = np.full((m, n), np.nan)
     assert_same_bits(cuferry.cdist(np.ones((m, d)), np.ones((n, d)), out=out, device=device), np.zeros((m, n)))
@@ -153,6 +154,7 @@ def test_empty_inputs(device, m, n, d):
 @both_types
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("limit", [None, "1M"])
+@pytest.mark.gpu_arrays_sample
 def test_every_layout_gives_the_same_bits(device, rng, dtype, layout, limit):
     x, y = rng.standard_normal((301, 290)).astype(dtype), rng.standard_normal((203, 290)).astype(dtype)
     arrange, options = LAYOUTS[layout], {"device": device, "memory_limit": limit}
@@ -165,6 +167,7 @@ def test_every_layout_gives_the_same_bits(device, rng, dtype, layout, limit):
     assert_same_bits(b, y)
 
 
+@pytest.mark.gpu_arrays_sample
 def test_nothing_is_written_around_a_strided_output(device, rng):
     x = rng.standard_normal((333, 4))
     table = np.full((335, 340), -1.0)
@@ -173,6 +176,7 @@ def test_nothing_is_written_around_a_strided_output(device, rng):
     assert np.count_nonzero(table == -1) == table.size - 333 * 333
 
 
+@pytest.mark.gpu_arrays_sample
 def test_broadcast_rows(device, rng):
     x, y = np.broadcast_to(rng.standard_normal(40), (90, 40)), np.broadcast_to(np.float64(2), (70, 40))
     assert_within_bound(cuferry.cdist(x, y, device=device), x, y)

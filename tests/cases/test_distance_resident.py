@@ -37,7 +37,7 @@ def test_any_mixture_of_memories_gives_the_hosts_bits(data):
     if dtype.kind == "f":
         huge = 2.0 ** (np.finfo(dtype).maxexp - 20)
         for points in sets:
-            points *= data.draw(st.sampled_from([1, 1, huge, 1 / huge])) if metric != "mahalanobis" else 1
+            points[...] *= data.draw(st.sampled_from([1, 1, huge, 1 / huge])) if metric != "mahalanobis" else 1
             points[0, 0] = data.draw(st.sampled_from([points[0, 0], 0, -1, np.nan, np.inf]))
     parameters = {}
     if metric in ("cosine", "correlation", "jaccard", "euclidean") and data.draw(st.booleans()):
@@ -77,6 +77,17 @@ def test_tiles_of_many_blocks_have_the_bits_of_small_ones(rng, d, metric):
     whole = to_host(cuferry.cdist(to_gpu(x), to_gpu(y), metric))
     for rows, cols in [(np.s_[::43], np.s_[:]), (np.s_[-11:], np.s_[:]), (np.s_[:], np.s_[-5:])]:
         assert_same(whole[rows, cols], cuferry.cdist(x[rows], y[cols], metric, device="gpu"))
+
+
+@pytest.mark.parametrize(("dtype", "rows", "metric"), [("f4", 2100, "euclidean"), ("f8", 2051, "cityblock")])
+def test_mirrored_tiles_are_summed_where_they_lie_in_the_result(rng, dtype, rows, metric):
+    x = rng.standard_normal((rows, 52)).astype(dtype)
+    whole = to_host(cuferry.distance_matrix(to_gpu(x), metric))
+    report = cuferry.last_report()
+    assert (report.method, report.chunks) == ("direct, mirrored", 3)
+    assert report.peak_gpu_bytes < 4096
+    assert_same(whole, whole.T)
+    assert_same(whole[::-97], cuferry.cdist(x[::-97], x, metric, device="cpu"))
 
 
 def test_ranks_of_rows_longer_than_a_segment(rng):

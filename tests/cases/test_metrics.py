@@ -142,6 +142,7 @@ def test_weighted_squares_out_of_range(device, rng, dtype, exponent):
 
 
 @both_types
+@pytest.mark.gpu_arrays_sample
 def test_given_variances_and_inverse_covariance(device, rng, dtype):
     x, root = rng.standard_normal((50, 9)).astype(dtype), rng.standard_normal((9, 9))
     assert_all_forms_match_scipy(x, "seuclidean", device, V=rng.random(9))
@@ -213,6 +214,7 @@ def test_empty_inputs(device, metric):
 
 @pytest.mark.parametrize("rows", [0, 1, 2, 33, 257, 1100])
 @pytest.mark.parametrize("limit", [None, "200K"])
+@pytest.mark.gpu_arrays_sample
 def test_condensed_order(device, rows, limit):
     x = np.arange(rows, dtype=np.float32)[:, None] ** 2
     table = np.full(rows * (rows - 1) // 2 + 2, -1, np.float32)

@@ -63,7 +63,7 @@ def test_any_k(device, rng, k):
 
 
 @pytest.mark.parametrize("k", [64, 65])
-def test_the_most_that_a_gpu_keeps_itself_and_one_more(device, rng, k):
+def test_k_around_a_power_of_two(device, rng, k):
     assert_filtered(assert_equals_stable_sort(rng.random((70, 3)), rng.random((3000, 3)), k, device=device))
 
 
@@ -78,6 +78,7 @@ def test_a_few_queries_with_far_more_candidates_than_the_rest(device, rng, metri
 @both_types
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 @pytest.mark.parametrize("values", [1, 2])
+@pytest.mark.gpu_arrays_sample
 def test_heavy_ties(device, rng, dtype, metric, values):
     x = rng.integers(0, values, (4000, 3)).astype(dtype)
     assert_equals_stable_sort(x[:70], x, 9, metric, device=device)
@@ -139,6 +140,7 @@ def test_both_sets_exceed_the_memory(device, rng):
     assert report.peak_gpu_bytes <= 100_000 < points.nbytes
 
 
+@pytest.mark.gpu_arrays_sample
 def test_without_queries_or_columns(device):
     distances, indices = cuferry.nearest(np.ones((0, 3)), np.ones((5, 3)), 2, device=device)
     assert distances.shape == indices.shape == (0, 2)

@@ -58,7 +58,8 @@ def sticky_failure(started, nth, error):
     assert later.value.status == Status.DEVICE_LOST or (never_opened and later.value.status == Status.DRIVER_ERROR)
     started.run(**OPTIONS)
     assert cuferry.last_report().device == "CPU"
-    assert (sim.stat("context_depth"), sim.stat("violations")) == (0, 0)
+    sim.assert_every_context_is_left()
+    assert sim.stat("violations") == 0
     return failure and failure.status.name
 
 

@@ -41,12 +41,12 @@ def damaged(shape, damage):
 def test_bad_memory_is_an_error(choice):
     x, out = np.ones((600, 600)), np.full((600, 600), -1.0)
     cuferry.distance_matrix(x, device=choice)  # so that nothing of the library's is later mapped into the holes
-    with refused(Status.BAD_ARGUMENT, "x (600 x 600 of float64", "not mapped"):
+    with refused(Status.BAD_ARGUMENT, "X (600 x 600 of float64", "not mapped"):
         cuferry.distance_matrix(damaged(x.shape, libc.munmap), out=out, device=choice)
     assert (out == -1).all()
     with refused(Status.BAD_ARGUMENT, "out (600 x 600 of float64", "not mapped"):
         cuferry.distance_matrix(x, out=damaged(x.shape, libc.munmap), device=choice)
-    with refused(Status.BAD_ARGUMENT, "x cannot be read or written"):
+    with refused(Status.BAD_ARGUMENT, "X cannot be read or written"):
         cuferry.distance_matrix(damaged(x.shape, lambda *page: libc.mprotect(*page, 0)), device=choice)
     with refused(Status.BAD_ARGUMENT, "read-only"):
         cuferry.distance_matrix(x, out=damaged(x.shape, lambda *page: libc.mprotect(*page, 1)), device=choice)

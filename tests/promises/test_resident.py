@@ -163,3 +163,17 @@ def test_a_passing_failure_at_a_driver_call():
     stride = int(os.environ.get("CUFERRY_TEST_STRIDE", "7"))
     for turn, job in enumerate(jobs.on_gpu(jobs.SMALL + jobs.GPU_ARRAYS)):
         check_failures(job, 1 + turn % stride, stride)
+
+
+@pytest.mark.own_process("fast")
+def test_a_passing_failure_does_not_keep_a_gpu_array():
+    for nth in itertools.count(1):
+        held = cuferry.GpuArray(1000)
+        sim.fail_at(nth)
+        del held
+        failed = sim.failed_call()
+        sim.fail_at(0)
+        assert sim.stat("device_bytes") == 0, failed
+        if not failed:
+            break
+    assert nth > 2

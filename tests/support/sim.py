@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import time
 from ctypes import c_char_p, c_double, c_int, c_int64, c_uint64
 
 import pytest
@@ -106,8 +107,17 @@ def reset_device(card=0):
     assert library().cuDevicePrimaryCtxReset_v2(card) == 0
 
 
+def assert_every_context_is_left():
+    """A kernel that was loading when its call failed goes on loading for a moment, on a thread of its own."""
+    deadline = time.monotonic() + 20
+    while stat("context_depth") != 0:
+        assert time.monotonic() < deadline, "a thread has kept a context current"
+        time.sleep(0.001)
+
+
 def assert_nothing_leaked():
     cuferry.release_pools()
-    names = ["device_bytes", "allocations", "pinned_bytes", "streams", "events", "context_depth", "violations"]
+    assert_every_context_is_left()
+    names = ["device_bytes", "allocations", "pinned_bytes", "streams", "events", "violations"]
     assert {name: stat(name) for name in names} == dict.fromkeys(names, 0)
     assert stat("retains") <= len(cuferry.devices())

@@ -21,7 +21,7 @@ func Job(t *rapid.T) (metric.Shape, pipeline.Limits) {
 		Rows: Length(t, "rows", 24), Cols: Length(t, "cols", 24), Dims: Length(t, "dims", 28) - 1,
 		DType:      rapid.SampledFrom([]array.DType{array.Float32, array.Float64}).Draw(t, "dtype"),
 		MorePasses: rapid.IntRange(0, 3).Draw(t, "more passes"), Weighted: flag("weighted"), Folded: flag("folded"),
-		Repairs: flag("repairs"),
+		Concluded: flag("concluded"), Repairs: flag("repairs"),
 	}
 	return s, pipeline.Limits{
 		Memory: 64*array.KiB + array.Bytes(Length(t, "memory", 37)), Lanes: Length(t, "lanes", 6), GPUs: Length(t, "GPUs", 2),
