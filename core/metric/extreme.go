@@ -30,11 +30,15 @@ func (p Problem) workingLimits() limits {
 	return limits32
 }
 
+func (p Problem) scalable() bool {
+	term := p.passes[0].term
+	return (term == pairs.Squares || term == pairs.WeightedSquares) && p.formula == asSummed && !p.Narrow
+}
+
 // avoidExtremes scales the points of a sum of squares, if a typical row is extreme. A squared distance that overflows
 // would do so again when scaled back, so for that it only scales up.
 func (p *Problem) avoidExtremes(call *pipeline.Call) error {
-	term := p.passes[0].term
-	if (term != pairs.Squares && term != pairs.WeightedSquares) || p.formula != asSummed || p.Narrow {
+	if !p.scalable() {
 		return call.Stopped()
 	}
 	// Exponents. In float32 the aim is high, since smaller columns must fit below a row's largest.

@@ -55,37 +55,49 @@ func (p Problem) survey(call *pipeline.Call, wanted Points) (cuda.Survey, error)
 	if known, ok := p.surveys[key]; ok {
 		return known, nil
 	}
-	sets := []Points{{Matrix: wanted.Matrix, transform: wanted.transform}}
-	for _, other := range []Points{p.X, p.Y} {
-		if len(sets) == 1 && other.OnGPU() && other.Matrix != wanted.Matrix && other.transform == wanted.transform {
-			sets = append(sets, Points{Matrix: other.Matrix, transform: other.transform})
-		}
-	}
 	var needed tables
 	if wanted.transform != nil {
 		needed = p.tables
 	}
-	size := array.SizeOf[cuda.Survey]()
 	err := onOneLane(call, "surveying the points", needed, func(plan *pipeline.Plan, room array.Bytes) laneStep {
-		found, readers := plan.AddShared(size*array.Bytes(len(sets))), planReader(plan, wanted, max(p.X.Rows, p.Y.Rows), room)
+		found, readers := plan.AddShared(SurveyBytes), planReader(plan, wanted, max(p.X.Rows, p.Y.Rows), room)
 		return func(l *pipeline.Lane, tables tableBuffers) error {
-			err := l.Fill(found.On(l), 0)
-			for i := 0; i < len(sets) && err == nil; i++ {
-				r := reader{readerPlan: readers, tables: tables, set: sets[i], lane: l}
-				err = r.survey(found.On(l).From(size * array.Bytes(i)))
-			}
-			if err != nil {
-				return err
-			}
-			return pipeline.ReceiveAll(l, found.On(l), len(sets), func(_ int, surveys []cuda.Survey) error {
-				for i, survey := range surveys {
-					p.surveys[surveyed{sets[i].Matrix, wanted.transform}] = survey
-				}
-				return nil
-			})
+			return p.takeSurveys(reader{readerPlan: readers, tables: tables, set: wanted, lane: l}, found.On(l))
 		}
 	})
 	return p.surveys[key], err
+}
+
+// SurveyBytes is the size of the buffer that Survey needs.
+var SurveyBytes = 2 * array.SizeOf[cuda.Survey]()
+
+// Survey finds the range of the sets' values for an Unsurveyed problem, and waits for the lane.
+func (p Problem) Survey(l *pipeline.Lane, found device.Buffer) error {
+	return p.takeSurveys(reader{readerPlan: readerPlan{rows: max(p.X.Rows, p.Y.Rows)}, set: p.X, lane: l}, found)
+}
+
+// takeSurveys notes that of a reader's set, and that of the other set if the same reader serves.
+func (p Problem) takeSurveys(r reader, found device.Buffer) error {
+	sets := []surveyed{{r.set.Matrix, r.set.transform}}
+	for _, other := range []Points{p.X, p.Y} {
+		if len(sets) == 1 && other.OnGPU() && other.Matrix != r.set.Matrix && other.transform == r.set.transform {
+			sets = append(sets, surveyed{other.Matrix, other.transform})
+		}
+	}
+	err := r.lane.Fill(found, 0)
+	for i := 0; i < len(sets) && err == nil; i++ {
+		r.set = Points{Matrix: sets[i].Matrix, transform: sets[i].transform}
+		err = r.survey(found.From(array.SizeOf[cuda.Survey]() * array.Bytes(i)))
+	}
+	if err != nil {
+		return err
+	}
+	return pipeline.ReceiveAll(r.lane, found, len(sets), func(_ int, surveys []cuda.Survey) error {
+		for i, survey := range surveys {
+			p.surveys[sets[i]] = survey
+		}
+		return nil
+	})
 }
 
 func (r *reader) survey(into device.Buffer) error {

@@ -43,7 +43,7 @@ func (p Problem) preparingSeconds(set Points) float64 {
 	}
 }
 
-// prepare makes the problem as the kernels take it.
+// prepare makes the problem as the kernels take it, extreme values aside.
 func (p *Problem) prepare(memory *pipeline.Arena) error {
 	weights, err := p.columnWeights(memory)
 	if err != nil {
@@ -85,7 +85,7 @@ func (p *Problem) prepare(memory *pipeline.Arena) error {
 		}
 		p.exponents = nil // they come before the transform
 	}
-	return p.avoidExtremes(memory.Call)
+	return memory.Call.Stopped()
 }
 
 func (p *Problem) scaleBy(c scaling) { p.X, p.Y = p.X.scaled(c), p.Y.scaled(c) }

@@ -41,6 +41,8 @@ type Problem struct {
 	tables    tables
 	// Repairs says that the sets are known to hold extreme values, so that suspect distances must be computed again.
 	Repairs bool
+	// Unsurveyed says that the job should queue Survey behind its own work.
+	Unsurveyed bool
 	// ordinary, if set, counts the values of X and Y that this attempt has found not to be extreme.
 	ordinary *atomic.Int64
 }
@@ -111,9 +113,10 @@ func CheckShape(v array.View, shape ...int) error {
 type Screening bool
 
 const (
-	// ScreenFirst sets Repairs before the job runs. Jobs with resident arrays always do.
+	// ScreenFirst sets Repairs before the job runs.
 	ScreenFirst Screening = true
-	// ScreenLater leaves it to the job, which may learn enough on the way. See NeedsRepair.
+	// ScreenLater leaves it to the job, which may learn enough on the way: see NeedsRepair and Unsurveyed. With resident
+	// arrays, the job never repairs by itself.
 	ScreenLater Screening = false
 )
 
@@ -128,10 +131,13 @@ func (p Problem) Job(build func(Problem) pipeline.Job, screening Screening, outp
 		job := complete(p)
 		if p.X.Rows > 0 && p.Y.Rows > 0 {
 			job.Prepare = func(call *pipeline.Call) (pipeline.Job, error) {
-				err := p.prepare(&call.Memory)
-				if err == nil && (screening == ScreenFirst || call.Resident()) {
-					p.Repairs, err = p.NeedsRepair(call)
+				switch err := p.prepare(&call.Memory); {
+				case err != nil:
+					return job, err
+				case screening == ScreenLater && outputs[0].OnGPU() && p.maySurveyLater(job.Cost):
+					return p.surveyingLater(complete), nil
 				}
+				err := p.allowForExtremes(call, screening == ScreenFirst || call.Resident())
 				return complete(p), err
 			}
 		}
@@ -143,6 +149,35 @@ func (p Problem) Job(build func(Problem) pipeline.Job, screening Screening, outp
 			err := p.inspect(call)
 			return unprepared(p), err
 		}
+	}
+	return job
+}
+
+func (p *Problem) allowForExtremes(call *pipeline.Call, findRepairs bool) error {
+	err := p.avoidExtremes(call)
+	if err == nil && findRepairs {
+		p.Repairs, err = p.NeedsRepair(call)
+	}
+	return err
+}
+
+// maySurveyLater reports whether the job is so short that waiting for a survey of its resident sets would show, and
+// that doing it twice does little harm.
+func (p Problem) maySurveyLater(cost device.Cost) bool {
+	const short = 3e11 // instructions: some 10 ms on the largest cards
+	return cost.GPUInstructions < short && (p.scalable() || p.repairable()) && p.X.OnGPU() && p.Y.OnGPU() && p.X.transform == nil
+}
+
+// surveyingLater returns a job that takes all values to be ordinary, and is done again if they prove not to be.
+func (p Problem) surveyingLater(build func(Problem) pipeline.Job) pipeline.Job {
+	first := p
+	first.Unsurveyed = true
+	job := build(first)
+	job.Finish = func(call *pipeline.Call) error {
+		if err := p.allowForExtremes(call, true); err != nil || (p.scale == 0 && !p.Repairs) {
+			return err
+		}
+		return call.OnGPU(build(p).GPU)
 	}
 	return job
 }

@@ -30,7 +30,11 @@ func (t table) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
 		return err
 	}
 	err := exec.Each("tile", tiles.Count(), func(l *pipeline.Lane, chunk int) error {
-		return t.computeTile(metric.NewGPUSummer(t.Problem, &plan.tiles, l, exec.Advance), l, plan, tiles.At(chunk))
+		err := t.computeTile(metric.NewGPUSummer(t.Problem, &plan.tiles, l, exec.Advance), l, plan, tiles.At(chunk))
+		if err == nil && t.Unsurveyed && chunk == tiles.Count()-1 {
+			err = t.Survey(l, plan.survey.On(l))
+		}
+		return err
 	})
 	if err != nil {
 		return err

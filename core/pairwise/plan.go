@@ -32,7 +32,7 @@ const (
 // shape is all that a plan depends on.
 type shape struct {
 	metric.Shape
-	condensed bool
+	condensed, unsurveyed bool
 	// onGPU says where the result is, and denseOnGPU that kernels could write whole rows of it where they lie.
 	onGPU, denseOnGPU bool
 }
@@ -50,8 +50,8 @@ type gpuPlan struct {
 	pipeline.Plan
 	tiles metric.TilePlan
 	// inPlace says that the tiles are summed in the result, and need no sums of their own.
-	inPlace    bool
-	sums, zero pipeline.Buffer
+	inPlace            bool
+	sums, zero, survey pipeline.Buffer
 }
 
 // planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
@@ -76,6 +76,9 @@ func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 		}
 		if s.Square && s.onGPU {
 			p.zero = p.AddPerLane(s.DType.Size())
+		}
+		if s.unsurveyed {
+			p.survey = p.AddShared(metric.SurveyBytes)
 		}
 		p.tiles.AddBuffers(&p.Plan, size)
 		return p.Plan

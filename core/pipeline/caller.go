@@ -30,17 +30,33 @@ func (c *Call) tell(fraction float64) bool {
 // supervise does a job, and attends to the host meanwhile. The calling thread does a brief one itself, and looks at
 // the clock whenever it looks at whether to stop, in case the job is not so brief after all.
 func (c *Call) supervise(brief bool, job func() error) error {
-	if !brief && c.Resident() {
-		polling := host.ReserveThreads(host.Threads{Computing: 1})
-		defer polling.Release()
-		return waitTicking(job, c.spinFor(2)*time.Duration(polling.Computing), c.attend)
-	}
 	if !brief {
-		return waitTicking(job, 0, c.attend)
+		return waitTicking(begin(job), c.attend)
 	}
 	c.caller.due = host.Clock() + progressInterval
 	c.caller.leads.Store(true)
 	return status.Guard(job)
+}
+
+// superviseResident is supervise for a job with resident arrays, which may take little longer than a thread does to
+// wake. So that thread wakes while this one admits the arrays, and both poll if they have a core each.
+func (c *Call) superviseResident(admit, job func() error) error {
+	polling := host.ReserveThreads(host.Threads{Computing: 1})
+	defer polling.Release()
+	spins := func() time.Duration { return c.spinFor(2) * time.Duration(polling.Computing) }
+	admitted, atFirst := make(chan error, 1), spins()
+	done := begin(func() error {
+		spin(atFirst, func() bool { return len(admitted) > 0 })
+		if err := <-admitted; err != nil {
+			return err
+		}
+		return job()
+	})
+	admitted <- status.Guard(admit)
+	if spin(spins(), func() bool { return len(done) > 0 }) {
+		return <-done
+	}
+	return waitTicking(done, c.attend)
 }
 
 func (c *Call) attendIfDue() {
@@ -73,16 +89,18 @@ func (c *Call) Stopped() error {
 // Await does work that is no job but may take long, such as compiling, on a thread of cuferry's own.
 func Await(work func() error, deliverSignals func()) error {
 	defer host.ReserveThreads(host.Threads{Blocking: 1}).Release()
-	return waitTicking(work, 0, deliverSignals)
+	return waitTicking(begin(work), deliverSignals)
 }
 
-// waitTicking does work on another goroutine, and calls tick on this one at each interval. It may poll at first.
-func waitTicking(work func() error, spins time.Duration, tick func()) error {
+// begin does work on another goroutine.
+func begin(work func() error) <-chan error {
 	done := make(chan error, 1)
-	go func() { done <- status.Guard(work) }()
-	if spin(spins, func() bool { return len(done) > 0 }) {
-		return <-done
-	}
+	wake([]func(){func() { done <- status.Guard(work) }})
+	return done
+}
+
+// waitTicking waits for work that has begun, and calls tick at each interval.
+func waitTicking(done <-chan error, tick func()) error {
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	for {

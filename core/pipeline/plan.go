@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -100,7 +101,10 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 	if err != nil {
 		return err
 	}
-	plan := job.GPU(limits)
+	plan, err := c.plan(job, contexts, &limits)
+	if err != nil {
+		return err
+	}
 	if plan.Bytes() > limits.Memory {
 		return status.Errorf(status.OutOfGPUMemory, "the smallest pieces of this job need %v on %v, and %v is allowed "+
 			"or free. Raise memory_limit, free memory there, or choose another device.", plan.Bytes(), gpus[0], limits.Memory)
@@ -120,10 +124,10 @@ func (c *Call) onGPUs(job Job, gpus []*device.GPU) error {
 	}
 }
 
-// open readies the GPUs and finds the limits that all of them can meet.
+// open readies the GPUs and finds the limits that all of them can meet, but for the memory.
 func (c *Call) open(gpus []*device.GPU, job Job, lanes int) ([]*device.Context, Limits, error) {
 	cost := job.Cost
-	limits := Limits{Memory: math.MaxInt64, Lanes: lanes, GPUs: len(gpus), Features: featuresOf(gpus)}
+	limits := Limits{Lanes: lanes, GPUs: len(gpus), Features: featuresOf(gpus)}
 	limits.Resident = c.Resident() && !slices.ContainsFunc(slices.Concat(job.Inputs, job.Outputs), isLargeOnHost)
 	if limits.Resident {
 		limits.Lanes = min(lanes, residentLanes)
@@ -131,13 +135,9 @@ func (c *Call) open(gpus []*device.GPU, job Job, lanes int) ([]*device.Context, 
 	contexts := make([]*device.Context, len(gpus))
 	for i, g := range gpus {
 		context, err := c.contextOf(g)
-		if err == nil {
-			err = context.Within(func() error {
-				limit, err := context.Limit(c.options.MemoryLimit)
-				limits.Memory = min(limits.Memory, limit)
-				if err == nil {
-					limits.Pinned, err = allPinned(context, job)
-				}
+		if err == nil && !limits.Resident {
+			err = context.Within(func() (err error) {
+				limits.Pinned, err = allPinned(context, job)
 				return err
 			})
 		}
@@ -148,6 +148,32 @@ func (c *Call) open(gpus []*device.GPU, job Job, lanes int) ([]*device.Context, 
 		limits.ComputeBound = limits.ComputeBound || cost.KernelSeconds(g) > cost.TransferSeconds(g, c.Threads())
 	}
 	return contexts, limits, nil
+}
+
+// negligible is less than the driver keeps for itself on any card.
+const negligible = array.MiB
+
+// plan sets the limit on memory, and plans within it. Asking what is free takes as long as a small resident job, so a
+// plan that needs next to nothing goes without.
+func (c *Call) plan(job Job, contexts []*device.Context, limits *Limits) (Plan, error) {
+	asked := c.options.MemoryLimit
+	if limits.Resident {
+		limits.Memory = cmp.Or(asked, contexts[0].GPU.Memory)
+		if plan := job.GPU(*limits); plan.Bytes() <= min(negligible, limits.Memory) {
+			return plan, nil
+		}
+	}
+	limits.Memory = math.MaxInt64
+	for _, context := range contexts {
+		if err := context.Within(func() error {
+			limit, err := context.Limit(asked)
+			limits.Memory = min(limits.Memory, limit)
+			return err
+		}); err != nil {
+			return Plan{}, context.GPU.Explain(device.Step{Call: c, Name: "opening the context"}, err)
+		}
+	}
+	return job.GPU(*limits), nil
 }
 
 func (c *Call) contextOf(g *device.GPU) (*device.Context, error) {

@@ -21,20 +21,20 @@ type residence struct {
 	queued []driver.Event
 }
 
-// findResidence checks the arrays in GPU memory, and notes what their streams hold. It must run on the calling thread,
-// whose own the per-thread default stream is.
-func (c *Call) findResidence(job Job) error {
-	var resident []array.View
-	for _, arrays := range [...][]array.View{job.Inputs, job.Outputs} {
+func (j Job) residentArrays() (resident []array.View) {
+	for _, arrays := range [...][]array.View{j.Inputs, j.Outputs} {
 		for _, v := range arrays {
 			if v.OnGPU() {
 				resident = append(resident, v)
 			}
 		}
 	}
-	if resident == nil {
-		return nil
-	}
+	return resident
+}
+
+// findResidence checks the arrays in GPU memory, and notes what their streams hold. It must run on the calling thread,
+// whose own the per-thread default stream is.
+func (c *Call) findResidence(resident []array.View) error {
 	first, streams := resident[0], []uintptr{c.options.Stream}
 	for _, v := range resident {
 		if v.Space != first.Space {

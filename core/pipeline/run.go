@@ -71,16 +71,18 @@ func (c *Call) run(job Job, start time.Duration) error {
 		return errCancelled
 	}
 	defer c.Memory.Release()
-	defer func() { c.residence.release() }()
-	if err := c.findResidence(job); err != nil {
-		return err
-	}
 	for _, out := range job.Outputs {
 		if !out.OnGPU() {
 			host.AdviseHugePages(out)
 		}
 	}
-	err := c.supervise(c.isBrief(job), func() error { return c.dispatch(job) })
+	var err error
+	if dispatch, resident := func() error { return c.dispatch(job) }, job.residentArrays(); resident != nil {
+		defer func() { c.residence.release() }()
+		err = c.superviseResident(func() error { return c.findResidence(resident) }, dispatch)
+	} else {
+		err = c.supervise(c.isBrief(job), dispatch)
+	}
 	if err == nil {
 		c.tell(1)
 	}
@@ -91,7 +93,7 @@ func (c *Call) run(job Job, start time.Duration) error {
 // may as well work too. For so short a job, choosing never starts CUDA.
 func (c *Call) isBrief(job Job) bool {
 	request := c.options.Device
-	if c.Resident() || job.Cost.OnCPU(c.options.Threads) > progressInterval.Seconds()/10 || (!request.IsAuto() && !request.IsCPU()) {
+	if job.Cost.OnCPU(c.options.Threads) > progressInterval.Seconds()/10 || (!request.IsAuto() && !request.IsCPU()) {
 		return false
 	}
 	choices, err := request.Choose(c.ctx, job.Cost, c.options.Threads)

@@ -8,7 +8,7 @@ import (
 )
 
 // standby is the goroutines that sleep on their own threads between jobs, so that a short job gets all cores
-// at once. There is at most one for each core in use but the caller's.
+// at once. There is at most one for each core in use.
 var standby struct {
 	sync.Mutex
 	idle  int      // those not yet promised a task
@@ -40,7 +40,7 @@ func nextTask() func() {
 	cores := runtime.GOMAXPROCS(0)
 	standby.Lock()
 	defer standby.Unlock()
-	if standby.idle+len(standby.tasks) >= cores-1 {
+	if standby.idle+len(standby.tasks) >= cores {
 		return nil
 	}
 	standby.idle++

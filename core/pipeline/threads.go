@@ -92,7 +92,7 @@ func (c *Call) fanOut(workers int, interchangeable bool, work func(w *Worker, in
 	case interchangeable && spin(usualSpin, working.TryLock):
 	case c.Resident() && spin(c.spinFor(workers), working.TryLock):
 	case onCaller:
-		_ = waitTicking(func() error { working.Lock(); return nil }, 0, c.attend) // which cannot fail
+		_ = waitTicking(begin(func() error { working.Lock(); return nil }), c.attend) // which cannot fail
 	default:
 		working.Lock()
 	}

@@ -5,9 +5,13 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
+const DistanceColQuads = 2
+
 const DistanceHugeSide = 128
 
-const DistanceSlice = 8
+const DistanceHugeThreads = 128
+
+const DistanceRowQuads = 4
 
 // Fold launches the kernels fold* of distance.cu.
 type Fold struct {
@@ -99,7 +103,7 @@ func (k Sum) Pack(e *Entry) {
 	case k.Variant == SumSquaresSmall && k.Type == array.Float64:
 		e.choose("distance", "sum_squares_small_float64", 256)
 	case k.Variant == SumSquaresHuge && k.Type == array.Float32:
-		e.choose("distance", "sum_squares_huge_float32", 256)
+		e.choose("distance", "sum_squares_huge_float32", 128)
 	case k.Variant == SumWeightedSquaresLarge && k.Type == array.Float32:
 		e.choose("metrics", "sum_weighted_squares_large_float32", 256)
 	case k.Variant == SumWeightedSquaresLarge && k.Type == array.Float64:

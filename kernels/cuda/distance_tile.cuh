@@ -24,14 +24,18 @@ using Large = Tile<LARGE_ROWS, LARGE_COLS, 32>;
 constexpr int SMALL_SIDE = 16;
 using Small = Tile<SMALL_SIDE, SMALL_SIDE, SMALL_SIDE>;
 
-// A thread's eight rows or columns: a quad from each half of a line of 128, so that a warp's reads meet no bank twice.
-struct Eight {
-    float of[8];
-    __device__ Eight(const float4* line, int quad) {
-        const float4 a = line[quad], b = line[quad + 16];
-        of[0] = a.x, of[1] = a.y, of[2] = a.z, of[3] = a.w, of[4] = b.x, of[5] = b.y, of[6] = b.z, of[7] = b.w;
+// A thread's rows or columns: a quad from each of COUNT parts of a line of 128, so that a warp's reads meet no bank twice.
+template <int COUNT>
+struct Quads {
+    float of[4 * COUNT];
+    __device__ Quads(const float4* line, int quad) {
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) {
+            const float4 part = line[quad + i * (32 / COUNT)];
+            of[4 * i] = part.x, of[4 * i + 1] = part.y, of[4 * i + 2] = part.z, of[4 * i + 3] = part.w;
+        }
     }
-    __device__ static int place(int quad, int i) { return 4 * quad + i % 4 + i / 4 * 64; }
+    __device__ static int place(int quad, int i) { return 4 * quad + i % 4 + i / 4 * (128 / COUNT); }
 };
 
 // What a term may use besides its two coordinates.
@@ -216,8 +220,8 @@ __device__ void fold(long long block, const T* __restrict__ partials, int pairs,
 }
 
 // The plan keeps a chunk's pairs, times its runs, below 2^31; only offsets that have a pitch need 64 bits.
-#define SUM_KERNEL(name, T, Shape, Kind)                                                                            \
-    extern "C" __global__ void __launch_bounds__(THREADS, 2)                                                        \
+#define SUM_KERNEL(name, T, Shape, Kind, threads)                                                                   \
+    extern "C" __global__ void __launch_bounds__(threads, 2)                                                        \
         sum_##name(long long first, const T* x, long long x_pitch, const T* y, long long y_pitch, int rows,         \
                    int cols, int dims, const T* weights, const T* scales, double a, double b, long long pitch,      \
                    T* image, T* partials, double* carry, T* out, bool opens, bool closes, bool root) {              \
@@ -234,5 +238,5 @@ __device__ void fold(long long block, const T* __restrict__ partials, int pairs,
     }
 
 #define SUM_KERNELS(prefix, Shape, Kind)                                                                            \
-    SUM_KERNEL(prefix##_float32, float, Shape, Kind)                                                                \
-    SUM_KERNEL(prefix##_float64, double, Shape, Kind)
+    SUM_KERNEL(prefix##_float32, float, Shape, Kind, THREADS)                                                       \
+    SUM_KERNEL(prefix##_float64, double, Shape, Kind, THREADS)

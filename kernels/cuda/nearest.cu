@@ -15,6 +15,7 @@ struct SquaresMetric {
 
 // A block filters SIDE x SIDE pairs, 8 x 8 in each thread, taking SLICE columns at a time: one float4 a thread.
 constexpr int SIDE = 128, SLICE = 8, QUADS = SIDE / 4;
+using Eight = Quads<2>;
 
 // Each SIDE rows become a pack of 1 + depth lines of SIDE floats: their discounted half norms, then their centred
 // columns. A row too large for float32, or with a NaN, gets a norm that always passes; padding, one that never does.

@@ -90,6 +90,17 @@ def test_mirrored_tiles_are_summed_where_they_lie_in_the_result(rng, dtype, rows
     assert_same(whole[::-97], cuferry.cdist(x[::-97], x, metric, device="cpu"))
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+@pytest.mark.parametrize(("scale", "rows"), [(1, np.s_[:]), (1e25, np.s_[:]), (1e-22, np.s_[:]), (1e30, 3)])
+def test_a_short_job_is_done_again_only_if_its_values_prove_extreme(rng, metric, scale, rows):
+    x, y = rng.standard_normal((2, 40, 7), np.float32)
+    x[rows] *= scale
+    y[rows] *= scale
+    expected = cuferry.cdist(x, y, metric, device="cpu")
+    assert_same(cuferry.cdist(to_gpu(x), to_gpu(y), metric), expected)
+    assert scale != 1 or cuferry.last_report().launches == 3, "the sums, and a survey of each set"
+
+
 def test_ranks_of_rows_longer_than_a_segment(rng):
     x = rng.integers(0, 500, (3, 1100)).astype(np.float32)
     assert_same(cuferry.pdist(to_gpu(x), "spearman"), cuferry.pdist(x, "spearman", device="gpu"))
