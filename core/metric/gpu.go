@@ -205,8 +205,7 @@ func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums device.Buffer, to P
 	case pairs.Largest:
 		join = cuda.FoldLargest
 	}
-	aligned := (part.x.start.Address|part.y.start.Address|sums.Address)%16 == 0 && (part.x.pitch|part.y.pitch|part.dims|t.Cols|to.Pitch)%4 == 0
-	variant, blocks := s.plan.kernel(p.term, t, aligned)
+	variant, blocks := s.plan.kernel(p.term, t)
 	err := l.Launch(cuda.Sum{
 		Variant: variant, Type: s.Working, X: part.x.start, XPitch: part.x.pitch, Y: part.y.start, YPitch: part.y.pitch,
 		Rows: t.Rows, Cols: t.Cols, Dims: part.dims, Weights: part.weights.start, Scales: firstSums, A: p.a, B: p.b,

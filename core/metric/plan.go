@@ -172,13 +172,15 @@ var sumKernels = [pairs.Terms][2]cuda.SumVariant{
 // The CPU and the GPU must sum in runs of the same length, or this does not compile.
 var _ [pairs.Run]struct{} = [cuda.DistanceTileRun]struct{}{}
 
-// kernel returns a term's kernel and its blocks for a tile, whose rows of values and sums may be aligned to 16 bytes. It
-// takes the small one where the large one would be mostly padding, although that is about a quarter as efficient.
-func (p *TilePlan) kernel(term pairs.Term, t Tile, aligned bool) (variant cuda.SumVariant, blocks int) {
-	// The huge one has twice the pairs in a block, so it needs more of them to fill a GPU.
-	const huge, leastHugeBlocks = cuda.DistanceHugeSide, 128
+// kernel returns a term's kernel and its blocks for a tile. It takes the small one where the large one would be mostly
+// padding, although that is about a quarter as efficient.
+func (p *TilePlan) kernel(term pairs.Term, t Tile) (variant cuda.SumVariant, blocks int) {
+	// The huge one has twice the pairs in a block, so it needs more of them to fill a GPU, and has too few threads to
+	// hide the stores behind short sums.
+	const huge, leastHugeBlocks, leastHugeDims = cuda.DistanceHugeSide, 128, 24
 	blocks = array.CeilDiv(t.Rows, huge) * array.CeilDiv(t.Cols, huge)
-	if term == pairs.Squares && p.DType == array.Float32 && aligned && blocks >= leastHugeBlocks && 4*t.Rows*t.Cols >= 3*blocks*huge*huge {
+	if term == pairs.Squares && p.DType == array.Float32 && p.Dims >= leastHugeDims &&
+		blocks >= leastHugeBlocks && 4*t.Rows*t.Cols >= 3*blocks*huge*huge {
 		return cuda.SumSquaresHuge, blocks
 	}
 	const rows, cols, side = cuda.DistanceTileLargeRows, cuda.DistanceTileLargeCols, cuda.DistanceTileSmallSide

@@ -71,15 +71,20 @@ def test_neighbours_are_selected_on_the_gpu(rng, k, limit):
     assert_same(found, (distances.astype(np.float32), indices))
 
 
-@pytest.mark.parametrize(("d", "metric"), [(20, "euclidean"), (264, "euclidean"), (4, "sqeuclidean")])
-def test_tiles_of_many_blocks_have_the_bits_of_small_ones(rng, d, metric):
-    x, y = (rng.standard_normal((rows, d), np.float32) for rows in (1290, 1412))
+@pytest.mark.parametrize(
+    ("n", "d", "metric"),
+    [(1412, 28, "euclidean"), (1412, 264, "euclidean"), (1411, 25, "sqeuclidean"), (1413, 259, "euclidean")],
+)
+def test_tiles_of_many_blocks_have_the_bits_of_small_ones(rng, n, d, metric):
+    x, y = (rng.standard_normal((rows, d), np.float32) for rows in (1290, n))
     whole = to_host(cuferry.cdist(to_gpu(x), to_gpu(y), metric))
     for rows, cols in [(np.s_[::43], np.s_[:]), (np.s_[-11:], np.s_[:]), (np.s_[:], np.s_[-5:])]:
         assert_same(whole[rows, cols], cuferry.cdist(x[rows], y[cols], metric, device="gpu"))
 
 
-@pytest.mark.parametrize(("dtype", "rows", "metric"), [("f4", 2100, "euclidean"), ("f8", 2051, "cityblock")])
+@pytest.mark.parametrize(
+    ("dtype", "rows", "metric"), [("f4", 3100, "euclidean"), ("f4", 3099, "euclidean"), ("f8", 2051, "cityblock")]
+)
 def test_mirrored_tiles_are_summed_where_they_lie_in_the_result(rng, dtype, rows, metric):
     x = rng.standard_normal((rows, 52)).astype(dtype)
     whole = to_host(cuferry.distance_matrix(to_gpu(x), metric))

@@ -18,13 +18,13 @@ def _cdist(name, m, n, d, dtype):
     )
 
 
-def _square(name, m, d):
+def _square(name, m, d, dtype=np.float64):
     return Job(
         name,
-        lambda rng: (rng.standard_normal((m, d)),),
+        lambda rng: (rng.standard_normal((m, d)).astype(dtype),),
         cuferry.distance_matrix,
         lambda x: distance.squareform(distance.pdist(x)),
-        rtol=1e-13,
+        rtol=450 * np.finfo(dtype).eps,
     )
 
 
@@ -77,11 +77,14 @@ SANITIZE = [
             for metric in ("euclidean", "braycurtis", "minkowski", "canberra", "valuejaccard", "yule")
             for m, d in [(70, 19), (9, 530)]
         ),
-        _cdist(f"cdist-many-blocks-{dtype}", 1290, 1412, 20, dtype),
+        *(_cdist(f"cdist-many-blocks-{n}x{d}-{dtype}", 1290, n, d, dtype) for n, d in [(1412, 28), (1411, 25)]),
         _pdist(f"pdist-jensenshannon-{dtype}", "jensenshannon", 20, 19, dtype),
         *(_nearest(f"nearest-{metric}-{dtype}", metric, 70, 700, 9, dtype) for metric in ("sqeuclidean", "cityblock")),
         _nearest(f"nearest-scaled-{dtype}", "euclidean", 70, 700, 1, dtype, 2.0 ** (np.finfo(dtype).maxexp // -2 - 9)),
     ]
+] + [
+    _cdist("cdist-many-blocks-two-runs", 1290, 1411, 259, np.float32),
+    _square("distance_matrix-mirrored", 3099, 49, np.float32),
 ]
 
 
