@@ -5,6 +5,8 @@ linters:
   settings:
     misspell:
       locale: UK
+      ignore-rules:
+        - neighbors # the package
       # Names fixed by Go, CUDA and the field.
       ignore-rules: [color, initialize, synchronize]
     gocritic:

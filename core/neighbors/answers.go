@@ -8,7 +8,7 @@ import (
 	"cuferry/core/selection"
 )
 
-// checkEvery is how many neighbors a loop handles between two looks at whether to stop.
+// checkEvery is how many neighbours a loop handles between two looks at whether to stop.
 const checkEvery = 1 << 14
 
 // answers turns shortlists in host memory into the results. Any number of threads may use it at once.
@@ -18,24 +18,24 @@ type answers struct {
 
 	// Where a query's points are in several shards, these gather the shards' shortlists.
 	mu       sync.Mutex
-	gathered []selection.Neighbor
+	gathered []selection.Neighbour
 	arrived  []int // for each block of queries
 }
 
 func (s *search) newAnswers(memory *pipeline.Arena, chunks chunking) (a *answers, err error) {
 	if a = (&answers{search: s, chunks: chunks}); chunks.shards > 1 {
 		a.arrived = make([]int, chunks.Down())
-		a.gathered, err = pipeline.Allocate[selection.Neighbor](memory, s.X.Rows*s.k)
+		a.gathered, err = pipeline.Allocate[selection.Neighbour](memory, s.X.Rows*s.k)
 	}
 	return a, err
 }
 
-func (s *search) shortlist(all []selection.Neighbor, row int) selection.Shortlist {
+func (s *search) shortlist(all []selection.Neighbour, row int) selection.Shortlist {
 	return all[row*s.k:][:s.k]
 }
 
-func vacate(neighbors []selection.Neighbor, stopped func() error) {
-	for _, part := range pipeline.Spans(neighbors, stopped) { // the next step asks again
+func vacate(neighbours []selection.Neighbour, stopped func() error) {
+	for _, part := range pipeline.Spans(neighbours, stopped) { // the next step asks again
 		for i := range part {
 			part[i] = selection.Vacant
 		}
@@ -43,7 +43,7 @@ func vacate(neighbors []selection.Neighbor, stopped func() error) {
 }
 
 // deliver takes the shortlists of a chunk, and writes a block's answers once every shard has had its say.
-func (a *answers) deliver(b queryBlock, lists []selection.Neighbor, stopped func() error) error {
+func (a *answers) deliver(b queryBlock, lists []selection.Neighbour, stopped func() error) error {
 	if a.chunks.shards > 1 {
 		own := lists
 		lists = a.gathered[b.top*a.k:][:len(own)]
@@ -53,7 +53,7 @@ func (a *answers) deliver(b queryBlock, lists []selection.Neighbor, stopped func
 	}
 	for row := range b.rows {
 		for list := a.shortlist(lists, row); len(list) > 0; {
-			var n selection.Neighbor
+			var n selection.Neighbour
 			n, list = list.Pop()
 			a.write(b.top+row, len(list), n)
 			if (row*a.k+len(list))%checkEvery == 0 && stopped() != nil {
@@ -64,7 +64,7 @@ func (a *answers) deliver(b queryBlock, lists []selection.Neighbor, stopped func
 	return nil
 }
 
-func (a *answers) write(row, col int, n selection.Neighbor) {
+func (a *answers) write(row, col int, n selection.Neighbour) {
 	switch at := a.distances.At(row, col); {
 	case a.distances.DType == array.Float64:
 		*(*float64)(at) = selection.DistanceOf[float64](n.Key)
@@ -76,8 +76,8 @@ func (a *answers) write(row, col int, n selection.Neighbor) {
 	*(*int64)(a.indices.At(row, col)) = int64(n.Point)
 }
 
-// gather joins a shard's neighbors, in any order, to the shortlists of the others, and reports whether it was the last.
-func (a *answers) gather(b queryBlock, all, own []selection.Neighbor, stopped func() error) (last bool, err error) {
+// gather joins a shard's neighbours, in any order, to the shortlists of the others, and reports whether it was the last.
+func (a *answers) gather(b queryBlock, all, own []selection.Neighbour, stopped func() error) (last bool, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	arrived := &a.arrived[b.top/a.chunks.TileRows]

@@ -35,11 +35,11 @@ func searchOnCPU[T pairs.Float](call *pipeline.Call, s *search) error {
 	call.Begin(summer.Method(), chunks.count(), chunks.Terms(s.Dims()))
 	work := pipeline.Work{
 		Chunks: chunks.count(), Seconds: s.Cost(false, 0).OnCPU(1) + s.choosingSeconds(),
-		Scratch: listsAt + selection.NeighborBytes*array.Bytes(chunks.TileRows*s.k),
+		Scratch: listsAt + selection.NeighbourBytes*array.Bytes(chunks.TileRows*s.k),
 	}
 	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
 		b := chunks.at(chunk)
-		lists := unsafe.Slice((*selection.Neighbor)(unsafe.Add(w.Scratch, listsAt)), b.rows*s.k)
+		lists := unsafe.Slice((*selection.Neighbour)(unsafe.Add(w.Scratch, listsAt)), b.rows*s.k)
 		for vacate(lists, w.Stopped); b.remaining > 0; b.route = b.after(1) {
 			t := s.tileAt(chunks, b)
 			values, err := summer.Compute(w.Scratch, w.Stopped, t)

@@ -83,7 +83,7 @@ type gpuBlock struct {
 func (b *gpuBlock) searchShard(call *pipeline.Call, results *answers) error {
 	memory := pipeline.Arena{Call: call}
 	defer memory.Release()
-	lists, err := pipeline.Allocate[selection.Neighbor](&memory, b.rows*b.k)
+	lists, err := pipeline.Allocate[selection.Neighbour](&memory, b.rows*b.k)
 	if err == nil {
 		err = b.find(b.k)
 	}
@@ -96,7 +96,7 @@ func (b *gpuBlock) searchShard(call *pipeline.Call, results *answers) error {
 	return results.deliver(b.queryBlock, lists, b.lane.Stopped)
 }
 
-// find fills the shortlists with the next k neighbors of each query.
+// find fills the shortlists with the next k neighbours of each query.
 func (b *gpuBlock) find(k int) (err error) {
 	if err = b.lists.Start(k); err == nil && b.plan.filtered {
 		// Even a good filter lets too much through in the few tiles nearest to sorted queries.

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// mostNeighbors keeps the CPU's shortlists of a chunk within the scratch blocks that the pipeline reuses.
-	mostNeighbors = 400_000
+	// mostNeighbours keeps the CPU's shortlists of a chunk within the scratch blocks that the pipeline reuses.
+	mostNeighbours = 400_000
 	// A block of mostQueries gives each round enough work to hide its launches and waits; below fewestQueries, it is
 	// better to split the points.
 	mostQueries, fewestQueries = 16384, 1024
@@ -86,7 +86,7 @@ func (r route) after(stops int) route {
 
 func planCPU(queries, points, k, threads int) chunking {
 	const side = metric.CPUTile
-	rows := min(side, max(array.CeilDiv(queries, 3*threads), side/4), mostNeighbors/max(k, 1))
+	rows := min(side, max(array.CeilDiv(queries, 3*threads), side/4), mostNeighbours/max(k, 1))
 	rows = max(1, min(metric.WholeBlocks(rows, pairs.MostRows), queries))
 	return shard(metric.Tiling{Rows: queries, Cols: points, TileRows: rows, TileCols: side}, k, 3*threads-2)
 }
@@ -112,7 +112,7 @@ type gpuPlan struct {
 	pipeline.Plan
 	tiles  metric.TilePlan
 	chunks chunking
-	// stage is how many neighbors of a query are found at a time: k, unless the memory cannot hold them.
+	// stage is how many neighbours of a query are found at a time: k, unless the memory cannot hold them.
 	stage    int
 	filtered bool
 
@@ -150,8 +150,8 @@ func planRounds(s shape, size array.Bytes, limits pipeline.Limits) *gpuPlan {
 	_, yBytes := s.CopyBytes()
 
 	// The list of a single query may be far larger than other buffers, where there is room.
-	listed := int(size / selection.NeighborBytes)
-	p.stage = max(1, min(s.k, max(listed, min(16*listed, int(limits.Memory/16/selection.NeighborBytes)/limits.Lanes))))
+	listed := int(size / selection.NeighbourBytes)
+	p.stage = max(1, min(s.k, max(listed, min(16*listed, int(limits.Memory/16/selection.NeighbourBytes)/limits.Lanes))))
 	rows := min(max(array.RoundUp(array.CeilDiv(s.Rows, workers), packSide), fewestQueries), mostQueries)
 	rows = min(rows, listed/p.stage, elements/max(pairs.Run, min(s.Dims, filterDims)))
 	rows = max(1, min(metric.WholeBlocks(rows, packSide), s.Rows))

@@ -44,7 +44,7 @@ func TestChunksOfASearchVisitEveryTileOnce(t *testing.T) {
 				seen[[2]int{b.top, b.stop()}] = true
 			}
 		}
-		require.Len(t, seen, p.Tiling.Count())
+		require.Len(t, seen, p.Count())
 	})
 }
 

@@ -31,13 +31,13 @@ type Plan struct {
 // usualFind is the most that doubling the points seen finds for nearly any query: about k, give or take √(2k).
 func usualFind(k int) int { return 3*k + 16 }
 
-// NewPlan adds the buffers for that many queries with k neighbors each. Those whose size is free get about the one given.
+// NewPlan adds the buffers for that many queries with k neighbours each. Those whose size is free get about the one given.
 func NewPlan(plan *pipeline.Plan, queries, k int, size array.Bytes) Plan {
-	entries := int(size / NeighborBytes)
+	entries := int(size / NeighbourBytes)
 	p := Plan{Capacity: array.RoundUp(min(queries*(2*k+32), entries), threads)}
 	// A few queries get room for large parts of a tile.
 	p.room = 1 << (bits.Len(uint(max(1, min(max(2*usualFind(k), entries/queries), 2*entries/queries, mostRoom)))) - 1)
-	each := func(count int) pipeline.Buffer { return plan.AddPerLane(NeighborBytes * array.Bytes(queries*count)) }
+	each := func(count int) pipeline.Buffer { return plan.AddPerLane(NeighbourBytes * array.Bytes(queries*count)) }
 	p.lists, p.found, p.bins = [2]pipeline.Buffer{each(k), each(k)}, each(1), each(p.room)
 	p.filled, p.candidates = plan.AddPerLane(array.Uint32.Bytes(queries)), plan.AddPerLane(array.SizeOf[cuda.Candidate]()*array.Bytes(p.Capacity))
 	p.count, p.spill = plan.AddPerLane(array.Uint32.Size()), plan.AddPerLane(array.Uint32.Size())
@@ -56,23 +56,23 @@ type Lists struct {
 // On returns the lists of a lane, which Start must follow.
 func (p *Plan) On(l *pipeline.Lane, queries int, dtype array.DType) *Lists {
 	lists := &Lists{plan: p, lane: l, dtype: dtype, next: p.lists[1].On(l)}
-	lists.Neighbors, lists.Queries = p.lists[0].On(l), queries
+	lists.Neighbours, lists.Queries = p.lists[0].On(l), queries
 	return lists
 }
 
 // Start empties the lists, and gives them a length. From the second time on they take only what comes after all that
-// they held before, so that a search can find its neighbors in stages.
+// they held before, so that a search can find its neighbours in stages.
 func (s *Lists) Start(k int) error {
 	l := s.lane
 	if s.K > 0 {
 		s.Found = s.plan.found.On(l)
-		if err := l.Upload(s.Found, l.Dense(s.Neighbors, array.Word(NeighborBytes), s.Queries, s.K).Block(0, s.K-1, s.Queries, 1)); err != nil {
+		if err := l.Upload(s.Found, l.Dense(s.Neighbours, array.Word(NeighbourBytes), s.Queries, s.K).Block(0, s.K-1, s.Queries, 1)); err != nil {
 			return err
 		}
 	}
 	s.K = k
-	for _, list := range []device.Buffer{s.Neighbors, s.next} {
-		if err := l.Fill(list.Slice(0, NeighborBytes*array.Bytes(s.Queries*k)), 0xff); err != nil { // every key is vacant
+	for _, list := range []device.Buffer{s.Neighbours, s.next} {
+		if err := l.Fill(list.Slice(0, NeighbourBytes*array.Bytes(s.Queries*k)), 0xff); err != nil { // every key is vacant
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (s *Lists) Start(k int) error {
 func (s *Lists) bins(wanted int) cuda.Bins {
 	room := min(wanted, s.plan.room)
 	segment := min(1<<(bits.Len(uint(8*(s.K+room)))/2), 1<<bits.Len(uint(room-1)), threads)
-	return cuda.Bins{Neighbors: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: array.RoundUp(room, segment), Segment: segment}
+	return cuda.Bins{Neighbours: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: array.RoundUp(room, segment), Segment: segment}
 }
 
 // OfferTile offers every one of a dense tile of distances, whose first point is number left. It takes ever more columns
@@ -148,7 +148,7 @@ func (s *Lists) merge(bins cuda.Bins) error {
 		return err
 	}
 	merge := cuda.SelectMerge{Lists: s.Shortlists, Bins: bins, Next: s.next}
-	s.Neighbors, s.next = s.next, s.Neighbors
+	s.Neighbours, s.next = s.next, s.Neighbours
 	steps := bits.Len(uint(s.K)) + bins.Room/bins.Segment*bits.Len(uint(bins.Segment))
 	return s.lane.Launch(merge, array.CeilDiv(s.Queries*(s.K+bins.Room), threads), float64(8+steps))
 }
@@ -171,4 +171,4 @@ func (s *Lists) Store(distances, points array.Matrix) error {
 }
 
 // Fetch copies the lists to the host, one after another.
-func (s *Lists) Fetch(to []Neighbor) error { return s.lane.Download(array.Raw(to), s.Neighbors) }
+func (s *Lists) Fetch(to []Neighbour) error { return s.lane.Download(array.Raw(to), s.Neighbours) }

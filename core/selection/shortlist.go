@@ -1,4 +1,4 @@
-// Package selection keeps the k nearest points of each query as they are found, on either device. Neighbors are totally
+// Package selection keeps the k nearest points of each query as they are found, on either device. Neighbours are totally
 // ordered, by distance and then by index, so the order in which points are offered does not matter.
 package selection
 
@@ -11,16 +11,16 @@ import (
 	"cuferry/kernels/cuda"
 )
 
-// Neighbor is a point and the key of its distance from some query.
-type Neighbor = cuda.Neighbor
+// Neighbour is a point and the key of its distance from some query.
+type Neighbour = cuda.Neighbour
 
 // Vacant comes after every point. Its key is a NaN of either type.
-var Vacant = Neighbor{Key: math.MaxUint64, Point: math.MaxInt}
+var Vacant = Neighbour{Key: math.MaxUint64, Point: math.MaxInt}
 
-// NeighborBytes is the size of one.
-const NeighborBytes = array.Bytes(unsafe.Sizeof(Neighbor{}))
+// NeighbourBytes is the size of one.
+const NeighbourBytes = array.Bytes(unsafe.Sizeof(Neighbour{}))
 
-func before(a, b Neighbor) bool { return a.Key < b.Key || (a.Key == b.Key && a.Point < b.Point) }
+func before(a, b Neighbour) bool { return a.Key < b.Key || (a.Key == b.Key && a.Point < b.Point) }
 
 // keyOf orders as distances do, with every NaN equal and last. It is the kernels' key_of.
 func keyOf[T pairs.Float](distance T) uint64 {
@@ -39,16 +39,16 @@ func DistanceOf[T pairs.Float](key uint64) (distance T) {
 }
 
 // Shortlist is a query's k nearest so far, on the host: a heap with the farthest, which is the threshold, first.
-type Shortlist []Neighbor
+type Shortlist []Neighbour
 
-// Offer keeps a neighbor if it beats the threshold.
-func (s Shortlist) Offer(n Neighbor) {
+// Offer keeps a neighbour if it beats the threshold.
+func (s Shortlist) Offer(n Neighbour) {
 	if before(n, s[0]) {
 		s.replaceFarthest(n)
 	}
 }
 
-func (s Shortlist) replaceFarthest(n Neighbor) {
+func (s Shortlist) replaceFarthest(n Neighbour) {
 	at := 0
 	for child := 1; child < len(s); child = 2*at + 1 {
 		if child+1 < len(s) && before(s[child], s[child+1]) {
@@ -63,7 +63,7 @@ func (s Shortlist) replaceFarthest(n Neighbor) {
 }
 
 // Pop returns the farthest, and the shortlist without it.
-func (s Shortlist) Pop() (Neighbor, Shortlist) {
+func (s Shortlist) Pop() (Neighbour, Shortlist) {
 	farthest, rest := s[0], s[:len(s)-1]
 	if len(rest) > 0 {
 		rest.replaceFarthest(s[len(rest)])
@@ -77,6 +77,6 @@ func OfferRow[T pairs.Float](s Shortlist, first int, distances []T) {
 		if i += pairs.Skip(distances[i:], DistanceOf[T](s[0].Key)); i == len(distances) {
 			return
 		}
-		s.Offer(Neighbor{Key: keyOf(distances[i]), Point: first + i})
+		s.Offer(Neighbour{Key: keyOf(distances[i]), Point: first + i})
 	}
 }

@@ -71,6 +71,8 @@ func (e *Entry) int32(value int)         { e.narrow(value, math.MinInt32, math.M
 func (e *Entry) uint32(value int)        { e.narrow(value, 0, math.MaxUint32) }
 func (e *Entry) int64(value int)         { e.put(uint64(value), 8) }
 func (e *Entry) uint64(value uint64)     { e.put(value, 8) }
-func (e *Entry) float32(value float32)   { e.put(uint64(math.Float32bits(value)), 4) }
 func (e *Entry) float64(value float64)   { e.put(math.Float64bits(value), 8) }
 func (e *Entry) pointer(b device.Buffer) { e.put(uint64(b.Address), 8) }
+
+//nolint:unused // generated code calls it for any kernel that takes a float
+func (e *Entry) float32(value float32) { e.put(uint64(math.Float32bits(value)), 4) }

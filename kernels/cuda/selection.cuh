@@ -16,25 +16,25 @@ __device__ inline double distance_of(Key key, bool wide) {
 constexpr Key VACANT = ~0ull;
 
 // A point and its distance from some query.
-struct __align__(16) Neighbor {
+struct __align__(16) Neighbour {
     Key key;
     long long point;
 
-    __device__ bool before(Neighbor other) const { return key < other.key || (key == other.key && point < other.point); }
+    __device__ bool before(Neighbour other) const { return key < other.key || (key == other.key && point < other.point); }
 };
 
 // Each query's k nearest so far, in order, with vacant places last.
 struct Shortlists {
-    Neighbor* neighbors;
+    Neighbour* neighbours;
     int queries;
     long long k;
-    const Neighbor* found;  // if not null, each query's neighbors up to this one are known already, and left out
+    const Neighbour* found;  // if not null, each query's neighbours up to this one are known already, and left out
 
     // What a point must beat to enter.
-    __device__ Neighbor threshold(int query) const { return neighbors[query * k + k - 1]; }
+    __device__ Neighbour threshold(int query) const { return neighbours[query * k + k - 1]; }
 
-    __device__ bool admits(int query, Neighbor neighbor) const {
-        return neighbor.before(threshold(query)) && (!found || found[query].before(neighbor));
+    __device__ bool admits(int query, Neighbour neighbour) const {
+        return neighbour.before(threshold(query)) && (!found || found[query].before(neighbour));
     }
 };
 

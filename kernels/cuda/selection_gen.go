@@ -7,15 +7,15 @@ import "cuferry/core/device"
 
 // Bins is the struct of that name, as an argument.
 type Bins struct {
-	Neighbors device.Buffer
-	Filled    device.Buffer
-	Room      int
-	Segment   int
+	Neighbours device.Buffer
+	Filled     device.Buffer
+	Room       int
+	Segment    int
 }
 
 func (k Bins) pack(e *Entry) {
 	e.align(8)
-	e.pointer(k.Neighbors)
+	e.pointer(k.Neighbours)
 	e.pointer(k.Filled)
 	e.int32(k.Room)
 	e.int32(k.Segment)
@@ -43,8 +43,8 @@ func (k CandidateList) pack(e *Entry) {
 	e.align(8)
 }
 
-// Neighbor is the struct of that name, as it lies in memory.
-type Neighbor struct {
+// Neighbour is the struct of that name, as it lies in memory.
+type Neighbour struct {
 	Key   uint64
 	Point int
 }
@@ -210,15 +210,15 @@ const SelectionThreads = 256
 
 // Shortlists is the struct of that name, as an argument.
 type Shortlists struct {
-	Neighbors device.Buffer
-	Queries   int
-	K         int
-	Found     device.Buffer
+	Neighbours device.Buffer
+	Queries    int
+	K          int
+	Found      device.Buffer
 }
 
 func (k Shortlists) pack(e *Entry) {
 	e.align(8)
-	e.pointer(k.Neighbors)
+	e.pointer(k.Neighbours)
 	e.int32(k.Queries)
 	e.int64(k.K)
 	e.pointer(k.Found)

@@ -12,6 +12,8 @@ import (
 	"cuferry/core/bispectrum"
 	"cuferry/core/convolution"
 	"cuferry/core/custom"
+	"cuferry/core/device"
+	"cuferry/core/handle"
 	"cuferry/core/metric"
 	"cuferry/core/neighbors"
 	"cuferry/core/pairwise"
@@ -36,6 +38,7 @@ var operations = []operation{
 	{name: "bispectrum, stack", make: bispectra(bispectrum.Magnitude, 130, 24, 24)},
 	{name: "bispectrum, sums", make: bispectra(bispectrum.Bicoherence, 24, 24)},
 	{name: "kernel_run", needsGPU: true, make: ownKernel},
+	{name: "distance_matrix, resident", needsGPU: true, make: residentDistances},
 }
 
 // filled returns an array on Go's heap, which unlike other memory the race detector watches.
@@ -77,6 +80,39 @@ func distances(scale float64) func() (pipeline.Job, func() bool, error) {
 			return all(got, func(i int, d float64) bool { return d == 17*math.Abs(place(i/rows)-place(i%rows)) })
 		}, err
 	}
+}
+
+// residentDistances has its points and its result on the first GPU, which it reaches by sorting lines of one element.
+func residentDistances() (pipeline.Job, func() bool, error) {
+	const rows = 90
+	x, _ := filled(array.Float32, func(i int) float32 { return float32(i) }, rows, 1)
+	out, got := filled(array.Float32, zero[float32], rows, rows, 1)
+	address, err := device.Alloc(x.Bytes()+out.Bytes(), 0)
+	if err != nil {
+		return pipeline.Job{}, nil, err
+	}
+	onGPU := func(v array.View, offset array.Bytes) array.View {
+		v.Base, v.Space = unsafe.Add(nil, address+uintptr(offset)), array.OnGPU(0)
+		return v
+	}
+	move := func(to, from array.View) error {
+		job, err := sorting.Sort(sorting.Arrays{Keys: &from, SortedKeys: &to}, sorting.Options{})
+		if err == nil {
+			_, err = pipeline.Run(job, pipeline.Options{MemoryLimit: array.MiB / 2})
+		}
+		return err
+	}
+	points, result := onGPU(x, 0), onGPU(out, x.Bytes())
+	if err := move(points, x); err != nil {
+		return pipeline.Job{}, nil, err
+	}
+	square := result
+	square.Shape, square.Strides = result.Shape[:2], result.Strides[:2]
+	job, err := pairwise.Among(points, square, metric.Options{})
+	return job, func() bool {
+		return move(out, result) == nil && device.Free(address) == nil &&
+			all(got, func(i int, d float32) bool { return float64(d) == math.Abs(float64(i/rows-i%rows)) })
+	}, err
 }
 
 func nearest() (pipeline.Job, func() bool, error) {
@@ -132,11 +168,12 @@ var saxpy = sync.OnceValues(func() (*custom.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	handle, err := custom.Create(custom.Code{Bytes: string(source), Name: "saxpy", Getenv: os.Getenv})
+	h, err := custom.Create(custom.Code{Bytes: string(source), Name: "saxpy", Getenv: os.Getenv})
 	if err != nil {
 		return nil, err
 	}
-	return handle.Acquire()
+	kernel, _ := handle.Acquire[*custom.Kernel](h)
+	return kernel, nil
 })
 
 func ownKernel() (pipeline.Job, func() bool, error) {
