@@ -5,10 +5,8 @@ linters:
   settings:
     misspell:
       locale: UK
-      ignore-rules:
-        - neighbors # the package
       # Names fixed by Go, CUDA and the field.
-      ignore-rules: [color, initialize, synchronize]
+      ignore-rules: [color, initialize, neighbors, synchronize]
     gocritic:
       # It trips over the code that cgo generates.
       disabled-checks: [dupSubExpr]
