@@ -43,7 +43,7 @@ class GpuArrayTest {
             long spared = fromHost.bytesFromGpu() - resident.bytesFromGpu();
             assertTrue(spared > 0.9 * Double.BYTES * out.size() - 64, resident.toString());
             assertTrue(resident.bytesToGpu() < fromHost.bytesToGpu(), resident.toString());
-            assertArrayEquals(expected, elements(out));
+            assertArrayEquals(elements(NdArray.of(expected)), elements(out)); // copying turns -0 into 0
         }
     }
 
