@@ -27,7 +27,7 @@ func onOneLane(call *pipeline.Call, name string, t tables, build func(plan *pipe
 		limits.Lanes = 1
 		limits.Shrink(stepBuffer, func(_ int, size array.Bytes) pipeline.Plan {
 			plan = pipeline.Plan{Lanes: 1}
-			buffers := t.addTo(&plan)
+			buffers := t.addTo(&plan, size)
 			step := build(&plan, size)
 			plan.Run = func(exec *pipeline.Executor) error {
 				return exec.Each(name, 1, func(l *pipeline.Lane, _ int) error {
@@ -256,11 +256,14 @@ func (p Problem) variancesOnGPU(call *pipeline.Call, by scaling, variances []flo
 func (p Problem) covarianceOnGPU(call *pipeline.Call, by scaling, middle []float64, covariance array.Matrix) error {
 	dims, counted := p.Dims(), cuda.Moments{}
 	err := onOneLane(call, "estimating the covariance", tables{exponents: by.exponents}, func(plan *pipeline.Plan, size array.Bytes) laneStep {
-		sample, sums := p.planSampler(plan, by, size), plan.AddShared(covariance.Bytes())
+		// Each band of the covariance takes a pass through the sample.
+		bands := covariance.Cut(max(size, array.Float64.Bytes(dims)))
+		first, _ := bands.At(0)
+		sample, sums := p.planSampler(plan, by, size), plan.AddShared(first.Bytes())
 		centre, moments := addMoments(plan, dims)
 		omitted, factors := plan.AddShared(array.Bytes(sample.rows)), array.Float64.Bytes(sample.rows*dims)
 		steps, shares := plan.AddShared(factors), plan.AddShared(factors)
-		add := func(l *pipeline.Lane, rows cuda.PointSet) (err error) {
+		add := func(l *pipeline.Lane, rows cuda.PointSet, top, height int) (err error) {
 			if p.options.OmitNaN {
 				err = cmp.Or(l.Fill(omitted.On(l), 0), l.Launch(cuda.EstimateOmitted{Set: rows, Omitted: omitted.On(l)}, columnBlocks(rows.Rows*dims), 1))
 			}
@@ -272,20 +275,27 @@ func (p Problem) covarianceOnGPU(call *pipeline.Call, by scaling, middle []float
 			if err != nil {
 				return err
 			}
-			return l.Launch(cuda.EstimateProducts{Steps: steps.On(l), Shares: shares.On(l), Rows: rows.Rows, Dims: dims, Covariance: sums.On(l)},
-				columnBlocks(dims*dims), float64(rows.Rows))
+			return l.Launch(cuda.EstimateProducts{
+				Steps: steps.On(l), Shares: shares.On(l).From(array.Float64.Bytes(top)), Rows: rows.Rows, Dims: dims, Height: height,
+				Covariance: sums.On(l),
+			}, columnBlocks(height*dims), float64(rows.Rows))
 		}
-		return func(l *pipeline.Lane, tables tableBuffers) (err error) {
-			if err = l.Upload(centre.On(l), array.Row(middle)); err == nil {
-				err = sample.each(l, tables, []pipeline.Buffer{moments, omitted, sums}, func(rows cuda.PointSet) error { return add(l, rows) })
+		return func(l *pipeline.Lane, tables tableBuffers) error {
+			err := l.Upload(centre.On(l), array.Row(middle))
+			for i := 0; i < bands.Count && err == nil; i++ {
+				band, _ := bands.At(i)
+				top, _ := bands.Corner(i)
+				err = sample.each(l, tables, []pipeline.Buffer{moments, omitted, sums}, func(rows cuda.PointSet) error {
+					return add(l, rows, top, band.Rows)
+				})
+				if err == nil {
+					err = l.Download(band, sums.On(l))
+				}
 			}
 			if err == nil {
 				counted, err = pipeline.ReceiveOne[cuda.Moments](l, moments.On(l))
 			}
-			if err != nil {
-				return err
-			}
-			return l.Download(covariance, sums.On(l))
+			return err
 		}
 	})
 	if err == nil {

@@ -19,12 +19,12 @@ type tables struct {
 
 type tableBuffers struct{ exponents, weights, roots, centre, factor, pivots pipeline.Buffer }
 
-// each pairs every table that exists with its buffer.
+// each pairs every table that exists, but for the factor, with its buffer.
 func (t tables) each(b *tableBuffers, visit func(*pipeline.Buffer, array.Matrix)) {
 	c := cmp.Or(t.transform, &transform{})
-	buffers := [...]*pipeline.Buffer{&b.exponents, &b.weights, &b.roots, &b.centre, &b.factor, &b.pivots}
+	buffers := [...]*pipeline.Buffer{&b.exponents, &b.weights, &b.roots, &b.centre, &b.pivots}
 	for i, values := range [...]array.Matrix{
-		array.Raw(t.exponents), array.Row(c.weights), array.Row(c.roots), array.Row(c.centre), c.factor, array.Raw(c.pivots),
+		array.Raw(t.exponents), array.Row(c.weights), array.Row(c.roots), array.Row(c.centre), array.Raw(c.pivots),
 	} {
 		if values.Bytes() > 0 {
 			visit(buffers[i], values)
@@ -32,7 +32,11 @@ func (t tables) each(b *tableBuffers, visit func(*pipeline.Buffer, array.Matrix)
 	}
 }
 
-func (t tables) addTo(plan *pipeline.Plan) (b tableBuffers) {
+// addTo leaves out a factor that is larger than the size. Readers then send it a band at a time.
+func (t tables) addTo(plan *pipeline.Plan, size array.Bytes) (b tableBuffers) {
+	if t.transform != nil && t.transform.factor.Bytes() <= size {
+		b.factor = plan.AddShared(t.transform.factor.Bytes())
+	}
 	t.each(&b, func(buffer *pipeline.Buffer, values array.Matrix) { *buffer = plan.AddShared(values.Bytes()) })
 	return b
 }
@@ -43,7 +47,10 @@ func (t tables) upload(l *pipeline.Lane, to tableBuffers) (err error) {
 			err = l.Upload(buffer.On(l), values)
 		}
 	})
-	return err
+	if err != nil || to.factor.Size == 0 {
+		return err
+	}
+	return t.transform.sendFactor(l, to.factor.On(l), 0, t.transform.factor.Rows)
 }
 
 // pointSet describes resident points for a kernel, with their scaling but not their transform.
@@ -59,8 +66,8 @@ func (s Points) pointSet(exponents device.Buffer) cuda.PointSet {
 }
 
 const (
-	// A thread of the kernels that transform rows takes at most that many runs, searches of a segment, or multiply-adds.
-	mostRowRuns, mostSegments, mostSteps = 1024, 16, 1 << 14
+	// A thread of the kernels that transform rows takes at most that many runs, or searches of a segment.
+	mostRowRuns, mostSegments = 1024, 16
 )
 
 // readerPlan is the memory for transforming some rows of a resident set at a time.
@@ -69,6 +76,8 @@ type readerPlan struct {
 	changes, partials pipeline.Buffer
 	// Ranks and whitening make whole rows of float64: from values, by way of sorted, into made.
 	values, sorted, made pipeline.Buffer
+	// band, unless it is empty, has room for some steps of a factor that is not among the tables.
+	band pipeline.Buffer
 }
 
 // planReader takes the most rows that will be read at once.
@@ -82,6 +91,9 @@ func planReader(plan *pipeline.Plan, set Points, rows int, size array.Bytes) rea
 		whole := array.Float64.Bytes(p.rows * set.Cols)
 		if p.values = plan.AddPerLane(whole); t.pivots == nil {
 			p.made = plan.AddPerLane(whole)
+		}
+		if t.factor.Bytes() > size {
+			p.band = plan.AddPerLane(array.Float64.Bytes(set.Cols * max(1, int(size/array.Float64.Bytes(set.Cols)))))
 		}
 		if t.kind == whitened {
 			return p
@@ -231,29 +243,4 @@ func (r *reader) rank(set Points) (array.Matrix, error) {
 			blocks, float64(array.CeilDiv(cols, cuda.PrepareSegment)))
 	}
 	return l.Dense(ranks, array.Float64, set.Rows, dims), err
-}
-
-// whiten is transform.whiten.
-func (r *reader) whiten(set array.Matrix) (array.Matrix, error) {
-	const threads = cuda.DistanceTileThreads
-	l, rows, dims := r.lane, set.Rows, set.Cols
-	values, factor := r.values.On(l), r.tables.factor.On(l)
-	centred, from := l.Dense(values, array.Float64, dims, rows).T(), r.unchanged(Points{Matrix: set})
-	from.Set.Exponents = r.tables.exponents.On(l)
-	err := r.write(centred, from, 0, r.tables.centre.On(l))
-	if r.set.transform.pivots == nil && err == nil {
-		product := cuda.PrepareProduct{Values: values, Rows: rows, Dims: dims, Factor: factor, Product: r.made.On(l)}
-		return l.Dense(product.Product, array.Float64, dims, rows).T(),
-			l.Launch(product, array.CeilDiv(rows*dims, threads), Terms(1, 1, dims, true))
-	}
-	for step := 0; step < dims && err == nil; {
-		first, work := step, 0
-		for ; step < dims && work < mostSteps; step++ {
-			work += step + 16
-		}
-		err = l.Launch(cuda.PrepareSolve{
-			Values: values, Rows: rows, Dims: dims, Factor: factor, Pivots: r.tables.pivots.On(l), From: first, To: step,
-		}, array.CeilDiv(rows, threads), float64(work))
-	}
-	return centred, err
 }

@@ -117,7 +117,7 @@ func (p *TilePlan) HeldBytes() (bytes array.Bytes) {
 
 // AddBuffers adds all but that for the sums. Those whose size is free get about the one given.
 func (p *TilePlan) AddBuffers(plan *pipeline.Plan, size array.Bytes) {
-	p.tables = p.Shape.tables.addTo(plan)
+	p.tables = p.Shape.tables.addTo(plan, size)
 	p.addWorkingBuffers(plan, size)
 	if p.Repairs {
 		p.repair = p.planRepair(plan, size)

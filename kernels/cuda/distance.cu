@@ -71,6 +71,23 @@ struct QuadPanel {
     }
 };
 
+// The bits of 2^-101 and of Inf.
+constexpr unsigned LEAST_BITS = 0x0d000000, INF_BITS = 0x7f800000;
+
+// For a value between those two, sqrt compiles to this one Newton step, which rounds correctly.
+__device__ inline float ordinary_root(float value) {
+#ifdef __CUDA_ARCH__
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(value));
+    const float root = value * inverse;
+    return fma(fma(-root, root, value), inverse * 0.5f, root);
+#else
+    return sqrt(value);
+#endif
+}
+
+__device__ __noinline__ float any_root(float value) { return sqrt(value); }
+
 struct HugeSums {
     static constexpr int OWN_ROWS = 4 * ROW_QUADS, OWN_COLS = 4 * COL_QUADS;
     float of[OWN_ROWS][OWN_COLS] = {};
@@ -92,11 +109,26 @@ struct HugeSums {
         }
     }
 
+    // With a branch in each sqrt, these would wait for each other.
     __device__ void take_roots() {
+        unsigned farthest = 0;
+#pragma unroll
+        for (int pair = 0; pair < OWN_ROWS * OWN_COLS; pair++) {
+            farthest = max(farthest, __float_as_uint(of[pair / OWN_COLS][pair % OWN_COLS]) - LEAST_BITS);
+        }
+        if (farthest < INF_BITS - LEAST_BITS) {
+            change([](float sum) { return ordinary_root(sum); });
+        } else {
+            change([](float sum) { return any_root(sum); });
+        }
+    }
+
+    template <class Function>
+    __device__ void change(Function function) {
 #pragma unroll
         for (int pair = 0; pair < OWN_ROWS * OWN_COLS; pair++) {
             float& sum = of[pair / OWN_COLS][pair % OWN_COLS];
-            sum = sqrt(sum);
+            sum = function(sum);
         }
     }
 };

@@ -11,6 +11,10 @@ const DistanceHugeSide = 128
 
 const DistanceHugeThreads = 128
 
+const DistanceInfBits = 2139095040
+
+const DistanceLeastBits = 218103808
+
 const DistanceRowQuads = 4
 
 // Fold launches the kernels fold* of distance.cu.

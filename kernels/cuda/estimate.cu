@@ -134,12 +134,12 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     moments[col] = m;
 }
 
-// A thread adds the rows' terms, in order, to one element of the covariance.
+// A thread adds the rows' terms, in order, to one element of a band of the covariance. The shares start at its top.
 extern "C" __global__ void __launch_bounds__(THREADS)
     estimate_products(long long first, const double* __restrict__ steps, const double* __restrict__ shares, int rows,
-                      long long dims, double* covariance) {
+                      long long dims, int height, double* covariance) {
     const long long at = thread_from(first);
-    if (at >= dims * dims) return;
+    if (at >= height * dims) return;
     shares += at / dims, steps += at % dims;
     double sum = covariance[at];
 #pragma unroll 8

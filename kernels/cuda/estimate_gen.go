@@ -61,6 +61,7 @@ type EstimateProducts struct {
 	Shares     device.Buffer
 	Rows       int
 	Dims       int
+	Height     int
 	Covariance device.Buffer
 }
 
@@ -75,6 +76,8 @@ func (k EstimateProducts) Pack(e *Entry) {
 	e.int32(k.Rows)
 	e.next()
 	e.int64(k.Dims)
+	e.next()
+	e.int32(k.Height)
 	e.next()
 	e.pointer(k.Covariance)
 }

@@ -171,34 +171,32 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 // A thread multiplies one row by one row of the factor.
 extern "C" __global__ void __launch_bounds__(THREADS)
     prepare_product(long long first, const double* __restrict__ values, long long rows, int dims,
-                    const double* __restrict__ factor, double* product) {
+                    const double* __restrict__ band, int steps, double* product) {
     const long long at = (first + blockIdx.x) * THREADS + threadIdx.x;
-    if (at >= rows * dims) return;
-    values += at % rows, factor += at / rows * dims;
+    if (at >= rows * steps) return;
+    values += at % rows, band += at / rows * dims;
     double total = 0;
     for (int start = 0; start < dims; start += RUN) {
         double sum = 0;
 #pragma unroll 4
-        for (int k = start; k < min(start + RUN, dims); k++) sum += values[k * rows] * factor[k];
+        for (int k = start; k < min(start + RUN, dims); k++) sum += values[k * rows] * band[k];
         total += sum;
     }
     product[at] = total;
 }
 
-// A thread takes one row through some steps of the substitution, in place.
+// A thread takes one row through some steps of the substitution, in place. The band has a row of the factor for each.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    prepare_solve(long long first, double* values, long long rows, long long dims, const double* __restrict__ factor,
+    prepare_solve(long long first, double* values, long long rows, long long dims, const double* __restrict__ band,
                   const long long* __restrict__ pivots, int from, int to) {
     const long long row = (first + blockIdx.x) * THREADS + threadIdx.x;
     if (row >= rows) return;
     values += row;
-    for (int step = from; step < to; step++) {
+    for (int step = from; step < to; step++, band += dims) {
         const long long k = pivots[step];
         double rest = values[k * rows];
 #pragma unroll 4
-        for (int earlier = 0; earlier < step; earlier++) {
-            rest += -values[pivots[earlier] * rows] * factor[pivots[earlier] * dims + k];
-        }
-        values[k * rows] = rest / factor[k * dims + k];
+        for (int earlier = 0; earlier < step; earlier++) rest += -values[pivots[earlier] * rows] * band[earlier];
+        values[k * rows] = rest / band[step];
     }
 }

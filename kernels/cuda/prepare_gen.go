@@ -27,7 +27,8 @@ type PrepareProduct struct {
 	Values  device.Buffer
 	Rows    int
 	Dims    int
-	Factor  device.Buffer
+	Band    device.Buffer
+	Steps   int
 	Product device.Buffer
 }
 
@@ -41,7 +42,9 @@ func (k PrepareProduct) Pack(e *Entry) {
 	e.next()
 	e.int32(k.Dims)
 	e.next()
-	e.pointer(k.Factor)
+	e.pointer(k.Band)
+	e.next()
+	e.int32(k.Steps)
 	e.next()
 	e.pointer(k.Product)
 }
@@ -169,7 +172,7 @@ type PrepareSolve struct {
 	Values device.Buffer
 	Rows   int
 	Dims   int
-	Factor device.Buffer
+	Band   device.Buffer
 	Pivots device.Buffer
 	From   int
 	To     int
@@ -185,7 +188,7 @@ func (k PrepareSolve) Pack(e *Entry) {
 	e.next()
 	e.int64(k.Dims)
 	e.next()
-	e.pointer(k.Factor)
+	e.pointer(k.Band)
 	e.next()
 	e.pointer(k.Pivots)
 	e.next()

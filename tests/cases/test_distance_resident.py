@@ -106,6 +106,16 @@ def test_a_short_job_is_done_again_only_if_its_values_prove_extreme(rng, metric,
     assert scale != 1 or cuferry.last_report().launches == 3, "the sums, and a survey of each set"
 
 
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize(("d", "limit"), [(90, 48 << 10), (90, None)])
+def test_a_covariance_larger_than_the_limit_goes_through_in_bands(rng, given, d, limit):
+    x = rng.standard_normal((d + 20, d)) * rng.uniform(1, 50, d)
+    parameters = {"VI": np.eye(d) + 1} if given else {}
+    expected = cuferry.cdist(x[:9], x, "mahalanobis", device="cpu", **parameters)
+    assert_same(cuferry.cdist(to_gpu(x[:9]), to_gpu(x), "mahalanobis", memory_limit=limit, **parameters), expected)
+    assert limit is None or cuferry.last_report().peak_gpu_bytes <= limit < 8 * d * d
+
+
 def test_ranks_of_rows_longer_than_a_segment(rng):
     x = rng.integers(0, 500, (3, 1100)).astype(np.float32)
     assert_same(cuferry.pdist(to_gpu(x), "spearman"), cuferry.pdist(x, "spearman", device="gpu"))

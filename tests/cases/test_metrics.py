@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.spatial import distance
 from sklearn import datasets
@@ -240,6 +240,7 @@ def test_condensed_form_of_read_only_columns_and_of_extreme_rows(device):
     limit=st.sampled_from([None, "48K", "400K"]),
     streams=st.integers(1, 4),
 )
+@example(metric="mahalanobis", m=8, d=530, dtype=np.float32, layouts=("column-major",) * 2, limit="48K", streams=4)
 def test_any_plan_and_form_gives_the_same_bits(device, metric, m, d, dtype, layouts, limit, streams):
     rng = np.random.default_rng([m, d])
     x = points(rng, metric, min(m, 9000 // d), d, dtype)
