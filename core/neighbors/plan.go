@@ -101,8 +101,8 @@ type shape struct {
 }
 
 // workers returns how many lanes of each GPU are worth searching on. All are, if they send their own points.
-func (s shape) workers(limits pipeline.Limits) int {
-	if _, yBytes := s.CopyBytes(); s.Rows >= fewestQueries && device.Footprint(yBytes) <= limits.Memory/2 {
+func (s shape) workers(room array.Bytes, limits pipeline.Limits) int {
+	if _, yBytes := s.CopyBytes(); s.Rows >= fewestQueries && device.Footprint(yBytes) <= room {
 		return min(limits.Lanes, busyLanes)
 	}
 	return limits.Lanes
@@ -122,14 +122,22 @@ type gpuPlan struct {
 }
 
 // planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
-func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
+func planGPU(s shape, limits pipeline.Limits) *gpuPlan {
+	if p := planHolding(s, limits, limits.Memory/2); p.Bytes() <= limits.Memory {
+		return p
+	}
+	return planHolding(s, limits, 0)
+}
+
+// planHolding may hold copies of the points in that much room.
+func planHolding(s shape, limits pipeline.Limits, room array.Bytes) (p *gpuPlan) {
 	largest := largestTile
 	if !s.Y.OnGPU() && s.Rows < fewestQueries {
 		largest = streamedTile
 	}
 	limits.Shrink(largest, func(lanes int, size array.Bytes) pipeline.Plan {
-		p = planRounds(s, size, limits)
-		if p.Lanes = max(min(lanes, p.chunks.count(), s.workers(limits)), 1); p.chunks.count() == 0 {
+		p = planRounds(s, size, room, limits)
+		if p.Lanes = max(min(lanes, p.chunks.count(), s.workers(room, limits)), 1); p.chunks.count() == 0 {
 			return p.Plan
 		}
 		p.Senders = max(min(limits.Lanes, int(p.tiles.HeldBytes()/sendingLane))-p.Lanes, 0)
@@ -144,9 +152,9 @@ func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 }
 
 // planRounds fills in all but the lanes and buffers, which are to be of about the given size.
-func planRounds(s shape, size array.Bytes, limits pipeline.Limits) *gpuPlan {
-	p, elements, workers := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape}}, s.PairsIn(size), s.workers(limits)*limits.GPUs
-	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= limits.Memory/2 }
+func planRounds(s shape, size, room array.Bytes, limits pipeline.Limits) *gpuPlan {
+	p, elements, workers := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape}}, s.PairsIn(size), s.workers(room, limits)*limits.GPUs
+	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= room }
 	_, yBytes := s.CopyBytes()
 
 	// The list of a single query may be far larger than other buffers, where there is room.

@@ -29,12 +29,15 @@ func (t table) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
 	if err := t.Hold(exec, &plan.tiles); err != nil {
 		return err
 	}
-	err := exec.Each("tile", tiles.Count(), func(l *pipeline.Lane, chunk int) error {
-		err := t.computeTile(metric.NewGPUSummer(t.Problem, &plan.tiles, l, exec.Advance), l, plan, tiles.At(chunk))
-		if err == nil && t.Unsurveyed && chunk == tiles.Count()-1 {
-			err = t.Survey(l, plan.survey.On(l))
+	chunks := tiles.Count()
+	if t.Unsurveyed {
+		chunks++
+	}
+	err := exec.Each("tile", chunks, func(l *pipeline.Lane, chunk int) error {
+		if chunk == tiles.Count() {
+			return t.Survey(l, plan.survey.On(l))
 		}
-		return err
+		return t.computeTile(metric.NewGPUSummer(t.Problem, &plan.tiles, l, exec.Advance), l, plan, tiles.At(chunk))
 	})
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ const (
 	residentTile, leastResidentSide = 64 * array.MiB, 2048
 	// Tiles that take no memory have that many pairs: few launches, each of so many waves that its last one matters little.
 	inPlacePairs = 1 << 28
+	// Beyond surveyLaneTerms, the sums last until another lane has woken, and can hide its survey of the points.
+	surveyLaneTerms = 4e9
 	// Mirroring a distance within the GPU costs about as much as summing that many dimensions.
 	mirroringDims = 48
 	// Given mirroringLanes, the host mirrors the last 1/mirroredPart of the rows of a pinned square result. A core
@@ -55,7 +57,15 @@ type gpuPlan struct {
 }
 
 // planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
-func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
+func planGPU(s shape, limits pipeline.Limits) *gpuPlan {
+	if p := planHolding(s, limits, limits.Memory/2); p.Bytes() <= limits.Memory {
+		return p
+	}
+	return planHolding(s, limits, 0)
+}
+
+// planHolding may hold copies of the sets in that much room.
+func planHolding(s shape, limits pipeline.Limits, room array.Bytes) (p *gpuPlan) {
 	// A tile takes in at least its share of the inputs, so a small result can still fill all lanes.
 	share := s.DType.Bytes(s.Rows*s.Cols+(s.Rows+s.Cols)*s.Dims) / array.Bytes(2*limits.Lanes*limits.GPUs)
 	largest := min(max(share, smallTile), largestTile)
@@ -63,7 +73,7 @@ func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 		largest = residentTile
 	}
 	limits.Shrink(largest, func(lanes int, size array.Bytes) pipeline.Plan {
-		p = &gpuPlan{tiles: planTiles(s, size, limits)}
+		p = &gpuPlan{tiles: planTiles(s, size, room, limits)}
 		t := p.tiles.Tiling
 		if p.Lanes = min(lanes, max(t.Count(), int(p.tiles.HeldBytes()/largestTile), 1)); t.Count() == 0 {
 			return p.Plan
@@ -71,14 +81,14 @@ func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 		if p.inPlace = s.denseOnGPU && s.MorePasses == 0 && (t.TileCols == s.Cols || s.OneKernel()); !p.inPlace {
 			p.sums = p.AddPerLane(p.tiles.SumsBytes())
 		}
-		if t.TileRows*t.TileCols > inPlacePairs/2 { // such launches have no waits to hide
-			p.Lanes = 1
-		}
 		if s.Square && s.onGPU {
 			p.zero = p.AddPerLane(s.DType.Size())
 		}
 		if s.unsurveyed {
 			p.survey = p.AddShared(metric.SurveyBytes)
+			if p.inPlace && t.Terms(s.Dims) > surveyLaneTerms {
+				p.Lanes = min(lanes, p.Lanes+1)
+			}
 		}
 		p.tiles.AddBuffers(&p.Plan, size)
 		return p.Plan
@@ -87,11 +97,11 @@ func planGPU(s shape, limits pipeline.Limits) (p *gpuPlan) {
 }
 
 // planTiles is for buffers of about the given size.
-func planTiles(s shape, size array.Bytes, limits pipeline.Limits) metric.TilePlan {
+func planTiles(s shape, size, room array.Bytes, limits pipeline.Limits) metric.TilePlan {
 	p := metric.TilePlan{Shape: s.Shape}
-	// The sets may take half the memory, the smaller first.
+	// The smaller set comes first.
 	xBytes, yBytes := s.CopyBytes()
-	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= limits.Memory/2 }
+	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= room }
 	switch {
 	case s.Square:
 		p.HoldsX, p.HoldsY = fits(xBytes), fits(xBytes)
@@ -111,7 +121,7 @@ func planTiles(s shape, size array.Bytes, limits pipeline.Limits) metric.TilePla
 		t.Step = array.RoundUp(t.Rows-t.Rows/mirroredPart, t.TileRows)
 	}
 	// What each of many tiles reads once is better sent by that tile, while the others compute.
-	if !s.Square && p.Tiling.Count() >= limits.Lanes {
+	if !s.Square && !limits.Resident && p.Tiling.Count() >= limits.Lanes {
 		p.HoldsX = p.HoldsX && (s.X.OnGPU() || p.Tiling.TileCols < s.Cols)
 		p.HoldsY = p.HoldsY && (s.Y.OnGPU() || p.Tiling.TileRows < s.Rows)
 	}

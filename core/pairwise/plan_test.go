@@ -20,7 +20,8 @@ func TestMain(m *testing.M) { seeded.Main(m) }
 func TestEveryShapeHasAPlanWithinTheLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		drawn, limits := metrictest.Job(t)
-		s := shape{Shape: drawn, denseOnGPU: rapid.Bool().Draw(t, "dense on the GPU")}
+		s := shape{Shape: drawn, onGPU: rapid.Bool().Draw(t, "on the GPU"), unsurveyed: rapid.Bool().Draw(t, "unsurveyed")}
+		s.denseOnGPU = s.onGPU && rapid.Bool().Draw(t, "dense")
 		if s.Square = rapid.Bool().Draw(t, "square"); s.Square {
 			s.Cols, s.condensed = s.Rows, rapid.Bool().Draw(t, "condensed")
 		}
@@ -37,6 +38,13 @@ func TestEveryShapeHasAPlanWithinTheLimits(t *testing.T) {
 
 func square(n, dims int, dtype array.DType) shape {
 	return shape{Shape: metric.Shape{Rows: n, Cols: n, Dims: dims, DType: dtype, Square: true}}
+}
+
+func TestASetIsNotHeldIfThatLeavesTooLittleRoom(t *testing.T) {
+	s := square(1, 4000, array.Float64)
+	s.Weighted, s.Repairs = true, true
+	p := planGPU(s, pipeline.Limits{Memory: 64 * array.KiB, Lanes: 1, GPUs: 1})
+	assert.LessOrEqual(t, p.Bytes(), 64*array.KiB)
 }
 
 func TestCondensedPlansBeyond32Bits(t *testing.T) {
