@@ -44,14 +44,15 @@ func (c *Call) superviseResident(admit, job func() error) error {
 	polling := host.ReserveThreads(host.Threads{Computing: 1})
 	defer polling.Release()
 	spins := func() time.Duration { return c.spinFor(2) * time.Duration(polling.Computing) }
-	admitted, atFirst := make(chan error, 1), spins()
-	done := begin(func() error {
+	admitted, done, atFirst := make(chan error, 1), make(chan error, 1), spins()
+	wake([]func(){func() {
 		spin(atFirst, func() bool { return len(admitted) > 0 })
-		if err := <-admitted; err != nil {
-			return err
+		err := <-admitted
+		if err == nil {
+			err = status.Guard(job)
 		}
-		return job()
-	})
+		done <- err
+	}})
 	admitted <- status.Guard(admit)
 	if spin(spins(), func() bool { return len(done) > 0 }) {
 		return <-done
@@ -95,7 +96,7 @@ func Await(work func() error, deliverSignals func()) error {
 // begin does work on another goroutine.
 func begin(work func() error) <-chan error {
 	done := make(chan error, 1)
-	wake([]func(){func() { done <- status.Guard(work) }})
+	go func() { done <- status.Guard(work) }()
 	return done
 }
 

@@ -8,7 +8,8 @@ import (
 )
 
 // standby is the goroutines that sleep on their own threads between jobs, so that a short job gets all cores
-// at once. There is at most one for each core in use.
+// at once. There is at most one for each core in use but one: a sleeper keeps its share of Go's scheduler for up to
+// 10 ms, and one share must be free for the caller.
 var standby struct {
 	sync.Mutex
 	idle  int      // those not yet promised a task
@@ -40,7 +41,7 @@ func nextTask() func() {
 	cores := runtime.GOMAXPROCS(0)
 	standby.Lock()
 	defer standby.Unlock()
-	if standby.idle+len(standby.tasks) >= cores {
+	if standby.idle+len(standby.tasks) >= cores-1 {
 		return nil
 	}
 	standby.idle++
