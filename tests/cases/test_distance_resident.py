@@ -77,6 +77,7 @@ def test_neighbours_are_selected_on_the_gpu(rng, k, limit):
 )
 def test_tiles_of_many_blocks_have_the_bits_of_small_ones(rng, n, d, metric):
     x, y = (rng.standard_normal((rows, d), np.float32) for rows in (1290, n))
+    x[43], x[8 * 43, 0], x[20 * 43, 1] = y[7], np.nan, np.inf  # whose roots take another path
     whole = to_host(cuferry.cdist(to_gpu(x), to_gpu(y), metric))
     for rows, cols in [(np.s_[::43], np.s_[:]), (np.s_[-11:], np.s_[:]), (np.s_[:], np.s_[-5:])]:
         assert_same(whole[rows, cols], cuferry.cdist(x[rows], y[cols], metric, device="gpu"))
