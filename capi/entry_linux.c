@@ -99,7 +99,6 @@ static const char *start_runtime(void) {
 static const char *ready_runtime(capi_thread *thread) {
     if (!thread->signal_stack && (thread->signal_stack = __real_malloc(CAPI_SIGNAL_STACK_BYTES)))
         capi_use_signal_stack(thread->signal_stack);
-    capi_guard_unblockable_signals();
     if (!capi_fill_reserve())
         return "cuferry keeps 96 MiB of address space in reserve, and this process has too little left. "
                "Free some memory, or raise the limit (ulimit -v, ulimit -d).";
@@ -107,6 +106,7 @@ static const char *ready_runtime(capi_thread *thread) {
 }
 
 const char *capi_enter_system(capi_call *call) {
+    capi_guard_unblockable_signals(); /* first, since what this thread holds back goes to the others */
     capi_hold_signals(&call->system.mask);
     const char *const lack = ready_runtime(call->thread);
     if (lack) {

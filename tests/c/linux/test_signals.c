@@ -1,8 +1,11 @@
 /* The host's signal handlers, however they were installed, harm no call, and no call harms them. */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../check.h"
@@ -40,6 +43,35 @@ static void test_a_plain_handler(int number, int side, uint64_t expected) {
     sending = 0;
     CHECK(!pthread_join(sender, NULL) && wrong == 0);
     signal(number, SIG_IGN);
+}
+
+static atomic_int misplaced;
+
+static void check_the_stack(int number) {
+    pthread_attr_t attributes;
+    void *bottom;
+    size_t size;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+    misplaced += (uintptr_t)&number - (uintptr_t)bottom >= size;
+    handled++;
+}
+
+/* No call has seen this handler, so it lacks SA_ONSTACK. Each thread must hold the signal back, or have a stack for it. */
+static void test_a_handler_installed_between_calls(int number) {
+    CHECK(operate_all(160, NULL));
+    usleep(300000); /* for the workers to fall asleep */
+    handled = 0;
+    signal(number, check_the_stack);
+    DIR *const threads = opendir("/proc/self/task");
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        if (atoi(entry->d_name)) syscall(SYS_tgkill, getpid(), atoi(entry->d_name), number);
+    }
+    closedir(threads);
+    usleep(100000);
+    signal(number, SIG_IGN);
+    CHECK(handled > 0 && misplaced == 0);
 }
 
 static int only_sigchld_is_blocked(void) {
@@ -82,6 +114,9 @@ int main(void) {
         CHECK(expected != 0);
         for (size_t n = 0; n < sizeof numbers / sizeof *numbers; n++) test_a_plain_handler(numbers[n], sides[i], expected);
     }
+
+    test_a_handler_installed_between_calls(SIGCHLD);
+    test_a_handler_installed_between_calls(SIGPROF);
 
     struct sigaction action;
     signal(SIGUSR2, greedy_handler);
