@@ -1,5 +1,12 @@
+import pytest
+
 # A CUDA kernel has no CPU back end, and nor has an array on a GPU. Their refusals there are in tests/python.
 GPU_ONLY = ["test_custom.py", "test_mma.py", "test_*_resident.py", "test_*_gpu_arrays.py"]
+
+
+@pytest.fixture(autouse=True)
+def _on_the_back_end(device):
+    """Cases whose arrays choose the GPU name no device, but need its skip and its checks too."""
 
 
 def pytest_collection_modifyitems(config, items):
