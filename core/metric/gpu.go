@@ -101,6 +101,9 @@ type Placement struct {
 
 // ComputeAt is Compute for any placement.
 func (s *GPUSummer) ComputeAt(t Tile, to Placement) error {
+	if (to.Pitch != t.Cols || to.Image.Size > 0) && !s.plan.OneKernel() {
+		panic("distances that take several kernels must be dense")
+	}
 	sums, count := to.Sums, t.Rows*t.Cols
 	for i, pass := range s.passes {
 		to.Sums = sums.From(s.Working.Bytes(i * count))

@@ -117,7 +117,8 @@ func planTiles(s shape, size, room array.Bytes, limits pipeline.Limits) metric.T
 	}
 	p.Tiling = cutTiles(s, elements, held, limits)
 	// With nothing to copy the cores are idle, and can spare the bus some of its work.
-	if t := &p.Tiling; s.Square && !t.Mirrored && limits.Pinned && limits.Lanes >= mirroringLanes && t.Down() >= limits.Lanes {
+	if t := &p.Tiling; s.Square && !t.Mirrored && !s.onGPU && limits.Pinned &&
+		limits.Lanes >= mirroringLanes && t.Down() >= limits.Lanes {
 		t.Step = array.RoundUp(t.Rows-t.Rows/mirroredPart, t.TileRows)
 	}
 	// What each of many tiles reads once is better sent by that tile, while the others compute.

@@ -31,6 +31,7 @@ func TestEveryShapeHasAPlanWithinTheLimits(t *testing.T) {
 		require.True(t, p.Lanes >= 1 && p.Lanes <= limits.Lanes)
 		require.Less(t, tiles.TileRows*tiles.TileCols*p.tiles.Runs, 1<<30, "the kernels count pairs in 32 bits")
 		require.True(t, p.tiles.Slab%pairs.Run == 0 || p.tiles.Slab >= s.Dims, "a slab must not split a run")
+		require.True(t, !p.inPlace || s.OneKernel() || (tiles.TileCols == s.Cols && tiles.Step == 0), "these sums must be dense")
 		require.True(t, !tiles.Mirrored || tiles.TileRows == tiles.TileCols)
 		require.True(t, tiles.Mirrored || !s.condensed, "a condensed pair must be computed once")
 	})

@@ -117,6 +117,14 @@ def test_a_covariance_larger_than_the_limit_goes_through_in_bands(rng, given, d,
     assert limit is None or cuferry.last_report().peak_gpu_bytes <= limit < 8 * d * d
 
 
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_pinned_points_with_a_square_result_on_the_gpu(rng, metric):
+    x = cuferry.empty_pinned((3000, 90))
+    x[...] = rng.standard_normal(x.shape)
+    whole = cuferry.distance_matrix(x, metric, out=cuferry.GpuArray((3000, 3000)), streams=16)
+    assert_same(to_host(whole)[::97], cuferry.cdist(x[::97], x, metric, device="cpu"))
+
+
 def test_ranks_of_rows_longer_than_a_segment(rng):
     x = rng.integers(0, 500, (3, 1100)).astype(np.float32)
     assert_same(cuferry.pdist(to_gpu(x), "spearman"), cuferry.pdist(x, "spearman", device="gpu"))
