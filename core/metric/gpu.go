@@ -118,7 +118,7 @@ func (s *GPUSummer) ComputeAt(t Tile, to Placement) error {
 			}
 		}
 	}
-	if s.formula != asSummed || s.Narrow {
+	if s.concluded() {
 		conclude := cuda.Conclude{Type: s.Working, Sums: sums, Pairs: count, Formula: s.formula, Constant: s.constant, Narrow: s.Narrow}
 		if err := s.lane.Launch(conclude, array.CeilDiv(count, cuda.DistanceTileThreads), 1); err != nil {
 			return err

@@ -32,9 +32,11 @@ func (p Problem) Shape() Shape {
 	return Shape{
 		Rows: p.X.Rows, Cols: p.Y.Rows, Dims: p.Dims(), DType: p.Working,
 		MorePasses: len(p.passes) - 1, Weighted: p.weighted(), Repairs: p.Repairs, X: p.X, Y: p.Y, tables: p.tables,
-		Folded: !p.IsSumOfSquares() && (p.root || p.Dims() > pairs.Run), Concluded: p.formula != asSummed || p.Narrow,
+		Folded: !p.IsSumOfSquares() && (p.root || p.Dims() > pairs.Run), Concluded: p.concluded(),
 	}
 }
+
+func (p Problem) concluded() bool { return p.formula != asSummed || p.Narrow }
 
 // OneKernel reports whether a single grid makes a tile's distances. It then needs no other memory for them, however
 // many they are, and their rows may have gaps.

@@ -80,7 +80,10 @@ func (r result) job(p metric.Problem) pipeline.Job {
 }
 
 func (t table) shape() shape {
-	s := shape{t.Shape(), t.out.condensed, t.Unsurveyed, t.out.OnGPU(), !t.out.condensed && !t.Narrow && pipeline.InPlace(t.out.Matrix)}
+	s := shape{
+		Shape: t.Shape(), condensed: t.out.condensed, unsurveyed: t.Unsurveyed,
+		onGPU: t.out.OnGPU(), denseOnGPU: !t.out.condensed && !t.Narrow && pipeline.InPlace(t.out.Matrix),
+	}
 	s.Square = t.Square
 	return s
 }
