@@ -197,8 +197,8 @@ def flipped(owner, array):
 
 
 # JAX has no views, and PyTorch no negative strides.
-VIEWS = [(name, view) for name in ("torch", "cupy") for view in (dense, transposed, strided)]
-VIEWS += [("torch", offset), ("cupy", flipped), ("jax", dense)]
+VIEWS = [(name, view) for name in ("torch", "cupy") for view in (dense, transposed, strided, offset)]
+VIEWS += [("cupy", flipped), ("jax", dense)]
 
 
 def cases(pairs):
@@ -272,7 +272,7 @@ def test_bfloat16_is_widened_or_moved(owner):
     assert_same(owner.get(cast(values, "float32")), x[::-1, 1])
 
 
-@pytest.mark.parametrize("owner", ["torch", "cupy"])  # JAX goes on trying for ten seconds
+@pytest.mark.parametrize("owner", ["torch", "cupy", "jax"])  # JAX goes on trying for ten seconds
 def test_a_result_that_is_too_large(owner):
     with refused(Status.OUT_OF_GPU_MEMORY, f"needs {4 * 10**12} bytes"):
         cuferry.distance_matrix(library(owner).put(np.zeros((10**6, 1), "f4")))

@@ -29,8 +29,13 @@ class GpuArrayTest {
         assertEquals(0, Function.getFunction(driver, name).invokeInt(arguments), name);
     }
 
-    /** Runs an operation from x to an output of that shape, with both in host memory and then with both on the GPU. */
     private void assertSameOnGpu(BiConsumer<NdArray, NdArray> operation, long... shape) {
+        Report resident = compareWithHost(operation, shape);
+        assertTrue(resident.bytesToGpu() + resident.bytesFromGpu() < 8 * x.size() / 4, resident.toString());
+    }
+
+    /** Runs an operation from x to an output of that shape, in host memory and then on the GPU, which it reports. */
+    private Report compareWithHost(BiConsumer<NdArray, NdArray> operation, long... shape) {
         try (GpuArray in = GpuArray.allocate(0, FLOAT64, x.shape());
              GpuArray out = GpuArray.allocate(0, FLOAT64, shape)) {
             double[] expected = new double[(int) out.size()];
@@ -44,6 +49,7 @@ class GpuArrayTest {
             assertTrue(spared > 0.9 * Double.BYTES * out.size() - 64, resident.toString());
             assertTrue(resident.bytesToGpu() < fromHost.bytesToGpu(), resident.toString());
             assertArrayEquals(elements(NdArray.of(expected)), elements(out)); // copying turns -0 into 0
+            return resident;
         }
     }
 
@@ -61,7 +67,8 @@ class GpuArrayTest {
             BispectrumOptions.of(8), RUN), 8, 8);
         try (Kernel outer = KernelTest.kernel("outer")) {
             LaunchOptions launch = LaunchOptions.DEFAULT.withBlockPerItem(true).withSharedBytes(160).withBlock(4);
-            assertSameOnGpu((in, out) -> outer.run(launch, RUN, Argument.scalar(20), Argument.in(in.slice(1, 3, 23)),
+            // The guards of so small a job outweigh its arrays.
+            compareWithHost((in, out) -> outer.run(launch, RUN, Argument.scalar(20), Argument.in(in.slice(1, 3, 23)),
                 Argument.out(out)), 60, 20, 20);
         }
     }
