@@ -78,11 +78,12 @@ def test_the_callback_cancels(reported, job):
 
 @pytest.mark.own_process
 def test_ctrl_c():
-    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.signal(signal.SIGPROF, signal.default_int_handler)
     cuferry.sort([1])
     for reported, job in JOBS.values():
         before = resident()
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)  # of processor time, so that it comes once the job has begun
+        # Processor time makes it come once the job has begun. The system's share counts, as page faults take the most.
+        signal.setitimer(signal.ITIMER_PROF, 0.01)
         with pytest.raises(KeyboardInterrupt) as caught:
             job()
         assert resident() - before < 512 << 20, caught
