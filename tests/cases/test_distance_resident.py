@@ -8,7 +8,7 @@ from scipy.spatial import distance
 
 import cuferry
 from support import metrics
-from support.gpu_arrays import to_gpu, to_host
+from support.gpu_arrays import on_host, to_gpu, to_host
 
 pytestmark = pytest.mark.host_arrays  # these move their own
 
@@ -17,9 +17,7 @@ PREPARED = ["cosine", "correlation", "spearman", "jensenshannon", "seuclidean", 
 
 def assert_same(results, expected):
     for result, wanted in zip(*(r if isinstance(r, tuple) else (r,) for r in (results, expected)), strict=True):
-        np.testing.assert_array_equal(
-            result if isinstance(result, np.ndarray) else to_host(result), wanted, strict=True
-        )
+        np.testing.assert_array_equal(on_host(result), wanted, strict=True)
 
 
 def crossed():

@@ -10,7 +10,7 @@ from cuferry import In, InOut, Out, Whole
 from support import metrics, sorting
 from support.bispectra import OUTPUTS
 from support.checks import LAYOUTS, assert_same_bits
-from support.gpu_arrays import to_gpu, to_host
+from support.gpu_arrays import on_host, to_gpu
 from support.kernels import kernel
 
 pytestmark = pytest.mark.host_arrays  # these move their arrays themselves
@@ -44,7 +44,7 @@ class Job:
     def check(self, results, expected):
         assert cuferry.last_report().peak_gpu_bytes <= (self.options["memory_limit"] or np.inf)
         for result, wanted in zip(results, expected, strict=True):
-            assert_same_bits(result if isinstance(result, np.ndarray) else to_host(result), wanted)
+            assert_same_bits(on_host(result), wanted)
 
 
 def any_job(test):

@@ -7,7 +7,7 @@ import pytest
 
 import cuferry
 from support.checks import assert_same_bits
-from support.gpu_arrays import to_gpu, to_host
+from support.gpu_arrays import on_host, to_gpu, to_host
 from support.sorting import assert_pairs, assert_sorts, random_bits, stable_order
 
 pytestmark = [pytest.mark.host_arrays, pytest.mark.usefixtures("device")]
@@ -60,9 +60,7 @@ def test_every_mix_of_host_and_gpu(rng, n, options):
         if any(chosen):
             out = placed[:2] if chosen[:2] == chosen[2:] else placed[2:]
             cuferry.sort_pairs(*placed[:2], out=out, **options)
-            assert_pairs(
-                [a if isinstance(a, np.ndarray) else to_host(a) for a in out], keys, values, stable_order(keys)
-            )
+            assert_pairs([on_host(a) for a in out], keys, values, stable_order(keys))
 
 
 def test_a_large_host_array_beside_one_on_the_gpu(rng):

@@ -14,7 +14,7 @@ import cuferry
 from cuferry import In, InOut, Status
 from support import gpu_arrays, jobs, sim
 from support.checks import assert_same_bits, refused
-from support.gpu_arrays import cuda, to_gpu, to_host
+from support.gpu_arrays import cuda, on_host, to_gpu, to_host
 from support.kernels import kernel
 
 SMALL_OPTIONS = {"memory_limit": jobs.SMALL_LIMIT, "streams": 2}
@@ -34,10 +34,6 @@ CALLS = [
     lambda x, **run: cuferry.bicoherence(x, 16, **run),
     saxpy,
 ]
-
-
-def on_host(result):
-    return result if isinstance(result, np.ndarray) else to_host(result)
 
 
 def check_waiting(handle, named):

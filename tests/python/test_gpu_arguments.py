@@ -14,7 +14,7 @@ import cuferry
 from cuferry import GpuArray, In, InOut, Out, Status
 from support import sim
 from support.checks import assert_same_bits, refused
-from support.gpu_arrays import DLPackOnly, to_gpu, to_host
+from support.gpu_arrays import DLPackOnly, on_host, to_gpu, to_host
 from support.kernels import kernel
 
 X = np.arange(24.0).reshape(6, 4) ** 2 % 11
@@ -35,7 +35,7 @@ def test_host_and_gpu_arguments_mix():
         assert_same_bits(to_host(result), expected)
     for a, out in [(to_gpu(X), np.empty((6, 3))), (X, to_gpu(np.empty((3, 6)).T)), (X, GpuArray((6, 3)))]:
         assert cuferry.cdist(a, X[:3], "cityblock", out=out) is out
-        assert_same_bits(out if isinstance(out, np.ndarray) else to_host(out), expected)
+        assert_same_bits(on_host(out), expected)
 
     distances, indices = cuferry.nearest(to_gpu(X), X, 1, out=(np.ones((6, 1)), None))
     assert (distances.max(), to_host(indices).ravel().tolist()) == (0, list(range(6)))

@@ -153,6 +153,11 @@ def to_host(array):
     return np.ndarray(array.shape, array.dtype, data, -low, array.strides)
 
 
+def on_host(array):
+    """Like `to_host`, for an array that may be in host memory already."""
+    return array if isinstance(array, np.ndarray) else to_host(array)
+
+
 def queue_copy(target, source, handle):
     """Queue a copy between dense arrays on a stream, whose context is current."""
     size = c_size_t(extent(source)[1])
