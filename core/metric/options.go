@@ -28,6 +28,10 @@ type Options struct {
 	W, V, Scale, VI, Covariance *array.View
 	Estimate                    Estimate
 	OmitNaN                     bool
+	// Packed says that the rows are bytes of 8 boolean columns each.
+	Packed bool
+	// ExcludeSelf is for searches, which take it out before they call Check.
+	ExcludeSelf bool
 }
 
 func (o Options) arrays() (given []array.View) {
@@ -42,6 +46,9 @@ func (o Options) arrays() (given []array.View) {
 // readOptions checks the options, and chooses the recipe and the sample.
 func (p *Problem) readOptions() error {
 	o := p.options
+	if o.ExcludeSelf {
+		return status.Errorf(status.BadArgument, "exclude_self is only for a search for neighbours; a table of distances has every pair.")
+	}
 	name, err := fullName(o.Metric)
 	if err != nil {
 		return err

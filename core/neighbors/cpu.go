@@ -10,6 +10,24 @@ import (
 	"cuferry/kernels/cpu/pairs"
 )
 
+// mostNeighbours keeps the CPU's shortlists of a chunk within the scratch blocks that the pipeline reuses.
+const mostNeighbours = 400_000
+
+func planCPU(queries, points, k, threads int) chunking {
+	const side = metric.CPUTile
+	rows := min(side, max(array.CeilDiv(queries, 3*threads), side/4), mostNeighbours/max(k, 1))
+	rows = max(1, min(metric.WholeBlocks(rows, pairs.MostRows), queries))
+	return shard(metric.Tiling{Rows: queries, Cols: points, TileRows: rows, TileCols: side}, k, 3*threads-2)
+}
+
+// cpuSeconds is roughly what onCPU takes on one core.
+func (s *search) cpuSeconds() float64 { return s.Cost(false, 0).CPUSeconds + s.choosingSeconds() }
+
+// choosingSeconds is roughly what the shortlists take on one core. Each place in one changes hands some ten times.
+func (s *search) choosingSeconds() float64 {
+	return float64(s.X.Rows) * float64(min(10*s.k, s.Y.Rows)) * 30e-9
+}
+
 func (s *search) onCPU(call *pipeline.Call) error {
 	if s.Wide() {
 		return searchOnCPU[float64](call, s)
@@ -54,7 +72,12 @@ func searchOnCPU[T pairs.Float](call *pipeline.Call, s *search) error {
 				for i := 0; s.Narrow && i < len(distances); i++ {
 					distances[i] = T(float32(distances[i]))
 				}
-				selection.OfferRow(s.shortlist(lists, row), t.Left, distances)
+				list, left := s.shortlist(lists, row), t.Left
+				if self := t.Top + row - left; s.excludeSelf && self >= 0 && self < len(distances) {
+					selection.OfferRow(list, left, distances[:self])
+					distances, left = distances[self+1:], left+self+1
+				}
+				selection.OfferRow(list, left, distances)
 			}
 		}
 		return results.deliver(b, lists, w.Stopped)

@@ -49,6 +49,9 @@ func (s *search) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
 	return exec.Each("block of queries", chunks.count(), func(l *pipeline.Lane, chunk int) error {
 		b := &gpuBlock{search: s, queryBlock: chunks.at(chunk), plan: plan, lane: l, advance: exec.Advance}
 		b.summer, b.lists = metric.NewGPUSummer(s.Problem, &plan.tiles, l, func(float64) {}), plan.lists.On(l, b.rows, s.Working)
+		if s.excludeSelf {
+			b.lists.ExcludeSelf(b.top)
+		}
 		if chunks.shards > 1 {
 			return b.searchShard(exec.Call, results)
 		}

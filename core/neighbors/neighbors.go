@@ -2,10 +2,7 @@
 package neighbors
 
 import (
-	"math/bits"
-
 	"cuferry/core/array"
-	"cuferry/core/device"
 	"cuferry/core/metric"
 	"cuferry/core/pipeline"
 	"cuferry/core/status"
@@ -14,7 +11,9 @@ import (
 // search is a job whose arguments are known to be right. The queries are X, and the points Y.
 type search struct {
 	metric.Problem
-	k                  int
+	k int
+	// excludeSelf leaves point i out of the neighbours of query i.
+	excludeSelf        bool
 	distances, indices array.Matrix
 }
 
@@ -40,7 +39,7 @@ func Nearest(queries, points, distances, indices array.View, options metric.Opti
 		p.X.Rows, p.Square = 0, false
 	}
 	return p.Job(func(p metric.Problem) pipeline.Job {
-		s := &search{p, k, distances.Matrix(), indices.Matrix()}
+		s := &search{p, k, options.ExcludeSelf, distances.Matrix(), indices.Matrix()}
 		return pipeline.Job{Cost: s.cost(), CPU: s.onCPU, GPU: s.onGPU}
 	}, metric.ScreenFirst, distances, indices), nil
 }
@@ -52,34 +51,20 @@ func NearestResult(queries, points array.View, k int, options metric.Options) (a
 }
 
 func check(queries, points array.View, k int, options metric.Options) (metric.Problem, error) {
+	excludeSelf := options.ExcludeSelf
+	options.ExcludeSelf = false
 	p, err := metric.Check(options, queries, points)
 	switch {
-	case err == nil && k < 0:
+	case err != nil:
+	case k < 0:
 		err = status.Errorf(status.BadArgument, "k is %d; it must not be negative.", k)
-	case err == nil && k > p.Y.Rows:
+	case excludeSelf && p.X.Rows != p.Y.Rows:
+		err = status.Errorf(status.BadArgument, "exclude_self is for a set against itself, but there are %d queries and %d points.",
+			p.X.Rows, p.Y.Rows)
+	case excludeSelf && k > 0 && k >= p.Y.Rows:
+		err = status.Errorf(status.BadArgument, "k is %d, but with exclude_self each query has only %d other points.", k, max(p.Y.Rows-1, 0))
+	case k > p.Y.Rows:
 		err = status.Errorf(status.BadArgument, "k is %d, but there are only %d points.", k, p.Y.Rows)
 	}
 	return p, err
-}
-
-func (s *search) cost() device.Cost {
-	cost := s.Cost(false, s.distances.Bytes()+s.indices.Bytes())
-	cost.CPUSeconds += s.choosingSeconds()
-	cost.Waits = 2 * bits.Len(uint(s.Y.Rows/packSide)) // each round doubles the points seen
-	// With so many points for each neighbour, nearly all the work is the filter's.
-	if s.IsSumOfSquares() && s.Dims() <= filterDims && s.X.Rows >= packSide && s.Y.Rows >= 1000*s.k {
-		cost.GPUInstructions, cost.Float64 = cost.GPUInstructions/2, false
-	}
-	return cost
-}
-
-// choosingSeconds is roughly what the shortlists take on one core. Each place in one changes hands some ten times.
-func (s *search) choosingSeconds() float64 {
-	return float64(s.X.Rows) * float64(min(10*s.k, s.Y.Rows)) * 30e-9
-}
-
-// tileAt returns the tile of a block of queries at the next stop of its route.
-func (s *search) tileAt(p chunking, b queryBlock) metric.Tile {
-	left := b.stop() * p.TileCols
-	return metric.Tile{Top: b.top, Left: left, Rows: b.rows, Cols: min(p.TileCols, s.Y.Rows-left)}
 }

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// mostNeighbours keeps the CPU's shortlists of a chunk within the scratch blocks that the pipeline reuses.
-	mostNeighbours = 400_000
 	// A block of mostQueries gives each round enough work to hide its launches and waits; below fewestQueries, it is
 	// better to split the points.
 	mostQueries, fewestQueries = 16384, 1024
@@ -23,73 +21,6 @@ const (
 	// sendingLane is the bytes of points that are worth another lane to send them.
 	sendingLane = 2 * array.MiB
 )
-
-// chunking cuts a search into chunks, each a block of queries against a shard of the points, which it takes a tile at
-// a time.
-type chunking struct {
-	metric.Tiling
-	shards int
-}
-
-// queryBlock is a chunk.
-type queryBlock struct {
-	top, rows int
-	route
-}
-
-func (p chunking) count() int { return p.Down() * p.shards }
-
-// shard splits the points if there are fewer blocks of queries than wanted. Each shard fills shortlists of its own,
-// so it must have many more points than they hold.
-func shard(tiles metric.Tiling, k, wanted int) chunking {
-	return chunking{tiles, max(1, min(wanted/max(tiles.Down(), 1), tiles.Across()/4, tiles.Cols/max(64*k, 1)))}
-}
-
-func (p chunking) at(index int) queryBlock {
-	top, shard := index/p.shards*p.TileRows, index%p.shards
-	each, more := p.Across()/p.shards, p.Across()%p.shards
-	first := shard*each + min(shard, more)
-	if shard < more {
-		each++
-	}
-	return queryBlock{top, min(p.TileRows, p.Rows-top), newRoute(first, each)}
-}
-
-// route visits each of some consecutive tiles once, in strides of the golden section. Taken in their own order, sorted
-// points would come ever nearer to a query, and every one would enter its shortlist.
-type route struct {
-	first, count, stride int
-	at, remaining        int // the next stop, from first; how many are to come
-}
-
-func newRoute(first, count int) route {
-	stride := int(0.618*float64(count)) + 1
-	for gcd(stride, count) != 1 {
-		stride++
-	}
-	return route{first: first, count: count, stride: stride, remaining: count}
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
-func (r route) stop() int { return r.first + r.at }
-
-func (r route) after(stops int) route {
-	r.at, r.remaining = (r.at+stops*r.stride)%r.count, r.remaining-stops
-	return r
-}
-
-func planCPU(queries, points, k, threads int) chunking {
-	const side = metric.CPUTile
-	rows := min(side, max(array.CeilDiv(queries, 3*threads), side/4), mostNeighbours/max(k, 1))
-	rows = max(1, min(metric.WholeBlocks(rows, pairs.MostRows), queries))
-	return shard(metric.Tiling{Rows: queries, Cols: points, TileRows: rows, TileCols: side}, k, 3*threads-2)
-}
 
 // shape is all that a plan for a GPU depends on.
 type shape struct {

@@ -1,6 +1,7 @@
 package selection
 
 import (
+	"math"
 	"math/bits"
 
 	"cuferry/core/array"
@@ -56,9 +57,12 @@ type Lists struct {
 // On returns the lists of a lane, which Start must follow.
 func (p *Plan) On(l *pipeline.Lane, queries int, dtype array.DType) *Lists {
 	lists := &Lists{plan: p, lane: l, dtype: dtype, next: p.lists[1].On(l)}
-	lists.Neighbours, lists.Queries = p.lists[0].On(l), queries
+	lists.Neighbours, lists.Queries, lists.Self = p.lists[0].On(l), queries, math.MinInt
 	return lists
 }
+
+// ExcludeSelf has the first query leave out that point, and each later query the next.
+func (s *Lists) ExcludeSelf(first int) { s.Self = first }
 
 // Start empties the lists, and gives them a length. From the second time on they take only what comes after all that
 // they held before, so that a search can find its neighbours in stages.

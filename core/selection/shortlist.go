@@ -22,20 +22,31 @@ const NeighbourBytes = array.Bytes(unsafe.Sizeof(Neighbour{}))
 
 func before(a, b Neighbour) bool { return a.Key < b.Key || (a.Key == b.Key && a.Point < b.Point) }
 
-// keyOf orders as distances do, with every NaN equal and last. It is the kernels' key_of.
-func keyOf[T pairs.Float](distance T) uint64 {
+// KeyOf orders as distances do, with both zeros equal, and every NaN equal and last. It is the kernels' key_of.
+func KeyOf[T pairs.Float](distance T) uint64 {
+	bits, sign, nan := math.Float64bits(float64(distance)), uint64(1<<63), uint64(0x7ff8<<48)
 	if unsafe.Sizeof(distance) == 4 {
-		return uint64(min(math.Float32bits(float32(distance))&^(1<<31), 0x7fc00000))
+		bits, sign, nan = uint64(math.Float32bits(float32(distance))), 1<<31, 0x7fc00000
 	}
-	return min(math.Float64bits(float64(distance))&^(1<<63), 0x7ff8<<48)
+	if distance < 0 {
+		return sign - bits&^sign
+	}
+	return sign + min(bits&^sign, nan)
 }
 
 // DistanceOf returns the distance that a key stands for.
 func DistanceOf[T pairs.Float](key uint64) (distance T) {
 	if unsafe.Sizeof(distance) == 4 {
-		return T(math.Float32frombits(uint32(key)))
+		return T(math.Float32frombits(fromKey(uint32(key), 1<<31)))
 	}
-	return T(math.Float64frombits(key))
+	return T(math.Float64frombits(fromKey(key, 1<<63)))
+}
+
+func fromKey[Bits uint32 | uint64](key, sign Bits) Bits {
+	if key < sign {
+		return -key
+	}
+	return key - sign
 }
 
 // Shortlist is a query's k nearest so far, on the host: a heap with the farthest, which is the threshold, first.
@@ -77,6 +88,6 @@ func OfferRow[T pairs.Float](s Shortlist, first int, distances []T) {
 		if i += pairs.Skip(distances[i:], DistanceOf[T](s[0].Key)); i == len(distances) {
 			return
 		}
-		s.Offer(Neighbour{Key: keyOf(distances[i]), Point: first + i})
+		s.Offer(Neighbour{Key: KeyOf(distances[i]), Point: first + i})
 	}
 }

@@ -3,13 +3,18 @@
 
 using Key = unsigned long long;
 
-// Distances order as these do, with every NaN equal and last.
-__device__ inline Key key_of(float distance) { return min(__float_as_uint(distance) & ~0u >> 1, 0x7fc00000u); }
+// Distances order as these do, with both zeros equal, and every NaN equal and last.
+__device__ inline Key key_of(float distance) {
+    const unsigned sign = 1u << 31, size = __float_as_uint(distance) & ~sign;
+    return distance < 0 ? sign - size : sign + min(size, 0x7fc00000u);
+}
 __device__ inline Key key_of(double distance) {
-    return min(Key(__double_as_longlong(distance)) & ~0ull >> 1, 0x7ff8ull << 48);
+    const Key sign = 1ull << 63, size = Key(__double_as_longlong(distance)) & ~sign;
+    return distance < 0 ? sign - size : sign + min(size, 0x7ff8ull << 48);
 }
 __device__ inline double distance_of(Key key, bool wide) {
-    return wide ? __longlong_as_double(key) : __uint_as_float(unsigned(key));
+    if (wide) return __longlong_as_double(key >> 63 ? key ^ 1ull << 63 : 0 - key);
+    return __uint_as_float(unsigned(key >> 31 ? key ^ 1u << 31 : 0 - key));
 }
 
 // Beyond every distance's key.
@@ -29,12 +34,13 @@ struct Shortlists {
     int queries;
     long long k;
     const Neighbour* found;  // if not null, each query's neighbours up to this one are known already, and left out
+    long long self;          // the point that query 0 leaves out, as query 1 does the next; or far below 0
 
     // What a point must beat to enter.
     __device__ Neighbour threshold(int query) const { return neighbours[query * k + k - 1]; }
 
     __device__ bool admits(int query, Neighbour neighbour) const {
-        return neighbour.before(threshold(query)) && (!found || found[query].before(neighbour));
+        return neighbour.before(threshold(query)) && (!found || found[query].before(neighbour)) && neighbour.point != self + query;
     }
 };
 

@@ -214,6 +214,7 @@ type Shortlists struct {
 	Queries    int
 	K          int
 	Found      device.Buffer
+	Self       int
 }
 
 func (k Shortlists) pack(e *Entry) {
@@ -222,5 +223,6 @@ func (k Shortlists) pack(e *Entry) {
 	e.int32(k.Queries)
 	e.int64(k.K)
 	e.pointer(k.Found)
+	e.int64(k.Self)
 	e.align(8)
 }
