@@ -84,5 +84,6 @@ func (a *arguments) distanceOptions(address uintptr) metric.Options {
 		VI:         a.viewIfGiven("VI", addressIn(&given.VI), addressIn(&given.VI_layout)),
 		Covariance: a.viewIfGiven("covariance", addressIn(&given.covariance), addressIn(&given.covariance_layout)),
 		Estimate:   metric.Estimate(given.estimate), OmitNaN: given.omit_nan != 0,
+		ExcludeSelf: given.exclude_self != 0, Packed: given.packed != 0,
 	}
 }

@@ -285,6 +285,15 @@ typedef struct cuferry_distance_options {
 
     int32_t estimate; /* a cuferry_estimate; it makes no difference where there is one set */
     int32_t omit_nan; /* nonzero leaves NaNs out of estimated variances, and their rows out of a covariance */
+
+    /* Only for cuferry_nearest of a set against itself, so that m must equal n. Nonzero leaves point i out of
+     * the neighbours of query i. It goes by position, so duplicates of that point stay. */
+    int32_t exclude_self;
+
+    /* Nonzero says that both sets are uint8, with 8 boolean columns in each byte as NumPy's packbits writes
+     * them. d is then 8 times their width, so the zeros that pad a last byte count as columns. It is for the
+     * boolean metrics and "hamming", without weights. */
+    int32_t packed;
 } cuferry_distance_options;
 
 /* out[i, j] is the distance between row i of x (m x d) and row j of y (n x d); out is m x n. With
@@ -336,9 +345,9 @@ int cuferry_distance_matrix(const void *x, const cuferry_layout *x_layout,
                             const cuferry_distance_options *options, const cuferry_run_options *run);
 
 /* For each row of queries (m x d), the k nearest rows of points (n x d). distances is m x k and of the
- * type of cuferry_cdist's out; indices is m x k and int64, counting from 0. Any k from 0 to n works, and
- * the m x n matrix is never formed. Each row is exactly the start of a stable sort of that row of
- * cuferry_cdist: ascending, ties to the lower index, NaN last. */
+ * type of cuferry_cdist's out; indices is m x k and int64, counting from 0. Any k from 0 to n works, or to
+ * n - 1 with exclude_self, and the m x n matrix is never formed. Each row is exactly the start of a stable
+ * sort of that row of cuferry_cdist: ascending, ties to the lower index, NaN last. */
 int cuferry_nearest(const void *queries, const cuferry_layout *queries_layout,
                     const void *points, const cuferry_layout *points_layout,
                     void *distances, const cuferry_layout *distances_layout,

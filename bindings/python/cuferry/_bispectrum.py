@@ -15,7 +15,7 @@ from ._arrays import Input, Output, Result, float_dtype, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
-from ._options import RunOptions, encoded
+from ._options import RunOptions, encoded, flag
 from ._outputs import result_array, returned
 from ._pieces import converted
 from ._results import KEPT_ANSWERS, Form, result_form
@@ -134,10 +134,9 @@ def _compute(
     out: Output | None,
 ) -> Result:
     operation = call.operation
-    if not isinstance(remove_mean, bool | np.bool_):
-        raise ArgumentTypeError(f"{operation}: remove_mean must be True or False, not {remove_mean!r}.")
+    remove_mean = flag(operation, "remove_mean", remove_mean)
     settings = _settings(operation, nfft, hop, bins)
-    settings.output, settings.remove_mean = _OUTPUTS.index(output), bool(remove_mean)
+    settings.output, settings.remove_mean = _OUTPUTS.index(output), remove_mean
     signals = {
         name: as_array(call, name, value, SIGNALS) for name, value in given.items() if value is not None or name == "x"
     }

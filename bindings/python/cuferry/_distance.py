@@ -7,7 +7,7 @@ import dataclasses
 import functools
 import numbers
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_void_p
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
 from ._native import LayoutStruct, Struct
-from ._options import RunOptions, encoded
+from ._options import RunOptions, encoded, flag
 from ._outputs import result_array, returned
 from ._pieces import converted
 from ._results import KEPT_ANSWERS, Form, result_form
@@ -49,6 +49,8 @@ class DistanceStruct(Struct):
         ),
         ("estimate", c_int32),
         ("omit_nan", c_int32),
+        ("exclude_self", c_int32),
+        ("packed", c_int32),
     )
 
 
@@ -80,6 +82,7 @@ def cdist(
     XB: Input,
     metric: str = "euclidean",
     *,
+    packed: bool = False,
     out: Output | None = None,
     **options: Unpack[MetricOptions],
 ) -> Result:
@@ -88,7 +91,9 @@ def cdist(
     Args:
         XA: m points of d coordinates, in any layout or byte order.
         XB: n points of d coordinates.
-        metric: The name of any of SciPy's metrics, "spearman" or "valuejaccard".
+        metric: The name of any of SciPy's metrics, "dot", "haversine", "spearman" or "valuejaccard".
+        packed: The rows are uint8, with 8 boolean columns in each byte as `numpy.packbits` writes them. It is for the
+            boolean metrics and "hamming", without weights.
         out: An m x n array of the result's type to fill and return. It may be strided, or a `numpy.memmap`.
         **options: See `MetricOptions`.
 
@@ -96,20 +101,26 @@ def cdist(
         An m x n array: float32 if both inputs are, else float64.
     """
     with _call("cdist", options) as call:
-        job = _Job(call, metric, options, XA, XB)
+        job = _Job(call, metric, options, XA, XB, packed=packed)
         result = result_array(call, out, *job.result())
         job.run([result], {"x": "XA", "y": "XB"})
     return returned(result, out)
 
 
 def pdist(
-    X: Input, metric: str = "euclidean", *, out: Output | None = None, **options: Unpack[MetricOptions]
+    X: Input,
+    metric: str = "euclidean",
+    *,
+    packed: bool = False,
+    out: Output | None = None,
+    **options: Unpack[MetricOptions],
 ) -> Result:
     """Return the distance of each pair of rows of X, in the order of `scipy.spatial.distance.pdist`.
 
     Args:
         X: m points of d coordinates, in any layout or byte order.
         metric: As for `cdist`.
+        packed: As for `cdist`.
         out: A vector of the result's length and type to fill and return.
         **options: See `MetricOptions`.
 
@@ -117,20 +128,26 @@ def pdist(
         A vector of m (m - 1) / 2 distances: float32 if X is, else float64.
     """
     with _call("pdist", options) as call:
-        job = _Job(call, metric, options, X)
+        job = _Job(call, metric, options, X, packed=packed)
         result = result_array(call, out, *job.result())
         job.run([result], {"x": "X"})
     return returned(result, out)
 
 
 def distance_matrix(
-    X: Input, metric: str = "euclidean", *, out: Output | None = None, **options: Unpack[MetricOptions]
+    X: Input,
+    metric: str = "euclidean",
+    *,
+    packed: bool = False,
+    out: Output | None = None,
+    **options: Unpack[MetricOptions],
 ) -> Result:
     """Return `squareform(pdist(X))` in one step: exactly symmetric, with zeros on the diagonal.
 
     Args:
         X: m points of d coordinates, in any layout or byte order.
         metric: As for `cdist`.
+        packed: As for `cdist`.
         out: An m x m array of the result's type to fill and return.
         **options: See `MetricOptions`.
 
@@ -138,7 +155,7 @@ def distance_matrix(
         An m x m array: float32 if X is, else float64.
     """
     with _call("distance_matrix", options) as call:
-        job = _Job(call, metric, options, X)
+        job = _Job(call, metric, options, X, packed=packed)
         result = result_array(call, out, *job.result())
         job.run([result], {"x": "X"})
     return returned(result, out)
@@ -150,6 +167,8 @@ def nearest(
     k: int,
     metric: str = "euclidean",
     *,
+    exclude_self: bool = False,
+    packed: bool = False,
     out: tuple[Output | None, Output | None] | None = None,
     **options: Unpack[MetricOptions],
 ) -> tuple[Result, Result]:
@@ -163,6 +182,9 @@ def nearest(
         points: n points of d coordinates.
         k: How many neighbours, from 0 to n.
         metric: As for `cdist`.
+        exclude_self: For a set against itself, leave point i out of the neighbours of query i. Its duplicates stay,
+            and k is at most n - 1.
+        packed: As for `cdist`.
         out: The two results, to fill and return.
         **options: See `MetricOptions`.
 
@@ -170,7 +192,7 @@ def nearest(
         The m x k distances, float32 if both inputs are and else float64, and the m x k int64 indices into `points`.
     """
     with _call("nearest", options) as call:
-        job = _Job(call, metric, options, queries, points)
+        job = _Job(call, metric, options, queries, points, packed=packed, exclude_self=exclude_self)
         if not isinstance(k, numbers.Integral) or isinstance(k, bool):
             raise ArgumentTypeError(f"nearest: k must be an integer, not {k!r}.")
         if abs(int(k)) >= 2**63:
@@ -190,6 +212,14 @@ def kept_by(metric: object) -> Keep:
     return _KEPT.get(str(metric).lower(), POINTS)
 
 
+def check_packable(operation: str, name: str, dtype: np.dtype[Any]) -> None:
+    """Refuse booleans as packed rows, which the library would take for bytes."""
+    if dtype.kind == "b":
+        raise ArgumentTypeError(
+            f"{operation}: {name} is bool, but packed rows must be uint8. Use numpy.packbits, or leave packed out."
+        )
+
+
 def _call(operation: str, options: MetricOptions) -> Call:
     rest = {name: value for name, value in options.items() if name not in _PARAMETERS} if options else options
     return Call(operation, cast(RunOptions, rest))
@@ -198,11 +228,18 @@ def _call(operation: str, options: MetricOptions) -> Call:
 class _Job:
     """The sets and the metric of a call. A set given twice is read and converted once, and so stays one array."""
 
-    def __init__(self, call: Call, metric: str, options: MetricOptions, *sets: Input) -> None:
+    def __init__(
+        self, call: Call, metric: str, options: MetricOptions, *sets: Input, packed: bool, exclude_self: bool = False
+    ) -> None:
         self._call, self._keep, self._names = call, kept_by(metric), _SET_NAMES[call.operation]
         first = as_array(call, self._names[0], sets[0], self._keep)
         self._sets = first, first if sets[-1] is sets[0] else as_array(call, self._names[1], sets[1], self._keep)
         self._struct = DistanceStruct(metric=encoded(call.operation, "metric", metric))
+        self._struct.exclude_self = flag(call.operation, "exclude_self", exclude_self)
+        if flag(call.operation, "packed", packed):
+            self._struct.packed = True
+            for name, points in zip(self._names, self._sets, strict=False):
+                check_packable(call.operation, name, points.dtype)
         if options:
             self._read_parameters(options)
 

@@ -7,6 +7,8 @@ import numbers
 from collections.abc import Callable, Sequence
 from typing import TypedDict
 
+import numpy as np
+
 from . import _native
 from ._devices import Device
 from ._errors import ArgumentError, ArgumentTypeError
@@ -58,6 +60,13 @@ def encoded(operation: str, name: str, text: object) -> bytes:
     if "\0" in text:
         raise ArgumentError(f"{operation}: {name} {text!r} contains a NUL.")
     return text.encode(errors="backslashreplace")
+
+
+def flag(operation: str, name: str, value: object) -> bool:
+    """Return an option that must be True or False."""
+    if value is not False and not isinstance(value, bool | np.bool_):
+        raise ArgumentTypeError(f"{operation}: {name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def _device(operation: str, name: str, device: object) -> bytes:

@@ -15,7 +15,7 @@ from ._errors import ArgumentError, ArgumentTypeError
 from ._gpu_view import is_foreign, type_name
 from ._inputs import as_array
 from ._native import Struct
-from ._options import RunOptions
+from ._options import RunOptions, flag
 from ._outputs import as_output, deliver, overwrites_unseen, result_array, returned
 from ._pieces import Array, allocated, converted
 from ._rounding import KEYS, VALUES
@@ -209,11 +209,9 @@ def _raw(array: Operand) -> Operand:
 
 
 def _order(operation: str, keys: Operand, descending: object, nan_first: object, bits: object) -> SortStruct:
-    for name, flag in (("descending", descending), ("nan_first", nan_first)):
-        if flag is not False and not isinstance(flag, bool | np.bool_):
-            raise ArgumentTypeError(f"{operation}: {name} must be True or False, not {flag!r}.")
+    flags = flag(operation, "descending", descending), flag(operation, "nan_first", nan_first)
     begin, end = (0, 0) if bits is None else _bit_range(operation, keys, bits)
-    return _struct(bool(descending), bool(nan_first), begin, end)
+    return _struct(*flags, begin, end)
 
 
 @functools.cache
