@@ -260,13 +260,18 @@ typedef struct cuferry_distance_options {
      *             any value but zero is true
      * and two of MATLAB's:
      *   "spearman"       "correlation" of each row's ranks
-     *   "valuejaccard"   of the columns where either row is not zero, the share where they differ */
+     *   "valuejaccard"   of the columns where either row is not zero, the share where they differ
+     * and these:
+     *   "dot"            minus the dot product, so that nearer is smaller. It may be negative, and is never -0.
+     *   "haversine"      the angle between two points of a sphere, as in scikit-learn. d must be 2: latitude,
+     *                    then longitude, in radians. An angle beyond 2^40 in magnitude counts as NaN.
+     * "l2" is "euclidean", "l1" and "manhattan" are "cityblock", and "tanimoto" is "jaccard". */
     const char *metric;
 
     double p; /* of "minkowski": above 0, and may be INFINITY. Default: 2. */
 
     /* d finite weights, none negative. A column of weight 0 is left out, even if it holds NaN or Inf.
-     * Not for "seuclidean", "mahalanobis", "jensenshannon", "spearman". */
+     * Not for "seuclidean", "mahalanobis", "jensenshannon", "spearman", "haversine". */
     const void *w;
     const cuferry_layout *w_layout;
 
@@ -320,11 +325,14 @@ typedef struct cuferry_distance_options {
  *   "cosine", "correlation", "spearman"       4 E sqrt(D) + E^2; D is always within [0, 2]
  *   "jensenshannon"                           2 E
  *   "mahalanobis"                             (E / 2 + 2 u) D + c d 2^-50 R
+ *   "dot"                                     E S, and (E + 4 u) S with weights
+ *   "haversine"                               (u + 2^-51) D + 2^-49 / max(cos(D / 2), 2^-25)
  *
- * where w is the weight farthest from 1 but for zeros, c is the condition number of the matrix once its
- * diagonal is scaled to ones, and R the two rows' larger distance from the middle of y. "euclidean",
- * "seuclidean" and "mahalanobis" keep their bounds where the square or an estimated parameter would
- * overflow or underflow, as long as D itself is a normal number; "minkowski" does for any p above 1.
+ * where S is the sum of the terms' magnitudes, w the weight farthest from 1 but for zeros, c the condition
+ * number of the matrix once its diagonal is scaled to ones, and R the two rows' larger distance from the
+ * middle of y. "euclidean", "seuclidean" and "mahalanobis" keep their bounds where the square or an
+ * estimated parameter would overflow or underflow, as long as D itself is a normal number; "minkowski"
+ * does for any p above 1.
  * Every GPU, and every CPU with AVX2 and FMA, gives the same bits, except in "minkowski" and
  * "jensenshannon", which take logarithms. */
 int cuferry_cdist(const void *x, const cuferry_layout *x_layout,
@@ -339,7 +347,8 @@ int cuferry_pdist(const void *x, const cuferry_layout *x_layout,
                   void *out, const cuferry_layout *out_layout,
                   const cuferry_distance_options *options, const cuferry_run_options *run);
 
-/* The values of cuferry_pdist as an m x m matrix: exactly symmetric, and always 0 on the diagonal. */
+/* The values of cuferry_pdist as an m x m matrix: exactly symmetric, and always 0 on the diagonal.
+ * That holds for "dot" too: cuferry_cdist of x with itself has each row's product with itself there. */
 int cuferry_distance_matrix(const void *x, const cuferry_layout *x_layout,
                             void *out, const cuferry_layout *out_layout,
                             const cuferry_distance_options *options, const cuferry_run_options *run);

@@ -25,6 +25,8 @@ const (
 	minkowski      = cuda.FormulaMinkowski      // s t^(1/p)
 	jensenShannon  = cuda.FormulaJensenShannon  // √(s/4), and Inf where a row was no distribution
 	rescaled       = cuda.FormulaRescaled       // s times the power of two that undoes the scaling of the points
+	negated        = cuda.FormulaNegated        // -s, with its sign, and +0 for a result that is or would round to zero
+	arc            = cuda.FormulaArc            // 2 asin(min(1, √s/2))
 )
 
 // isRatio reports whether multiplying all weights alike changes nothing.
@@ -39,6 +41,10 @@ func (p Problem) constantOf(allWeights float64) float64 {
 		return 4 - 0x1p-49
 	case p.formula == half:
 		return 4 - 0x1p-20
+	case p.formula == negated && p.Narrow:
+		return math.SmallestNonzeroFloat32 / 2
+	case p.formula == negated:
+		return 0
 	default:
 		return allWeights
 	}
@@ -87,6 +93,14 @@ func conclude[T pairs.Float](f formula, constant float64, sums []T, count, plane
 			s = math.Sqrt(s / 4)
 		case rescaled:
 			s *= constant
+		case negated:
+			if s <= constant {
+				s = 0
+			} else {
+				s = -float64(sums[i])
+			}
+		case arc:
+			s = arcOver(s)
 		}
 		sums[i] = T(s)
 	}
@@ -95,7 +109,14 @@ func conclude[T pairs.Float](f formula, constant float64, sums []T, count, plane
 // IsSumOfSquares reports whether the distance grows with the unweighted sum of squares of the prepared rows.
 func (p Problem) IsSumOfSquares() bool { return p.passes[0].term == pairs.Squares }
 
-// SquaresMetric says how such a sum becomes the distance.
+// IsArc reports whether the distance is the arc over the root of that sum, as in haversine.
+func (p Problem) IsArc() bool { return p.formula == arc }
+
+// IsDot reports whether the distance is minus the unweighted dot product of the prepared rows, which have any weights
+// built in. Each run of columns is summed by fma(x, y, sum).
+func (p Problem) IsDot() bool { return p.formula == negated }
+
+// SquaresMetric says how a sum of squares, or a dot product, becomes the distance.
 func (p Problem) SquaresMetric() cuda.SquaresMetric {
 	return cuda.SquaresMetric{Wide: p.Wide(), Root: p.root, Narrow: p.Narrow, Formula: p.formula, Constant: p.constant}
 }

@@ -39,7 +39,7 @@ func (p Problem) hold(exec *pipeline.Executor, set Points, to operandPlan, table
 	each := to.reader.rows
 	return exec.Each("preparing points, piece", array.CeilDiv(set.Rows, each), func(l *pipeline.Lane, chunk int) error {
 		r, top := reader{readerPlan: to.reader, tables: tables, set: set, lane: l}, chunk*each
-		return r.read(l.Dense(to.values.On(l), p.Working, set.Rows, set.Cols).Block(top, 0, min(each, set.Rows-top), set.Cols), top, 0)
+		return r.read(l.Dense(to.values.On(l), p.Working, set.Rows, p.Dims()).Block(top, 0, min(each, set.Rows-top), p.Dims()), top, 0)
 	})
 }
 

@@ -83,7 +83,7 @@ type readerPlan struct {
 // planReader takes the most rows that will be read at once.
 func planReader(plan *pipeline.Plan, set Points, rows int, size array.Bytes) readerPlan {
 	p, t := readerPlan{rows: max(rows, 1)}, set.transform
-	if t == nil || t.kind == truths {
+	if t == nil || t.kind == truths || t.kind == timesRoots || t.kind == onSphere {
 		return p
 	}
 	if t.kind == whitened || t.kind == rankedUnit {
@@ -128,6 +128,10 @@ func (r *reader) read(to array.Matrix, top, left int) (err error) {
 		return r.lane.Send(pipeline.Address(to), to.DType, to.Rows, to.Cols, func(row, col int, piece array.Matrix) {
 			set.read(top+row, left+col, piece)
 		})
+	case set.transform != nil && set.transform.kind == onSphere:
+		set.Matrix = set.Block(top, 0, to.Rows, set.Cols)
+		return r.lane.Launch(cuda.PrepareSphere{Angles: set.pointSet(device.Buffer{}), Left: left, Cols: to.Cols, Vectors: pipeline.Address(to)},
+			array.CeilDiv(to.Rows, cuda.DistanceTileThreads), 1)
 	}
 	for first := 0; first < to.Rows && err == nil; first += r.rows {
 		rows := Tile{top + first, 0, min(r.rows, to.Rows-first), r.set.Cols}
@@ -159,6 +163,10 @@ func (r *reader) change(rows Tile) (_ cuda.ChangedRows, err error) {
 	switch {
 	case t == nil || t.kind == truths:
 		return r.unchanged(set), nil
+	case t.kind == timesRoots:
+		changed := r.unchanged(set)
+		changed.Roots = r.tables.roots.On(r.lane)
+		return changed, nil
 	case t.kind == whitened:
 		set.Matrix, err = r.whiten(set.Matrix)
 		return r.unchanged(set), err

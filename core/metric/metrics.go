@@ -60,7 +60,9 @@ var metrics = map[string]metric{
 	"cosine":      {rows: unit, passes: squares, formula: half, takes: takesW},
 	"correlation": {rows: centredUnit, passes: squares, formula: half, takes: takesW},
 	"spearman":    {rows: rankedUnit, passes: squares, formula: half},
+	"haversine":   {rows: onSphere, passes: squares, formula: arc},
 
+	"dot":           {passes: sumsOf(pairs.Cell), formula: negated, takes: takesW},
 	"cityblock":     {passes: sumsOf(pairs.Absolute), takes: takesW},
 	"chebyshev":     {passes: []pass{largest}, takes: takesW},
 	"minkowski":     {passes: []pass{largest, {term: pairs.Power}}, formula: minkowski, takes: []string{"p", "w"}},
@@ -82,12 +84,12 @@ func boolean(f formula, passes ...pass) metric {
 	return metric{rows: truths, passes: passes, formula: f, takes: takesW}
 }
 
-// shortNames are those that SciPy accepts too.
+// shortNames are those that SciPy accepts too, and the other names in common use.
 var shortNames = map[string][]string{
-	"euclidean": {"", "e", "eu", "euclid"}, "sqeuclidean": {"sqe", "sqeuclid"}, "seuclidean": {"s", "se"},
-	"mahalanobis": {"mah", "mahal"}, "cosine": {"cos"}, "correlation": {"co"}, "cityblock": {"c", "cb", "cblock"},
+	"euclidean": {"", "e", "eu", "euclid", "l2"}, "sqeuclidean": {"sqe", "sqeuclid"}, "seuclidean": {"s", "se"},
+	"mahalanobis": {"mah", "mahal"}, "cosine": {"cos"}, "correlation": {"co"}, "cityblock": {"c", "cb", "cblock", "manhattan", "l1"},
 	"chebyshev": {"ch", "cheb", "cheby", "chebychev"}, "minkowski": {"m", "mi", "pnorm"}, "jensenshannon": {"js"},
-	"hamming": {"h", "ha", "hamm", "matching"}, "jaccard": {"j", "ja", "jacc"},
+	"hamming": {"h", "ha", "hamm", "matching"}, "jaccard": {"j", "ja", "jacc", "tanimoto"},
 }
 
 // fullName returns the key in metrics of what a caller wrote.

@@ -67,8 +67,17 @@ func (p *Problem) readOptions() error {
 		return status.Errorf(status.BadArgument, "estimate is %d, which is no cuferry_estimate.", o.Estimate)
 	}
 	switch {
+	case p.rows == onSphere && p.X.Cols != 2:
+		return status.Errorf(status.BadArgument, "the metric haversine takes 2 columns, latitude and longitude in radians, but %s has %d.",
+			p.sets[0].Name, p.X.Cols)
+	case p.rows == onSphere:
+		// The chord between close points has only the digits in which their vectors differ.
+		p.Working, p.Narrow = array.Float64, p.Working == array.Float32
 	case p.X.Cols == 0:
 		p.metric, p.options = metrics["sqeuclidean"], Options{}
+	case p.formula == negated && o.W != nil:
+		// Weighting one factor of each product would not be symmetric to the bit.
+		p.rows = timesRoots
 	case p.formula == minkowski:
 		p.metric = minkowskiOf(cmp.Or(o.P, 2), o.W != nil)
 	case p.rows == whitened:
@@ -98,9 +107,9 @@ func minkowskiOf(power float64, weighted bool) metric {
 	return m
 }
 
-// weighted reports whether the kernels are given weights. Unit vectors have theirs built in.
+// weighted reports whether the kernels are given weights. The rows of unit vectors and dot products have theirs built in.
 func (p Problem) weighted() bool {
-	return p.rows == standardised || (p.options.W != nil && p.formula != half)
+	return p.rows == standardised || (p.options.W != nil && p.formula != half && p.formula != negated)
 }
 
 func (p Problem) checkParameters(name string) error {

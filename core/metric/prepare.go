@@ -21,6 +21,8 @@ const (
 	distribution             // of sum 1
 	truths                   // zeros and ones
 	numbered                 // each integer replaced by its number among those of its column
+	timesRoots               // times the roots of the weights
+	onSphere                 // a latitude and a longitude as a unit vector
 )
 
 // rankSeconds is roughly what a value takes to be sorted and then found again.
@@ -34,6 +36,8 @@ func (p Problem) preparingSeconds(set Points) float64 {
 		return 0
 	case p.rows == asGiven:
 		return values / scanRate
+	case p.rows == onSphere:
+		return float64(set.Rows) * sphereSeconds
 	case p.rows == whitened:
 		return values * float64(set.Cols+8) * 1e-9
 	case p.rows == rankedUnit || p.rows == numbered:
@@ -62,7 +66,9 @@ func (p *Problem) prepare(memory *pipeline.Arena) error {
 		change, err = p.whitening(memory)
 	case p.formula == half:
 		change, err = unitVectors(memory, p.rows, weights)
-	case p.rows == distribution || p.rows == truths:
+	case p.rows == timesRoots:
+		change = rootsOf(weights)
+	case p.rows == distribution || p.rows == truths || p.rows == onSphere:
 		change = &transform{kind: p.rows}
 	case p.rows == numbered:
 		err = p.numberValues(memory)
@@ -102,6 +108,8 @@ func (p Problem) transformed(memory *pipeline.Arena, set Points, change *transfo
 	case set.OnGPU():
 		set.transform = change
 		return set, nil
+	case p.rows == onSphere:
+		return placeOnSphere(memory, set.Matrix)
 	case set.DType.IsInteger() && p.rows == truths:
 		return set, nil
 	case set.DType.IsInteger() && p.options.W == nil && p.rows != whitened && p.rows != rankedUnit:

@@ -76,8 +76,13 @@ func Check(options Options, sets ...array.View) (Problem, error) {
 // Wide reports whether the arithmetic is in float64.
 func (p Problem) Wide() bool { return p.Working == array.Float64 }
 
-// Dims returns the number of coordinates of a point.
-func (p Problem) Dims() int { return p.X.Cols }
+// Dims returns the number of coordinates of a prepared point, which need not be that of the columns of X and Y.
+func (p Problem) Dims() int {
+	if p.rows == onSphere {
+		return sphereDims
+	}
+	return p.X.Cols
+}
 
 // Result describes an array of distances of some shape.
 func (p Problem) Result(shape ...int) array.View {
@@ -232,6 +237,11 @@ func (p Problem) Cost(halved bool, output array.Bytes) device.Cost {
 		}
 		cost.CPUSeconds += work / speed
 		cost.GPUInstructions += work * gpuInstructions[pass.term]
+	}
+	if p.IsArc() {
+		chords := work / Terms(1, 1, p.Dims(), true)
+		cost.CPUSeconds += chords * arcSeconds
+		cost.GPUInstructions += chords * arcInstructions
 	}
 	return cost
 }

@@ -27,6 +27,7 @@ type transform struct {
 	kind preparation
 
 	// For unit vectors: the weights and their roots if there are any, the column of the largest, and their sum.
+	// timesRoots has only the roots.
 	weights, roots []float64
 	heaviest       int
 	allWeights     float64
@@ -45,6 +46,8 @@ func (t *transform) apply(row vector, spare []float64) (done affine) {
 		done = toDistribution(row)
 	case whitened:
 		t.whiten(row, spare)
+	case timesRoots:
+		row.multiply(t.roots)
 	default:
 		done = t.toUnitVector(row, spare)
 	}
@@ -96,6 +99,14 @@ func (v vector) subtract(value float64) {
 	}
 }
 
+func (v vector) multiply(factors []float64) {
+	for first, part := range v.spans() {
+		for k, factor := range factors[first:][:len(part)] {
+			part[k] *= factor
+		}
+	}
+}
+
 func (v vector) divide(divisor float64) {
 	for _, part := range v.spans() {
 		divide(part, divisor)
@@ -121,6 +132,16 @@ func (v vector) bringNearOne() {
 			scaling{common: -exponent}.apply(part, 0, 0)
 		}
 	}
+}
+
+// rootsOf replaces the weights by their roots, and returns the transform that multiplies by those.
+func rootsOf(weights vector) *transform {
+	for _, part := range weights.spans() {
+		for k, w := range part {
+			part[k] = math.Sqrt(w)
+		}
+	}
+	return &transform{kind: timesRoots, roots: weights.values}
 }
 
 // unitVectors makes rows whose dot products are the cosines. One that has no direction becomes NaN.
@@ -168,11 +189,7 @@ func (t *transform) toUnitVector(row vector, spare []float64) (done affine) {
 	}
 	if t.weights != nil {
 		row.bringNearOne()
-		for first, part := range row.spans() {
-			for k, root := range t.roots[first:][:len(part)] {
-				part[k] *= root
-			}
-		}
+		row.multiply(t.roots)
 	}
 	row.bringNearOne()
 	done.divisor = math.Sqrt(row.sum(row.values))

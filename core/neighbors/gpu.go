@@ -20,7 +20,7 @@ const (
 )
 
 func (s *search) onGPU(limits pipeline.Limits) pipeline.Plan {
-	plan := planGPU(shape{s.Shape(), s.k, s.IsSumOfSquares(), s.distances.OnGPU() || s.indices.OnGPU()}, limits)
+	plan := planGPU(shape{s.Shape(), s.k, s.IsSumOfSquares() && !s.IsArc(), s.distances.OnGPU() || s.indices.OnGPU()}, limits)
 	plan.Run = func(exec *pipeline.Executor) error { return s.runGPU(exec, plan) }
 	return plan.Plan
 }

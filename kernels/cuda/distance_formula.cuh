@@ -1,9 +1,10 @@
 // What turns a pair's sums into its distance. core/metric/formula.go is the CPU's twin, and explains each.
 #pragma once
+#include "sphere.cuh"
 
 enum Formula {
     AS_SUMMED, HALF, RATIO, SHARE, DICE, JACCARD, ROGERS_TANIMOTO, RUSSELL_RAO, SOKAL_SNEATH, YULE, MINKOWSKI,
-    JENSEN_SHANNON, RESCALED
+    JENSEN_SHANNON, RESCALED, NEGATED, ARC
 };
 
 // Unlike fmin, this keeps a NaN.
@@ -11,6 +12,19 @@ __device__ inline double at_most(double value, double limit) { return value > li
 
 __device__ inline double half_chord(double squares, double nearly_four) {
     return squares >= nearly_four ? 2.0 : squares / 2;
+}
+
+// The distance of "dot", from its sum.
+__device__ inline double negated(double sum, double vanishing) { return fabs(sum) <= vanishing ? 0 : -sum; }
+
+// `apply` for the formulas that follow a sum of squares, or its root.
+__device__ inline double of_squares(Formula formula, double constant, double sum) {
+    return formula == HALF ? half_chord(sum, constant) : formula == RESCALED ? sum * constant : formula == ARC ? arc_over(sum) : sum;
+}
+
+// The inverse of of_squares, but for a few roundings.
+__device__ inline double squares_of(Formula formula, double constant, double distance) {
+    return formula == HALF ? 2 * distance : formula == RESCALED ? distance / constant : formula == ARC ? squares_under(distance) : distance;
 }
 
 // Whether extreme values may have spoilt a distance. See core/metric/repair.go.
@@ -37,6 +51,8 @@ __device__ double apply(Formula formula, double constant, const T* sums, int pla
     case MINKOWSKI: return s == 0 || !isfinite(s) ? s : s * exp(log(sum(1)) / constant);
     case JENSEN_SHANNON: return s > 4 ? __longlong_as_double(0x7ffLL << 52) : sqrt(s / 4);
     case RESCALED: return s * constant;
+    case NEGATED: return negated(sums[0], constant);
+    case ARC: return arc_over(s);
     default: return s;
     }
 }

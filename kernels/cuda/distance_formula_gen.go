@@ -18,4 +18,6 @@ const (
 	FormulaMinkowski
 	FormulaJensenShannon
 	FormulaRescaled
+	FormulaNegated
+	FormulaArc
 )

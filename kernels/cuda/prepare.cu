@@ -2,6 +2,7 @@
 // core/metric/gpu_reader.go launches these.
 #include "distance_tile.cuh"
 #include "points.cuh"
+#include "sphere.cuh"
 
 // ---- Unit vectors and distributions ----
 
@@ -24,7 +25,7 @@ struct ChangedRows {
 
     __device__ double load(long long row, long long col) const {
         double value = set.load(row, col);
-        if (!changes) return value;
+        if (!changes) return roots ? value * roots[col] : value;
         const RowChange& c = changes[row];
         value = times_power_of_two(times_power_of_two(value, c.first_scale) - c.pivot - c.mean, c.second_scale);
         value = times_power_of_two(roots ? value * roots[col] : value, c.third_scale);
@@ -128,6 +129,17 @@ __device__ void read(long long block, const ChangedRows& rows, long long left, l
 
 READ_KERNEL(float32, float)
 READ_KERNEL(float64, double)
+
+// A thread makes a unit vector of one row's latitude and longitude, and writes `cols` of its coordinates from `left`.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_sphere(long long first, PointSet angles, int left, int cols, double* vectors) {
+    const long long row = (first + blockIdx.x) * THREADS + threadIdx.x;
+    if (row >= angles.rows) return;
+    double height, radius, sine, cosine;
+    sine_and_cosine(angles.load(row, 0), height, radius);
+    sine_and_cosine(angles.load(row, 1), sine, cosine);
+    for (int k = left; k < left + cols; k++) vectors[row * cols + k - left] = k == 2 ? height : radius * (k == 0 ? cosine : sine);
+}
 
 // ---- Ranks. The rows are dense, and a thread has one value. ----
 

@@ -197,6 +197,27 @@ func (k PrepareSolve) Pack(e *Entry) {
 	e.int32(k.To)
 }
 
+// PrepareSphere launches the kernels prepare_sphere* of prepare.cu.
+type PrepareSphere struct {
+	Angles  PointSet
+	Left    int
+	Cols    int
+	Vectors device.Buffer
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k PrepareSphere) Pack(e *Entry) {
+	e.choose("prepare", "prepare_sphere", 256)
+	e.next()
+	k.Angles.pack(e)
+	e.next()
+	e.int32(k.Left)
+	e.next()
+	e.int32(k.Cols)
+	e.next()
+	e.pointer(k.Vectors)
+}
+
 // PrepareTotals launches the kernels prepare_totals* of prepare.cu.
 type PrepareTotals struct {
 	Changes    device.Buffer

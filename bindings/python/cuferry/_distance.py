@@ -31,7 +31,7 @@ _PARAMETERS = ("p", "w", "V", "VI")
 # The metrics, under all their names, whose points must keep more than most, or less.
 _KEPT = {
     **dict.fromkeys(["hamming", "matching", "hamm", "ha", "h", "valuejaccard", "spearman"], COMPARED_POINTS),
-    **dict.fromkeys(["jaccard", "jacc", "ja", "j", "dice", "rogerstanimoto", "russellrao"], Keep.NONZERO),
+    **dict.fromkeys(["jaccard", "jacc", "ja", "j", "tanimoto", "dice", "rogerstanimoto", "russellrao"], Keep.NONZERO),
     **dict.fromkeys(["sokalsneath", "yule", "cosine", "cos", "jensenshannon", "js"], Keep.NONZERO),
 }
 
