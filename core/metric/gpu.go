@@ -8,7 +8,7 @@ import (
 	"cuferry/kernels/cuda"
 )
 
-// Hold puts on every GPU what the plan holds there.
+// Hold puts on every GPU what the plan holds there. It must come before any tile, even if that is nothing.
 func (p Problem) Hold(exec *pipeline.Executor, plan *TilePlan) error {
 	if plan.tables != (tableBuffers{}) {
 		err := exec.EachOnEveryGPU("sending the metric's parameters", 1, func(l *pipeline.Lane, _ int) error {
@@ -18,21 +18,28 @@ func (p Problem) Hold(exec *pipeline.Executor, plan *TilePlan) error {
 			return err
 		}
 	}
-	if plan.HoldsX {
-		if err := p.hold(exec, p.X, plan.x, plan.tables); err != nil {
-			return err
+	ready := func(set Points, held bool, to operandPlan) error {
+		switch {
+		case held:
+			return p.hold(exec, set, to, plan.tables)
+		case plan.transforms(set, held):
+			return nil
+		default:
+			return p.transformOnHost(exec.Call, set)
 		}
 	}
-	if plan.HoldsY && !plan.Square {
-		return p.hold(exec, p.Y, plan.y, plan.tables)
+	if err := ready(p.X, plan.HoldsX, plan.x); err != nil || plan.Square && plan.HoldsY {
+		return err
 	}
-	return nil
+	return ready(p.Y, plan.HoldsY, plan.y)
 }
 
 func (p Problem) hold(exec *pipeline.Executor, set Points, to operandPlan, tables tableBuffers) error {
 	switch {
 	case set.serveAs(p.Working):
 		return exec.BroadcastAnd("points", to.values, set.Matrix, p.screen)
+	case set.isDeferred():
+		return p.holdDeferred(exec, set, to, tables)
 	case !set.OnGPU():
 		return exec.BroadcastMade("points", to.values, p.Working, set.Rows, set.Cols, set.read)
 	}

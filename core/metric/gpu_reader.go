@@ -11,7 +11,7 @@ import (
 	"cuferry/kernels/cuda"
 )
 
-// tables is what reading a set in GPU memory needs besides the set.
+// tables is what transforming a set on a GPU needs besides the set.
 type tables struct {
 	exponents []int32
 	transform *transform
@@ -70,7 +70,7 @@ const (
 	mostRowRuns, mostSegments = 1024, 16
 )
 
-// readerPlan is the memory for transforming some rows of a resident set at a time.
+// readerPlan is the memory for transforming some rows at a time.
 type readerPlan struct {
 	rows, runs        int
 	changes, partials pipeline.Buffer
@@ -124,6 +124,8 @@ func (r *reader) read(to array.Matrix, top, left int) (err error) {
 	switch set := r.set; {
 	case set.serveAs(to.DType):
 		return r.lane.Upload(pipeline.Address(to), set.Block(top, left, to.Rows, to.Cols))
+	case set.isDeferred():
+		return r.readDeferred(to, top, left)
 	case !set.OnGPU():
 		return r.lane.Send(pipeline.Address(to), to.DType, to.Rows, to.Cols, func(row, col int, piece array.Matrix) {
 			set.read(top+row, left+col, piece)

@@ -94,7 +94,7 @@ func (p *TilePlan) CutDims(elements int) {
 	if !p.HoldsY {
 		readRows = max(readRows, p.Tiling.TileCols)
 	}
-	if p.Slab = max(p.Dims, 1); readRows > 0 {
+	if p.Slab = max(p.Dims, 1); readRows > 0 && !p.readsWholeRows(readRows, elements) {
 		p.Slab = min(p.Slab, max(1, elements/readRows/pairs.Run)*pairs.Run)
 	}
 	p.Runs = min(max(1, elements/p.tilePairs()), array.CeilDiv(p.Slab, pairs.Run), mostRuns)
@@ -119,7 +119,9 @@ func (p *TilePlan) HeldBytes() (bytes array.Bytes) {
 
 // AddBuffers adds all but that for the sums. Those whose size is free get about the one given.
 func (p *TilePlan) AddBuffers(plan *pipeline.Plan, size array.Bytes) {
-	p.tables = p.Shape.tables.addTo(plan, size)
+	if p.transforms(p.X, p.HoldsX) || p.transforms(p.Y, p.HoldsY) {
+		p.tables = p.Shape.tables.addTo(plan, size)
+	}
 	p.addWorkingBuffers(plan, size)
 	if p.Repairs {
 		p.repair = p.planRepair(plan, size)
@@ -138,6 +140,8 @@ func (p *TilePlan) addWorkingBuffers(plan *pipeline.Plan, size array.Bytes) {
 	}
 	add := func(set Points, held bool, rows, tileRows int) operandPlan {
 		switch {
+		case !held && !p.transforms(set, held):
+			return operandPlan{values: plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab))}
 		case !held:
 			return operandPlan{plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab)), planReader(plan, set, tileRows, size)}
 		case p.inPlace(set):

@@ -17,6 +17,9 @@ type Points struct {
 	// On the GPU the values are scaled, and their rows transformed if there is a transform. Whitened rows are scaled last.
 	scaling   scaling
 	transform *transform
+	// onHost is set if the rows are in host memory and their transform is deferred. It stays empty unless the host has to
+	// make that after all.
+	onHost *Points
 }
 
 // serveAs reports whether kernels of that type can take the values as they are.
@@ -33,6 +36,9 @@ func (s Points) scaled(by scaling) Points {
 
 // load fills values from a row, starting at a column.
 func (s Points) load(values []float64, row, col int) {
+	if s.isDeferred() {
+		panic("the host read points whose transform is deferred")
+	}
 	s.Load(values, row, col)
 	if s.change != nil {
 		s.change(values, row, col)

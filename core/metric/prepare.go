@@ -77,7 +77,7 @@ func (p *Problem) prepare(memory *pipeline.Arena) error {
 		return err
 	}
 	p.scaleBy(scaling{exponents: p.exponents})
-	if p.X.OnGPU() || p.Y.OnGPU() {
+	if p.X.OnGPU() || p.Y.OnGPU() || p.deferrable(p.X) || p.deferrable(p.Y) {
 		p.tables = tables{p.exponents, change}
 	}
 	if change != nil {
@@ -96,8 +96,7 @@ func (p *Problem) prepare(memory *pipeline.Arena) error {
 
 func (p *Problem) scaleBy(c scaling) { p.X, p.Y = p.X.scaled(c), p.Y.scaled(c) }
 
-// transformed returns a set with each row changed. Where it can, it leaves integers where they lie, since a copy would
-// be up to eight times as large, and changes them as they are read. So it does with any set in GPU memory.
+// transformed returns a set with each row changed. One that is in GPU memory, or deferred, is changed as it is read.
 func (p Problem) transformed(memory *pipeline.Arena, set Points, change *transform) (Points, error) {
 	if p.rows == truths {
 		set = Points{Matrix: set.Matrix, change: toTruths}
@@ -108,6 +107,18 @@ func (p Problem) transformed(memory *pipeline.Arena, set Points, change *transfo
 	case set.OnGPU():
 		set.transform = change
 		return set, nil
+	case p.deferrable(set):
+		set.transform, set.onHost = change, &Points{}
+		return set, nil
+	default:
+		return p.transformedOnHost(memory, set, change)
+	}
+}
+
+// transformedOnHost makes a copy. Where it can, it leaves integers where they lie, since theirs would be up to eight times
+// as large, and changes them as they are read.
+func (p Problem) transformedOnHost(memory *pipeline.Arena, set Points, change *transform) (Points, error) {
+	switch {
 	case p.rows == onSphere:
 		return placeOnSphere(memory, set.Matrix)
 	case set.DType.IsInteger() && p.rows == truths:

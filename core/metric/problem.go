@@ -143,7 +143,7 @@ func (p Problem) Job(build func(Problem) pipeline.Job, screening Screening, outp
 					return p.surveyingLater(complete), nil
 				}
 				err := p.allowForExtremes(call, screening == ScreenFirst || call.Resident())
-				return complete(p), err
+				return p.deferring(complete), err
 			}
 		}
 		return job
@@ -224,12 +224,18 @@ func (p Problem) Cost(halved bool, output array.Bytes) device.Cost {
 	if halved {
 		work /= 2
 	}
-	cost := device.Cost{Float64: p.Wide(), Moved: output + p.Working.Bytes(p.X.Rows*p.Dims()), HostSeconds: p.preparingSeconds(p.X)}
-	if !p.Square {
-		cost.Moved += p.Working.Bytes(p.Y.Rows * p.Dims())
-		cost.HostSeconds += p.preparingSeconds(p.Y)
+	cost := device.Cost{Float64: p.Wide(), Moved: output}
+	for i, set := range [...]Points{p.X, p.Y} {
+		if i > 0 && p.Square {
+			break
+		}
+		seconds := p.preparingSeconds(set)
+		cost.Moved += p.Working.Bytes(set.Rows * p.Dims())
+		cost.CPUSeconds += seconds
+		if !p.deferrable(set) {
+			cost.HostSeconds += seconds
+		}
 	}
-	cost.CPUSeconds = cost.HostSeconds
 	for _, pass := range p.passes {
 		speed := pairs.Best[float32]()[pass.term].Speed
 		if p.Wide() {

@@ -1,4 +1,4 @@
-// Prepares the rows of a set that is in GPU memory, as core/metric/rows.go and whiten.go do on the host.
+// Prepares the rows of a set that is in GPU memory or has just arrived, as core/metric/rows.go and whiten.go do on the host.
 // core/metric/gpu_reader.go launches these.
 #include "distance_tile.cuh"
 #include "points.cuh"

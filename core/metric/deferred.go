@@ -1,0 +1,103 @@
+package metric
+
+import (
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+)
+
+// A transformed copy of a large set in host memory takes several times longer to make than to send. So it is deferred until
+// the device is known. A GPU gets the values as they are, and transforms the rows where they land. That gives the same
+// bits, since the working type is float32 only if the values are.
+
+const (
+	// Below leastDeferred values, the copy is quicker than the launches.
+	leastDeferred = 1 << 14
+	// A buffer of at least leastWidened elements may grow mostWidening times to hold whole rows. A plan asks for a smaller
+	// one only if its job is small or its memory short.
+	leastWidened, mostWidening = 1 << 16, 32
+)
+
+// deferrable reports whether the transform of a set that is not yet prepared can wait.
+func (p Problem) deferrable(set Points) bool {
+	return (p.rows == unit || p.rows == centredUnit || p.rows == distribution || p.rows == timesRoots) &&
+		!set.OnGPU() && set.Rows*set.Cols >= leastDeferred
+}
+
+// isDeferred reports whether the rows are in host memory and not yet transformed.
+func (s Points) isDeferred() bool { return s.onHost != nil }
+
+// untransformed returns a deferred set as it crosses the bus.
+func (s Points) untransformed() Points { return Points{Matrix: s.Matrix, change: s.change} }
+
+// transformOnHost fills in onHost of a deferred set, unless an earlier attempt has.
+func (p Problem) transformOnHost(call *pipeline.Call, set Points) error {
+	if !set.isDeferred() || set.onHost.Base != nil {
+		return nil
+	}
+	done, err := p.transformedOnHost(&call.Memory, set.untransformed(), set.transform)
+	if err == nil {
+		*set.onHost = done
+	}
+	return err
+}
+
+// deferring returns what build makes of a prepared problem, but the CPU's job is built once no set is deferred any more.
+func (p Problem) deferring(build func(Problem) pipeline.Job) pipeline.Job {
+	job := build(p)
+	if !p.X.isDeferred() && !p.Y.isDeferred() {
+		return job
+	}
+	job.CPU = func(call *pipeline.Call) error {
+		ready := p
+		for _, set := range []*Points{&ready.X, &ready.Y} {
+			if err := p.transformOnHost(call, *set); err != nil {
+				return err
+			}
+			if set.isDeferred() {
+				*set = *set.onHost
+			}
+		}
+		return build(ready).CPU(call)
+	}
+	return job
+}
+
+// transforms reports whether the GPU makes a set's transform, if it has one. For a deferred set that takes whole rows.
+func (p *TilePlan) transforms(set Points, held bool) bool {
+	return set.OnGPU() || set.isDeferred() && (held || p.Slab >= p.Dims)
+}
+
+// readsWholeRows reports whether slabs of that many rows should outgrow their elements, for the sake of a deferred set.
+func (p *TilePlan) readsWholeRows(rows, elements int) bool {
+	return (p.X.isDeferred() && !p.HoldsX || p.Y.isDeferred() && !p.HoldsY) &&
+		elements >= leastWidened && rows*p.Dims <= mostWidening*elements
+}
+
+// holdDeferred has all lanes send the values, and then those with buffers transform them.
+func (p Problem) holdDeferred(exec *pipeline.Executor, set Points, to operandPlan, tables tableBuffers) error {
+	if err := p.hold(exec, set.untransformed(), to, tables); err != nil {
+		return err
+	}
+	each := to.reader.rows
+	return exec.EachOnEveryGPU("preparing points, piece", array.CeilDiv(set.Rows, each), func(l *pipeline.Lane, chunk int) error {
+		r, top := reader{readerPlan: to.reader, tables: tables, set: set, lane: l}, chunk*each
+		return r.transformInPlace(l.Dense(to.values.On(l), p.Working, set.Rows, set.Cols).Block(top, 0, min(each, set.Rows-top), set.Cols))
+	})
+}
+
+// readDeferred is read for a deferred set. Parts of rows come from the host's transform, which Hold has then made.
+func (r *reader) readDeferred(to array.Matrix, top, left int) error {
+	if to.Cols < r.set.Cols {
+		return (&reader{set: *r.set.onHost, lane: r.lane}).read(to, top, left)
+	}
+	if err := (&reader{set: r.set.untransformed(), lane: r.lane}).read(to, top, 0); err != nil {
+		return err
+	}
+	return r.transformInPlace(to)
+}
+
+// transformInPlace queues the transform of whole rows of a deferred set that have reached the GPU.
+func (r *reader) transformInPlace(rows array.Matrix) error {
+	landed := reader{readerPlan: r.readerPlan, tables: r.tables, set: Points{Matrix: rows, transform: r.set.transform}, lane: r.lane}
+	return landed.read(rows, 0, 0)
+}

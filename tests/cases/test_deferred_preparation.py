@@ -1,0 +1,55 @@
+"""A GPU transforms the rows of large sets in host memory itself, with the bits that the host gives."""
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import cuferry
+from support import metrics
+from support.checks import LAYOUTS
+
+pytestmark = pytest.mark.host_arrays
+
+
+@settings(max_examples=14)
+@given(
+    metric=st.sampled_from(["cosine", "correlation", "jensenshannon", "dot"]),
+    columns=st.sampled_from([9, 300]),
+    dtype=st.sampled_from([np.float32, np.float64, np.uint8]),
+    layout=st.sampled_from(sorted(LAYOUTS)),
+    weighted=st.booleans(),
+    limit=st.sampled_from([None, "64K"]),
+)
+@example(metric="correlation", columns=300, dtype=np.float32, layout="column-major", weighted=True, limit="64K")
+def test_a_large_set_gives_the_bits_of_its_parts(device, metric, columns, dtype, layout, weighted, limit):
+    rng = np.random.default_rng(columns)
+    y = LAYOUTS[layout](rng.uniform(0, 200, (17_000 // columns, columns)).astype(dtype))
+    y[5], x = 0, y[:3]
+    options = {"w": np.arange(columns) % 3} if weighted and metric != "jensenshannon" else {}
+    # The host transforms each half, since they are too small to defer.
+    expected = np.hstack([cuferry.cdist(x, half, metric, device=device, **options) for half in np.array_split(y, 2)])
+    options |= {"device": device, "memory_limit": limit}
+    np.testing.assert_array_equal(cuferry.cdist(y, x, metric, **options), expected.T)
+    for part, right in zip(
+        cuferry.nearest(x, y, 3, metric, **options), metrics.stable_nearest(expected, 3), strict=True
+    ):
+        np.testing.assert_array_equal(part, right)
+
+
+@pytest.mark.parametrize("limit", [None, "64K"])
+def test_a_set_against_itself(device, rng, limit):
+    x = rng.standard_normal((30, 600), np.float32)
+    result = cuferry.pdist(x, "correlation", device=device, memory_limit=limit)
+    metrics.assert_close(result, metrics.reference(x, None, "correlation"), "correlation")
+
+
+def test_a_gpu_needs_no_copy_on_the_host(device, rng):
+    if device == "cpu":
+        pytest.skip("the CPU makes the copy")
+    points = rng.standard_normal((500, 520), np.float32)
+    peaks = []
+    for metric in ("sqeuclidean", "cosine"):
+        cuferry.nearest(points[:2], points, 2, metric, device=device, streams=1)
+        peaks.append(cuferry.last_report().peak_host_bytes)
+    assert peaks[1] - peaks[0] < points.nbytes / 2
