@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"math"
 
 	"cuferry/core/array"
@@ -22,6 +23,19 @@ type Cost struct {
 	HostSeconds, Staged float64
 	// Waits is how often, one time after another, the host must hear from the GPU before it can go on.
 	Waits int
+
+	// Planned, if set, replaces this cost for a job whose method depends on the card, and on the memory that it may use
+	// there. That is the MemoryLimit, unless it is 0.
+	Planned     func(g *GPU, memory array.Bytes) Cost
+	MemoryLimit array.Bytes
+}
+
+// For returns the cost of what would run on a GPU that is otherwise idle.
+func (c Cost) For(g *GPU) Cost {
+	if c.Planned == nil {
+		return c
+	}
+	return c.Planned(g, min(cmp.Or(c.MemoryLimit, g.Memory), g.Memory/4*3))
 }
 
 const (
@@ -49,6 +63,7 @@ func (c Cost) OnCPU(threads int) float64 {
 
 // OnGPU returns the expected seconds once CUDA has started. Kernels, bus and host copies overlap.
 func (c Cost) OnGPU(g *GPU, threads int) float64 {
+	c = c.For(g)
 	host := c.HostSeconds/float64(threads) + c.Staged/copyRate/float64(min(threads, copyCores)) + c.Staged/g.busRate()
 	return gpuLatency + float64(c.Waits)*waitSeconds + host + max(c.KernelSeconds(g), c.TransferSeconds(g, threads))
 }

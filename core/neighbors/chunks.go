@@ -1,6 +1,10 @@
 package neighbors
 
-import "cuferry/core/metric"
+import (
+	"math"
+
+	"cuferry/core/metric"
+)
 
 // chunking cuts a search into chunks, each a block of queries against a shard of the points, which it takes a tile at
 // a time.
@@ -41,11 +45,16 @@ type route struct {
 }
 
 func newRoute(first, count int) route {
-	stride := int(0.618*float64(count)) + 1
+	return route{first: first, count: count, stride: goldenStride(count), remaining: count}
+}
+
+// goldenStride visits each of that many places once, and its first stops are spread evenly however many they are.
+func goldenStride(count int) int {
+	stride := int(math.Phi*float64(count)) - count + 1
 	for gcd(stride, count) != 1 {
 		stride++
 	}
-	return route{first: first, count: count, stride: stride, remaining: count}
+	return stride
 }
 
 func gcd(a, b int) int {

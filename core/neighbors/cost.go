@@ -3,16 +3,47 @@ package neighbors
 import (
 	"math/bits"
 
+	"cuferry/core/array"
 	"cuferry/core/device"
+	"cuferry/core/pipeline"
 )
 
+const (
+	// stepInstructions is what one step of a pair costs on tensor cores, in the time of other instructions, and
+	// signInstructions what follows the steps.
+	stepInstructions, signInstructions = 2.0, 2.0
+	// offerInstructions is roughly what a neighbour takes to be sorted and merged once.
+	offerInstructions = 600
+)
+
+// cost prices direct tiles, and the plan's own engine once a GPU is known.
 func (s *search) cost() device.Cost {
-	cost := s.Cost(false, s.distances.Bytes()+s.indices.Bytes())
-	cost.CPUSeconds = s.cpuSeconds()
-	cost.Waits = 2 * bits.Len(uint(s.Y.Rows/packSide)) // each round doubles the points seen
-	// With so many points for each neighbour, nearly all the work is the filter's.
-	if s.IsSumOfSquares() && s.Dims() <= filterDims && s.X.Rows >= packSide && s.Y.Rows >= 1000*s.k {
+	direct := s.Cost(false, s.distances.Bytes()+s.indices.Bytes())
+	direct.CPUSeconds = s.cpuSeconds()
+	cost := direct
+	cost.Planned = func(g *device.GPU, memory array.Bytes) device.Cost {
+		return planGPU(s.shape(), pipeline.LimitsOf(g, memory)).price(direct, s.k)
+	}
+	return cost
+}
+
+// price takes the cost of the distances in direct tiles, with the points sent once.
+func (p *gpuPlan) price(cost device.Cost, k int) device.Cost {
+	t := p.tiles
+	queries, rounds := float64(t.Rows), bits.Len(uint(t.Cols/packSide)) // each round doubles the points seen
+	if p.tensor != nil {
+		cost.GPUInstructions = queries * float64(p.tensor.sampling.pairs()) * (stepInstructions*float64(p.tensor.steps) + signInstructions)
+		cost.Float64, cost.Waits = false, 3
+		return cost
+	}
+	if p.filtered {
 		cost.GPUInstructions, cost.Float64 = cost.GPUInstructions/2, false
+	}
+	stages := array.CeilDiv(k, p.stage)
+	cost.GPUInstructions = cost.GPUInstructions*float64(stages) + queries*float64(min(rounds*k, t.Cols))*offerInstructions
+	cost.Waits = 2 * rounds * stages * array.CeilDiv(p.chunks.count(), p.Lanes)
+	if !t.HoldsY && !t.Y.OnGPU() {
+		cost.Staged += float64(t.DType.Bytes(t.Cols*t.Dims)) * float64(max(p.chunks.Down()*stages-1, 0))
 	}
 	return cost
 }

@@ -1,6 +1,9 @@
 package neighbors
 
 import (
+	"slices"
+	"sync"
+
 	"cuferry/core/array"
 	"cuferry/core/device"
 	"cuferry/core/metric"
@@ -36,8 +39,9 @@ func packBytes(rows, dims int) array.Bytes {
 type filterBuffers struct{ points, centre, queries, reaches, suspects pipeline.Buffer }
 
 func addFilter(plan *pipeline.Plan, tiles metric.Tiling, dims int) filterBuffers {
+	padded := tiles.Cols + tileWidth(tiles.Cols, tiles.Cols) // to whole tiles of any width
 	return filterBuffers{
-		points: plan.AddShared(packBytes(tiles.Across()*tiles.TileCols, dims)), centre: plan.AddShared(array.Float64.Bytes(dims)),
+		points: plan.AddShared(packBytes(padded, dims)), centre: plan.AddShared(array.Float64.Bytes(dims)),
 		queries: plan.AddPerLane(packBytes(tiles.TileRows, dims)), reaches: plan.AddPerLane(array.Float32.Bytes(tiles.TileRows)),
 		suspects: plan.AddPerLane(array.Uint32.Size()),
 	}
@@ -51,14 +55,35 @@ func (s *search) pack(l *pipeline.Lane, packs, rows, centre device.Buffer, count
 	}, int(packs.Size/packBytes(packSide, d)), metric.Terms(1, 1, d, true))
 }
 
-func (s *search) packPoints(exec *pipeline.Executor, plan *gpuPlan) error {
-	return exec.EachOnEveryGPU("packing the points", 1, func(l *pipeline.Lane, _ int) error {
-		points, centre := plan.tiles.HeldY().On(l), plan.filter.centre.On(l)
-		if err := metric.Middles(l, l.Dense(points, s.Working, s.Y.Rows, s.Dims()), centre); err != nil {
-			return err
-		}
-		return s.pack(l, plan.filter.points.On(l), points, centre, s.Y.Rows)
-	})
+// packedPoints notes the GPUs on which the points have been packed. Behind the tensor cores they may never be.
+type packedPoints struct {
+	sync.Mutex
+	on []*device.GPU
+}
+
+// packPoints returns once any lane of this GPU has.
+func (b *gpuBlock) packPoints() error {
+	l := b.lane
+	if err := l.Wait(); err != nil { // the lane that packs may need this one's share of the launch budget
+		return err
+	}
+	b.packed.Lock()
+	defer b.packed.Unlock()
+	if slices.Contains(b.packed.on, l.GPU()) {
+		return nil
+	}
+	points, centre := b.plan.tiles.HeldY().On(l), b.plan.filter.centre.On(l)
+	err := metric.Middles(l, l.Dense(points, b.Working, b.Y.Rows, b.Dims()), centre)
+	if err == nil {
+		err = b.pack(l, b.plan.filter.points.On(l), points, centre, b.Y.Rows)
+	}
+	if err == nil {
+		err = l.Wait()
+	}
+	if err == nil {
+		b.packed.on = append(b.packed.on, l.GPU())
+	}
+	return err
 }
 
 // filter is a block whose queries are packed.
@@ -68,6 +93,9 @@ type filter struct {
 }
 
 func (b *gpuBlock) packQueries() (*filter, error) {
+	if err := b.packPoints(); err != nil {
+		return nil, err
+	}
 	queries, err := b.summer.DenseX(b.top, b.rows)
 	if err != nil {
 		return nil, err
@@ -80,7 +108,7 @@ func (b *gpuBlock) packQueries() (*filter, error) {
 // cannot be trusted if one may need repair.
 func (f *filter) list(span int) (found int, trusted bool, err error) {
 	l, buffers, work := f.lane, f.plan.filter, metric.Terms(1, 1, f.Dims(), true)
-	packs, reaches := f.plan.chunks.TileCols/packSide, buffers.reaches.On(l)
+	packs, reaches := f.chunks.TileCols/packSide, buffers.reaches.On(l)
 	list, err := f.lists.Candidates()
 	if err == nil {
 		err = l.Launch(cuda.NearestReach{Lists: f.lists.Shortlists, Metric: f.SquaresMetric(), Reaches: reaches}, array.CeilDiv(f.rows, threads), 1)

@@ -1,36 +1,39 @@
 package neighbors
 
 import (
-	"math"
-	"math/bits"
-
 	"cuferry/core/metric"
 	"cuferry/core/pipeline"
 	"cuferry/core/selection"
 )
 
-// A chunk goes in rounds: the GPU lists the pairs among the next tiles that beat their query's threshold, and merges
-// them into the shortlists. A round that doubles the points seen finds about k for each query.
-
-const (
-	// Whole tiles are offered until denseFactor times k points have been seen, since most would be listed anyway.
-	denseFactor = 8
-	// longestRound, in tiles, keeps a grid's blocks within 31 bits.
-	longestRound = 4096
-)
-
 func (s *search) onGPU(limits pipeline.Limits) pipeline.Plan {
-	plan := planGPU(shape{s.Shape(), s.k, s.IsSumOfSquares() && !s.IsArc(), s.distances.OnGPU() || s.indices.OnGPU()}, limits)
-	plan.Run = func(exec *pipeline.Executor) error { return s.runGPU(exec, plan) }
+	plan := planGPU(s.shape(), limits)
+	plan.Run = func(exec *pipeline.Executor) error { return (&gpuRun{search: s, plan: plan}).run(exec) }
 	return plan.Plan
 }
 
-func (s *search) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
-	method, chunks := "direct", plan.chunks
-	if plan.filtered {
-		method = "filter, then direct"
+// gpuRun is one attempt at a search.
+type gpuRun struct {
+	*search
+	plan   *gpuPlan
+	packed packedPoints
+}
+
+// method names the engines in the order that a pair meets them.
+func (p *gpuPlan) method() string {
+	switch {
+	case p.tensor != nil:
+		return "tensor-core filter, then direct"
+	case p.filtered:
+		return "filter, then direct"
+	default:
+		return "direct"
 	}
-	exec.Begin(method, chunks.count(), float64(s.X.Rows)*float64(chunks.Across())*float64(s.k))
+}
+
+func (s *gpuRun) run(exec *pipeline.Executor) error {
+	plan, chunks := s.plan, s.plan.chunks
+	exec.Begin(plan.method(), chunks.count(), float64(s.X.Rows)*float64(chunks.Across())*float64(s.k))
 	if chunks.count() == 0 {
 		return nil
 	}
@@ -40,39 +43,27 @@ func (s *search) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
 	if err == nil {
 		err = s.Hold(exec, &plan.tiles)
 	}
-	if err == nil && plan.filtered {
-		err = s.packPoints(exec, plan)
+	if err == nil && plan.tensor != nil {
+		err = s.packForTensorCores(exec)
 	}
 	if err != nil {
 		return err
 	}
 	return exec.Each("block of queries", chunks.count(), func(l *pipeline.Lane, chunk int) error {
-		b := &gpuBlock{search: s, queryBlock: chunks.at(chunk), plan: plan, lane: l, advance: exec.Advance}
-		b.summer, b.lists = metric.NewGPUSummer(s.Problem, &plan.tiles, l, func(float64) {}), plan.lists.On(l, b.rows, s.Working)
-		if s.excludeSelf {
-			b.lists.ExcludeSelf(b.top)
-		}
+		b := &gpuBlock{gpuRun: s, queryBlock: chunks.at(chunk), chunks: chunks, lane: l, advance: exec.Advance}
+		b.summer, b.lists = metric.NewGPUSummer(s.Problem, &plan.tiles, l, func(float64) {}), b.newLists()
 		if chunks.shards > 1 {
 			return b.searchShard(exec.Call, results)
 		}
-		for found := 0; found < s.k; found += plan.stage {
-			k := min(plan.stage, s.k-found)
-			if err := b.find(k); err != nil {
-				return err
-			}
-			if err := b.lists.Store(s.distances.Block(b.top, found, b.rows, k), s.indices.Block(b.top, found, b.rows, k)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return b.searchAll()
 	})
 }
 
 // gpuBlock is a chunk on a lane.
 type gpuBlock struct {
-	*search
+	*gpuRun
 	queryBlock
-	plan    *gpuPlan
+	chunks  chunking
 	lane    *pipeline.Lane
 	summer  *metric.GPUSummer
 	lists   *selection.Lists
@@ -81,6 +72,29 @@ type gpuBlock struct {
 	filter *filter // nil once it is not used
 	// misses is how often the filter may still fail before it is given up.
 	misses int
+}
+
+func (b *gpuBlock) newLists() *selection.Lists {
+	lists := b.plan.lists.On(b.lane, b.rows, b.Working)
+	if b.excludeSelf {
+		lists.ExcludeSelf(b.top)
+	}
+	return lists
+}
+
+func (b *gpuBlock) searchAll() (err error) {
+	for found := 0; found < b.k && err == nil; found += b.plan.stage {
+		k := min(b.plan.stage, b.k-found)
+		if b.plan.tensor != nil {
+			err = b.findOnTensorCores()
+		} else {
+			err = b.find(k)
+		}
+		if err == nil {
+			err = b.lists.Store(b.distances.Block(b.top, found, b.rows, k), b.indices.Block(b.top, found, b.rows, k))
+		}
+	}
+	return err
 }
 
 func (b *gpuBlock) searchShard(call *pipeline.Call, results *answers) error {
@@ -97,87 +111,4 @@ func (b *gpuBlock) searchShard(call *pipeline.Call, results *answers) error {
 		return err
 	}
 	return results.deliver(b.queryBlock, lists, b.lane.Stopped)
-}
-
-// find fills the shortlists with the next k neighbours of each query.
-func (b *gpuBlock) find(k int) (err error) {
-	if err = b.lists.Start(k); err == nil && b.plan.filtered {
-		// Even a good filter lets too much through in the few tiles nearest to sorted queries.
-		b.misses = 4 + bits.Len(uint(b.count))
-		b.filter, err = b.packQueries()
-	}
-	defer func(start route) { b.route = start }(b.route)
-	capacity := b.plan.lists.Capacity
-	for span, seen := 1, 0; b.remaining > 0 && err == nil; {
-		span = min(span, b.remaining)
-		found := math.MaxInt
-		if seen*b.plan.chunks.TileCols >= denseFactor*k {
-			if found, err = b.round(span); err != nil {
-				return err
-			}
-			if found > capacity && span > 1 {
-				span /= 2
-				continue
-			}
-			if found > capacity {
-				b.miss()
-			}
-		}
-		if found > capacity {
-			err = b.offerWholeTile()
-		}
-		b.route, seen = b.after(span), seen+span
-		b.advance(float64(b.rows*span) * float64(k))
-		if found <= capacity/2 {
-			span = min(2*span, longestRound)
-		}
-	}
-	return err
-}
-
-func (b *gpuBlock) miss() {
-	if b.misses--; b.misses <= 0 {
-		b.filter = nil
-	}
-}
-
-func (b *gpuBlock) offerWholeTile() error {
-	t, sums := b.tileAt(b.plan.chunks, b.queryBlock), b.plan.sums.On(b.lane)
-	if err := b.summer.Compute(t, sums); err != nil {
-		return err
-	}
-	return b.lists.OfferTile(sums, t.Cols, t.Left)
-}
-
-// round lists the candidates in the next tiles and returns their number. Unless that is over the capacity, it has
-// offered them all.
-func (b *gpuBlock) round(span int) (found int, err error) {
-	trusted := false
-	if b.filter != nil {
-		if found, trusted, err = b.filter.list(span); !trusted {
-			b.miss()
-		}
-	}
-	if err == nil && !trusted {
-		found, err = b.sift(span)
-	}
-	if err != nil || found > b.plan.lists.Capacity {
-		return found, err
-	}
-	return found, b.lists.OfferCandidates(found)
-}
-
-// sift computes each tile's distances, and lists those that beat their query's threshold.
-func (b *gpuBlock) sift(span int) (found int, err error) {
-	list, err := b.lists.Candidates()
-	for stop, ahead := 0, b.queryBlock; stop < span && err == nil; stop, ahead.route = stop+1, ahead.after(1) {
-		t, sums := b.tileAt(b.plan.chunks, ahead), b.plan.sums.On(b.lane)
-		if err = b.summer.Compute(t, sums); err == nil {
-			err = b.lists.Sift(list, sums, t.Cols, t.Left)
-		}
-	}
-	if err != nil {
-		return 0, err
-	}
-	return b.lists.Count(list.Count)
 }

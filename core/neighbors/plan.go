@@ -20,23 +20,62 @@ const (
 	largestTile, streamedTile = 16 * array.MiB, 4 * array.MiB
 	// sendingLane is the bytes of points that are worth another lane to send them.
 	sendingLane = 2 * array.MiB
+	// copyingLane is the bytes of queries and results that are worth another lane to copy them.
+	copyingLane = 8 * array.MiB
 )
 
 // shape is all that a plan for a GPU depends on.
 type shape struct {
 	metric.Shape
-	k          int
-	filterable bool
+	k int
+	// filterable and halves say that the float32 filter serves the metric, and that the tensor cores' does.
+	filterable, halves bool
+	// square says that the queries are the points.
+	square bool
 	// resultsOnGPU rules out shards, which are joined on the host.
 	resultsOnGPU bool
 }
 
+func (s *search) shape() shape {
+	return shape{
+		Shape: s.Shape(), k: s.k, filterable: s.IsSumOfSquares(), halves: s.IsSumOfSquares() || s.IsWeightedSquares() || s.IsDot(),
+		square: s.Square, resultsOnGPU: s.distances.OnGPU() || s.indices.OnGPU(),
+	}
+}
+
 // workers returns how many lanes of each GPU are worth searching on. All are, if they send their own points.
 func (s shape) workers(room array.Bytes, limits pipeline.Limits) int {
-	if _, yBytes := s.CopyBytes(); s.Rows >= fewestQueries && device.Footprint(yBytes) <= room {
-		return min(limits.Lanes, busyLanes)
+	if s.Rows >= fewestQueries && s.fits(room) {
+		return s.copyingLanes(limits)
 	}
 	return limits.Lanes
+}
+
+// copyingLanes returns how many keep up with sending the queries and fetching the results, where the points are held.
+func (s shape) copyingLanes(limits pipeline.Limits) int {
+	var bytes array.Bytes
+	if !s.X.OnGPU() && !s.Square {
+		bytes = s.DType.Bytes(s.Rows * s.Dims)
+	}
+	if !s.resultsOnGPU {
+		bytes += s.DType.Bytes(s.Rows*s.k) + array.Int64.Bytes(s.Rows*s.k)
+	}
+	return min(limits.Lanes, max(busyLanes, int(bytes/copyingLane)/limits.GPUs))
+}
+
+// fits reports whether a copy of the points does, with more beside it.
+func (s shape) fits(room array.Bytes, more ...array.Bytes) bool {
+	xBytes, yBytes := s.CopyBytes()
+	if s.Square {
+		yBytes = xBytes
+	}
+	return device.Footprint(append(more, yBytes)...) <= room
+}
+
+// mayFilter reports whether the float32 filter pays for a block of so many queries, and fits.
+func (s shape) mayFilter(rows int, room array.Bytes) bool {
+	return s.filterable && s.Dims > 0 && s.Dims <= filterDims && rows >= packSide/2 &&
+		s.Cols >= 4*max(packSide, denseFactor*s.k) && s.fits(room, packBytes(s.Cols, s.Dims))
 }
 
 type gpuPlan struct {
@@ -44,8 +83,11 @@ type gpuPlan struct {
 	tiles  metric.TilePlan
 	chunks chunking
 	// stage is how many neighbours of a query are found at a time: k, unless the memory cannot hold them.
-	stage    int
+	stage int
+	// filtered says that the rounds have the float32 filter.
 	filtered bool
+	// tensor, if set, comes before the rounds.
+	tensor *tensorPlan
 
 	sums   pipeline.Buffer
 	lists  selection.Plan
@@ -54,6 +96,9 @@ type gpuPlan struct {
 
 // planGPU returns the fastest plan that fits the limits or, failing that, the smallest.
 func planGPU(s shape, limits pipeline.Limits) *gpuPlan {
+	if p := planTensorCores(s, limits); p != nil {
+		return p
+	}
 	if p := planHolding(s, limits, limits.Memory/2); p.Bytes() <= limits.Memory {
 		return p
 	}
@@ -68,14 +113,8 @@ func planHolding(s shape, limits pipeline.Limits, room array.Bytes) (p *gpuPlan)
 	}
 	limits.Shrink(largest, func(lanes int, size array.Bytes) pipeline.Plan {
 		p = planRounds(s, size, room, limits)
-		if p.Lanes = max(min(lanes, p.chunks.count(), s.workers(room, limits)), 1); p.chunks.count() == 0 {
-			return p.Plan
-		}
-		p.Senders = max(min(limits.Lanes, int(p.tiles.HeldBytes()/sendingLane))-p.Lanes, 0)
-		p.tiles.AddBuffers(&p.Plan, size)
-		p.sums, p.lists = p.AddPerLane(p.tiles.SumsBytes()), selection.NewPlan(&p.Plan, p.chunks.TileRows, p.stage, size)
-		if p.filtered {
-			p.filter = addFilter(&p.Plan, p.chunks.Tiling, s.Dims)
+		if p.Lanes = max(min(lanes, p.chunks.count(), s.workers(room, limits)), 1); p.chunks.count() > 0 {
+			p.addBuffers(s, limits.Lanes, 0, size)
 		}
 		return p.Plan
 	})
@@ -85,8 +124,6 @@ func planHolding(s shape, limits pipeline.Limits, room array.Bytes) (p *gpuPlan)
 // planRounds fills in all but the lanes and buffers, which are to be of about the given size.
 func planRounds(s shape, size, room array.Bytes, limits pipeline.Limits) *gpuPlan {
 	p, elements, workers := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape}}, s.PairsIn(size), s.workers(room, limits)*limits.GPUs
-	fits := func(sizes ...array.Bytes) bool { return device.Footprint(sizes...) <= room }
-	_, yBytes := s.CopyBytes()
 
 	// The list of a single query may be far larger than other buffers, where there is room.
 	listed := int(size / selection.NeighbourBytes)
@@ -94,23 +131,41 @@ func planRounds(s shape, size, room array.Bytes, limits pipeline.Limits) *gpuPla
 	rows := min(max(array.RoundUp(array.CeilDiv(s.Rows, workers), packSide), fewestQueries), mostQueries)
 	rows = min(rows, listed/p.stage, elements/max(pairs.Run, min(s.Dims, filterDims)))
 	rows = max(1, min(metric.WholeBlocks(rows, packSide), s.Rows))
-	p.filtered = s.filterable && s.Dims > 0 && s.Dims <= filterDims && rows >= packSide/2 && p.stage == s.k &&
-		s.Cols >= 4*max(packSide, denseFactor*s.k) && fits(yBytes, packBytes(s.Cols, s.Dims))
+	p.filtered = p.stage == s.k && s.mayFilter(rows, room)
 	// Points that a single block of queries reads once are better sent tile by tile, while others compute.
 	sharded := !s.resultsOnGPU && p.stage == s.k
-	p.tiles.HoldsY = p.filtered || ((rows < s.Rows || !sharded || s.Y.OnGPU()) && fits(yBytes))
+	p.tiles.HoldsY = p.filtered || ((rows < s.Rows || !sharded || s.Y.OnGPU()) && s.fits(room))
 
-	cols := min(elements/rows, max(packSide, s.Cols/32))
-	if !p.tiles.HoldsY {
-		cols = min(cols, elements/max(1, min(s.Dims, pairs.Run)))
-	}
-	p.tiles.Tiling = metric.Tiling{Rows: s.Rows, Cols: s.Cols, TileRows: rows, TileCols: metric.WholeBlocks(min(cols, 1<<16), packSide)}
-	if p.tiles.CutDims(elements); p.filtered {
-		p.tiles.Slab = s.Dims
-	}
-	if !sharded {
+	if p.cut(rows, elements); !sharded {
 		workers = 1
 	}
 	p.chunks = shard(p.tiles.Tiling, s.k, workers)
 	return p
+}
+
+// cut chooses the tiles for blocks of so many queries, with buffers of about that many elements.
+func (p *gpuPlan) cut(rows, elements int) {
+	t, cols := &p.tiles, elements/rows
+	if !t.HoldsY {
+		cols = min(cols, elements/max(1, min(t.Dims, pairs.Run)))
+	}
+	t.Tiling = metric.Tiling{Rows: t.Rows, Cols: t.Cols, TileRows: rows, TileCols: tileWidth(cols, t.Cols)}
+	if t.CutDims(elements); p.filtered || p.tensor != nil { // single pairs are measured from whole rows
+		t.Slab = t.Dims
+	}
+}
+
+// tileWidth returns up to the wanted points, but so few that the first tiles set thresholds for many more.
+func tileWidth(wanted, points int) int {
+	return metric.WholeBlocks(max(1, min(wanted, max(packSide, points/32), 1<<16)), packSide)
+}
+
+// addBuffers adds those of the rounds, and lanes up to the given number to send the points.
+func (p *gpuPlan) addBuffers(s shape, lanes, binRoom int, size array.Bytes) {
+	p.Senders = max(min(lanes, int(p.tiles.HeldBytes()/sendingLane))-p.Lanes, 0)
+	p.tiles.AddBuffers(&p.Plan, size)
+	p.sums, p.lists = p.AddPerLane(p.tiles.SumsBytes()), selection.NewPlan(&p.Plan, p.chunks.TileRows, p.stage, binRoom, size)
+	if p.filtered {
+		p.filter = addFilter(&p.Plan, p.chunks.Tiling, s.Dims)
+	}
 }

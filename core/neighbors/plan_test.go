@@ -22,7 +22,11 @@ func TestEverySearchHasAPlanWithinTheLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		drawn, limits := metrictest.Job(t)
 		drawn.Cols *= metrictest.Length(t, "more points", 10)/max(1, drawn.Dims>>10) + 1
-		s := shape{drawn, min(metrictest.Length(t, "k", 24), drawn.Cols), drawn.MorePasses == 0 && !drawn.Weighted, limits.Resident}
+		s := shape{
+			Shape: drawn, k: min(metrictest.Length(t, "k", 24), drawn.Cols), resultsOnGPU: limits.Resident,
+			filterable: drawn.MorePasses == 0 && !drawn.Weighted, halves: drawn.MorePasses == 0,
+		}
+		limits.HalfMMA = rapid.Bool().Draw(t, "tensor cores")
 		p := planGPU(s, limits)
 		require.LessOrEqual(t, p.Bytes(), limits.Memory)
 		require.Less(t, p.chunks.TileRows*p.stage, 1<<28, "the kernels count places in 32 bits")

@@ -10,6 +10,7 @@ import (
 // choose returns the places to try, in order.
 func (c *Call) choose(job Job) ([]device.Choice, error) {
 	request := c.options.Device
+	job.Cost.MemoryLimit = c.options.MemoryLimit
 	switch {
 	case c.residence != nil:
 		return []device.Choice{c.residence.choice()}, nil

@@ -45,6 +45,11 @@ func featuresOf(gpus []*device.GPU) Features {
 	return f
 }
 
+// LimitsOf returns those that a job can expect on one GPU, for an estimate of its cost.
+func LimitsOf(g *device.GPU, memory array.Bytes) Limits {
+	return Limits{Memory: memory, Lanes: residentLanes, GPUs: 1, Features: featuresOf([]*device.GPU{g})}
+}
+
 // Plan is how a job runs on the GPUs. Each gets the same buffers, all before any work starts.
 type Plan struct {
 	Lanes int

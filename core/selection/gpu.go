@@ -14,8 +14,8 @@ const (
 	threads = cuda.SelectionThreads
 	// MostQueries is the most that a candidate can number.
 	MostQueries = 1 << cuda.SelectionQueryBits
-	// mostRoom bounds the segments that each thread of a merge searches.
-	mostRoom = 32 * threads
+	// MostRoom, in a bin, bounds the segments that each thread of a merge searches.
+	MostRoom = 32 * cuda.SelectionLongSegment
 )
 
 // Plan is the memory in which each lane keeps the shortlists of a block of queries.
@@ -25,6 +25,7 @@ type Plan struct {
 	room     int // the most in each query's bin
 
 	lists                    [2]pipeline.Buffer // merges go to and fro
+	third                    pipeline.Buffer    // for a Subset
 	found, bins, filled      pipeline.Buffer
 	candidates, count, spill pipeline.Buffer
 }
@@ -33,15 +34,19 @@ type Plan struct {
 func usualFind(k int) int { return 3*k + 16 }
 
 // NewPlan adds the buffers for that many queries with k neighbours each. Those whose size is free get about the one given.
-func NewPlan(plan *pipeline.Plan, queries, k int, size array.Bytes) Plan {
+// If room is not 0, a kernel of the caller's may fill Bins of that size, and there may be a Subset.
+func NewPlan(plan *pipeline.Plan, queries, k, room int, size array.Bytes) Plan {
 	entries := int(size / NeighbourBytes)
 	p := Plan{Capacity: array.RoundUp(min(queries*(2*k+32), entries), threads)}
 	// A few queries get room for large parts of a tile.
-	p.room = 1 << (bits.Len(uint(max(1, min(max(2*usualFind(k), entries/queries), 2*entries/queries, mostRoom)))) - 1)
+	p.room = max(1, room, min(max(2*usualFind(k), entries/queries), 2*entries/queries, MostRoom))
 	each := func(count int) pipeline.Buffer { return plan.AddPerLane(NeighbourBytes * array.Bytes(queries*count)) }
 	p.lists, p.found, p.bins = [2]pipeline.Buffer{each(k), each(k)}, each(1), each(p.room)
 	p.filled, p.candidates = plan.AddPerLane(array.Uint32.Bytes(queries)), plan.AddPerLane(array.SizeOf[cuda.Candidate]()*array.Bytes(p.Capacity))
 	p.count, p.spill = plan.AddPerLane(array.Uint32.Size()), plan.AddPerLane(array.Uint32.Size())
+	if room > 0 {
+		p.third = each(k)
+	}
 	return p
 }
 
@@ -52,6 +57,7 @@ type Lists struct {
 	lane  *pipeline.Lane
 	dtype array.DType // of the distances that are offered
 	next  device.Buffer
+	empty bool // nothing has been merged since Start
 }
 
 // On returns the lists of a lane, which Start must follow.
@@ -74,34 +80,37 @@ func (s *Lists) Start(k int) error {
 			return err
 		}
 	}
-	s.K = k
+	s.K, s.empty = k, true
 	for _, list := range []device.Buffer{s.Neighbours, s.next} {
 		if err := l.Fill(list.Slice(0, NeighbourBytes*array.Bytes(s.Queries*k)), 0xff); err != nil { // every key is vacant
 			return err
 		}
 	}
-	return l.Fill(s.plan.filled.On(l), 0)
+	return nil
 }
 
-// bins returns some with room for that many, if the plan has it. Their segments balance sorting against merging.
-func (s *Lists) bins(wanted int) cuda.Bins {
-	room := min(wanted, s.plan.room)
-	segment := min(1<<(bits.Len(uint(8*(s.K+room)))/2), 1<<bits.Len(uint(room-1)), threads)
-	return cuda.Bins{Neighbours: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: array.RoundUp(room, segment), Segment: segment}
+// Bins returns some with room for that many, if the plan has it. Whoever fills them must first set their counts.
+func (s *Lists) Bins(wanted int) cuda.Bins {
+	room, segment := min(wanted, s.plan.room), cuda.SelectionShortSegment
+	// Short segments are quicker to sort, but each adds to the merge.
+	if room > segment && s.K > segment/8 {
+		segment = cuda.SelectionLongSegment
+	}
+	return cuda.Bins{Neighbours: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: room, Segment: segment}
 }
 
 // OfferTile offers every one of a dense tile of distances, whose first point is number left. It takes ever more columns
 // at a time, of which ever fewer beat the thresholds.
 func (s *Lists) OfferTile(distances device.Buffer, cols, left int) (err error) {
 	for first, some := 0, 0; first < cols && err == nil; first += some {
-		bins := s.bins(min(max(threads, 4*s.K, 4*first), cols-first))
+		bins := s.Bins(min(max(threads, 4*s.K, 4*first), cols-first))
 		some = min(bins.Room, cols-first)
 		err = s.lane.Launch(cuda.SelectTake{
 			Type: s.dtype, Distances: distances.From(s.dtype.Bytes(first)), Pitch: cols, Cols: some, Left: left + first,
 			Lists: s.Shortlists, Bins: bins,
 		}, array.CeilDiv(s.Queries*some, threads), 1)
 		if err == nil {
-			err = s.merge(bins)
+			err = s.Merge(bins)
 		}
 	}
 	return err
@@ -130,13 +139,16 @@ func (s *Lists) Count(counter device.Buffer) (int, error) {
 func (s *Lists) OfferCandidates(count int) (err error) {
 	l, spill := s.lane, s.plan.spill.On(s.lane)
 	for left, wanted := count, usualFind(s.K); left > 0 && err == nil; wanted = s.plan.room {
-		bins := s.bins(min(wanted, left))
+		bins := s.Bins(min(wanted, left))
 		if err = l.Fill(spill, 0); err == nil {
+			err = l.Fill(bins.Filled, 0)
+		}
+		if err == nil {
 			err = l.Launch(cuda.SelectBin{Candidates: s.plan.candidates.On(l), Count: count, Lists: s.Shortlists, Bins: bins, LeftOver: spill},
 				array.CeilDiv(count, threads), 1)
 		}
 		if err == nil {
-			err = s.merge(bins)
+			err = s.Merge(bins)
 		}
 		if err == nil {
 			left, err = s.Count(spill)
@@ -145,16 +157,39 @@ func (s *Lists) OfferCandidates(count int) (err error) {
 	return err
 }
 
-// merge empties the bins into the lists.
-func (s *Lists) merge(bins cuda.Bins) error {
-	err := s.lane.Launch(cuda.SelectSort{Bins: bins, Queries: s.Queries}, array.CeilDiv(s.Queries*bins.Room, threads), float64(16+bins.Segment))
+// Merge offers what the bins hold, but for those whose key is vacant. No point may be in a bin twice, or in its list.
+func (s *Lists) Merge(bins cuda.Bins) error {
+	segments, kept, sort := array.CeilDiv(bins.Room, bins.Segment), min(s.K, bins.Segment), cuda.SelectSortLong
+	if bins.Segment == cuda.SelectionShortSegment {
+		sort = cuda.SelectSortShort
+	}
+	err := s.lane.Launch(cuda.SelectSort{Variant: sort, Bins: bins, Queries: s.Queries, K: s.K},
+		array.CeilDiv(s.Queries*segments*bins.Segment, cuda.SelectionLongSegment), float64(min(bins.Room, bins.Segment)))
 	if err != nil {
 		return err
 	}
-	merge := cuda.SelectMerge{Lists: s.Shortlists, Bins: bins, Next: s.next}
-	s.Neighbours, s.next = s.next, s.Neighbours
-	steps := bits.Len(uint(s.K)) + bins.Room/bins.Segment*bits.Len(uint(bins.Segment))
-	return s.lane.Launch(merge, array.CeilDiv(s.Queries*(s.K+bins.Room), threads), float64(8+steps))
+	old := s.K
+	if s.empty {
+		old = 0
+	}
+	places := (segments-1)*kept + min(kept, bins.Room-(segments-1)*bins.Segment) + old
+	merge := cuda.SelectMerge{Lists: s.Shortlists, Bins: bins, Places: places, Old: old, Next: s.next}
+	s.Neighbours, s.next, s.empty = s.next, s.Neighbours, false
+	steps := bits.Len(uint(old)) + segments*bits.Len(uint(kept))
+	return s.lane.Launch(merge, array.CeilDiv(s.Queries*places, threads), float64(8+steps))
+}
+
+// Subset returns other lists for some of the queries, whose numbers are in GPU memory. Start must follow, and these
+// lists take no more offers.
+func (s *Lists) Subset(numbers device.Buffer, count int) *Lists {
+	some := &Lists{plan: s.plan, lane: s.lane, dtype: s.dtype, next: s.next}
+	some.Neighbours, some.Queries, some.Self, some.Numbers = s.plan.third.On(s.lane), count, s.Self, numbers
+	return some
+}
+
+// Adopt replaces some of the lists by those of a Subset.
+func (s *Lists) Adopt(some *Lists) error {
+	return s.lane.Launch(cuda.SelectScatter{Some: some.Shortlists, All: s.Neighbours}, array.CeilDiv(some.Queries*s.K, threads), 1)
 }
 
 // Store writes the lists to a matrix of distances and one of int64, each in either kind of memory. They take no more

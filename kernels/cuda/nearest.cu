@@ -1,15 +1,6 @@
-// The filter, which finds the pairs that could enter a query's shortlist, and the exact distances of those.
+// The float32 filter, which finds the pairs that could enter a query's shortlist, and the exact distances of those.
 // core/neighbors/filter.go launches these, and proves the filter's bound.
-#include "distance_formula.cuh"
-#include "distance_tile.cuh"
-#include "selection.cuh"
-
-// How a sum of squares becomes a distance.
-struct SquaresMetric {
-    bool wide, root, narrow;
-    Formula formula;
-    double constant;
-};
+#include "measure.cuh"
 
 // ---- The filter ----
 
@@ -39,11 +30,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     nearest_reach(long long first, Shortlists lists, SquaresMetric metric, float* reaches) {
     const int query = int(first + blockIdx.x) * THREADS + threadIdx.x;
     if (query >= lists.queries) return;
-    double distance = distance_of(lists.threshold(query).key, metric.wide);
-    // Scaling back rounds a subnormal distance, by less than the least of them.
-    if (metric.formula == RESCALED) distance = (distance + (metric.wide ? 0x1p-1074 : 0x1p-149)) / metric.constant;
-    const double square = metric.root ? distance * distance : metric.formula == HALF ? 2 * distance : distance;
-    const double reach = square / 2 * (1 + 0x1p-14) + 0x1p-120;  // the bound in cuferry.h is under 2^-15
+    const double reach = squares_within(lists.threshold(query).key, metric) / 2 + 0x1p-120;
     reaches[query] = reach < 0x1p127 ? float(reach) : __uint_as_float(0x7f800000u);  // Inf, for a NaN too
 }
 
@@ -109,54 +96,24 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
 
 // ---- Exact distances for what the filter lists ----
 
-// Sums one run as the tiled kernel does, reading WIDTH values at a time.
-template <class T, int WIDTH>
-__device__ T sum_squares(const T* x, const T* y, int length) {
-    struct __align__(WIDTH * sizeof(T)) Group {
-        T of[WIDTH];
-    };
-    T sum = 0;
-#pragma unroll 4
-    for (int k = 0; k < length; k += WIDTH) {
-        const Group a = *reinterpret_cast<const Group*>(x + k), b = *reinterpret_cast<const Group*>(y + k);
-#pragma unroll
-        for (int i = 0; i < WIDTH; i++) sum = fma(a.of[i] - b.of[i], a.of[i] - b.of[i], sum);
-    }
-    return sum;
-}
-
-// Where candidates may need repair, they are counted.
-struct Suspects {
-    unsigned* count;  // may be null
-    double tiny;
-    bool unscaled;  // so that rows which are equal here are at 0 indeed
-};
-
 // One thread gives one candidate the key that the direct method would. Threads beyond the count do the last one
 // again, into entries that nobody reads, so that all blocks take alike.
 template <class T>
 __device__ void measure(long long block, const T* x, const T* y, int dims, Candidate* entries, int count,
                         SquaresMetric metric, Suspects suspects) {
-    constexpr int WIDE = 16 / sizeof(T);
-    const bool aligned = dims % WIDE == 0 && (reinterpret_cast<size_t>(x) | reinterpret_cast<size_t>(y)) % 16 == 0;
     const int entry = int(block) * THREADS + threadIdx.x;
     const Candidate candidate = {0, entries[min(entry, count - 1)].pair};
-    x += candidate.query() * dims;
-    y += candidate.point() * dims;
-    double total = 0;
-    for (int k = 0; k < dims; k += RUN) {
-        const int length = min(RUN, dims - k);
-        total += aligned ? sum_squares<T, WIDE>(x + k, y + k, length) : sum_squares<T, 1>(x + k, y + k, length);
-    }
-    T distance = T(metric.root ? sqrt(total) : total);
-    if (metric.formula == HALF) distance = T(half_chord(distance, metric.constant));
-    if (metric.formula == RESCALED) distance = T(distance * metric.constant);
-    entries[entry].key = key_of(metric.narrow ? T(float(distance)) : distance);
-    if (suspects.count && suspect(distance, suspects.tiny)) {
-        bool equal = suspects.unscaled && distance == 0;
-        for (int k = 0; k < dims && equal; k++) equal = x[k] == y[k];
-        if (!equal) atomicAdd(suspects.count, 1u);
-    }
+    const RowPair<T> pair = {x + candidate.query() * dims, y + candidate.point() * dims, dims};
+    const T distance = pair.distance(metric, nullptr);
+    entries[entry].key = key_of(distance);
+    if (pair.needs_repair(distance, suspects)) atomicAdd(suspects.count, 1u);
+}
+
+// Copies the rows with the given numbers, a thread for each word.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    nearest_gather(long long first, const unsigned* rows, const int* numbers, int count, int words, unsigned* to) {
+    const int at = int(first + blockIdx.x) * THREADS + threadIdx.x;
+    if (at < count * words) to[at] = rows[numbers[at / words] * words + at % words];
 }
 
 #define NEAREST_KERNELS(type, T)                                                                                 \

@@ -47,6 +47,30 @@ func (k NearestFilter) Pack(e *Entry) {
 	k.List.pack(e)
 }
 
+// NearestGather launches the kernels nearest_gather* of nearest.cu.
+type NearestGather struct {
+	Rows    device.Buffer
+	Numbers device.Buffer
+	Count   int
+	Words   int
+	To      device.Buffer
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k NearestGather) Pack(e *Entry) {
+	e.choose("nearest", "nearest_gather", 256)
+	e.next()
+	e.pointer(k.Rows)
+	e.next()
+	e.pointer(k.Numbers)
+	e.next()
+	e.int32(k.Count)
+	e.next()
+	e.int32(k.Words)
+	e.next()
+	e.pointer(k.To)
+}
+
 // NearestMeasure launches the kernels nearest_measure* of nearest.cu.
 type NearestMeasure struct {
 	Type     array.DType
@@ -146,37 +170,3 @@ func (k NearestReach) Pack(e *Entry) {
 const NearestSide = 128
 
 const NearestSlice = 8
-
-// SquaresMetric is the struct of that name, as an argument.
-type SquaresMetric struct {
-	Wide     bool
-	Root     bool
-	Narrow   bool
-	Formula  Formula
-	Constant float64
-}
-
-func (k SquaresMetric) pack(e *Entry) {
-	e.align(8)
-	e.bool(k.Wide)
-	e.bool(k.Root)
-	e.bool(k.Narrow)
-	e.int32(int(k.Formula))
-	e.float64(k.Constant)
-	e.align(8)
-}
-
-// Suspects is the struct of that name, as an argument.
-type Suspects struct {
-	Count    device.Buffer
-	Tiny     float64
-	Unscaled bool
-}
-
-func (k Suspects) pack(e *Entry) {
-	e.align(8)
-	e.pointer(k.Count)
-	e.float64(k.Tiny)
-	e.bool(k.Unscaled)
-	e.align(8)
-}

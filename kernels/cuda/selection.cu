@@ -1,19 +1,12 @@
 // Keeps each query's k nearest points on the GPU, for any k. core/selection/gpu.go launches these.
 //
-// New points gather in a bin for each query. The bin is sorted in segments, and then every neighbour, old or new, finds
-// its place in the next shortlist by counting those before it. Vacant places in a bin cost less, but the
-// plan keeps even full bins to a few milliseconds, and the places of all bins and shortlists far below 2^31.
+// A query's bin is sorted in segments, and then every neighbour, old or new, finds its place in the next shortlist by
+// counting those before it. Empty places in a bin cost next to nothing, but the plan keeps even full bins to a few
+// milliseconds, and the places of all bins and shortlists far below 2^31.
 #include "selection.cuh"
 
 constexpr int THREADS = 256;
 constexpr int SIFTED = 8;  // pairs for each thread
-
-struct Bins {
-    Neighbour* neighbours;
-    unsigned* filled;
-    int room;     // in each; a multiple of the segment
-    int segment;  // a power of two, up to THREADS
-};
 
 __device__ inline long long thread_from(long long first) { return (first + blockIdx.x) * THREADS + threadIdx.x; }
 
@@ -40,7 +33,7 @@ __device__ void take(long long pair, const T* distances, int pitch, int cols, lo
     if (pair >= lists.queries * cols) return;
     const int query = int(pair) / cols, col = int(pair) % cols;
     const Neighbour neighbour = {key_of(distances[query * pitch + col]), left + col};
-    bins.neighbours[query * bins.room + col] = {lists.admits(query, neighbour) ? neighbour.key : VACANT, neighbour.point};
+    bins.of(query)[col] = {lists.admits(query, neighbour) ? neighbour.key : VACANT, neighbour.point};
     if (col == 0) bins.filled[query] = cols;
 }
 
@@ -82,47 +75,111 @@ extern "C" __global__ void __launch_bounds__(THREADS)
             atomicAdd(left_over, 1u);
             return;
         }
-        bins.neighbours[candidate.query() * bins.room + place] = neighbour;
+        bins.of(candidate.query())[place] = neighbour;
     }
     candidates[index].key = VACANT;
 }
 
-// Sorts each segment of the bins, with a thread for each place. Those that are not filled become vacant.
-extern "C" __global__ void __launch_bounds__(THREADS) select_sort(long long first, Bins bins, int queries) {
-    __shared__ Neighbour all[THREADS];
-    const int at = int(thread_from(first)), query = at / bins.room, own = threadIdx.x % bins.segment;
-    Neighbour neighbour = {VACANT, 0};
-    if (query < queries) {
-        if (unsigned(at % bins.room) < bins.filled[query]) neighbour = bins.neighbours[at];
-        bins.neighbours[at].key = VACANT;
-    }
-    all[threadIdx.x] = neighbour;
-    __syncthreads();
-    if (neighbour.key == VACANT) return;
-    int place = 0;
-#pragma unroll 4
-    for (int i = 0; i < bins.segment; i++) place += all[threadIdx.x - own + i].before(neighbour);
-    bins.neighbours[at - own + place] = neighbour;
-}
-
-// How many of some sorted neighbours come before one.
+// How many of some sorted neighbours come before one. There is at least one.
 __device__ inline int count_before(const Neighbour* sorted, int count, Neighbour neighbour) {
     int low = 0;
     for (; count > 1; count -= count / 2) low += sorted[low + count / 2 - 1].before(neighbour) ? count / 2 : 0;
     return low + sorted[low].before(neighbour);
 }
 
-// One thread puts one neighbour of a shortlist or a bin in the next shortlist, if it stays. That is never shorter than
-// the one before last, whose memory it has, so its vacant places need no writing. The bins are then empty.
+// A warp sorts a short segment, and a block a long one.
+constexpr int OWN = 8, SHORT_SEGMENT = 32 * OWN, LONG_SEGMENT = THREADS * OWN;
+
+// A thread's share of a segment, with the place that each neighbour has so far.
+template <int TEAM>
+struct Owned {
+    int count;
+    Neighbour neighbours[OWN] = {};
+    int places[OWN] = {};
+
+    template <class Visit>
+    __device__ void each(Visit visit) {
+#pragma unroll
+        for (int i = 0; i < OWN; i++) {
+            const int at = threadIdx.x % TEAM + i * TEAM;
+            if (at < count) visit(at, neighbours[i], places[i]);
+        }
+    }
+};
+
+// A team of threads sorts one segment of a bin, and writes back the first k. Each neighbour stays in its thread's
+// registers, and finds its place in a run of 16 by counting, and then in ever longer runs by searching the other half.
+template <int SEGMENT>
+__device__ void sort_segment(long long block, Bins bins, int queries, int k) {
+    constexpr int TEAM = SEGMENT / OWN, FIRST_RUN = 16;
+    __shared__ Neighbour all[THREADS * OWN];
+    const auto synchronise = [] { TEAM == THREADS ? __syncthreads() : __syncwarp(); };
+
+    // Locate.
+    const int team = int(block) * (THREADS / TEAM) + threadIdx.x / TEAM;
+    const int query = team % queries, start = team / queries * SEGMENT;
+    const int count = min(bins.size(query) - start, SEGMENT);
+    if (count <= 0) return;
+    Neighbour *segment = bins.of(query) + start, *runs = all + threadIdx.x / TEAM * SEGMENT;
+
+    Owned<TEAM> own = {count};
+
+    // Count.
+    own.each([&](int at, Neighbour& neighbour, int&) { runs[at] = neighbour = segment[at]; });
+    synchronise();
+    own.each([&](int at, Neighbour neighbour, int& place) {
+        const int first = place = at / FIRST_RUN * FIRST_RUN, end = min(first + FIRST_RUN, count);
+#pragma unroll 4
+        for (int other = first; other < end; other++) place += runs[other].before(neighbour);
+    });
+
+    // Merge.
+    for (int run = FIRST_RUN; run < count; run *= 2) {
+        synchronise();
+        own.each([&](int, Neighbour neighbour, int place) { runs[place] = neighbour; });
+        synchronise();
+        own.each([&](int at, Neighbour neighbour, int& place) {
+            const int other = (at & -run) ^ run;
+            if (other < count) place += count_before(runs + other, min(run, count - other), neighbour) - (at & run);
+        });
+    }
+    own.each([&](int, Neighbour neighbour, int place) {
+        if (place < k) segment[place] = neighbour;
+    });
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS) select_sort_short(long long first, Bins bins, int queries, int k) {
+    sort_segment<SHORT_SEGMENT>(first + blockIdx.x, bins, queries, k);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS) select_sort_long(long long first, Bins bins, int queries, int k) {
+    sort_segment<LONG_SEGMENT>(first + blockIdx.x, bins, queries, k);
+}
+
+// One thread puts one neighbour in the next shortlist, if it stays. A query has `places` threads: one for each of the
+// first k of each segment, and then one for each of the `old` in its shortlist, which are k or none. The next shortlist
+// is never shorter than the one before last, whose memory it has, so its vacant places need no writing.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    select_merge(long long first, Shortlists lists, Bins bins, Neighbour* next) {
-    const int at = int(thread_from(first)), places = int(lists.k) + bins.room, query = at / places, own = at % places;
+    select_merge(long long first, Shortlists lists, Bins bins, int places, int old, Neighbour* next) {
+    const int at = int(thread_from(first)), query = at / places, own = at % places, k = int(lists.k);
     if (query >= lists.queries) return;
-    const Neighbour *list = lists.neighbours + query * lists.k, *bin = bins.neighbours + query * bins.room;
-    const Neighbour neighbour = own < lists.k ? list[own] : bin[own - lists.k];
-    if (own >= lists.k && neighbour.key == VACANT) return;
-    int place = count_before(list, int(lists.k), neighbour);
-    for (int start = 0; start < bins.room; start += bins.segment) place += count_before(bin + start, bins.segment, neighbour);
-    if (neighbour.key != VACANT && place < lists.k) next[query * lists.k + place] = neighbour;
-    if (own == 0) bins.filled[query] = 0;
+    const Neighbour *list = lists.neighbours + query * lists.k, *bin = bins.of(query);
+    const int size = bins.size(query), kept = min(k, bins.segment);
+    const bool is_old = own >= places - old;
+    const int home = is_old ? -1 : own / kept * bins.segment;
+    int place = is_old ? own - (places - old) : own % kept;
+    if (home + place >= size && !is_old) return;
+    const Neighbour neighbour = is_old ? list[place] : bin[home + place];
+    if (neighbour.key == VACANT) return;
+    if (!is_old && old > 0) place += count_before(list, old, neighbour);
+    for (int start = 0; start < size && place < k; start += bins.segment) {
+        if (start != home) place += count_before(bin + start, min(kept, size - start), neighbour);
+    }
+    if (place < k) next[query * lists.k + place] = neighbour;
+}
+
+// Copies the shortlists of some queries to their places among those of all.
+extern "C" __global__ void __launch_bounds__(THREADS) select_scatter(long long first, Shortlists some, Neighbour* all) {
+    const long long at = thread_from(first);
+    if (at < some.queries * some.k) all[some.numbers[at / some.k] * some.k + at % some.k] = some.neighbours[at];
 }

@@ -35,13 +35,27 @@ struct Shortlists {
     long long k;
     const Neighbour* found;  // if not null, each query's neighbours up to this one are known already, and left out
     long long self;          // the point that query 0 leaves out, as query 1 does the next; or far below 0
+    const int* numbers;      // if not null, these are only some of the queries, and that is the number of each
+
+    __device__ bool is_self(int query, long long point) const { return point == self + (numbers ? numbers[query] : query); }
 
     // What a point must beat to enter.
     __device__ Neighbour threshold(int query) const { return neighbours[query * k + k - 1]; }
 
     __device__ bool admits(int query, Neighbour neighbour) const {
-        return neighbour.before(threshold(query)) && (!found || found[query].before(neighbour)) && neighbour.point != self + query;
+        return neighbour.before(threshold(query)) && (!found || found[query].before(neighbour)) && !is_self(query, neighbour.point);
     }
+};
+
+// New neighbours gather in a bin for each query, in any order, until they are merged into its shortlist.
+struct Bins {
+    Neighbour* neighbours;
+    unsigned* filled;  // ends above the room if any was left out
+    int room;          // in each
+    int segment;       // how many are sorted together
+
+    __device__ Neighbour* of(int query) const { return neighbours + query * room; }
+    __device__ int size(int query) const { return int(min(filled[query], unsigned(room))); }
 };
 
 constexpr int QUERY_BITS = 16;

@@ -75,9 +75,11 @@ func (k SelectBin) Pack(e *Entry) {
 
 // SelectMerge launches the kernels select_merge* of selection.cu.
 type SelectMerge struct {
-	Lists Shortlists
-	Bins  Bins
-	Next  device.Buffer
+	Lists  Shortlists
+	Bins   Bins
+	Places int
+	Old    int
+	Next   device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -88,7 +90,26 @@ func (k SelectMerge) Pack(e *Entry) {
 	e.next()
 	k.Bins.pack(e)
 	e.next()
+	e.int32(k.Places)
+	e.next()
+	e.int32(k.Old)
+	e.next()
 	e.pointer(k.Next)
+}
+
+// SelectScatter launches the kernels select_scatter* of selection.cu.
+type SelectScatter struct {
+	Some Shortlists
+	All  device.Buffer
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k SelectScatter) Pack(e *Entry) {
+	e.choose("selection", "select_scatter", 256)
+	e.next()
+	k.Some.pack(e)
+	e.next()
+	e.pointer(k.All)
 }
 
 // SelectSift launches the kernels select_sift* of selection.cu.
@@ -125,18 +146,36 @@ func (k SelectSift) Pack(e *Entry) {
 
 // SelectSort launches the kernels select_sort* of selection.cu.
 type SelectSort struct {
+	Variant SelectSortVariant
 	Bins    Bins
 	Queries int
+	K       int
 }
 
 // Pack chooses the kernel, and adds its arguments.
 func (k SelectSort) Pack(e *Entry) {
-	e.choose("selection", "select_sort", 256)
+	switch {
+	case k.Variant == SelectSortShort:
+		e.choose("selection", "select_sort_short", 256)
+	case k.Variant == SelectSortLong:
+		e.choose("selection", "select_sort_long", 256)
+	default:
+		noSuchKernel(k)
+	}
 	e.next()
 	k.Bins.pack(e)
 	e.next()
 	e.int32(k.Queries)
+	e.next()
+	e.int32(k.K)
 }
+
+type SelectSortVariant int32
+
+const (
+	SelectSortShort SelectSortVariant = iota
+	SelectSortLong
+)
 
 // SelectStore launches the kernels select_store* of selection.cu.
 type SelectStore struct {
@@ -202,7 +241,13 @@ func (k SelectTake) Pack(e *Entry) {
 	k.Bins.pack(e)
 }
 
+const SelectionLongSegment = 2048
+
+const SelectionOwn = 8
+
 const SelectionQueryBits = 16
+
+const SelectionShortSegment = 256
 
 const SelectionSifted = 8
 
@@ -215,6 +260,7 @@ type Shortlists struct {
 	K          int
 	Found      device.Buffer
 	Self       int
+	Numbers    device.Buffer
 }
 
 func (k Shortlists) pack(e *Entry) {
@@ -224,5 +270,6 @@ func (k Shortlists) pack(e *Entry) {
 	e.int64(k.K)
 	e.pointer(k.Found)
 	e.int64(k.Self)
+	e.pointer(k.Numbers)
 	e.align(8)
 }

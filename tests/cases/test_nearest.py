@@ -7,28 +7,10 @@ from sklearn import datasets
 
 import cuferry
 from support import metrics
-from support.checks import LAYOUTS, assert_same_bits
+from support.checks import LAYOUTS
+from support.searches import assert_equals_stable_sort
 
 both_types = pytest.mark.parametrize("dtype", [np.float32, np.float64])
-
-
-def assert_equals_stable_sort(queries, points, k, metric="euclidean", **options):
-    """Return the report of the search."""
-    distances, indices = cuferry.nearest(queries, points, k, metric, **options)
-    report = cuferry.last_report()
-    # Only the logarithms differ between devices, and the CPU is far quicker than the simulator.
-    if metric not in ("minkowski", "jensenshannon") and has_vector_kernels():
-        options["device"] = "cpu"
-    expected, order = metrics.stable_nearest(cuferry.cdist(queries, points, metric, **options), k)
-    assert_same_bits(indices, np.ascontiguousarray(order))
-    assert distances.dtype == expected.dtype
-    np.testing.assert_array_equal(distances, expected)
-    return report
-
-
-def has_vector_kernels():
-    cuferry.pdist([[0], [1]], device="cpu")
-    return "AVX" in cuferry.last_report().method
 
 
 def assert_filtered(report):

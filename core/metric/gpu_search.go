@@ -1,0 +1,28 @@
+package metric
+
+import (
+	"cuferry/core/device"
+	"cuferry/kernels/cpu/pairs"
+)
+
+// What a search needs in order to measure single pairs, and to take some queries apart from the rest.
+
+// IsWeightedSquares reports whether the distance grows with a sum of squares in which the columns have Weights.
+func (p Problem) IsWeightedSquares() bool { return p.passes[0].term == pairs.WeightedSquares }
+
+// Weights returns those of all columns, in the working type, or no buffer if there are none. The plan's slab must hold them.
+func (s *GPUSummer) Weights() (device.Buffer, error) {
+	if !s.weighted() {
+		return device.Buffer{}, nil
+	}
+	placed, err := s.panel(&s.w, Tile{0, 0, 1, s.Dims()})
+	return placed.start, err
+}
+
+// WithX returns a summer whose X is some dense prepared rows. Its tiles may have no more pairs than those of the plan,
+// and the problem must need no repairs.
+func (s *GPUSummer) WithX(rows device.Buffer, tiles Tiling) *GPUSummer {
+	other, plan := *s, *s.plan
+	plan.Tiling, other.plan, other.x = tiles, &plan, operand{values: rows, held: true}
+	return &other
+}

@@ -1,0 +1,80 @@
+// The exact distances of single pairs that a filter has let through, with the bits that the tiled kernel would give.
+#pragma once
+#include "distance_formula.cuh"
+#include "distance_tile.cuh"
+#include "selection.cuh"
+
+// How a sum of squares, or of products, becomes a distance.
+struct SquaresMetric {
+    bool wide, root, narrow;
+    Formula formula;
+    double constant;
+};
+
+__device__ inline double least_distance(SquaresMetric metric) { return metric.wide && !metric.narrow ? 0x1p-1074 : 0x1p-149; }
+
+// Returns at least the exact sum of squares of any pair whose computed distance is within that of a key.
+__device__ inline double squares_within(Key key, SquaresMetric metric) {
+    // Scaling back, or narrowing, rounds a subnormal distance by less than the least of them.
+    const double sum = squares_of(metric.formula, metric.constant, distance_of(key, metric.wide) + least_distance(metric));
+    const double squares = metric.root ? sum * sum : sum;
+    return squares * (1 + 0x1p-14) + (metric.wide ? 0x1p-1000 : 0x1p-120);  // the bound in cuferry.h is under 2^-15
+}
+
+// Where candidates may need repair, they are counted.
+struct Suspects {
+    unsigned* count;  // may be null
+    double tiny;
+    bool unscaled;  // so that rows which are equal here are at 0 indeed
+};
+
+// Two prepared rows.
+template <class T>
+struct RowPair {
+    const T *x, *y;
+    int dims;
+
+    // Sums term(sum, x, y, column) in runs, reading WIDTH values at a time.
+    template <int WIDTH, class Term>
+    __device__ double sum_by(Term term) const {
+        struct __align__(WIDTH * sizeof(T)) Group {
+            T of[WIDTH];
+        };
+        double total = 0;
+        for (int start = 0; start < dims; start += RUN) {
+            T sum = 0;
+#pragma unroll 8
+            for (int k = start; k < min(start + RUN, dims); k += WIDTH) {
+                const Group a = *reinterpret_cast<const Group*>(x + k), b = *reinterpret_cast<const Group*>(y + k);
+#pragma unroll
+                for (int i = 0; i < WIDTH; i++) sum = term(sum, a.of[i], b.of[i], k + i);
+            }
+            total += sum;
+        }
+        return total;
+    }
+
+    template <class Term>
+    __device__ double sum(Term term) const {
+        const size_t bytes = reinterpret_cast<size_t>(x) | reinterpret_cast<size_t>(y) | dims * sizeof(T);
+        if (bytes % 16 == 0) return sum_by<16 / sizeof(T)>(term);
+        return sizeof(T) == 4 && dims % 2 == 0 && bytes % 8 == 0 ? sum_by<8 / sizeof(T)>(term) : sum_by<1>(term);
+    }
+
+    // The weights may be null.
+    __device__ T distance(SquaresMetric metric, const T* weights) const {
+        const double total = metric.formula == NEGATED ? sum([](T s, T a, T b, int) { return fma(a, b, s); })
+                             : weights ? sum([&](T s, T a, T b, int k) { return fma(weights[k] * (a - b), a - b, s); })
+                                       : sum([](T s, T a, T b, int) { return fma(a - b, a - b, s); });
+        const T whole = T(metric.root ? sqrt(total) : total);
+        const double concluded = metric.formula == NEGATED ? negated(whole, metric.constant) : of_squares(metric.formula, metric.constant, whole);
+        return metric.narrow ? T(float(concluded)) : T(concluded);
+    }
+
+    __device__ bool needs_repair(T distance, Suspects suspects) const {
+        if (!suspects.count || !suspect(distance, suspects.tiny)) return false;
+        bool equal = suspects.unscaled && distance == 0;
+        for (int k = 0; k < dims && equal; k++) equal = x[k] == y[k];
+        return !equal;
+    }
+};

@@ -1,0 +1,159 @@
+"""The search on tensor cores, at the edges of its proof. On the CPU the same data meets that device's filter."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cuferry
+from support.searches import assert_equals_stable_sort
+
+both_types = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+
+
+def check(queries, points, k, metric="euclidean", **options):
+    report = assert_equals_stable_sort(queries, points, k, metric, **options)
+    assert ("tensor" in report.method) == (report.gpus > 0)
+    return report
+
+
+def assert_settled_at_once(report):
+    """The rounds take dozens of launches, and the tensor cores about a dozen in all."""
+    assert report.launches <= 25 * max(report.gpus, report.chunks)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "seuclidean", "cosine", "mahalanobis", "dot"])
+@both_types
+@pytest.mark.gpu_arrays_sample
+def test_each_metric(device, rng, metric, dtype):
+    x = (rng.standard_normal((900, 19)) * np.linspace(1, 3, 19) + 1).astype(dtype)
+    check(x[:33] + dtype(0.1), x, 3, metric, device=device)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "dot"])
+def test_weights(device, rng, metric):
+    x = rng.standard_normal((900, 12)).astype(np.float32)
+    check(x[:33], x, 3, metric, w=np.append(0, 4.0 ** np.arange(-5, 6)), device=device)
+
+
+@pytest.mark.parametrize("k", [1, 31, 33, 200])
+def test_any_k(device, rng, k):
+    x = rng.standard_normal((max(600, 80 * k), 9)).astype(np.float32)
+    check(x[:32], x, k, device=device)
+
+
+def test_the_set_itself_without_each_own_point(device, rng):
+    x = rng.integers(0, 3, (700, 10)).astype(np.float32)
+    x[5], x[100:400:2] = np.nan, x[0]
+    check(x, x, 2, exclude_self=True, device=device)
+
+
+@pytest.mark.parametrize("order", ["shuffled", "by cluster", "in turn"])
+def test_the_order_of_the_points_does_not_mislead_the_sample(device, rng, order):
+    labels = {
+        "shuffled": rng.integers(0, 16, 2048),
+        "by cluster": np.arange(2048) // 128,
+        "in turn": np.arange(2048) % 16,
+    }
+    x = (rng.standard_normal((16, 20))[labels[order]] + 0.3 * rng.standard_normal((2048, 20))).astype(np.float32)
+    assert_settled_at_once(check(x[::33], x, 5, device=device))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "exponent"), [(np.float32, e) for e in (-100, -25, 45)] + [(np.float64, e) for e in (-900, -200, 300)]
+)
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "dot"])
+def test_huge_and_tiny_scales(device, rng, dtype, exponent, metric):
+    x = np.ldexp(rng.standard_normal((600, 9)), exponent).astype(dtype)
+    check(x[:32], x, 2, metric, device=device)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "dot"])
+@pytest.mark.parametrize("size", [2e3, 1e10, 1e30, np.inf, np.nan])
+def test_outliers_among_the_points_and_the_queries(device, rng, metric, size):
+    x = rng.standard_normal((800, 9)).astype(np.float32)
+    x[:6, 0] = size * np.array([1, 1.5, 2, 1.001, -1, -3])
+    x[7] = 0
+    check(x[:40], x, 3, metric, device=device)
+
+
+def test_an_outlier_among_the_points_leaves_the_filter_sharp(device, rng):
+    x = rng.standard_normal((1500, 9)).astype(np.float32)
+    x[0] = 1e12
+    assert_settled_at_once(check(x[1:40], x, 3, device=device))
+
+
+@both_types
+@pytest.mark.parametrize("spread", [2.0**-4, 2.0**-8, 2.0**-11, 2.0**-20])
+def test_tight_groups_far_apart(device, rng, dtype, spread):
+    sizes = [700, 300, 40, 10]
+    x = np.repeat(rng.standard_normal((4, 12)), sizes, axis=0) + spread * rng.standard_normal((sum(sizes), 12))
+    x = x.astype(dtype)
+    check(x[-500::13], x, 4, device=device)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "dot"])
+def test_every_value_rounds_the_wrong_way(device, rng, metric):
+    # Each query's true neighbour rounds away from it by nearly half a unit in every column, and the many that are a
+    # little farther do not round at all. Most rows are zero, which keeps the centre there.
+    signs, unit = rng.choice([-1.0, 1.0], (32, 1, 16)), 2.0**-10
+    if metric == "dot":
+        query, nearest, others = 1.0, 1 + 0.49 * unit, 1 + unit * (np.arange(16) < 7)
+    else:
+        query, nearest, others = 1 + 0.49 * unit, 1 + 0.51 * unit, 1.0
+    group = np.vstack([np.broadcast_to(others, (15, 16)), np.full(16, nearest)])
+    points = np.vstack([(signs * group).reshape(-1, 16), np.zeros((1000, 16))])
+    check(signs[:, 0] * query, points, 1, metric, device=device)
+
+
+def test_sums_that_tensor_cores_cut_short(device, rng):
+    # These are halves already, so only the sums err. One large column makes them drop the digits that decide.
+    x = rng.integers(0, 4, (1200, 40)) * 2.0**-5
+    x[:, 0] = 200 * (np.arange(1200) % 8 == 0)
+    check(x[:256:8], x, 3, "sqeuclidean", device=device)
+
+
+@pytest.mark.parametrize("copies", [10, 100, 1000])
+@pytest.mark.gpu_arrays_sample
+def test_heavy_ties(device, rng, copies):
+    x = rng.standard_normal((1200, 9)).astype(np.float32)
+    x[rng.permutation(1200)[:copies]] = x[0]
+    check(x[:40], x, 5, device=device)
+
+
+def test_fewer_finite_points_than_neighbours(device, rng):
+    x = np.full((800, 9), np.nan)
+    x[::300] = rng.standard_normal((3, 9))
+    check(rng.standard_normal((32, 9)), x, 5, device=device)
+
+
+def test_large_sets(device, rng, backend):
+    if backend != "gpu":
+        pytest.skip("needs the speed of a real GPU")
+    centres = rng.standard_normal((30, 70))
+    x = (centres[rng.integers(0, 30, 150_000)] + 0.3 * rng.standard_normal((150_000, 70))).astype(np.float32)
+    x[::1000], x[5::40_000] = x[0], np.nan
+    for k in (1, 40, 1500, 4000):
+        distances, indices = cuferry.nearest(x[:6000], x, k, device=device)
+        assert "tensor" in cuferry.last_report().method
+        expected = cuferry.nearest(x[:6000:25], x, k, device="cpu")
+        np.testing.assert_array_equal(distances[::25], expected[0])
+        np.testing.assert_array_equal(indices[::25], expected[1])
+
+
+@settings(max_examples=25)
+@given(
+    metric=st.sampled_from(["euclidean", "correlation", "dot", "seuclidean"]),
+    shape=st.sampled_from([(32, 2100, 9), (65, 700, 33), (270, 520, 10), (33, 600, 259)]),
+    k=st.integers(1, 6),
+    dtype=st.sampled_from([np.float32, np.float64, np.int16]),
+    tails=st.sampled_from([0, 1, 4]),
+    offset=st.sampled_from([0, 1000]),
+    limit=st.sampled_from([None, "3M"]),
+    seed=st.integers(0, 99),
+)
+def test_any_data(device, metric, shape, k, dtype, tails, offset, limit, seed):
+    rng, (m, n, d) = np.random.default_rng(seed), shape
+    x = offset + 3 * rng.standard_normal((m + n, d)) * np.exp(tails * rng.standard_normal((m + n, 1)))
+    x = (x.clip(-30_000, 30_000) if dtype == np.int16 else x).astype(dtype)
+    assert_equals_stable_sort(x[:m], x[m:], k, metric, device=device, memory_limit=limit)
