@@ -46,13 +46,13 @@ func (s *search) shape() shape {
 // workers returns how many lanes of each GPU are worth searching on. All are, if they send their own points.
 func (s shape) workers(room array.Bytes, limits pipeline.Limits) int {
 	if s.Rows >= fewestQueries && s.fits(room) {
-		return s.copyingLanes(limits)
+		return s.copyingLanes(limits, 4*copyingLane) // the rounds leave the host more time
 	}
 	return limits.Lanes
 }
 
 // copyingLanes returns how many keep up with sending the queries and fetching the results, where the points are held.
-func (s shape) copyingLanes(limits pipeline.Limits) int {
+func (s shape) copyingLanes(limits pipeline.Limits, each array.Bytes) int {
 	var bytes array.Bytes
 	if !s.X.OnGPU() && !s.Square {
 		bytes = s.DType.Bytes(s.Rows * s.Dims)
@@ -60,7 +60,7 @@ func (s shape) copyingLanes(limits pipeline.Limits) int {
 	if !s.resultsOnGPU {
 		bytes += s.DType.Bytes(s.Rows*s.k) + array.Int64.Bytes(s.Rows*s.k)
 	}
-	return min(limits.Lanes, max(busyLanes, int(bytes/copyingLane)/limits.GPUs))
+	return min(limits.Lanes, max(busyLanes, int(bytes/each)/limits.GPUs))
 }
 
 // fits reports whether a copy of the points does, with more beside it.

@@ -68,7 +68,7 @@ func planTensorCores(s shape, limits pipeline.Limits) *gpuPlan {
 	s.Square = s.square
 
 	senders := limits.Lanes
-	limits.Lanes = s.copyingLanes(limits)
+	limits.Lanes = s.copyingLanes(limits, copyingLane)
 	for _, room := range []array.Bytes{limits.Memory / 2, 0} { // without room, the rounds have no filter of their own
 		var p *gpuPlan
 		limits.Shrink(min(largestBins, allBins/array.Bytes(limits.Lanes)), func(lanes int, size array.Bytes) pipeline.Plan {

@@ -310,8 +310,9 @@ __device__ void list_points(long long block, Kind kind, Packs x, Packs y, int le
 #pragma unroll
     for (int i = 0; i < OWN_QUERIES; i++) {
         const int query = min(share.query(i), queries - 1);
-        const bool open = share.query(i) < queries && *static_cast<volatile unsigned*>(bins.filled + query) <= unsigned(bins.room);
-        own[i] = open ? thresholds[query].term : NEVER, factors[i] = thresholds[query].factor;
+        const unsigned filled = *static_cast<volatile unsigned*>(bins.filled + query);
+        const float2 threshold = __ldg(reinterpret_cast<const float2*>(&thresholds[query].term));
+        own[i] = (share.query(i) < queries) & (filled <= unsigned(bins.room)) ? threshold.x : NEVER, factors[i] = threshold.y;
     }
     Queue queue = {queued[threadIdx.x / 32], 0};
     each_pack<Kind>(share, x, y, [&](int i, float term) { return own[i] + term; }, [&](Products<Kind>& products, const PointTerms& terms, int pack) {
