@@ -6,34 +6,46 @@ import dataclasses
 import importlib
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import cuferry
 from ceilings import Needs, ceiling
+from listed_peers import Peer, PeerResult, measure_peer
 
 REPEATS = 5
 
 
 @dataclasses.dataclass(frozen=True)
 class Contest:
-    """One job with its data. Each contestant returns its result, which `check` must accept."""
+    """One job with its data. Each contestant returns its result, which `check` must accept.
+
+    Of the `peers`, only the fastest is shown. Of those `listed`, each is, and the row's target is against the first.
+    `wrong_share` then judges a peer's result, given cuferry's.
+    """
 
     ours: Callable[[], Any]
     peers: dict[str, Callable[[], Any]]
     check: Callable[[Any], None]
     needs: Needs
+    listed: Sequence[Peer] = ()
+    wrong_share: Callable[[Any, Any], float] | None = None
 
 
 @dataclasses.dataclass(frozen=True)
 class Row:
-    """A line of the table. `target` is how many times faster than the fastest peer cuferry should be."""
+    """A line of the table. `target` is how many times faster than the fastest peer cuferry should be.
+
+    `at_most` names an earlier row, and how many times as long as that this one may take.
+    """
 
     name: str
     needs_gpu: bool
     target: float | None
     prepare: Callable[[], Contest]
     most_gpu_mib: int = 512
+    at_most: tuple[str, float] | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +62,7 @@ class Result:
     ceiling: str
     ceiling_seconds: float
     most_gpu_mib: int
+    listed: list[PeerResult]
 
 
 def timed(job: Callable[[], Any], check: Callable[[Any], None] | None = None) -> float:
@@ -69,8 +82,15 @@ def measure(row: Row, *, with_peers: bool) -> Result:
     report = cuferry.last_report()
     bound = ceiling(contest.needs, on_gpu=report.gpus > 0)
     peer = fastest(contest.peers if with_peers else {})
+    listed = []
+    if with_peers and contest.listed and contest.wrong_share:
+        judge = partial(contest.wrong_share, contest.ours())
+        listed = [measure_peer(each, REPEATS, judge) for each in contest.listed]
+        peer = (listed[0].name, listed[0].seconds) if listed[0].seconds else peer
     spread = min(ours), max(ours)
-    return Result(row.name, row.target, statistics.median(ours), spread, report, *peer, *bound, row.most_gpu_mib)
+    return Result(
+        row.name, row.target, statistics.median(ours), spread, report, *peer, *bound, row.most_gpu_mib, listed
+    )
 
 
 def fastest(peers: dict[str, Callable[[], Any]]) -> tuple[str | None, float | None]:

@@ -15,6 +15,7 @@ import ceilings
 import cuferry
 import rows
 from harness import Result, Row, measure
+from listed_peers import PeerResult
 
 ROWS: list[Row] = [
     row for found in pkgutil.iter_modules(rows.__path__) for row in importlib.import_module(f"rows.{found.name}").ROWS
@@ -45,7 +46,24 @@ def line(result: Result) -> str:
         text += f", kernels {1e3 * report.kernel_time:.2f} ms, {report.peak_gpu_bytes / 2**20:.0f} MiB"
         if result.target is not None and report.peak_gpu_bytes > result.most_gpu_mib << 20:
             text += f", MISSED the limit of {result.most_gpu_mib} MiB"
+    return "\n    ".join([text, *(peer_line(peer, result.seconds) for peer in result.listed)])
+
+
+def peer_line(peer: PeerResult, ours: float) -> str:
+    """Return what a listed peer took, beside cuferry's seconds."""
+    if peer.seconds is None:
+        return f"{peer.name} {peer.problem}"
+    ratio = peer.seconds / ours
+    text = f"{peer.name} {1e3 * peer.seconds:.2f} ms  {ratio:.2f}x  wrong in {peer.wrong_share:.2%} of rows"
+    if peer.target is not None:
+        text += f"  target {peer.target:g}x {'met' if ratio >= peer.target else 'MISSED'}"
     return text
+
+
+def growth_line(result: Result, base: Result, most: float) -> str:
+    """Return how many times as long as an earlier row a row took."""
+    ratio = result.seconds / base.seconds
+    return f'    {ratio:.2f} times as long as "{base.name}"  at most {most:g} {"met" if ratio <= most else "MISSED"}'
 
 
 def main() -> None:
@@ -62,7 +80,7 @@ def main() -> None:
     if gpus:
         cuferry.distance_matrix([[0.0]], device="gpu")  # so that no row depends on which ran before it
         print(ceilings.summary())
-    results = []
+    results: list[Result] = []
     for row in ROWS:
         if not re.search(args.pattern, row.name):
             continue
@@ -75,6 +93,9 @@ def main() -> None:
             print(f"{row.name:<44} skipped: needs {error.name}")
             continue
         print(line(results[-1]), flush=True)
+        for base in results:
+            if row.at_most and base.name == row.at_most[0]:
+                print(growth_line(results[-1], base, row.at_most[1]), flush=True)
         if args.json:
             rows_done = [dataclasses.asdict(result) for result in results]
             args.json.write_text(json.dumps({"machine": machine, "results": rows_done}, indent=1))

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import distance
 from sklearn.metrics import pairwise
-from sklearn.neighbors import NearestNeighbors
 
 import cuferry
 from ceilings import Needs
@@ -125,32 +124,6 @@ def _condensed(rows: int, columns: int, metric: str, device: str) -> Contest:
     )
 
 
-def _nearest(rows: int, columns: int, device: str, k: int = 10) -> Contest:
-    x = _points(rows, columns).astype(np.float32)
-    sample = np.append(np.random.default_rng().integers(rows, size=30), [0, -1])
-    all_distances = distance.cdist(x[sample], x)
-    expected = np.sort(all_distances)[:, :k]
-
-    def check(result: tuple[NDArray[Any], NDArray[Any]]) -> None:
-        distances, indices = result
-        np.testing.assert_array_equal(indices[:, 0], np.arange(rows))
-        np.testing.assert_allclose(distances[sample], expected, 1e-5)
-        np.testing.assert_allclose(np.take_along_axis(all_distances, indices[sample], 1), expected, 1e-5)
-
-    def with_torch() -> object:
-        torch = peer_module("torch")
-        points = torch.from_numpy(x).cuda()
-        parts = [torch.cdist(block, points).topk(k, largest=False) for block in points.split(4096)]
-        return [torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True)]
-
-    def with_scikit_learn() -> object:
-        return NearestNeighbors(n_neighbors=k, algorithm="brute").fit(x).kneighbors(x)
-
-    peers = {"scikit-learn": with_scikit_learn} if device == "cpu" else {"PyTorch": with_torch}
-    needs = Needs(x.nbytes, 12 * rows * k, 12 * rows * k, rows * rows * columns, x.dtype)
-    return Contest(partial(cuferry.nearest, x, x, k, device=device), peers, check, needs)
-
-
 ROWS = [
     Row("distance f64 16384x128", True, 15, partial(_plain, 16384, 128)),
     Row("distance f64 8192x1024", True, 15, partial(_plain, 8192, 1024)),
@@ -162,6 +135,4 @@ ROWS = [
     Row("cityblock f32 16384x128", True, 15, partial(_cityblock, 16384, 128)),
     Row("cityblock f64 4096x128, condensed, CPU", False, 5, partial(_condensed, 4096, 128, "cityblock", "cpu")),
     Row("pdist f64 16384x128", True, None, partial(_condensed, 16384, 128, "euclidean", "auto")),
-    Row("10 nearest f32 200000x64", True, 4, partial(_nearest, 200_000, 64, "auto")),
-    Row("10 nearest f32 20000x64, CPU", False, 2, partial(_nearest, 20_000, 64, "cpu")),
 ]
