@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"cuferry/core/array"
+	"cuferry/kernels/cpu/bits"
 	"cuferry/kernels/cpu/pairs"
 )
 
@@ -31,7 +32,14 @@ func NewCPUSummer[T pairs.Float](p Problem, tiles Tiling, advance func(float64))
 }
 
 // Method names the kernels, for the report.
-func (s *CPUSummer[T]) Method() string { return "direct, " + s.kernels[s.passes[0].term].Name }
+func (s *CPUSummer[T]) Method() string {
+	if s.Bitwise() {
+		return s.Engine() + ", " + bits.Best.Name
+	}
+	return s.Engine() + ", " + s.kernels[s.passes[0].term].Name
+}
+
+func (s *CPUSummer[T]) counter() bitCounter { return bitCounter{&s.Problem, s.rows, s.pitch} }
 
 // workspace is one worker's scratch memory. Rows beyond a tile's edge are computed like any other, then dropped.
 type workspace[T pairs.Float] struct {
@@ -52,6 +60,10 @@ func (s *CPUSummer[T]) lengths() (x, strip, spare, sums, carry int) {
 
 // ScratchBytes is what Compute needs.
 func (s *CPUSummer[T]) ScratchBytes() array.Bytes {
+	if s.Bitwise() {
+		_, size := s.counter().workspace(nil)
+		return size
+	}
 	x, strip, spare, sums, carry := s.lengths()
 	return s.Working.Bytes(x+strip+spare+sums) + array.Float64.Bytes(carry)
 }
@@ -70,6 +82,9 @@ func (s *CPUSummer[T]) matrix(values []T, rows, cols, pitch int) array.Matrix {
 
 // Compute returns a tile's distances, which lie in the first ScratchBytes of the scratch.
 func (s *CPUSummer[T]) Compute(scratch unsafe.Pointer, stopped func() error, t Tile) (array.Matrix, error) {
+	if s.Bitwise() {
+		return s.counter().compute(scratch, stopped, s.advance, t)
+	}
 	w, dims, plane := s.workspace(scratch), s.X.Cols, s.rows*s.pitch
 	if dims == 0 {
 		clear(w.sums)

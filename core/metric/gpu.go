@@ -41,7 +41,7 @@ func (p Problem) hold(exec *pipeline.Executor, set Points, to operandPlan, table
 	case set.isDeferred():
 		return p.holdDeferred(exec, set, to, tables)
 	case !set.OnGPU():
-		return exec.BroadcastMade("points", to.values, p.Working, set.Rows, set.Cols, set.read)
+		return exec.BroadcastMade("points", to.values, p.Working, set.Rows, p.Dims(), set.read)
 	}
 	each := to.reader.rows
 	return exec.Each("preparing points, piece", array.CeilDiv(set.Rows, each), func(l *pipeline.Lane, chunk int) error {
@@ -74,10 +74,11 @@ func NewGPUSummer(p Problem, plan *TilePlan, l *pipeline.Lane, advance func(work
 	on := func(set Points, in operandPlan, held bool) operand {
 		return operand{reader: reader{readerPlan: in.reader, tables: plan.tables, set: set, lane: l}, values: in.values.On(l), held: held}
 	}
-	return &GPUSummer{
-		p, plan, l, advance, on(p.X, plan.x, plan.HoldsX), on(p.Y, plan.y, plan.HoldsY),
-		on(p.weights, operandPlan{values: plan.weights}, false),
+	x, y := on(p.X, plan.x, plan.HoldsX), on(p.Y, plan.y, plan.HoldsY)
+	if p.Bitwise() && p.Square && y.held { // which spares packing the rows a second time
+		x = y
 	}
+	return &GPUSummer{p, plan, l, advance, x, y, on(p.weights, operandPlan{values: plan.weights}, false)}
 }
 
 // panel is some dimensions of some prepared rows, in GPU memory.
@@ -194,6 +195,9 @@ func (s *GPUSummer) sumSlab(t Tile, p pass, whole slab, firstSums device.Buffer,
 
 // sum adds some dimensions to a tile's sums, with one grid.
 func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums device.Buffer, to Placement) error {
+	if s.Bitwise() {
+		return s.count(t, part, to)
+	}
 	l, sums := s.lane, to.Sums
 	carry, partials := s.plan.carry.On(l), s.plan.partials.On(l)
 	if s.Wide() {

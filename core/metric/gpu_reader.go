@@ -130,6 +130,8 @@ func (r *reader) read(to array.Matrix, top, left int) (err error) {
 		return r.lane.Send(pipeline.Address(to), to.DType, to.Rows, to.Cols, func(row, col int, piece array.Matrix) {
 			set.read(top+row, left+col, piece)
 		})
+	case set.packing != noPacking:
+		return r.readBits(to, top, left)
 	case set.transform != nil && set.transform.kind == onSphere:
 		set.Matrix = set.Block(top, 0, to.Rows, set.Cols)
 		return r.lane.Launch(cuda.PrepareSphere{Angles: set.pointSet(device.Buffer{}), Left: left, Cols: to.Cols, Vectors: pipeline.Address(to)},

@@ -19,7 +19,7 @@ import (
 // mayRound reports whether a set could hold such integers, and the metric would notice. Truths do not, and making a
 // unit vector or a distribution rounds as much anyway.
 func (p Problem) mayRound(set array.View) bool {
-	return set.DType.IsInteger() && set.DType.Size() == 8 && p.rows != truths && p.rows != unit && p.rows != distribution
+	return set.DType.IsInteger() && set.DType.Size() == 8 && p.rows != truths && p.rows != packed && p.rows != unit && p.rows != distribution
 }
 
 // inspectIntegers refuses a set that float64 would round, unless only equality counts.

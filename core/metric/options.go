@@ -53,7 +53,11 @@ func (p *Problem) readOptions() error {
 	if err != nil {
 		return err
 	}
-	p.metric = metrics[name]
+	if p.metric = metrics[name]; o.Packed {
+		if err := p.checkPacked(name); err != nil {
+			return err
+		}
+	}
 	if err := p.checkParameters(name); err != nil {
 		return err
 	}
@@ -75,6 +79,8 @@ func (p *Problem) readOptions() error {
 		p.Working, p.Narrow = array.Float64, p.Working == array.Float32
 	case p.X.Cols == 0:
 		p.metric, p.options = metrics["sqeuclidean"], Options{}
+	case o.Packed || p.rows == truths && o.W == nil:
+		p.useBits()
 	case p.formula == negated && o.W != nil:
 		// Weighting one factor of each product would not be symmetric to the bit.
 		p.rows = timesRoots

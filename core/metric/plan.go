@@ -23,8 +23,10 @@ type Shape struct {
 	// Concluded says that a formula or a rounding follows the sums.
 	Concluded bool
 	Repairs   bool
-	X, Y      Points
-	tables    tables
+	// Bitwise says that the rows are packed into bits.
+	Bitwise bool
+	X, Y    Points
+	tables  tables
 }
 
 // Shape returns that of a prepared problem.
@@ -32,11 +34,11 @@ func (p Problem) Shape() Shape {
 	return Shape{
 		Rows: p.X.Rows, Cols: p.Y.Rows, Dims: p.Dims(), DType: p.Working,
 		MorePasses: len(p.passes) - 1, Weighted: p.weighted(), Repairs: p.Repairs, X: p.X, Y: p.Y, tables: p.tables,
-		Folded: !p.IsSumOfSquares() && (p.root || p.Dims() > pairs.Run), Concluded: p.concluded(),
+		Folded: !p.IsSumOfSquares() && !p.Bitwise() && (p.root || p.Dims() > pairs.Run), Concluded: p.concluded(), Bitwise: p.Bitwise(),
 	}
 }
 
-func (p Problem) concluded() bool { return p.formula != asSummed || p.Narrow }
+func (p Problem) concluded() bool { return !p.Bitwise() && (p.formula != asSummed || p.Narrow) }
 
 // OneKernel reports whether a single grid makes a tile's distances. It then needs no other memory for them, however
 // many they are, and their rows may have gaps.
@@ -105,14 +107,15 @@ func (p *TilePlan) tilePairs() int { return p.Tiling.TileRows * p.Tiling.TileCol
 // SumsBytes returns the size of the buffer that Compute needs for a tile.
 func (p *TilePlan) SumsBytes() array.Bytes { return p.DType.Bytes(p.tilePairs() * (1 + p.MorePasses)) }
 
-// HeldBytes returns the size of the copies that are held.
+// HeldBytes returns the size of the copies that are held, which says how many lanes are worth having to send them. A set
+// that the host packs on the way counts at its own size.
 func (p *TilePlan) HeldBytes() (bytes array.Bytes) {
 	x, y := p.CopyBytes()
 	if p.HoldsX {
-		bytes += x
+		bytes += max(x, p.X.bytesToPack())
 	}
-	if p.HoldsY {
-		bytes += y
+	if p.HoldsY && !p.Square {
+		bytes += max(y, p.Y.bytesToPack())
 	}
 	return bytes
 }
@@ -132,10 +135,14 @@ func (p *TilePlan) addWorkingBuffers(plan *pipeline.Plan, size array.Bytes) {
 	if p.Weighted {
 		p.weights = plan.AddPerLane(p.DType.Bytes(p.Slab))
 	}
-	if p.DType == array.Float32 && p.Dims > pairs.Run { // float64 carries its sums in the result
+	switch {
+	case p.Dims <= pairs.Run:
+	case p.Bitwise:
+		p.carry = plan.AddPerLane(totalsBytes(p.Tiling.TileRows, p.Tiling.TileCols))
+	case p.DType == array.Float32: // float64 carries its sums in the result
 		p.carry = plan.AddPerLane(array.Float64.Bytes(p.tilePairs()))
 	}
-	if p.Runs > 1 || p.Folded {
+	if !p.Bitwise && (p.Runs > 1 || p.Folded) {
 		p.partials = plan.AddPerLane(p.DType.Bytes(p.tilePairs() * p.Runs))
 	}
 	add := func(set Points, held bool, rows, tileRows int) operandPlan {

@@ -20,11 +20,13 @@ type Points struct {
 	// onHost is set if the rows are in host memory and their transform is deferred. It stays empty unless the host has to
 	// make that after all.
 	onHost *Points
+	// packing, if there is one, is all that is done to the rows.
+	packing packing
 }
 
 // serveAs reports whether kernels of that type can take the values as they are.
 func (s Points) serveAs(working array.DType) bool {
-	return s.change == nil && s.transform == nil && s.DType == working
+	return s.change == nil && s.transform == nil && s.packing == noPacking && s.DType == working
 }
 
 // scaled returns the set with another scaling.
@@ -49,6 +51,10 @@ func (s Points) load(values []float64, row, col int) {
 func (s Points) read(top, left int, to array.Matrix) {
 	if s.serveAs(to.DType) {
 		array.Copy(to, s.Block(top, left, to.Rows, to.Cols))
+		return
+	}
+	if s.packing != noPacking {
+		s.readBits(top, left, to)
 		return
 	}
 	const batch = 1024 // values that stay in the first-level cache from one step to the next

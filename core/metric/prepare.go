@@ -20,6 +20,7 @@ const (
 	rankedUnit               // its ranks, centred and of length 1
 	distribution             // of sum 1
 	truths                   // zeros and ones
+	packed                   // a bit for each column: see bits.go
 	numbered                 // each integer replaced by its number among those of its column
 	timesRoots               // times the roots of the weights
 	onSphere                 // a latitude and a longitude as a unit vector
@@ -49,6 +50,10 @@ func (p Problem) preparingSeconds(set Points) float64 {
 
 // prepare makes the problem as the kernels take it, extreme values aside.
 func (p *Problem) prepare(memory *pipeline.Arena) error {
+	if p.Bitwise() {
+		p.X, p.Y, p.constant = p.toBits(p.X.Matrix), p.toBits(p.Y.Matrix), float64(p.columns)
+		return nil
+	}
 	weights, err := p.columnWeights(memory)
 	if err != nil {
 		return err
@@ -116,12 +121,12 @@ func (p Problem) transformed(memory *pipeline.Arena, set Points, change *transfo
 }
 
 // transformedOnHost makes a copy. Where it can, it leaves integers where they lie, since theirs would be up to eight times
-// as large, and changes them as they are read.
+// as large, and changes them as they are read. So it does with any truths, which take next to no time.
 func (p Problem) transformedOnHost(memory *pipeline.Arena, set Points, change *transform) (Points, error) {
 	switch {
 	case p.rows == onSphere:
 		return placeOnSphere(memory, set.Matrix)
-	case set.DType.IsInteger() && p.rows == truths:
+	case p.rows == truths:
 		return set, nil
 	case set.DType.IsInteger() && p.options.W == nil && p.rows != whitened && p.rows != rankedUnit:
 		changes, err := pipeline.Allocate[affine](memory, set.Rows)

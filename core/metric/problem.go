@@ -32,6 +32,8 @@ type Problem struct {
 	sample    []array.Matrix
 	reference array.Matrix
 	surveys   map[surveyed]cuda.Survey // of the sets in GPU memory
+	// columns is the bits that count in a row of a Bitwise problem.
+	columns int
 
 	// prepare sets the rest. The points are read with each column's exponent, if any has one, and times 2^scale.
 	exponents []int32
@@ -76,12 +78,17 @@ func Check(options Options, sets ...array.View) (Problem, error) {
 // Wide reports whether the arithmetic is in float64.
 func (p Problem) Wide() bool { return p.Working == array.Float64 }
 
-// Dims returns the number of coordinates of a prepared point, which need not be that of the columns of X and Y.
+// Dims returns the number of coordinates of a prepared point, which need not be that of the columns of X and Y. For a
+// Bitwise problem it is the elements of the working type that hold a row's Words.
 func (p Problem) Dims() int {
-	if p.rows == onSphere {
+	switch p.rows {
+	case onSphere:
 		return sphereDims
+	case packed:
+		return int(array.Uint32.Bytes(p.Words()) / p.Working.Size())
+	default:
+		return p.X.Cols
 	}
-	return p.X.Cols
 }
 
 // Result describes an array of distances of some shape.
@@ -139,6 +146,8 @@ func (p Problem) Job(build func(Problem) pipeline.Job, screening Screening, outp
 				switch err := p.prepare(&call.Memory); {
 				case err != nil:
 					return job, err
+				case p.Bitwise():
+					return p.packingFirst(complete), nil
 				case screening == ScreenLater && outputs[0].OnGPU() && p.maySurveyLater(job.Cost):
 					return p.surveyingLater(complete), nil
 				}
@@ -149,7 +158,7 @@ func (p Problem) Job(build func(Problem) pipeline.Job, screening Screening, outp
 		return job
 	}
 	job := unprepared(p)
-	if len(p.options.arrays()) > 0 || slices.ContainsFunc(p.sets, p.mayRound) {
+	if len(p.options.arrays()) > 0 || p.mayUseBits() || slices.ContainsFunc(p.sets, p.mayRound) {
 		job.Inspect = func(call *pipeline.Call) (pipeline.Job, error) {
 			err := p.inspect(call)
 			return unprepared(p), err
@@ -202,6 +211,11 @@ func (p *Problem) inspect(call *pipeline.Call) error {
 			return err
 		}
 	}
+	if p.mayUseBits() {
+		if err := p.inspectBooleans(call); err != nil {
+			return err
+		}
+	}
 	for _, set := range p.sets {
 		if p.mayRound(set) {
 			if err := p.inspectIntegers(call, set); err != nil {
@@ -220,10 +234,14 @@ var gpuInstructions = [pairs.Terms]float64{
 
 // Cost is that of all pairs or, if halved, of one of each two.
 func (p Problem) Cost(halved bool, output array.Bytes) device.Cost {
-	work := Terms(p.X.Rows, p.Y.Rows, p.Dims(), true)
+	count := Terms(p.X.Rows, p.Y.Rows, 1, false)
 	if halved {
-		work /= 2
+		count /= 2
 	}
+	if p.Bitwise() {
+		return p.bitsCost(count, output)
+	}
+	work := count * Terms(1, 1, p.Dims(), true)
 	cost := device.Cost{Float64: p.Wide(), Moved: output}
 	for i, set := range [...]Points{p.X, p.Y} {
 		if i > 0 && p.Square {
@@ -245,9 +263,8 @@ func (p Problem) Cost(halved bool, output array.Bytes) device.Cost {
 		cost.GPUInstructions += work * gpuInstructions[pass.term]
 	}
 	if p.IsArc() {
-		chords := work / Terms(1, 1, p.Dims(), true)
-		cost.CPUSeconds += chords * arcSeconds
-		cost.GPUInstructions += chords * arcInstructions
+		cost.CPUSeconds += count * arcSeconds
+		cost.GPUInstructions += count * arcInstructions
 	}
 	return cost
 }

@@ -15,7 +15,7 @@ func (t table) onGPU(limits pipeline.Limits) pipeline.Plan {
 }
 
 func (t table) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
-	tiles, method := plan.tiles.Tiling, "direct"
+	tiles, method := plan.tiles.Tiling, t.Engine()
 	if tiles.Mirrored && !t.out.condensed || tiles.Step > 0 {
 		method += ", mirrored"
 	}
