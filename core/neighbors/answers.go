@@ -47,10 +47,14 @@ func (a *answers) deliver(b queryBlock, lists []selection.Neighbour, stopped fun
 	if a.chunks.shards > 1 {
 		own := lists
 		lists = a.gathered[b.top*a.k:][:len(own)]
-		if last, err := a.gather(b, lists, own, stopped); !last {
+		if last, err := a.gather(b, lists, func(row int) []selection.Neighbour { return a.shortlist(own, row) }, stopped); !last {
 			return err
 		}
 	}
+	return a.writeShortlists(b, lists, stopped)
+}
+
+func (a *answers) writeShortlists(b queryBlock, lists []selection.Neighbour, stopped func() error) error {
 	for row := range b.rows {
 		for list := a.shortlist(lists, row); len(list) > 0; {
 			var n selection.Neighbour
@@ -59,6 +63,28 @@ func (a *answers) deliver(b queryBlock, lists []selection.Neighbour, stopped fun
 			if (row*a.k+len(list))%checkEvery == 0 && stopped() != nil {
 				return stopped()
 			}
+		}
+	}
+	return nil
+}
+
+// deliverPools is deliver for a chunk whose neighbours are in pools.
+func (a *answers) deliverPools(b queryBlock, pools *selection.Pools, stopped func() error) error {
+	if a.chunks.shards > 1 {
+		lists := a.gathered[b.top*a.k:][:b.rows*a.k]
+		if last, err := a.gather(b, lists, pools.Nearest, stopped); !last {
+			return err
+		}
+		return a.writeShortlists(b, lists, stopped)
+	}
+	for row := range b.rows {
+		for first, part := range pipeline.Spans(pools.Sorted(row), stopped) {
+			for i, n := range part {
+				a.write(b.top+row, first+i, n)
+			}
+		}
+		if err := stopped(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -77,20 +103,25 @@ func (a *answers) write(row, col int, n selection.Neighbour) {
 }
 
 // gather joins a shard's neighbours, in any order, to the shortlists of the others, and reports whether it was the last.
-func (a *answers) gather(b queryBlock, all, own []selection.Neighbour, stopped func() error) (last bool, err error) {
+func (a *answers) gather(b queryBlock, all []selection.Neighbour, own func(row int) []selection.Neighbour, stopped func() error) (last bool, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	arrived := &a.arrived[b.top/a.chunks.TileRows]
 	if *arrived++; *arrived == 1 {
 		vacate(all, stopped)
 	}
-	for i, n := range own {
-		if i%checkEvery == 0 && stopped() != nil {
-			return false, stopped()
+	for row := range b.rows {
+		for i, n := range own(row) {
+			if (row*a.k+i)%checkEvery == 0 && stopped() != nil {
+				return false, stopped()
+			}
+			if n.Key != selection.Vacant.Key {
+				a.shortlist(all, row).Offer(n)
+			}
 		}
-		if n.Key != selection.Vacant.Key {
-			a.shortlist(all, i/a.k).Offer(n)
-		}
+	}
+	if err := stopped(); err != nil {
+		return false, err
 	}
 	return *arrived == a.chunks.shards, nil
 }

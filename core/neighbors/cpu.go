@@ -10,22 +10,31 @@ import (
 	"cuferry/kernels/cpu/pairs"
 )
 
-// mostNeighbours keeps the CPU's shortlists of a chunk within the scratch blocks that the pipeline reuses.
+// mostNeighbours keeps the CPU's pools of a chunk within the scratch blocks that the pipeline reuses.
 const mostNeighbours = 400_000
 
-func planCPU(queries, points, k, threads int) chunking {
+// planCPUWithin takes the most queries that a block may have.
+func planCPUWithin(queries, points, k, threads, mostRows int) chunking {
 	const side = metric.CPUTile
-	rows := min(side, max(array.CeilDiv(queries, 3*threads), side/4), mostNeighbours/max(k, 1))
-	rows = max(1, min(metric.WholeBlocks(rows, pairs.MostRows), queries))
-	return shard(metric.Tiling{Rows: queries, Cols: points, TileRows: rows, TileCols: side}, k, 3*threads-2)
+	wanted := 3*threads - 2
+	rows := max(1, min(side, mostRows, mostNeighbours/selection.PoolRoom(max(k, 1), points)))
+	// Each block reads all the points, and each shard finds thresholds anew, which costs little if it has many points.
+	if points/wanted < 4096*k {
+		rows = min(rows, max(array.RoundUp(array.CeilDiv(queries, wanted), pairs.MostQueries), side/4))
+	}
+	rows = max(1, min(metric.WholeBlocks(metric.WholeBlocks(rows, pairs.MostQueries), pairs.MostRows), queries))
+	return shard(metric.Tiling{Rows: queries, Cols: points, TileRows: rows, TileCols: side}, k, wanted)
 }
 
-// cpuSeconds is roughly what onCPU takes on one core.
-func (s *search) cpuSeconds() float64 { return s.Cost(false, 0).CPUSeconds + s.choosingSeconds() }
+func planCPU(queries, points, k, threads int) chunking {
+	return planCPUWithin(queries, points, k, threads, metric.CPUTile)
+}
 
-// choosingSeconds is roughly what the shortlists take on one core. Each place in one changes hands some ten times.
-func (s *search) choosingSeconds() float64 {
-	return float64(s.X.Rows) * float64(min(10*s.k, s.Y.Rows)) * 30e-9
+func (s *search) planOnCPU(threads int) chunking {
+	if s.mayUseProducts() {
+		return planCPUWithin(s.X.Rows, s.Y.Rows, s.k, threads, mostPackedQueries/s.Dims())
+	}
+	return planCPU(s.X.Rows, s.Y.Rows, s.k, threads)
 }
 
 func (s *search) onCPU(call *pipeline.Call) error {
@@ -35,51 +44,142 @@ func (s *search) onCPU(call *pipeline.Call) error {
 	return searchOnCPU[float32](call, s)
 }
 
+// cpuSearch is what all workers share.
+type cpuSearch[T pairs.Float] struct {
+	*answers
+	advance  func(work float64)
+	summer   *metric.CPUSummer[T]
+	repairer *metric.Repairer[T] // if there are repairs
+	filter   *productFilter[T]   // if it may pay
+}
+
 func searchOnCPU[T pairs.Float](call *pipeline.Call, s *search) error {
-	chunks, memory := planCPU(s.X.Rows, s.Y.Rows, s.k, call.Threads()), pipeline.Arena{Call: call}
+	memory := pipeline.Arena{Call: call}
 	defer memory.Release()
-	results, err := s.newAnswers(&memory, chunks)
+	c, err := newCPUSearch[T](&memory, s)
 	if err != nil {
 		return err
 	}
-	// A worker's scratch is the summer's, the repairer's if there is one, and the shortlists.
-	summer := metric.NewCPUSummer[T](s.Problem, chunks.Tiling, call.Advance)
-	var repairer *metric.Repairer[T]
-	listsAt := summer.ScratchBytes()
+	return c.run(call)
+}
+
+func newCPUSearch[T pairs.Float](memory *pipeline.Arena, s *search) (*cpuSearch[T], error) {
+	call := memory.Call
+	chunks := s.planOnCPU(call.Threads())
+	results, err := s.newAnswers(memory, chunks)
+	c := &cpuSearch[T]{
+		answers: results, advance: call.Advance, summer: metric.NewCPUSummer[T](s.Problem, chunks.Tiling, call.Advance),
+		filter: newProductFilter[T](s, chunks),
+	}
 	if s.Repairs {
-		repairer = metric.NewRepairer[T](s.Problem)
-		listsAt += repairer.ScratchBytes()
+		c.repairer = metric.NewRepairer[T](s.Problem)
 	}
-	call.Begin(summer.Method(), chunks.count(), chunks.Terms(s.Dims()))
-	work := pipeline.Work{
-		Chunks: chunks.count(), Seconds: s.Cost(false, 0).OnCPU(1) + s.choosingSeconds(),
-		Scratch: listsAt + selection.NeighbourBytes*array.Bytes(chunks.TileRows*s.k),
+	return c, err
+}
+
+func (c *cpuSearch[T]) run(call *pipeline.Call) error {
+	chunks, method := c.chunks, c.summer.Method()
+	if c.filter != nil {
+		method = "products, then direct, " + pairs.ProductsFor(chunks.TileRows).Name
 	}
+	call.Begin(method, chunks.count(), chunks.Terms(c.Dims()))
+	var size scratch
+	c.layOut(&size)
+	work := pipeline.Work{Chunks: chunks.count(), Seconds: c.searchingSeconds(), Scratch: size.used}
 	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-		b := chunks.at(chunk)
-		lists := unsafe.Slice((*selection.Neighbour)(unsafe.Add(w.Scratch, listsAt)), b.rows*s.k)
-		for vacate(lists, w.Stopped); b.remaining > 0; b.route = b.after(1) {
-			t := s.tileAt(chunks, b)
-			values, err := summer.Compute(w.Scratch, w.Stopped, t)
-			if err == nil && s.Repairs {
-				_, err = repairer.Repair(unsafe.Add(w.Scratch, summer.ScratchBytes()), w.Stopped, t.Top, t.Left, values)
-			}
-			if err != nil {
-				return err
-			}
-			for row := range t.Rows {
-				distances := array.RowOf[T](values, row)
-				for i := 0; s.Narrow && i < len(distances); i++ {
-					distances[i] = T(float32(distances[i]))
-				}
-				list, left := s.shortlist(lists, row), t.Left
-				if self := t.Top + row - left; s.excludeSelf && self >= 0 && self < len(distances) {
-					selection.OfferRow(list, left, distances[:self])
-					distances, left = distances[self+1:], left+self+1
-				}
-				selection.OfferRow(list, left, distances)
-			}
+		b := c.layOut(&scratch{base: w.Scratch})
+		b.queryBlock, b.stopped = chunks.at(chunk), w.Stopped
+		b.pools = selection.NewPools(b.forPools, b.rows, c.k, c.Y.Rows, w.Stopped)
+		if err := b.visitTiles(); err != nil {
+			return err
 		}
-		return results.deliver(b, lists, w.Stopped)
+		return c.deliverPools(b.queryBlock, b.pools, w.Stopped)
 	})
+}
+
+// scratch hands out a worker's memory in whole cache lines. Without a base it only counts.
+type scratch struct {
+	base unsafe.Pointer
+	used array.Bytes
+}
+
+func (s *scratch) take(size array.Bytes) (at unsafe.Pointer) {
+	if s.base != nil && size > 0 {
+		at = unsafe.Add(s.base, s.used)
+	}
+	s.used += array.RoundUp(size, 64)
+	return at
+}
+
+func takeSlice[V any](s *scratch, count int) []V {
+	if at := s.take(array.SizeOf[V]() * array.Bytes(count)); at != nil {
+		return unsafe.Slice((*V)(at), count)
+	}
+	return nil
+}
+
+// cpuBlock is a chunk, with its worker's memory.
+type cpuBlock[T pairs.Float] struct {
+	*cpuSearch[T]
+	queryBlock
+	stopped func() error
+	pools   *selection.Pools
+
+	forSummer, forRepairer, forPools unsafe.Pointer
+	products                         productBlock[T]
+}
+
+func (c *cpuSearch[T]) layOut(memory *scratch) *cpuBlock[T] {
+	b := &cpuBlock[T]{cpuSearch: c, forSummer: memory.take(c.summer.ScratchBytes())}
+	b.forPools = memory.take(selection.PoolsBytes(c.chunks.TileRows, c.k, c.Y.Rows))
+	if c.repairer != nil {
+		b.forRepairer = memory.take(c.repairer.ScratchBytes())
+	}
+	if c.filter != nil {
+		b.products.layOut(b, memory)
+	}
+	return b
+}
+
+func (b *cpuBlock[T]) visitTiles() (err error) {
+	for seen := 0; b.remaining > 0 && err == nil; b.route = b.after(1) {
+		t := b.tileAt(b.chunks, b.queryBlock)
+		rest := t
+		if b.filter != nil {
+			rest, err = b.products.visit(t, seen)
+		}
+		if err == nil && rest.Cols > 0 {
+			err = b.visitDirectly(rest)
+		}
+		seen += t.Cols
+	}
+	return err
+}
+
+// visitDirectly offers every pair of a tile.
+func (b *cpuBlock[T]) visitDirectly(t metric.Tile) error {
+	values, err := b.summer.Compute(b.forSummer, b.stopped, t)
+	if err == nil && b.Repairs {
+		_, err = b.repairer.Repair(b.forRepairer, b.stopped, t.Top, t.Left, values)
+	}
+	if err != nil {
+		return err
+	}
+	for row := range t.Rows {
+		distances, left := array.RowOf[T](values, row), t.Left
+		b.narrow(distances)
+		if self := t.Top + row - left; b.excludeSelf && self >= 0 && self < len(distances) {
+			selection.OfferRow(b.pools, row, left, distances[:self])
+			distances, left = distances[self+1:], left+self+1
+		}
+		selection.OfferRow(b.pools, row, left, distances)
+	}
+	return nil
+}
+
+// narrow rounds distances to the type of the results, in which they may tie.
+func (c *cpuSearch[T]) narrow(distances []T) {
+	for i := 0; c.Narrow && i < len(distances); i++ {
+		distances[i] = T(float32(distances[i]))
+	}
 }

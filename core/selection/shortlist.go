@@ -81,13 +81,3 @@ func (s Shortlist) Pop() (Neighbour, Shortlist) {
 	}
 	return farthest, rest
 }
-
-// OfferRow offers consecutive points.
-func OfferRow[T pairs.Float](s Shortlist, first int, distances []T) {
-	for i := 0; ; i++ {
-		if i += pairs.Skip(distances[i:], DistanceOf[T](s[0].Key)); i == len(distances) {
-			return
-		}
-		s.Offer(Neighbour{Key: KeyOf(distances[i]), Point: first + i})
-	}
-}

@@ -2,6 +2,11 @@ package pairs
 
 import "golang.org/x/sys/cpu"
 
+var (
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512F
+)
+
 // routines is one term in one instruction set. Its block is that of the generator: two vectors wide, and rows high.
 type routines struct {
 	rows   int
@@ -29,16 +34,22 @@ var avx2 = [Terms]routines{
 	Divergence:      {1, 0.3e9, divergence32AVX2, divergence64AVX2},
 }
 
+// A lane's arithmetic is the same in both instruction sets, so these serve both.
+var (
+	listed32 = [Terms]Listed[float32]{Squares: squaresListed32AVX2, WeightedSquares: weightedSquaresListed32AVX2, Cell: cellListed32AVX2}
+	listed64 = [Terms]Listed[float64]{Squares: squaresListed64AVX2, WeightedSquares: weightedSquaresListed64AVX2, Cell: cellListed64AVX2}
+)
+
 func vectorKernels[T Float](term Term) []Kernel[T] {
 	var wide []Kernel[float64]
 	var narrow []Kernel[float32]
-	if r := avx512[term]; cpu.X86.HasAVX512F && r.rows > 0 {
-		wide = append(wide, Kernel[float64]{"AVX-512", r.rows, 16, r.speed, r.wide, roots64AVX512})
-		narrow = append(narrow, Kernel[float32]{"AVX-512", r.rows, 32, 2 * r.speed, r.narrow, roots32AVX512})
+	if r := avx512[term]; hasAVX512 && r.rows > 0 {
+		wide = append(wide, Kernel[float64]{"AVX-512", r.rows, 16, r.speed, r.wide, roots64AVX512, listed64[term]})
+		narrow = append(narrow, Kernel[float32]{"AVX-512", r.rows, 32, 2 * r.speed, r.narrow, roots32AVX512, listed32[term]})
 	}
-	if r := avx2[term]; cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		wide = append(wide, Kernel[float64]{"AVX2", r.rows, 8, r.speed, r.wide, roots64AVX2})
-		narrow = append(narrow, Kernel[float32]{"AVX2", r.rows, 16, 2 * r.speed, r.narrow, roots32AVX2})
+	if r := avx2[term]; hasAVX2 {
+		wide = append(wide, Kernel[float64]{"AVX2", r.rows, 8, r.speed, r.wide, roots64AVX2, listed64[term]})
+		narrow = append(narrow, Kernel[float32]{"AVX2", r.rows, 16, 2 * r.speed, r.narrow, roots32AVX2, listed32[term]})
 	}
 	if kernels, ok := any(wide).([]Kernel[T]); ok {
 		return kernels
@@ -47,11 +58,41 @@ func vectorKernels[T Float](term Term) []Kernel[T] {
 }
 
 func vectorSkip[T Float](values []T, limit T) int {
-	if !cpu.X86.HasAVX2 {
+	if !hasAVX2 {
 		return 0
 	}
 	if wide, ok := any(values).([]float64); ok {
 		return skip64AVX2(wide, float64(limit))
 	}
 	return skip32AVX2(any(values).([]float32), float32(limit))
+}
+
+func vectorWithin[T Float](values []T, limit T) (marks uint64, done bool) {
+	if !hasAVX2 || len(values) != WithinMost {
+		return 0, false
+	}
+	if wide, ok := any(values).([]float64); ok {
+		return within64AVX2(wide, float64(limit)), true
+	}
+	return within32AVX2(any(values).([]float32), float32(limit)), true
+}
+
+func vectorProducts() (kernels []ProductKernel) {
+	if hasAVX2 {
+		kernels = []ProductKernel{{"AVX2", 8, 8, 25e9, products8x8AVX2}, {"AVX2", 6, 16, 40e9, products6x16AVX2}}
+	}
+	if hasAVX512 {
+		kernels = append(kernels, ProductKernel{"AVX-512", 8, 32, 50e9, products8x32AVX512})
+	}
+	return kernels
+}
+
+func vectorPack[T Float]() Pack[T] {
+	if !hasAVX2 {
+		return nil
+	}
+	if wide, ok := any(Pack[float64](pack64AVX2)).(Pack[T]); ok {
+		return wide
+	}
+	return any(Pack[float32](pack32AVX2)).(Pack[T])
 }

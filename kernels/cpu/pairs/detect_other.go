@@ -5,3 +5,9 @@ package pairs
 func vectorKernels[T Float](Term) []Kernel[T] { return nil }
 
 func vectorSkip[T Float]([]T, T) int { return 0 }
+
+func vectorWithin[T Float]([]T, T) (uint64, bool) { return 0, false }
+
+func vectorProducts() []ProductKernel { return nil }
+
+func vectorPack[T Float]() Pack[T] { return nil }

@@ -37,13 +37,18 @@ type Kernel[T Float] struct {
 	Sum   Sum[T]
 	// Roots replaces each value by its square root. Their number must be a positive multiple of Cols.
 	Roots func(values []T)
+	// Listed is nil unless products can rule out pairs of this term.
+	Listed Listed[T]
 }
 
 // Kernels lists those that this processor can run, fastest first. The last is always the plain Go twin.
 func Kernels[T Float](term Term) []Kernel[T] {
-	twin := Kernel[T]{"Go", 1, twinCols, 2e8, plainSum[T](term), roots[T]}
+	twin := Kernel[T]{"Go", 1, twinCols, 2e8, plainSum[T](term), roots[T], nil}
 	if term == Squares {
 		twin.Rows, twin.Speed, twin.Sum = twinRows, 2e9, squares[T]
+	}
+	if term == Squares || term == WeightedSquares || term == Cell {
+		twin.Listed = listedBy(twin.Sum)
 	}
 	return append(vectorKernels[T](term), twin)
 }
@@ -80,6 +85,26 @@ func skip[T Float](values []T, limit T) (skipped int) {
 		skipped++
 	}
 	return skipped
+}
+
+// WithinMost is how many values Within takes.
+const WithinMost = 64
+
+// Within has a bit for each value that Skip would stop at.
+func Within[T Float](values []T, limit T) uint64 {
+	if marks, done := vectorWithin(values, limit); done {
+		return marks
+	}
+	return within(values, limit)
+}
+
+func within[T Float](values []T, limit T) (marks uint64) {
+	for i, v := range values {
+		if !(v > limit) {
+			marks |= 1 << i
+		}
+	}
+	return marks
 }
 
 const twinRows, twinCols = 2, 4

@@ -7,10 +7,20 @@ package pairs
 //go:noescape
 func squares32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 
+// squaresListed32AVX2 is a Listed.
+//
+//go:noescape
+func squaresListed32AVX2(x *byte, y *byte, xs []int, ys []int, weights []float32, sums []float32, depth int, a float32, b float32)
+
 // weightedSquares32AVX2 is a Sum, for a block of 4 x 16 pairs.
 //
 //go:noescape
 func weightedSquares32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
+// weightedSquaresListed32AVX2 is a Listed.
+//
+//go:noescape
+func weightedSquaresListed32AVX2(x *byte, y *byte, xs []int, ys []int, weights []float32, sums []float32, depth int, a float32, b float32)
 
 // absolute32AVX2 is a Sum, for a block of 4 x 16 pairs.
 //
@@ -42,6 +52,11 @@ func either32AVX2(x []float32, y []float32, weights []float32, scales []float32,
 //go:noescape
 func cell32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 
+// cellListed32AVX2 is a Listed.
+//
+//go:noescape
+func cellListed32AVX2(x *byte, y *byte, xs []int, ys []int, weights []float32, sums []float32, depth int, a float32, b float32)
+
 // canberra32AVX2 is a Sum, for a block of 1 x 16 pairs.
 //
 //go:noescape
@@ -67,15 +82,35 @@ func roots32AVX2(values []float32)
 //go:noescape
 func skip32AVX2(values []float32, limit float32) int
 
+// within32AVX2 is within, for exactly 64 values.
+//
+//go:noescape
+func within32AVX2(values []float32, limit float32) uint64
+
+// pack32AVX2 is a Pack.
+//
+//go:noescape
+func pack32AVX2(to []float32, starts []float32, pitch int, from *byte, stride int, depth int, centre []float32, factors []float32, gain float32, most float32)
+
 // squares64AVX2 is a Sum, for a block of 4 x 8 pairs.
 //
 //go:noescape
 func squares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 
+// squaresListed64AVX2 is a Listed.
+//
+//go:noescape
+func squaresListed64AVX2(x *byte, y *byte, xs []int, ys []int, weights []float64, sums []float64, depth int, a float64, b float64)
+
 // weightedSquares64AVX2 is a Sum, for a block of 4 x 8 pairs.
 //
 //go:noescape
 func weightedSquares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// weightedSquaresListed64AVX2 is a Listed.
+//
+//go:noescape
+func weightedSquaresListed64AVX2(x *byte, y *byte, xs []int, ys []int, weights []float64, sums []float64, depth int, a float64, b float64)
 
 // absolute64AVX2 is a Sum, for a block of 4 x 8 pairs.
 //
@@ -107,6 +142,11 @@ func either64AVX2(x []float64, y []float64, weights []float64, scales []float64,
 //go:noescape
 func cell64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 
+// cellListed64AVX2 is a Listed.
+//
+//go:noescape
+func cellListed64AVX2(x *byte, y *byte, xs []int, ys []int, weights []float64, sums []float64, depth int, a float64, b float64)
+
 // canberra64AVX2 is a Sum, for a block of 1 x 8 pairs.
 //
 //go:noescape
@@ -131,6 +171,16 @@ func roots64AVX2(values []float64)
 //
 //go:noescape
 func skip64AVX2(values []float64, limit float64) int
+
+// within64AVX2 is within, for exactly 64 values.
+//
+//go:noescape
+func within64AVX2(values []float64, limit float64) uint64
+
+// pack64AVX2 is a Pack.
+//
+//go:noescape
+func pack64AVX2(to []float32, starts []float32, pitch int, from *byte, stride int, depth int, centre []float64, factors []float64, gain float32, most float32)
 
 // squares32AVX512 is a Sum, for a block of 8 x 32 pairs.
 //
@@ -161,3 +211,18 @@ func absolute64AVX512(x []float64, y []float64, weights []float64, scales []floa
 //
 //go:noescape
 func roots64AVX512(values []float64)
+
+// products8x8AVX2 is a Products, for a block of 8 points and 8 queries.
+//
+//go:noescape
+func products8x8AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+
+// products6x16AVX2 is a Products, for a block of 6 points and 16 queries.
+//
+//go:noescape
+func products6x16AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+
+// products8x32AVX512 is a Products, for a block of 8 points and 32 queries.
+//
+//go:noescape
+func products8x32AVX512(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int

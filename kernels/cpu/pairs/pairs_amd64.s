@@ -71,6 +71,195 @@ column:
 	VZEROUPPER
 	RET
 
+// func squaresListed32AVX2(x *byte, y *byte, xs []int, ys []int, weights []float32, sums []float32, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·squaresListed32AVX2(SB), NOSPLIT, $0-128
+	MOVQ    xs_base+16(FP), AX
+	MOVQ    ys_base+40(FP), CX
+	MOVQ    sums_base+88(FP), DX
+	MOVQ    sums_len+96(FP), BX
+	MOVQ    depth+112(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	ANDQ    $0x03, SI
+	NEGQ    SI
+	VMOVUPS 64(DI)(SI*4), X0
+
+group:
+	MOVQ  x+0(FP), SI
+	MOVQ  y+8(FP), DI
+	MOVQ  weights_base+64(FP), R8
+	MOVQ  depth+112(FP), R9
+	VPXOR Y1, Y1, Y1
+
+columns:
+	CMPQ           R9, $0x04
+	JLT            tail
+	MOVQ           32(AX), R10
+	MOVQ           (AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y2
+	VINSERTF128    $0x01, (SI)(R10*1), Y2, Y2
+	MOVQ           40(AX), R10
+	MOVQ           8(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           48(AX), R10
+	MOVQ           16(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	MOVQ           56(AX), R10
+	MOVQ           24(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y5
+	VINSERTF128    $0x01, (SI)(R10*1), Y5, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKHPS      Y3, Y2, Y2
+	VUNPCKLPS      Y5, Y4, Y3
+	VUNPCKHPS      Y5, Y4, Y4
+	VUNPCKLPD      Y3, Y6, Y5
+	VUNPCKHPD      Y3, Y6, Y3
+	VUNPCKLPD      Y4, Y2, Y6
+	VUNPCKHPD      Y4, Y2, Y2
+	MOVQ           32(CX), R10
+	MOVQ           (CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           40(CX), R10
+	MOVQ           8(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y7
+	VINSERTF128    $0x01, (DI)(R10*1), Y7, Y7
+	MOVQ           48(CX), R10
+	MOVQ           16(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y8
+	VINSERTF128    $0x01, (DI)(R10*1), Y8, Y8
+	MOVQ           56(CX), R10
+	MOVQ           24(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y9
+	VINSERTF128    $0x01, (DI)(R10*1), Y9, Y9
+	VUNPCKLPS      Y7, Y4, Y10
+	VUNPCKHPS      Y7, Y4, Y4
+	VUNPCKLPS      Y9, Y8, Y7
+	VUNPCKHPS      Y9, Y8, Y8
+	VUNPCKLPD      Y7, Y10, Y9
+	VUNPCKHPD      Y7, Y10, Y7
+	VUNPCKLPD      Y8, Y4, Y10
+	VUNPCKHPD      Y8, Y4, Y4
+	VSUBPS         Y9, Y5, Y5
+	VFMADD231PS    Y5, Y5, Y1
+	VSUBPS         Y7, Y3, Y3
+	VFMADD231PS    Y3, Y3, Y1
+	VSUBPS         Y10, Y6, Y3
+	VFMADD231PS    Y3, Y3, Y1
+	VSUBPS         Y4, Y2, Y2
+	VFMADD231PS    Y2, Y2, Y1
+	ADDQ           $0x10, SI
+	ADDQ           $0x10, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x04, R9
+	JMP            columns
+
+tail:
+	TESTQ       R9, R9
+	JZ          store
+	MOVQ        32(AX), R8
+	VPXOR       Y2, Y2, Y2
+	VMASKMOVPS  (SI)(R8*1), X0, X3
+	MOVQ        (AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X2
+	VINSERTF128 $0x01, X3, Y2, Y2
+	MOVQ        40(AX), R8
+	VPXOR       Y3, Y3, Y3
+	VMASKMOVPS  (SI)(R8*1), X0, X4
+	MOVQ        8(AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X3
+	VINSERTF128 $0x01, X4, Y3, Y3
+	MOVQ        48(AX), R8
+	VPXOR       Y4, Y4, Y4
+	VMASKMOVPS  (SI)(R8*1), X0, X5
+	MOVQ        16(AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X4
+	VINSERTF128 $0x01, X5, Y4, Y4
+	MOVQ        56(AX), R8
+	VPXOR       Y5, Y5, Y5
+	VMASKMOVPS  (SI)(R8*1), X0, X6
+	MOVQ        24(AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X5
+	VINSERTF128 $0x01, X6, Y5, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y2
+	VUNPCKLPS   Y5, Y4, Y3
+	VUNPCKHPS   Y5, Y4, Y4
+	VUNPCKLPD   Y3, Y6, Y5
+	VUNPCKHPD   Y3, Y6, Y3
+	VUNPCKLPD   Y4, Y2, Y6
+	VUNPCKHPD   Y4, Y2, Y2
+	MOVQ        32(CX), SI
+	VPXOR       Y4, Y4, Y4
+	VMASKMOVPS  (DI)(SI*1), X0, X7
+	MOVQ        (CX), SI
+	VMASKMOVPS  (DI)(SI*1), X0, X4
+	VINSERTF128 $0x01, X7, Y4, Y4
+	MOVQ        40(CX), SI
+	VPXOR       Y7, Y7, Y7
+	VMASKMOVPS  (DI)(SI*1), X0, X8
+	MOVQ        8(CX), SI
+	VMASKMOVPS  (DI)(SI*1), X0, X7
+	VINSERTF128 $0x01, X8, Y7, Y7
+	MOVQ        48(CX), SI
+	VPXOR       Y8, Y8, Y8
+	VMASKMOVPS  (DI)(SI*1), X0, X9
+	MOVQ        16(CX), SI
+	VMASKMOVPS  (DI)(SI*1), X0, X8
+	VINSERTF128 $0x01, X9, Y8, Y8
+	MOVQ        56(CX), SI
+	VPXOR       Y9, Y9, Y9
+	VMASKMOVPS  (DI)(SI*1), X0, X10
+	MOVQ        24(CX), SI
+	VMASKMOVPS  (DI)(SI*1), X0, X9
+	VINSERTF128 $0x01, X10, Y9, Y9
+	VUNPCKLPS   Y7, Y4, Y10
+	VUNPCKHPS   Y7, Y4, Y4
+	VUNPCKLPS   Y9, Y8, Y7
+	VUNPCKHPS   Y9, Y8, Y8
+	VUNPCKLPD   Y7, Y10, Y9
+	VUNPCKHPD   Y7, Y10, Y7
+	VUNPCKLPD   Y8, Y4, Y10
+	VUNPCKHPD   Y8, Y4, Y4
+	VSUBPS      Y9, Y5, Y5
+	VFMADD231PS Y5, Y5, Y1
+	VSUBPS      Y7, Y3, Y3
+	VFMADD231PS Y3, Y3, Y1
+	VSUBPS      Y10, Y6, Y3
+	VFMADD231PS Y3, Y3, Y1
+	VSUBPS      Y4, Y2, Y2
+	VFMADD231PS Y2, Y2, Y1
+
+store:
+	VMOVUPS Y1, (DX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	ADDQ    $0x20, DX
+	SUBQ    $0x08, BX
+	JGT     group
+	VZEROUPPER
+	RET
+
+DATA onesThenZeros<>+0(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+8(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+16(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+24(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+32(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+40(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+48(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+56(SB)/8, $0xffffffffffffffff
+DATA onesThenZeros<>+64(SB)/8, $0x0000000000000000
+DATA onesThenZeros<>+72(SB)/8, $0x0000000000000000
+DATA onesThenZeros<>+80(SB)/8, $0x0000000000000000
+DATA onesThenZeros<>+88(SB)/8, $0x0000000000000000
+DATA onesThenZeros<>+96(SB)/8, $0x0000000000000000
+DATA onesThenZeros<>+104(SB)/8, $0x0000000000000000
+DATA onesThenZeros<>+112(SB)/8, $0x0000000000000000
+DATA onesThenZeros<>+120(SB)/8, $0x0000000000000000
+GLOBL onesThenZeros<>(SB), RODATA|NOPTR, $128
+
 // func weightedSquares32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·weightedSquares32AVX2(SB), NOSPLIT, $0-152
@@ -146,6 +335,193 @@ column:
 	ADDQ         $0x00001100, AX
 	DECQ         BX
 	JNZ          block
+	VZEROUPPER
+	RET
+
+// func weightedSquaresListed32AVX2(x *byte, y *byte, xs []int, ys []int, weights []float32, sums []float32, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·weightedSquaresListed32AVX2(SB), NOSPLIT, $0-128
+	MOVQ    xs_base+16(FP), AX
+	MOVQ    ys_base+40(FP), CX
+	MOVQ    sums_base+88(FP), DX
+	MOVQ    sums_len+96(FP), BX
+	MOVQ    depth+112(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	ANDQ    $0x03, SI
+	NEGQ    SI
+	VMOVUPS 64(DI)(SI*4), X0
+
+group:
+	MOVQ  x+0(FP), SI
+	MOVQ  y+8(FP), DI
+	MOVQ  weights_base+64(FP), R8
+	MOVQ  depth+112(FP), R9
+	VPXOR Y1, Y1, Y1
+
+columns:
+	CMPQ           R9, $0x04
+	JLT            tail
+	MOVQ           32(AX), R10
+	MOVQ           (AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y2
+	VINSERTF128    $0x01, (SI)(R10*1), Y2, Y2
+	MOVQ           40(AX), R10
+	MOVQ           8(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           48(AX), R10
+	MOVQ           16(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	MOVQ           56(AX), R10
+	MOVQ           24(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y5
+	VINSERTF128    $0x01, (SI)(R10*1), Y5, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKHPS      Y3, Y2, Y2
+	VUNPCKLPS      Y5, Y4, Y3
+	VUNPCKHPS      Y5, Y4, Y4
+	VUNPCKLPD      Y3, Y6, Y5
+	VUNPCKHPD      Y3, Y6, Y3
+	VUNPCKLPD      Y4, Y2, Y6
+	VUNPCKHPD      Y4, Y2, Y2
+	MOVQ           32(CX), R10
+	MOVQ           (CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           40(CX), R10
+	MOVQ           8(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y7
+	VINSERTF128    $0x01, (DI)(R10*1), Y7, Y7
+	MOVQ           48(CX), R10
+	MOVQ           16(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y8
+	VINSERTF128    $0x01, (DI)(R10*1), Y8, Y8
+	MOVQ           56(CX), R10
+	MOVQ           24(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y9
+	VINSERTF128    $0x01, (DI)(R10*1), Y9, Y9
+	VUNPCKLPS      Y7, Y4, Y10
+	VUNPCKHPS      Y7, Y4, Y4
+	VUNPCKLPS      Y9, Y8, Y7
+	VUNPCKHPS      Y9, Y8, Y8
+	VUNPCKLPD      Y7, Y10, Y9
+	VUNPCKHPD      Y7, Y10, Y7
+	VUNPCKLPD      Y8, Y4, Y10
+	VUNPCKHPD      Y8, Y4, Y4
+	VBROADCASTSS   (R8), Y8
+	VSUBPS         Y9, Y5, Y5
+	VMULPS         Y5, Y8, Y8
+	VFMADD231PS    Y5, Y8, Y1
+	VBROADCASTSS   4(R8), Y5
+	VSUBPS         Y7, Y3, Y3
+	VMULPS         Y3, Y5, Y5
+	VFMADD231PS    Y3, Y5, Y1
+	VBROADCASTSS   8(R8), Y3
+	VSUBPS         Y10, Y6, Y5
+	VMULPS         Y5, Y3, Y3
+	VFMADD231PS    Y5, Y3, Y1
+	VBROADCASTSS   12(R8), Y3
+	VSUBPS         Y4, Y2, Y2
+	VMULPS         Y2, Y3, Y3
+	VFMADD231PS    Y2, Y3, Y1
+	ADDQ           $0x10, SI
+	ADDQ           $0x10, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x04, R9
+	JMP            columns
+
+tail:
+	TESTQ        R9, R9
+	JZ           store
+	MOVQ         32(AX), R9
+	VPXOR        Y2, Y2, Y2
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	MOVQ         (AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X2
+	VINSERTF128  $0x01, X3, Y2, Y2
+	MOVQ         40(AX), R9
+	VPXOR        Y3, Y3, Y3
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	MOVQ         8(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVQ         48(AX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	MOVQ         16(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X5, Y4, Y4
+	MOVQ         56(AX), R9
+	VPXOR        Y5, Y5, Y5
+	VMASKMOVPS   (SI)(R9*1), X0, X6
+	MOVQ         24(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPS    Y5, Y4, Y3
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPD    Y3, Y6, Y5
+	VUNPCKHPD    Y3, Y6, Y3
+	VUNPCKLPD    Y4, Y2, Y6
+	VUNPCKHPD    Y4, Y2, Y2
+	MOVQ         32(CX), SI
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (DI)(SI*1), X0, X7
+	MOVQ         (CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X4
+	VINSERTF128  $0x01, X7, Y4, Y4
+	MOVQ         40(CX), SI
+	VPXOR        Y7, Y7, Y7
+	VMASKMOVPS   (DI)(SI*1), X0, X8
+	MOVQ         8(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X7
+	VINSERTF128  $0x01, X8, Y7, Y7
+	MOVQ         48(CX), SI
+	VPXOR        Y8, Y8, Y8
+	VMASKMOVPS   (DI)(SI*1), X0, X9
+	MOVQ         16(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X8
+	VINSERTF128  $0x01, X9, Y8, Y8
+	MOVQ         56(CX), SI
+	VPXOR        Y9, Y9, Y9
+	VMASKMOVPS   (DI)(SI*1), X0, X10
+	MOVQ         24(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X9
+	VINSERTF128  $0x01, X10, Y9, Y9
+	VUNPCKLPS    Y7, Y4, Y10
+	VUNPCKHPS    Y7, Y4, Y4
+	VUNPCKLPS    Y9, Y8, Y7
+	VUNPCKHPS    Y9, Y8, Y8
+	VUNPCKLPD    Y7, Y10, Y9
+	VUNPCKHPD    Y7, Y10, Y7
+	VUNPCKLPD    Y8, Y4, Y10
+	VUNPCKHPD    Y8, Y4, Y4
+	VBROADCASTSS (R8), Y8
+	VSUBPS       Y9, Y5, Y5
+	VMULPS       Y5, Y8, Y8
+	VFMADD231PS  Y5, Y8, Y1
+	VBROADCASTSS 4(R8), Y5
+	VSUBPS       Y7, Y3, Y3
+	VMULPS       Y3, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y1
+	VBROADCASTSS 8(R8), Y3
+	VSUBPS       Y10, Y6, Y5
+	VMULPS       Y5, Y3, Y3
+	VFMADD231PS  Y5, Y3, Y1
+	VBROADCASTSS 12(R8), Y3
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       Y2, Y3, Y3
+	VFMADD231PS  Y2, Y3, Y1
+
+store:
+	VMOVUPS Y1, (DX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	ADDQ    $0x20, DX
+	SUBQ    $0x08, BX
+	JGT     group
 	VZEROUPPER
 	RET
 
@@ -707,6 +1083,217 @@ column:
 	VZEROUPPER
 	RET
 
+// func cellListed32AVX2(x *byte, y *byte, xs []int, ys []int, weights []float32, sums []float32, depth int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cellListed32AVX2(SB), NOSPLIT, $0-128
+	MOVQ    xs_base+16(FP), AX
+	MOVQ    ys_base+40(FP), CX
+	MOVQ    sums_base+88(FP), DX
+	MOVQ    sums_len+96(FP), BX
+	MOVQ    depth+112(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	ANDQ    $0x03, SI
+	NEGQ    SI
+	VMOVUPS 64(DI)(SI*4), X0
+
+group:
+	MOVQ  x+0(FP), SI
+	MOVQ  y+8(FP), DI
+	MOVQ  weights_base+64(FP), R8
+	MOVQ  depth+112(FP), R9
+	VPXOR Y1, Y1, Y1
+
+columns:
+	CMPQ           R9, $0x04
+	JLT            tail
+	MOVQ           32(AX), R10
+	MOVQ           (AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y2
+	VINSERTF128    $0x01, (SI)(R10*1), Y2, Y2
+	MOVQ           40(AX), R10
+	MOVQ           8(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           48(AX), R10
+	MOVQ           16(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	MOVQ           56(AX), R10
+	MOVQ           24(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y5
+	VINSERTF128    $0x01, (SI)(R10*1), Y5, Y5
+	VUNPCKLPS      Y3, Y2, Y6
+	VUNPCKHPS      Y3, Y2, Y2
+	VUNPCKLPS      Y5, Y4, Y3
+	VUNPCKHPS      Y5, Y4, Y4
+	VUNPCKLPD      Y3, Y6, Y5
+	VUNPCKHPD      Y3, Y6, Y3
+	VUNPCKLPD      Y4, Y2, Y6
+	VUNPCKHPD      Y4, Y2, Y2
+	MOVQ           32(CX), R10
+	MOVQ           (CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           40(CX), R10
+	MOVQ           8(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y7
+	VINSERTF128    $0x01, (DI)(R10*1), Y7, Y7
+	MOVQ           48(CX), R10
+	MOVQ           16(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y8
+	VINSERTF128    $0x01, (DI)(R10*1), Y8, Y8
+	MOVQ           56(CX), R10
+	MOVQ           24(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y9
+	VINSERTF128    $0x01, (DI)(R10*1), Y9, Y9
+	VUNPCKLPS      Y7, Y4, Y10
+	VUNPCKHPS      Y7, Y4, Y4
+	VUNPCKLPS      Y9, Y8, Y7
+	VUNPCKHPS      Y9, Y8, Y8
+	VUNPCKLPD      Y7, Y10, Y9
+	VUNPCKHPD      Y7, Y10, Y7
+	VUNPCKLPD      Y8, Y4, Y10
+	VUNPCKHPD      Y8, Y4, Y4
+	VBROADCASTSS   (R8), Y8
+	VBROADCASTSS   a+120(FP), Y11
+	VSUBPS         Y11, Y5, Y5
+	VMULPS         Y5, Y8, Y5
+	VBROADCASTSS   b+124(FP), Y8
+	VSUBPS         Y8, Y9, Y8
+	VFMADD231PS    Y8, Y5, Y1
+	VBROADCASTSS   4(R8), Y5
+	VBROADCASTSS   a+120(FP), Y8
+	VSUBPS         Y8, Y3, Y3
+	VMULPS         Y3, Y5, Y3
+	VBROADCASTSS   b+124(FP), Y5
+	VSUBPS         Y5, Y7, Y5
+	VFMADD231PS    Y5, Y3, Y1
+	VBROADCASTSS   8(R8), Y3
+	VBROADCASTSS   a+120(FP), Y5
+	VSUBPS         Y5, Y6, Y5
+	VMULPS         Y5, Y3, Y3
+	VBROADCASTSS   b+124(FP), Y5
+	VSUBPS         Y5, Y10, Y5
+	VFMADD231PS    Y5, Y3, Y1
+	VBROADCASTSS   12(R8), Y3
+	VBROADCASTSS   a+120(FP), Y5
+	VSUBPS         Y5, Y2, Y2
+	VMULPS         Y2, Y3, Y2
+	VBROADCASTSS   b+124(FP), Y3
+	VSUBPS         Y3, Y4, Y3
+	VFMADD231PS    Y3, Y2, Y1
+	ADDQ           $0x10, SI
+	ADDQ           $0x10, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x04, R9
+	JMP            columns
+
+tail:
+	TESTQ        R9, R9
+	JZ           store
+	MOVQ         32(AX), R9
+	VPXOR        Y2, Y2, Y2
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	MOVQ         (AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X2
+	VINSERTF128  $0x01, X3, Y2, Y2
+	MOVQ         40(AX), R9
+	VPXOR        Y3, Y3, Y3
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	MOVQ         8(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVQ         48(AX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	MOVQ         16(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X5, Y4, Y4
+	MOVQ         56(AX), R9
+	VPXOR        Y5, Y5, Y5
+	VMASKMOVPS   (SI)(R9*1), X0, X6
+	MOVQ         24(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPS    Y5, Y4, Y3
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPD    Y3, Y6, Y5
+	VUNPCKHPD    Y3, Y6, Y3
+	VUNPCKLPD    Y4, Y2, Y6
+	VUNPCKHPD    Y4, Y2, Y2
+	MOVQ         32(CX), SI
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (DI)(SI*1), X0, X7
+	MOVQ         (CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X4
+	VINSERTF128  $0x01, X7, Y4, Y4
+	MOVQ         40(CX), SI
+	VPXOR        Y7, Y7, Y7
+	VMASKMOVPS   (DI)(SI*1), X0, X8
+	MOVQ         8(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X7
+	VINSERTF128  $0x01, X8, Y7, Y7
+	MOVQ         48(CX), SI
+	VPXOR        Y8, Y8, Y8
+	VMASKMOVPS   (DI)(SI*1), X0, X9
+	MOVQ         16(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X8
+	VINSERTF128  $0x01, X9, Y8, Y8
+	MOVQ         56(CX), SI
+	VPXOR        Y9, Y9, Y9
+	VMASKMOVPS   (DI)(SI*1), X0, X10
+	MOVQ         24(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X9
+	VINSERTF128  $0x01, X10, Y9, Y9
+	VUNPCKLPS    Y7, Y4, Y10
+	VUNPCKHPS    Y7, Y4, Y4
+	VUNPCKLPS    Y9, Y8, Y7
+	VUNPCKHPS    Y9, Y8, Y8
+	VUNPCKLPD    Y7, Y10, Y9
+	VUNPCKHPD    Y7, Y10, Y7
+	VUNPCKLPD    Y8, Y4, Y10
+	VUNPCKHPD    Y8, Y4, Y4
+	VBROADCASTSS (R8), Y8
+	VBROADCASTSS a+120(FP), Y11
+	VSUBPS       Y11, Y5, Y5
+	VMULPS       Y5, Y8, Y5
+	VBROADCASTSS b+124(FP), Y8
+	VSUBPS       Y8, Y9, Y8
+	VFMADD231PS  Y8, Y5, Y1
+	VBROADCASTSS 4(R8), Y5
+	VBROADCASTSS a+120(FP), Y8
+	VSUBPS       Y8, Y3, Y3
+	VMULPS       Y3, Y5, Y3
+	VBROADCASTSS b+124(FP), Y5
+	VSUBPS       Y5, Y7, Y5
+	VFMADD231PS  Y5, Y3, Y1
+	VBROADCASTSS 8(R8), Y3
+	VBROADCASTSS a+120(FP), Y5
+	VSUBPS       Y5, Y6, Y5
+	VMULPS       Y5, Y3, Y3
+	VBROADCASTSS b+124(FP), Y5
+	VSUBPS       Y5, Y10, Y5
+	VFMADD231PS  Y5, Y3, Y1
+	VBROADCASTSS 12(R8), Y3
+	VBROADCASTSS a+120(FP), Y5
+	VSUBPS       Y5, Y2, Y2
+	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS b+124(FP), Y3
+	VSUBPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y2, Y1
+
+store:
+	VMOVUPS Y1, (DX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	ADDQ    $0x20, DX
+	SUBQ    $0x08, BX
+	JGT     group
+	VZEROUPPER
+	RET
+
 // func canberra32AVX2(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·canberra32AVX2(SB), NOSPLIT, $0-152
@@ -1192,6 +1779,139 @@ done:
 	VZEROUPPER
 	RET
 
+// func within32AVX2(values []float32, limit float32) uint64
+// Requires: AVX
+TEXT ·within32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	VBROADCASTSS limit+24(FP), Y0
+	XORQ         CX, CX
+	VCMPPS       $0x05, (AX), Y0, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x00, DX
+	ORQ          DX, CX
+	VCMPPS       $0x05, 32(AX), Y0, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x08, DX
+	ORQ          DX, CX
+	VCMPPS       $0x05, 64(AX), Y0, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x10, DX
+	ORQ          DX, CX
+	VCMPPS       $0x05, 96(AX), Y0, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x18, DX
+	ORQ          DX, CX
+	VCMPPS       $0x05, 128(AX), Y0, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x20, DX
+	ORQ          DX, CX
+	VCMPPS       $0x05, 160(AX), Y0, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x28, DX
+	ORQ          DX, CX
+	VCMPPS       $0x05, 192(AX), Y0, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x30, DX
+	ORQ          DX, CX
+	VCMPPS       $0x05, 224(AX), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	SHLQ         $0x38, AX
+	ORQ          AX, CX
+	MOVQ         CX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func pack32AVX2(to []float32, starts []float32, pitch int, from *byte, stride int, depth int, centre []float32, factors []float32, gain float32, most float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pack32AVX2(SB), NOSPLIT, $0-136
+	MOVQ    to_base+0(FP), AX
+	MOVQ    starts_base+24(FP), CX
+	MOVQ    starts_len+32(FP), DX
+	MOVQ    from+56(FP), BX
+	MOVQ    depth+72(FP), SI
+	MOVQ    centre_base+80(FP), DI
+	MOVQ    factors_base+104(FP), R8
+	MOVQ    pitch+48(FP), R9
+	LEAQ    onesThenZeros<>+0(SB), R10
+	MOVQ    SI, R11
+	ANDQ    $0x07, R11
+	NEGQ    R11
+	VMOVUPS 64(R10)(R11*4), Y0
+
+row:
+	XORQ  R10, R10
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+
+by4:
+	LEAQ        32(R10), R11
+	CMPQ        R11, SI
+	JGT         after4
+	VMOVUPS     (BX)(R10*4), Y3
+	VSUBPS      (DI)(R10*4), Y3, Y3
+	VMULPS      (R8)(R10*4), Y3, Y3
+	VMOVUPS     Y3, (AX)(R10*4)
+	VFMADD231PS Y3, Y3, Y1
+	VMOVUPS     32(BX)(R10*4), Y3
+	VSUBPS      32(DI)(R10*4), Y3, Y3
+	VMULPS      32(R8)(R10*4), Y3, Y3
+	VMOVUPS     Y3, 32(AX)(R10*4)
+	VFMADD231PS Y3, Y3, Y2
+	VMOVUPS     64(BX)(R10*4), Y3
+	VSUBPS      64(DI)(R10*4), Y3, Y3
+	VMULPS      64(R8)(R10*4), Y3, Y3
+	VMOVUPS     Y3, 64(AX)(R10*4)
+	VFMADD231PS Y3, Y3, Y1
+	VMOVUPS     96(BX)(R10*4), Y3
+	VSUBPS      96(DI)(R10*4), Y3, Y3
+	VMULPS      96(R8)(R10*4), Y3, Y3
+	VMOVUPS     Y3, 96(AX)(R10*4)
+	VFMADD231PS Y3, Y3, Y2
+	MOVQ        R11, R10
+	JMP         by4
+
+after4:
+by1:
+	LEAQ        8(R10), R11
+	CMPQ        R11, SI
+	JGT         after1
+	VMOVUPS     (BX)(R10*4), Y3
+	VSUBPS      (DI)(R10*4), Y3, Y3
+	VMULPS      (R8)(R10*4), Y3, Y3
+	VMOVUPS     Y3, (AX)(R10*4)
+	VFMADD231PS Y3, Y3, Y1
+	MOVQ        R11, R10
+	JMP         by1
+
+after1:
+	CMPQ        R10, SI
+	JEQ         norm
+	VMASKMOVPS  (BX)(R10*4), Y0, Y3
+	VSUBPS      (DI)(R10*4), Y3, Y3
+	VMULPS      (R8)(R10*4), Y3, Y3
+	VMOVUPS     Y3, (AX)(R10*4)
+	VFMADD231PS Y3, Y3, Y1
+
+norm:
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSHDUP    X1, X2
+	VADDSS       X2, X1, X1
+	VCMPSS       $0x05, most+132(FP), X1, X2
+	VMULSS       gain+128(FP), X1, X1
+	VORPS        X2, X1, X1
+	VMOVSS       X1, (CX)
+	ADDQ         $0x04, CX
+	LEAQ         (AX)(R9*4), AX
+	ADDQ         stride+64(FP), BX
+	DECQ         DX
+	JNZ          row
+	VZEROUPPER
+	RET
+
 // func squares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·squares64AVX2(SB), NOSPLIT, $0-160
@@ -1258,6 +1978,163 @@ column:
 	ADDQ         $0x00002200, AX
 	DECQ         BX
 	JNZ          block
+	VZEROUPPER
+	RET
+
+// func squaresListed64AVX2(x *byte, y *byte, xs []int, ys []int, weights []float64, sums []float64, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·squaresListed64AVX2(SB), NOSPLIT, $0-136
+	MOVQ    xs_base+16(FP), AX
+	MOVQ    ys_base+40(FP), CX
+	MOVQ    sums_base+88(FP), DX
+	MOVQ    sums_len+96(FP), BX
+	MOVQ    depth+112(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	ANDQ    $0x01, SI
+	NEGQ    SI
+	VMOVUPS 64(DI)(SI*8), X0
+
+group:
+	MOVQ  x+0(FP), SI
+	MOVQ  y+8(FP), DI
+	MOVQ  weights_base+64(FP), R8
+	MOVQ  depth+112(FP), R9
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+
+columns:
+	CMPQ           R9, $0x02
+	JLT            tail
+	MOVQ           16(AX), R10
+	MOVQ           (AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           24(AX), R10
+	MOVQ           8(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	MOVQ           16(CX), R10
+	MOVQ           (CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           24(CX), R10
+	MOVQ           8(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y6
+	VINSERTF128    $0x01, (DI)(R10*1), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VSUBPD         Y7, Y5, Y5
+	VFMADD231PD    Y5, Y5, Y1
+	VSUBPD         Y4, Y3, Y3
+	VFMADD231PD    Y3, Y3, Y1
+	MOVQ           48(AX), R10
+	MOVQ           32(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           56(AX), R10
+	MOVQ           40(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	MOVQ           48(CX), R10
+	MOVQ           32(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           56(CX), R10
+	MOVQ           40(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y6
+	VINSERTF128    $0x01, (DI)(R10*1), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VSUBPD         Y7, Y5, Y5
+	VFMADD231PD    Y5, Y5, Y2
+	VSUBPD         Y4, Y3, Y3
+	VFMADD231PD    Y3, Y3, Y2
+	ADDQ           $0x10, SI
+	ADDQ           $0x10, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x02, R9
+	JMP            columns
+
+tail:
+	TESTQ       R9, R9
+	JZ          store
+	MOVQ        16(AX), R8
+	VPXOR       Y3, Y3, Y3
+	VMASKMOVPS  (SI)(R8*1), X0, X4
+	MOVQ        (AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X3
+	VINSERTF128 $0x01, X4, Y3, Y3
+	MOVQ        24(AX), R8
+	VPXOR       Y4, Y4, Y4
+	VMASKMOVPS  (SI)(R8*1), X0, X5
+	MOVQ        8(AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X4
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VUNPCKHPD   Y4, Y3, Y3
+	MOVQ        16(CX), R8
+	VPXOR       Y4, Y4, Y4
+	VMASKMOVPS  (DI)(R8*1), X0, X6
+	MOVQ        (CX), R8
+	VMASKMOVPS  (DI)(R8*1), X0, X4
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVQ        24(CX), R8
+	VPXOR       Y6, Y6, Y6
+	VMASKMOVPS  (DI)(R8*1), X0, X7
+	MOVQ        8(CX), R8
+	VMASKMOVPS  (DI)(R8*1), X0, X6
+	VINSERTF128 $0x01, X7, Y6, Y6
+	VUNPCKLPD   Y6, Y4, Y7
+	VUNPCKHPD   Y6, Y4, Y4
+	VSUBPD      Y7, Y5, Y5
+	VFMADD231PD Y5, Y5, Y1
+	VSUBPD      Y4, Y3, Y3
+	VFMADD231PD Y3, Y3, Y1
+	MOVQ        48(AX), R8
+	VPXOR       Y3, Y3, Y3
+	VMASKMOVPS  (SI)(R8*1), X0, X4
+	MOVQ        32(AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X3
+	VINSERTF128 $0x01, X4, Y3, Y3
+	MOVQ        56(AX), R8
+	VPXOR       Y4, Y4, Y4
+	VMASKMOVPS  (SI)(R8*1), X0, X5
+	MOVQ        40(AX), R8
+	VMASKMOVPS  (SI)(R8*1), X0, X4
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VUNPCKLPD   Y4, Y3, Y5
+	VUNPCKHPD   Y4, Y3, Y3
+	MOVQ        48(CX), SI
+	VPXOR       Y4, Y4, Y4
+	VMASKMOVPS  (DI)(SI*1), X0, X6
+	MOVQ        32(CX), SI
+	VMASKMOVPS  (DI)(SI*1), X0, X4
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVQ        56(CX), SI
+	VPXOR       Y6, Y6, Y6
+	VMASKMOVPS  (DI)(SI*1), X0, X7
+	MOVQ        40(CX), SI
+	VMASKMOVPS  (DI)(SI*1), X0, X6
+	VINSERTF128 $0x01, X7, Y6, Y6
+	VUNPCKLPD   Y6, Y4, Y7
+	VUNPCKHPD   Y6, Y4, Y4
+	VSUBPD      Y7, Y5, Y5
+	VFMADD231PD Y5, Y5, Y2
+	VSUBPD      Y4, Y3, Y3
+	VFMADD231PD Y3, Y3, Y2
+
+store:
+	VMOVUPS Y1, (DX)
+	VMOVUPS Y2, 32(DX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	ADDQ    $0x40, DX
+	SUBQ    $0x08, BX
+	JGT     group
 	VZEROUPPER
 	RET
 
@@ -1336,6 +2213,179 @@ column:
 	ADDQ         $0x00002200, AX
 	DECQ         BX
 	JNZ          block
+	VZEROUPPER
+	RET
+
+// func weightedSquaresListed64AVX2(x *byte, y *byte, xs []int, ys []int, weights []float64, sums []float64, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·weightedSquaresListed64AVX2(SB), NOSPLIT, $0-136
+	MOVQ    xs_base+16(FP), AX
+	MOVQ    ys_base+40(FP), CX
+	MOVQ    sums_base+88(FP), DX
+	MOVQ    sums_len+96(FP), BX
+	MOVQ    depth+112(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	ANDQ    $0x01, SI
+	NEGQ    SI
+	VMOVUPS 64(DI)(SI*8), X0
+
+group:
+	MOVQ  x+0(FP), SI
+	MOVQ  y+8(FP), DI
+	MOVQ  weights_base+64(FP), R8
+	MOVQ  depth+112(FP), R9
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+
+columns:
+	CMPQ           R9, $0x02
+	JLT            tail
+	MOVQ           16(AX), R10
+	MOVQ           (AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           24(AX), R10
+	MOVQ           8(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	MOVQ           16(CX), R10
+	MOVQ           (CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           24(CX), R10
+	MOVQ           8(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y6
+	VINSERTF128    $0x01, (DI)(R10*1), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VBROADCASTSD   (R8), Y6
+	VSUBPD         Y7, Y5, Y5
+	VMULPD         Y5, Y6, Y6
+	VFMADD231PD    Y5, Y6, Y1
+	VBROADCASTSD   8(R8), Y5
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y3, Y5, Y4
+	VFMADD231PD    Y3, Y4, Y1
+	MOVQ           48(AX), R10
+	MOVQ           32(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           56(AX), R10
+	MOVQ           40(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	MOVQ           48(CX), R10
+	MOVQ           32(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           56(CX), R10
+	MOVQ           40(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y6
+	VINSERTF128    $0x01, (DI)(R10*1), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VBROADCASTSD   (R8), Y6
+	VSUBPD         Y7, Y5, Y5
+	VMULPD         Y5, Y6, Y6
+	VFMADD231PD    Y5, Y6, Y2
+	VBROADCASTSD   8(R8), Y5
+	VSUBPD         Y4, Y3, Y3
+	VMULPD         Y3, Y5, Y4
+	VFMADD231PD    Y3, Y4, Y2
+	ADDQ           $0x10, SI
+	ADDQ           $0x10, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x02, R9
+	JMP            columns
+
+tail:
+	TESTQ        R9, R9
+	JZ           store
+	MOVQ         16(AX), R9
+	VPXOR        Y3, Y3, Y3
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	MOVQ         (AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVQ         24(AX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	MOVQ         8(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VUNPCKLPD    Y4, Y3, Y5
+	VUNPCKHPD    Y4, Y3, Y3
+	MOVQ         16(CX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (DI)(R9*1), X0, X6
+	MOVQ         (CX), R9
+	VMASKMOVPS   (DI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X6, Y4, Y4
+	MOVQ         24(CX), R9
+	VPXOR        Y6, Y6, Y6
+	VMASKMOVPS   (DI)(R9*1), X0, X7
+	MOVQ         8(CX), R9
+	VMASKMOVPS   (DI)(R9*1), X0, X6
+	VINSERTF128  $0x01, X7, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y7
+	VUNPCKHPD    Y6, Y4, Y4
+	VBROADCASTSD (R8), Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 8(R8), Y5
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y4
+	VFMADD231PD  Y3, Y4, Y1
+	MOVQ         48(AX), R9
+	VPXOR        Y3, Y3, Y3
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	MOVQ         32(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVQ         56(AX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	MOVQ         40(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VUNPCKLPD    Y4, Y3, Y5
+	VUNPCKHPD    Y4, Y3, Y3
+	MOVQ         48(CX), SI
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (DI)(SI*1), X0, X6
+	MOVQ         32(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X4
+	VINSERTF128  $0x01, X6, Y4, Y4
+	MOVQ         56(CX), SI
+	VPXOR        Y6, Y6, Y6
+	VMASKMOVPS   (DI)(SI*1), X0, X7
+	MOVQ         40(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X6
+	VINSERTF128  $0x01, X7, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y7
+	VUNPCKHPD    Y6, Y4, Y4
+	VBROADCASTSD (R8), Y6
+	VSUBPD       Y7, Y5, Y5
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 8(R8), Y5
+	VSUBPD       Y4, Y3, Y3
+	VMULPD       Y3, Y5, Y4
+	VFMADD231PD  Y3, Y4, Y2
+
+store:
+	VMOVUPS Y1, (DX)
+	VMOVUPS Y2, 32(DX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	ADDQ    $0x40, DX
+	SUBQ    $0x08, BX
+	JGT     group
 	VZEROUPPER
 	RET
 
@@ -1888,6 +2938,203 @@ column:
 	ADDQ         $0x00002200, AX
 	DECQ         BX
 	JNZ          block
+	VZEROUPPER
+	RET
+
+// func cellListed64AVX2(x *byte, y *byte, xs []int, ys []int, weights []float64, sums []float64, depth int, a float64, b float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cellListed64AVX2(SB), NOSPLIT, $0-136
+	MOVQ    xs_base+16(FP), AX
+	MOVQ    ys_base+40(FP), CX
+	MOVQ    sums_base+88(FP), DX
+	MOVQ    sums_len+96(FP), BX
+	MOVQ    depth+112(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	ANDQ    $0x01, SI
+	NEGQ    SI
+	VMOVUPS 64(DI)(SI*8), X0
+
+group:
+	MOVQ  x+0(FP), SI
+	MOVQ  y+8(FP), DI
+	MOVQ  weights_base+64(FP), R8
+	MOVQ  depth+112(FP), R9
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+
+columns:
+	CMPQ           R9, $0x02
+	JLT            tail
+	MOVQ           16(AX), R10
+	MOVQ           (AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           24(AX), R10
+	MOVQ           8(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	MOVQ           16(CX), R10
+	MOVQ           (CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           24(CX), R10
+	MOVQ           8(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y6
+	VINSERTF128    $0x01, (DI)(R10*1), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VBROADCASTSD   (R8), Y6
+	VBROADCASTSD   a+120(FP), Y8
+	VSUBPD         Y8, Y5, Y5
+	VMULPD         Y5, Y6, Y5
+	VBROADCASTSD   b+128(FP), Y6
+	VSUBPD         Y6, Y7, Y6
+	VFMADD231PD    Y6, Y5, Y1
+	VBROADCASTSD   8(R8), Y5
+	VBROADCASTSD   a+120(FP), Y6
+	VSUBPD         Y6, Y3, Y3
+	VMULPD         Y3, Y5, Y3
+	VBROADCASTSD   b+128(FP), Y5
+	VSUBPD         Y5, Y4, Y4
+	VFMADD231PD    Y4, Y3, Y1
+	MOVQ           48(AX), R10
+	MOVQ           32(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y3
+	VINSERTF128    $0x01, (SI)(R10*1), Y3, Y3
+	MOVQ           56(AX), R10
+	MOVQ           40(AX), R11
+	VBROADCASTF128 (SI)(R11*1), Y4
+	VINSERTF128    $0x01, (SI)(R10*1), Y4, Y4
+	VUNPCKLPD      Y4, Y3, Y5
+	VUNPCKHPD      Y4, Y3, Y3
+	MOVQ           48(CX), R10
+	MOVQ           32(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y4
+	VINSERTF128    $0x01, (DI)(R10*1), Y4, Y4
+	MOVQ           56(CX), R10
+	MOVQ           40(CX), R11
+	VBROADCASTF128 (DI)(R11*1), Y6
+	VINSERTF128    $0x01, (DI)(R10*1), Y6, Y6
+	VUNPCKLPD      Y6, Y4, Y7
+	VUNPCKHPD      Y6, Y4, Y4
+	VBROADCASTSD   (R8), Y6
+	VBROADCASTSD   a+120(FP), Y8
+	VSUBPD         Y8, Y5, Y5
+	VMULPD         Y5, Y6, Y5
+	VBROADCASTSD   b+128(FP), Y6
+	VSUBPD         Y6, Y7, Y6
+	VFMADD231PD    Y6, Y5, Y2
+	VBROADCASTSD   8(R8), Y5
+	VBROADCASTSD   a+120(FP), Y6
+	VSUBPD         Y6, Y3, Y3
+	VMULPD         Y3, Y5, Y3
+	VBROADCASTSD   b+128(FP), Y5
+	VSUBPD         Y5, Y4, Y4
+	VFMADD231PD    Y4, Y3, Y2
+	ADDQ           $0x10, SI
+	ADDQ           $0x10, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x02, R9
+	JMP            columns
+
+tail:
+	TESTQ        R9, R9
+	JZ           store
+	MOVQ         16(AX), R9
+	VPXOR        Y3, Y3, Y3
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	MOVQ         (AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVQ         24(AX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	MOVQ         8(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VUNPCKLPD    Y4, Y3, Y5
+	VUNPCKHPD    Y4, Y3, Y3
+	MOVQ         16(CX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (DI)(R9*1), X0, X6
+	MOVQ         (CX), R9
+	VMASKMOVPS   (DI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X6, Y4, Y4
+	MOVQ         24(CX), R9
+	VPXOR        Y6, Y6, Y6
+	VMASKMOVPS   (DI)(R9*1), X0, X7
+	MOVQ         8(CX), R9
+	VMASKMOVPS   (DI)(R9*1), X0, X6
+	VINSERTF128  $0x01, X7, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y7
+	VUNPCKHPD    Y6, Y4, Y4
+	VBROADCASTSD (R8), Y6
+	VBROADCASTSD a+120(FP), Y8
+	VSUBPD       Y8, Y5, Y5
+	VMULPD       Y5, Y6, Y5
+	VBROADCASTSD b+128(FP), Y6
+	VSUBPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y5, Y1
+	VBROADCASTSD 8(R8), Y5
+	VBROADCASTSD a+120(FP), Y6
+	VSUBPD       Y6, Y3, Y3
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD b+128(FP), Y5
+	VSUBPD       Y5, Y4, Y4
+	VFMADD231PD  Y4, Y3, Y1
+	MOVQ         48(AX), R9
+	VPXOR        Y3, Y3, Y3
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	MOVQ         32(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X3
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVQ         56(AX), R9
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (SI)(R9*1), X0, X5
+	MOVQ         40(AX), R9
+	VMASKMOVPS   (SI)(R9*1), X0, X4
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VUNPCKLPD    Y4, Y3, Y5
+	VUNPCKHPD    Y4, Y3, Y3
+	MOVQ         48(CX), SI
+	VPXOR        Y4, Y4, Y4
+	VMASKMOVPS   (DI)(SI*1), X0, X6
+	MOVQ         32(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X4
+	VINSERTF128  $0x01, X6, Y4, Y4
+	MOVQ         56(CX), SI
+	VPXOR        Y6, Y6, Y6
+	VMASKMOVPS   (DI)(SI*1), X0, X7
+	MOVQ         40(CX), SI
+	VMASKMOVPS   (DI)(SI*1), X0, X6
+	VINSERTF128  $0x01, X7, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y7
+	VUNPCKHPD    Y6, Y4, Y4
+	VBROADCASTSD (R8), Y6
+	VBROADCASTSD a+120(FP), Y8
+	VSUBPD       Y8, Y5, Y5
+	VMULPD       Y5, Y6, Y5
+	VBROADCASTSD b+128(FP), Y6
+	VSUBPD       Y6, Y7, Y6
+	VFMADD231PD  Y6, Y5, Y2
+	VBROADCASTSD 8(R8), Y5
+	VBROADCASTSD a+120(FP), Y6
+	VSUBPD       Y6, Y3, Y3
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD b+128(FP), Y5
+	VSUBPD       Y5, Y4, Y4
+	VFMADD231PD  Y4, Y3, Y2
+
+store:
+	VMOVUPS Y1, (DX)
+	VMOVUPS Y2, 32(DX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	ADDQ    $0x40, DX
+	SUBQ    $0x08, BX
+	JGT     group
 	VZEROUPPER
 	RET
 
@@ -2484,6 +3731,212 @@ done:
 	VZEROUPPER
 	RET
 
+// func within64AVX2(values []float64, limit float64) uint64
+// Requires: AVX
+TEXT ·within64AVX2(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	VBROADCASTSD limit+24(FP), Y0
+	XORQ         CX, CX
+	VCMPPD       $0x05, (AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x00, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 32(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x04, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 64(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x08, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 96(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x0c, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 128(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x10, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 160(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x14, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 192(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x18, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 224(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x1c, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 256(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x20, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 288(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x24, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 320(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x28, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 352(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x2c, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 384(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x30, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 416(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x34, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 448(AX), Y0, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x38, DX
+	ORQ          DX, CX
+	VCMPPD       $0x05, 480(AX), Y0, Y0
+	VMOVMSKPD    Y0, AX
+	SHLQ         $0x3c, AX
+	ORQ          AX, CX
+	MOVQ         CX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func pack64AVX2(to []float32, starts []float32, pitch int, from *byte, stride int, depth int, centre []float64, factors []float64, gain float32, most float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pack64AVX2(SB), NOSPLIT, $0-136
+	MOVQ    to_base+0(FP), AX
+	MOVQ    starts_base+24(FP), CX
+	MOVQ    starts_len+32(FP), DX
+	MOVQ    from+56(FP), BX
+	MOVQ    depth+72(FP), SI
+	MOVQ    centre_base+80(FP), DI
+	MOVQ    factors_base+104(FP), R8
+	MOVQ    pitch+48(FP), R9
+	LEAQ    onesThenZeros<>+0(SB), R10
+	MOVQ    SI, R11
+	ANDQ    $0x07, R11
+	NEGQ    R11
+	VMOVUPS 64(R10)(R11*8), Y0
+	LEAQ    onesThenZeros<>+0(SB), R10
+	MOVQ    SI, R11
+	ANDQ    $0x07, R11
+	NEGQ    R11
+	VMOVUPS 96(R10)(R11*8), Y1
+
+row:
+	XORQ  R10, R10
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+
+by4:
+	LEAQ        32(R10), R11
+	CMPQ        R11, SI
+	JGT         after4
+	VMOVUPS     (BX)(R10*8), Y4
+	VSUBPD      (DI)(R10*8), Y4, Y4
+	VMULPD      (R8)(R10*8), Y4, Y4
+	VMOVUPS     32(BX)(R10*8), Y5
+	VSUBPD      32(DI)(R10*8), Y5, Y5
+	VMULPD      32(R8)(R10*8), Y5, Y5
+	VCVTPD2PSY  Y4, X4
+	VCVTPD2PSY  Y5, X5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VMOVUPS     Y4, (AX)(R10*4)
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     64(BX)(R10*8), Y4
+	VSUBPD      64(DI)(R10*8), Y4, Y4
+	VMULPD      64(R8)(R10*8), Y4, Y4
+	VMOVUPS     96(BX)(R10*8), Y5
+	VSUBPD      96(DI)(R10*8), Y5, Y5
+	VMULPD      96(R8)(R10*8), Y5, Y5
+	VCVTPD2PSY  Y4, X4
+	VCVTPD2PSY  Y5, X5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VMOVUPS     Y4, 32(AX)(R10*4)
+	VFMADD231PS Y4, Y4, Y3
+	VMOVUPS     128(BX)(R10*8), Y4
+	VSUBPD      128(DI)(R10*8), Y4, Y4
+	VMULPD      128(R8)(R10*8), Y4, Y4
+	VMOVUPS     160(BX)(R10*8), Y5
+	VSUBPD      160(DI)(R10*8), Y5, Y5
+	VMULPD      160(R8)(R10*8), Y5, Y5
+	VCVTPD2PSY  Y4, X4
+	VCVTPD2PSY  Y5, X5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VMOVUPS     Y4, 64(AX)(R10*4)
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     192(BX)(R10*8), Y4
+	VSUBPD      192(DI)(R10*8), Y4, Y4
+	VMULPD      192(R8)(R10*8), Y4, Y4
+	VMOVUPS     224(BX)(R10*8), Y5
+	VSUBPD      224(DI)(R10*8), Y5, Y5
+	VMULPD      224(R8)(R10*8), Y5, Y5
+	VCVTPD2PSY  Y4, X4
+	VCVTPD2PSY  Y5, X5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VMOVUPS     Y4, 96(AX)(R10*4)
+	VFMADD231PS Y4, Y4, Y3
+	MOVQ        R11, R10
+	JMP         by4
+
+after4:
+by1:
+	LEAQ        8(R10), R11
+	CMPQ        R11, SI
+	JGT         after1
+	VMOVUPS     (BX)(R10*8), Y4
+	VSUBPD      (DI)(R10*8), Y4, Y4
+	VMULPD      (R8)(R10*8), Y4, Y4
+	VMOVUPS     32(BX)(R10*8), Y5
+	VSUBPD      32(DI)(R10*8), Y5, Y5
+	VMULPD      32(R8)(R10*8), Y5, Y5
+	VCVTPD2PSY  Y4, X4
+	VCVTPD2PSY  Y5, X5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VMOVUPS     Y4, (AX)(R10*4)
+	VFMADD231PS Y4, Y4, Y2
+	MOVQ        R11, R10
+	JMP         by1
+
+after1:
+	CMPQ        R10, SI
+	JEQ         norm
+	VMASKMOVPS  (BX)(R10*8), Y0, Y4
+	VSUBPD      (DI)(R10*8), Y4, Y4
+	VMULPD      (R8)(R10*8), Y4, Y4
+	VMASKMOVPS  32(BX)(R10*8), Y1, Y5
+	VSUBPD      32(DI)(R10*8), Y5, Y5
+	VMULPD      32(R8)(R10*8), Y5, Y5
+	VCVTPD2PSY  Y4, X4
+	VCVTPD2PSY  Y5, X5
+	VINSERTF128 $0x01, X5, Y4, Y4
+	VMOVUPS     Y4, (AX)(R10*4)
+	VFMADD231PS Y4, Y4, Y2
+
+norm:
+	VADDPS       Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPS       X3, X2, X2
+	VMOVHLPS     X2, X2, X3
+	VADDPS       X3, X2, X2
+	VMOVSHDUP    X2, X3
+	VADDSS       X3, X2, X2
+	VCMPSS       $0x05, most+132(FP), X2, X3
+	VMULSS       gain+128(FP), X2, X2
+	VORPS        X3, X2, X2
+	VMOVSS       X2, (CX)
+	ADDQ         $0x04, CX
+	LEAQ         (AX)(R9*4), AX
+	ADDQ         stride+64(FP), BX
+	DECQ         DX
+	JNZ          row
+	VZEROUPPER
+	RET
+
 // func squares32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 // Requires: AVX, AVX512F
 TEXT ·squares32AVX512(SB), NOSPLIT, $0-152
@@ -3001,5 +4454,502 @@ vector:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	JGT     vector
+	VZEROUPPER
+	RET
+
+// func products8x8AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+// Requires: AVX, FMA3, MMX+
+TEXT ·products8x8AVX2(SB), NOSPLIT, $0-176
+	MOVQ pitch+96(FP), AX
+	MOVQ hits_base+128(FP), CX
+	MOVQ ahead+152(FP), DX
+	SHLQ $0x02, AX
+	XORQ BX, BX
+	XORQ SI, SI
+
+block:
+	MOVQ         starts_base+72(FP), DI
+	MOVQ         BX, R8
+	IMULQ        AX, R8
+	ADDQ         points_base+48(FP), R8
+	LEAQ         (R8)(AX*2), R9
+	ADDQ         AX, R9
+	LEAQ         (R9)(AX*2), R10
+	ADDQ         AX, R10
+	VBROADCASTSS (DI)(BX*4), Y0
+	VBROADCASTSS 4(DI)(BX*4), Y1
+	VBROADCASTSS 8(DI)(BX*4), Y2
+	VBROADCASTSS 12(DI)(BX*4), Y3
+	VBROADCASTSS 16(DI)(BX*4), Y4
+	VBROADCASTSS 20(DI)(BX*4), Y5
+	VBROADCASTSS 24(DI)(BX*4), Y6
+	VBROADCASTSS 28(DI)(BX*4), Y7
+	MOVQ         queries_base+0(FP), DI
+	MOVQ         depth+112(FP), R11
+	MOVQ         step+160(FP), R12
+
+column:
+	VMOVUPS      (DI), Y8
+	VBROADCASTSS (R8), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R8)(AX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R8)(AX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R9), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R9)(AX*1), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(AX*2), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R10), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R10)(AX*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	PREFETCHT1   (DX)
+	ADDQ         R12, DX
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000020, DI
+	DECQ         R11
+	JNZ          column
+	MOVQ         needs_base+24(FP), DI
+	MOVQ         live+120(FP), R8
+	VMOVUPS      (DI), Y8
+	VCMPPS       $0x05, Y8, Y0, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y8, Y1, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y8, Y2, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y8, Y3, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y8, Y4, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y8, Y5, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y8, Y6, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y8, Y7, Y0
+	VMOVMSKPS    Y0, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	DECQ         blocks+104(FP)
+	JNZ          block
+	MOVQ         SI, ret+168(FP)
+	VZEROUPPER
+	RET
+
+// func products6x16AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+// Requires: AVX, FMA3, MMX+
+TEXT ·products6x16AVX2(SB), NOSPLIT, $0-176
+	MOVQ pitch+96(FP), AX
+	MOVQ hits_base+128(FP), CX
+	MOVQ ahead+152(FP), DX
+	SHLQ $0x02, AX
+	XORQ BX, BX
+	XORQ SI, SI
+
+block:
+	MOVQ         starts_base+72(FP), DI
+	MOVQ         BX, R8
+	IMULQ        AX, R8
+	ADDQ         points_base+48(FP), R8
+	LEAQ         (R8)(AX*2), R9
+	ADDQ         AX, R9
+	VBROADCASTSS (DI)(BX*4), Y0
+	VBROADCASTSS (DI)(BX*4), Y1
+	VBROADCASTSS 4(DI)(BX*4), Y2
+	VBROADCASTSS 4(DI)(BX*4), Y3
+	VBROADCASTSS 8(DI)(BX*4), Y4
+	VBROADCASTSS 8(DI)(BX*4), Y5
+	VBROADCASTSS 12(DI)(BX*4), Y6
+	VBROADCASTSS 12(DI)(BX*4), Y7
+	VBROADCASTSS 16(DI)(BX*4), Y8
+	VBROADCASTSS 16(DI)(BX*4), Y9
+	VBROADCASTSS 20(DI)(BX*4), Y10
+	VBROADCASTSS 20(DI)(BX*4), Y11
+	MOVQ         queries_base+0(FP), DI
+	MOVQ         depth+112(FP), R10
+	MOVQ         step+160(FP), R11
+
+column:
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R8)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R8)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R9)(AX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R9)(AX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   (DX)
+	ADDQ         R11, DX
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R9
+	ADDQ         $0x00000040, DI
+	DECQ         R10
+	JNZ          column
+	MOVQ         needs_base+24(FP), DI
+	MOVQ         live+120(FP), R8
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VCMPPS       $0x05, Y12, Y0, Y0
+	VMOVMSKPS    Y0, R9
+	VCMPPS       $0x05, Y13, Y1, Y0
+	VMOVMSKPS    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y12, Y2, Y0
+	VMOVMSKPS    Y0, R9
+	VCMPPS       $0x05, Y13, Y3, Y0
+	VMOVMSKPS    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y12, Y4, Y0
+	VMOVMSKPS    Y0, R9
+	VCMPPS       $0x05, Y13, Y5, Y0
+	VMOVMSKPS    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y12, Y6, Y0
+	VMOVMSKPS    Y0, R9
+	VCMPPS       $0x05, Y13, Y7, Y0
+	VMOVMSKPS    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y12, Y8, Y0
+	VMOVMSKPS    Y0, R9
+	VCMPPS       $0x05, Y13, Y9, Y0
+	VMOVMSKPS    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Y12, Y10, Y0
+	VMOVMSKPS    Y0, R9
+	VCMPPS       $0x05, Y13, Y11, Y0
+	VMOVMSKPS    Y0, DI
+	SHLQ         $0x08, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	DECQ         blocks+104(FP)
+	JNZ          block
+	MOVQ         SI, ret+168(FP)
+	VZEROUPPER
+	RET
+
+// func products8x32AVX512(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+// Requires: AVX, AVX512F, MMX+
+TEXT ·products8x32AVX512(SB), NOSPLIT, $0-176
+	MOVQ pitch+96(FP), AX
+	MOVQ hits_base+128(FP), CX
+	MOVQ ahead+152(FP), DX
+	SHLQ $0x02, AX
+	XORQ BX, BX
+	XORQ SI, SI
+
+block:
+	MOVQ         starts_base+72(FP), DI
+	MOVQ         BX, R8
+	IMULQ        AX, R8
+	ADDQ         points_base+48(FP), R8
+	LEAQ         (R8)(AX*2), R9
+	ADDQ         AX, R9
+	LEAQ         (R9)(AX*2), R10
+	ADDQ         AX, R10
+	VBROADCASTSS (DI)(BX*4), Z0
+	VBROADCASTSS (DI)(BX*4), Z1
+	VBROADCASTSS 4(DI)(BX*4), Z2
+	VBROADCASTSS 4(DI)(BX*4), Z3
+	VBROADCASTSS 8(DI)(BX*4), Z4
+	VBROADCASTSS 8(DI)(BX*4), Z5
+	VBROADCASTSS 12(DI)(BX*4), Z6
+	VBROADCASTSS 12(DI)(BX*4), Z7
+	VBROADCASTSS 16(DI)(BX*4), Z8
+	VBROADCASTSS 16(DI)(BX*4), Z9
+	VBROADCASTSS 20(DI)(BX*4), Z10
+	VBROADCASTSS 20(DI)(BX*4), Z11
+	VBROADCASTSS 24(DI)(BX*4), Z12
+	VBROADCASTSS 24(DI)(BX*4), Z13
+	VBROADCASTSS 28(DI)(BX*4), Z14
+	VBROADCASTSS 28(DI)(BX*4), Z15
+	MOVQ         queries_base+0(FP), DI
+	MOVQ         depth+112(FP), R11
+	MOVQ         step+160(FP), R12
+
+column:
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VBROADCASTSS (R8), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS (R8)(AX*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS (R8)(AX*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (R9), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS (R9)(AX*1), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS (R9)(AX*2), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (R10), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS (R10)(AX*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   (DX)
+	ADDQ         R12, DX
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R9
+	ADDQ         $0x04, R10
+	ADDQ         $0x00000080, DI
+	DECQ         R11
+	JNZ          column
+	MOVQ         needs_base+24(FP), DI
+	MOVQ         live+120(FP), R8
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VCMPPS       $0x05, Z16, Z0, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z1, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Z16, Z2, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z3, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Z16, Z4, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z5, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Z16, Z6, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z7, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Z16, Z8, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z9, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Z16, Z10, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z11, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Z16, Z12, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z13, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	VCMPPS       $0x05, Z16, Z14, K1
+	KMOVW        K1, R9
+	VCMPPS       $0x05, Z17, Z15, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, DI
+	ORQ          DI, R9
+	ANDQ         R8, R9
+	MOVQ         BX, DI
+	SHLQ         $0x20, DI
+	ORQ          R9, DI
+	MOVQ         DI, (CX)(SI*8)
+	NEGQ         R9
+	ADCQ         $0x00, SI
+	INCQ         BX
+	DECQ         blocks+104(FP)
+	JNZ          block
+	MOVQ         SI, ret+168(FP)
 	VZEROUPPER
 	RET

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -86,15 +87,48 @@ func (m machine) compare(predicate uint8, a, b Op) vector {
 	return result
 }
 
-func (m machine) parameter(name string) vector {
-	resolved, err := Param(name).Resolve()
+// marks has a bit for each element where the predicate holds.
+func (m machine) marks(predicate uint8, a, b Op) reg.GPVirtual {
+	marks := GP64()
+	if m.bytes == 64 {
+		mask := K()
+		pick(m, VCMPPS, VCMPPD)(U8(predicate), b, a, mask)
+		KMOVW(mask, marks.As32())
+	} else {
+		pick(m, VMOVMSKPS, VMOVMSKPD)(m.compare(predicate, a, b), marks.As32())
+	}
+	return marks
+}
+
+func address(argument gotypes.Component) Mem {
+	resolved, err := argument.Resolve()
 	if err != nil {
 		panic(err)
 	}
-	return m.broadcast(resolved.Addr)
+	return resolved.Addr
 }
 
+func (m machine) parameter(name string) vector { return m.broadcast(address(Param(name))) }
+
 var constants = map[string]Mem{}
+
+// tailMask returns the mask, from some byte of it on, of the elements that are left of a length after its whole steps.
+// A step is a power of two, and at most 64 bytes.
+func (m machine) tailMask(length reg.Register, step, offset int) Mem {
+	const name, half = "onesThenZeros", 64
+	if _, known := constants[name]; !known {
+		constants[name] = GLOBL(name, RODATA|NOPTR)
+		for at := 0; at < 2*half; at += 8 {
+			DATA(at, U64(math.MaxUint64*uint64(1-at/half)))
+		}
+	}
+	table, back := GP64(), GP64()
+	LEAQ(constants[name], table)
+	MOVQ(length, back)
+	ANDQ(U8(step-1), back)
+	NEGQ(back)
+	return Mem{Base: table, Index: back, Scale: uint8(m.element), Disp: half + offset}
+}
 
 // bits returns a vector in memory with that pattern in every element.
 func (m machine) bits(pattern uint64) Mem {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -20,12 +21,20 @@ func main() {
 			if rows := t.rows[m.name]; rows > 0 {
 				sum(m, t, rows)
 			}
+			if m.name == "AVX2" && slices.Contains(listedTerms, t.name) {
+				listed(m, t)
+			}
 		}
 		roots(m)
 		if m.name == "AVX2" {
 			skip(m)
+			within(m)
+			pack(m)
 		}
 	}
+	products(machine{"AVX2", 32, 4}, 8, 1)
+	products(machine{"AVX2", 32, 4}, 6, 2)
+	products(machine{"AVX512", 64, 4}, 8, 2)
 	Generate()
 }
 
@@ -115,6 +124,20 @@ func skip(m machine) {
 	JLE(LabelRef("vectors"))
 	Label("done")
 	Store(at, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+func within(m machine) {
+	declare(m, "within", "func(values []float%[1]d, limit float%[1]d) uint64", "within, for exactly 64 values")
+	values, limit, all := Load(Param("values").Base(), GP64()), m.parameter("limit"), GP64()
+	XORQ(all, all)
+	for first := 0; first < 64; first += m.bytes / m.element {
+		marks := m.marks(notBelow, limit, Mem{Base: values, Disp: first * m.element})
+		SHLQ(U8(first), marks)
+		ORQ(marks, all)
+	}
+	Store(all, ReturnIndex(0))
 	VZEROUPPER()
 	RET()
 }

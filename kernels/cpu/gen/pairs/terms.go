@@ -27,6 +27,9 @@ var (
 	heavy  = map[string]int{"AVX2": 1}
 )
 
+// listedTerms are those that products can rule out, so that only some pairs are summed.
+var listedTerms = []string{"squares", "weightedSquares", "cell"}
+
 var terms = []term{
 	{"squares", common, true, func(m machine, o operands) {
 		difference := m.sub(o.x, o.y)

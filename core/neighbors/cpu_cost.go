@@ -1,0 +1,84 @@
+package neighbors
+
+import (
+	"math"
+
+	"cuferry/core/array"
+	"cuferry/core/metric"
+	"cuferry/kernels/cpu/pairs"
+)
+
+// All times here are roughly those of one core. They choose between methods and devices, and change no answer.
+
+// cpuSeconds is what onCPU takes, with the preparation of the rows.
+func (s *search) cpuSeconds() float64 { return s.Cost(false, 0).HostSeconds + s.searchingSeconds() }
+
+func (s *search) searchingSeconds() float64 {
+	if s.X.Rows == 0 || s.k == 0 {
+		return 0
+	}
+	queries, points := float64(s.X.Rows), float64(s.Y.Rows)
+	choosing := queries * (s.entrants(0, s.Y.Rows)*entrySeconds + float64(s.k)*sortingSeconds)
+	if !s.mayUseProducts() {
+		return s.summingSeconds() + choosing
+	}
+	rows := s.planOnCPU(1).TileRows
+	p := s.pricesFor(rows)
+	direct := min(p.warmUp(s.k, rows), s.Y.Rows)
+	each := float64(direct)*p.direct + (points-float64(direct))*p.products + float64(rows)*s.entrants(direct, s.Y.Rows)*p.listed
+	return each*queries/float64(rows) + choosing
+}
+
+// summingSeconds is what the direct method takes over all pairs.
+func (s *search) summingSeconds() float64 {
+	cost := s.Cost(false, 0)
+	return cost.CPUSeconds - cost.HostSeconds
+}
+
+const (
+	// entrySeconds is for each point that enters a pool, and sortingSeconds for each that is in the result.
+	entrySeconds, sortingSeconds = 10e-9, 15e-9
+	// thresholdRank is the mean rank of a pool's threshold, over k.
+	thresholdRank = 1.5
+)
+
+// entrants is how many of the points that come between two counts enter a query's pool, if their order is random.
+func (s *search) entrants(from, to int) float64 {
+	rank := thresholdRank * float64(s.k)
+	upTo := func(count int) float64 { return min(float64(count), rank) + rank*math.Log(max(float64(count)/rank, 1)) }
+	return upTo(to) - upTo(from)
+}
+
+// prices are the seconds that a block of queries takes.
+type prices struct {
+	// direct and products are for each point.
+	direct, products float64
+	// listed is for each pair that passes the filter, and repaired for each of those that is computed yet again.
+	listed, repaired float64
+}
+
+func (s *search) pricesFor(rows int) prices {
+	dims, size := float64(s.Dims()), float64(s.Working.Size())
+	pair := s.summingSeconds() / (float64(s.X.Rows) * float64(s.Y.Rows))
+	p := prices{
+		direct: pair*float64(array.RoundUp(rows, pairs.MostRows)) + dims*size*0.05e-9, products: 3e-9 + dims*size*0.015e-9,
+		listed: 4e-9 + dims*(0.05e-9+size*0.02e-9), repaired: 500e-9 + metric.Terms(pairs.MostRows, pairs.MostCols, s.Dims(), true)*0.1e-9,
+	}
+	for _, kernel := range strips(rows) {
+		p.products += float64(kernel.Queries) * (dims + 3) / kernel.Speed
+	}
+	return p
+}
+
+// warmUp is how many points a block must have seen before so few pass the filter that it pays.
+func (p prices) warmUp(k, rows int) int {
+	all := float64(rows) * p.listed
+	switch saved := p.direct - p.products; {
+	case saved <= 0:
+		return math.MaxInt
+	case all < saved:
+		return 0
+	default:
+		return int(min(thresholdRank*float64(k)*all/saved, 0x1p62))
+	}
+}
