@@ -3,9 +3,24 @@ package metric
 import (
 	"cuferry/core/device"
 	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
 )
 
 // What a search needs in order to measure single pairs, and to take some queries apart from the rest.
+
+// Summand returns what the distance grows with, if that is the unweighted sum of squares, sum of magnitudes or largest
+// magnitude of the differences of the prepared rows.
+func (p Problem) Summand() (_ cuda.Summand, ok bool) {
+	plain := p.formula == asSummed && !p.weighted()
+	switch term := p.passes[0].term; {
+	case term == pairs.Absolute && plain:
+		return cuda.SummandMagnitude, true
+	case term == pairs.Largest && plain:
+		return cuda.SummandPeak, true
+	default:
+		return cuda.SummandSquared, term == pairs.Squares
+	}
+}
 
 // IsWeightedSquares reports whether the distance grows with a sum of squares in which the columns have Weights.
 func (p Problem) IsWeightedSquares() bool { return p.passes[0].term == pairs.WeightedSquares }

@@ -22,14 +22,14 @@ func (s *search) cost() device.Cost {
 	direct.CPUSeconds = s.cpuSeconds()
 	cost := direct
 	cost.Planned = func(g *device.GPU, memory array.Bytes) device.Cost {
-		return planGPU(s.shape(), pipeline.LimitsOf(g, memory)).price(direct, s.k)
+		return planGPU(s.shape(), pipeline.LimitsOf(g, memory)).price(direct, s.shape())
 	}
 	return cost
 }
 
 // price takes the cost of the distances in direct tiles, with the points sent once.
-func (p *gpuPlan) price(cost device.Cost, k int) device.Cost {
-	t := p.tiles
+func (p *gpuPlan) price(cost device.Cost, s shape) device.Cost {
+	t, k := p.tiles, s.k
 	queries, rounds := float64(t.Rows), bits.Len(uint(t.Cols/packSide)) // each round doubles the points seen
 	if p.tensor != nil {
 		cost.GPUInstructions = queries * float64(p.tensor.sampling.pairs()) * (stepInstructions*float64(p.tensor.steps) + signInstructions)
@@ -37,7 +37,10 @@ func (p *gpuPlan) price(cost device.Cost, k int) device.Cost {
 		return cost
 	}
 	if p.filtered {
-		cost.GPUInstructions, cost.Float64 = cost.GPUInstructions/2, false
+		cost.Float64 = false
+	}
+	if p.filtered && s.halves { // squares take one instruction instead of two
+		cost.GPUInstructions /= 2
 	}
 	stages := array.CeilDiv(k, p.stage)
 	cost.GPUInstructions = cost.GPUInstructions*float64(stages) + queries*float64(min(rounds*k, t.Cols))*offerInstructions

@@ -18,16 +18,22 @@ import (
 // Let u = 2^-24, and a and b be the two rows less a common centre, rounded to float32, with squared norms A and B.
 // Rounding moves each by u times its norm, so |a-b|² ≤ D² + 4u(A+B), and a·b ≥ (A+B)(1/2 - 2u) - D²/2. The kernel
 // compares a·b - cB/2 with cA/2 - reach. Its d multiply-adds err by at most du(A+B), and its three other roundings by
-// u(A+B+reach), all to first order. So the pair passes if c ≤ 1 - (2d+6)u and reach ≥ (1+u) D²/2. The discount and
+// u(A+B+reach), all to first order. So the pair passes if c ≤ 1 - (2d+6)u and reach ≥ (1+u) D²/2. nearest_pack and
 // nearest_reach leave room for the higher orders and for underflow, and rows that could overflow always pass.
+//
+// For cityblock and chebyshev the same kernel computes the distance D itself, in float32, so that no tile is ever stored.
+// In the metric's own norm, rounding the rows adds at most u(|a| + |b|) to it, of which the rows' terms allow four times as
+// much. The kernel's d + 2 roundings, and the direct method's own error, are within the 2^-12 D that the reach adds.
 
 const (
 	packSide, threads = cuda.NearestSide, cuda.DistanceTileThreads
-	// filterDims keeps a block short and the discount near 1.
+	// filterDims keeps a block short and c near 1.
 	filterDims = 2048
 )
 
-func discount(dims int) float64 { return 1 - float64(2*dims+16)*0x1p-24 }
+var filterKernels = map[cuda.Summand]cuda.NearestFilterVariant{
+	cuda.SummandSquared: cuda.NearestFilterSquared, cuda.SummandMagnitude: cuda.NearestFilterMagnitude, cuda.SummandPeak: cuda.NearestFilterPeak,
+}
 
 func packDepth(dims int) int { return array.RoundUp(dims, cuda.NearestSlice) }
 
@@ -50,8 +56,9 @@ func addFilter(plan *pipeline.Plan, tiles metric.Tiling, dims int) filterBuffers
 // pack fills a buffer with the filter's form of some dense rows, and then with padding.
 func (s *search) pack(l *pipeline.Lane, packs, rows, centre device.Buffer, count int) error {
 	d := s.Dims()
+	summand, _ := s.Summand()
 	return l.Launch(cuda.NearestPack{
-		Type: s.Working, Rows: rows, Count: count, Dims: d, Depth: packDepth(d), Centre: centre, Discount: discount(d), Packs: packs,
+		Type: s.Working, Rows: rows, Count: count, Dims: d, Depth: packDepth(d), Centre: centre, Summand: summand, Packs: packs,
 	}, int(packs.Size/packBytes(packSide, d)), metric.Terms(1, 1, d, true))
 }
 
@@ -109,13 +116,15 @@ func (b *gpuBlock) packQueries() (*filter, error) {
 func (f *filter) list(span int) (found int, trusted bool, err error) {
 	l, buffers, work := f.lane, f.plan.filter, metric.Terms(1, 1, f.Dims(), true)
 	packs, reaches := f.chunks.TileCols/packSide, buffers.reaches.On(l)
+	summand, _ := f.Summand()
 	list, err := f.lists.Candidates()
 	if err == nil {
-		err = l.Launch(cuda.NearestReach{Lists: f.lists.Shortlists, Metric: f.SquaresMetric(), Reaches: reaches}, array.CeilDiv(f.rows, threads), 1)
+		err = l.Launch(cuda.NearestReach{Lists: f.lists.Shortlists, Summand: summand, Metric: f.SquaresMetric(), Reaches: reaches},
+			array.CeilDiv(f.rows, threads), 1)
 	}
 	if err == nil {
 		err = l.Launch(cuda.NearestFilter{
-			X: buffers.queries.On(l), Y: buffers.points.On(l), Rows: f.rows, Depth: packDepth(f.Dims()), Packs: packs,
+			Variant: filterKernels[summand], X: buffers.queries.On(l), Y: buffers.points.On(l), Rows: f.rows, Depth: packDepth(f.Dims()), Packs: packs,
 			RouteFirst: f.first, RouteCount: f.count, Stride: f.stride, At: f.at, Reaches: reaches, List: list,
 		}, array.CeilDiv(f.rows, packSide)*packs*span, work)
 	}
@@ -132,7 +141,7 @@ func (f *filter) list(span int) (found int, trusted bool, err error) {
 	if err == nil {
 		err = l.Launch(cuda.NearestMeasure{
 			Type: f.Working, X: f.queries, Y: f.plan.tiles.HeldY().On(l), Dims: f.Dims(), Entries: list.Entries, Count: found,
-			Metric: f.SquaresMetric(), Suspects: suspects,
+			Summand: summand, Metric: f.SquaresMetric(), Suspects: suspects,
 		}, array.CeilDiv(found, threads), work)
 	}
 	if err != nil || !f.Repairs {

@@ -37,8 +37,9 @@ type shape struct {
 }
 
 func (s *search) shape() shape {
+	_, filterable := s.Summand()
 	return shape{
-		Shape: s.Shape(), k: s.k, filterable: s.IsSumOfSquares(), halves: s.IsSumOfSquares() || s.IsWeightedSquares() || s.IsDot(),
+		Shape: s.Shape(), k: s.k, filterable: filterable, halves: s.IsSumOfSquares() || s.IsWeightedSquares() || s.IsDot(),
 		square: s.Square, resultsOnGPU: s.distances.OnGPU() || s.indices.OnGPU(),
 	}
 }

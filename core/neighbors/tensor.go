@@ -114,7 +114,6 @@ func (b *tensorBlock) multiply(kernel cuda.Kernel, packs, length int) error {
 
 func (b *tensorBlock) setThresholds() (_ tally, err error) {
 	l, sample := b.lane, b.sampling
-	b.bins = b.lists.Bins(b.room)
 	if b.queries, err = b.summer.DenseX(b.top, b.rows); err == nil {
 		b.product, err = b.newProduct(b.plan, l, b.summer)
 	}
@@ -132,6 +131,7 @@ func (b *tensorBlock) setThresholds() (_ tally, err error) {
 		err = b.lists.Start(b.k)
 	}
 	if err == nil {
+		b.bins = b.lists.Bins(b.room)
 		thresholds := cuda.Thresholds{Of: b.thresholds.On(l), Hopeless: b.counter(0), Rank: sample.rank, Crowded: sample.crowded(b.room)}
 		err = l.Launch(b.threshold(b, thresholds), array.CeilDiv(32*b.rows, cuda.FilterBlock), float64(sample.groups))
 	}

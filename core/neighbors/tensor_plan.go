@@ -90,7 +90,8 @@ func (t tensorPlan) within(s shape, lanes, senders int, size, room array.Bytes, 
 
 	size /= 4 // for the rounds
 	p := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape, HoldsX: s.Square, HoldsY: true}, stage: s.k, tensor: &t}
-	p.filtered = s.mayFilter(rows, room) && s.PairsIn(size) >= rows*packSide
+	// For a few queries, packing the points once more would take longer than direct tiles.
+	p.filtered = s.Rows > blockRows && s.mayFilter(rows, room) && s.PairsIn(size) >= rows*packSide
 	p.cut(rows, s.PairsIn(size))
 	p.chunks = chunking{p.tiles.Tiling, 1}
 	p.Lanes = min(lanes, p.chunks.count())

@@ -93,7 +93,7 @@ func (s *Lists) Start(k int) error {
 func (s *Lists) Bins(wanted int) cuda.Bins {
 	room, segment := min(wanted, s.plan.room), cuda.SelectionShortSegment
 	// Short segments are quicker to sort, but each adds to the merge.
-	if room > segment && s.K > segment/8 {
+	if room > segment && s.K > 4*segment {
 		segment = cuda.SelectionLongSegment
 	}
 	return cuda.Bins{Neighbours: s.plan.bins.On(s.lane), Filled: s.plan.filled.On(s.lane), Room: room, Segment: segment}
@@ -125,7 +125,7 @@ func (s *Lists) Candidates() (cuda.CandidateList, error) {
 // Sift lists those of a tile's distances that beat their query's threshold.
 func (s *Lists) Sift(list cuda.CandidateList, distances device.Buffer, cols, left int) error {
 	return s.lane.Launch(cuda.SelectSift{Type: s.dtype, Distances: distances, Cols: cols, Left: left, Lists: s.Shortlists, List: list},
-		array.CeilDiv(s.Queries*cols, threads*cuda.SelectionSifted), 1)
+		array.CeilDiv(32*s.Queries*array.CeilDiv(cols, 32*cuda.SelectionSifted), threads), 1)
 }
 
 // Count waits for a counter on the GPU, such as that of the candidates, and returns it.

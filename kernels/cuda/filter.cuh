@@ -189,13 +189,19 @@ struct Maxima {
 
     // And how many are at least so good.
     __device__ int reaching(int query, float score) const {
+        const float4* quads = reinterpret_cast<const float4*>(scores + query * groups);
         int count = 0;
-#pragma unroll 4
-        for (int first = 0; first < groups; first += 32) {
-            const int group = first + threadIdx.x % 32;
-            count += __popc(__ballot_sync(ALL_LANES, group < groups && scores[query * groups + group] >= score));
+#pragma unroll 2
+        for (int quad = threadIdx.x % 32; quad < groups / QUAD; quad += 32) {
+            const float4 four = quads[quad];
+            count += (four.x >= score) + (four.y >= score) + (four.z >= score) + (four.w >= score);
         }
+#if __CUDA_ARCH__ >= 800
+        return __reduce_add_sync(ALL_LANES, count);
+#else
+        for (int other = 1; other < 32; other *= 2) count += __shfl_xor_sync(ALL_LANES, count, other);
         return count;
+#endif
     }
 
     // Scores order as these numbers do.

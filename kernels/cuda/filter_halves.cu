@@ -169,7 +169,7 @@ __device__ void measure(long long block, const T* x, const T* y, const Rounding&
                         Suspects suspects) {
     candidates.measure(block, lists, [&](int query, long long point) {
         const RowPair<T> pair = {x + query * rounding.dims, y + point * rounding.dims, rounding.dims};
-        const T distance = pair.distance(rounding.metric, static_cast<const T*>(rounding.weights));
+        const T distance = pair.distance(pair.total(rounding.dot() ? MULTIPLIED : SQUARED, static_cast<const T*>(rounding.weights)), rounding.metric);
         if (pair.needs_repair(distance, suspects)) atomicAdd(suspects.count, 1u);
         return key_of(distance);
     });

@@ -4,7 +4,11 @@
 #include "distance_tile.cuh"
 #include "selection.cuh"
 
-// How a sum of squares, or of products, becomes a distance.
+// What the columns of a pair add up to: the sum of their squared differences or of their products, or the sum or the
+// largest of the magnitudes of their differences.
+enum Summand { SQUARED, MULTIPLIED, MAGNITUDE, PEAK };
+
+// How that becomes a distance.
 struct SquaresMetric {
     bool wide, root, narrow;
     Formula formula;
@@ -28,6 +32,12 @@ struct Suspects {
     bool unscaled;  // so that rows which are equal here are at 0 indeed
 };
 
+// Unlike fmax, this keeps a NaN.
+template <class T>
+__device__ T larger(T a, T b) {
+    return isnan(a) || a >= b ? a : b;
+}
+
 // Two prepared rows.
 template <class T>
 struct RowPair {
@@ -36,7 +46,7 @@ struct RowPair {
 
     // Sums term(sum, x, y, column) in runs, reading WIDTH values at a time.
     template <int WIDTH, class Term>
-    __device__ double sum_by(Term term) const {
+    __device__ double sum_by(Term term, bool peak) const {
         struct __align__(WIDTH * sizeof(T)) Group {
             T of[WIDTH];
         };
@@ -49,23 +59,28 @@ struct RowPair {
 #pragma unroll
                 for (int i = 0; i < WIDTH; i++) sum = term(sum, a.of[i], b.of[i], k + i);
             }
-            total += sum;
+            total = peak ? larger(total, double(sum)) : total + sum;
         }
         return total;
     }
 
     template <class Term>
-    __device__ double sum(Term term) const {
+    __device__ double sum(Term term, bool peak = false) const {
         const size_t bytes = reinterpret_cast<size_t>(x) | reinterpret_cast<size_t>(y) | dims * sizeof(T);
-        if (bytes % 16 == 0) return sum_by<16 / sizeof(T)>(term);
-        return sizeof(T) == 4 && dims % 2 == 0 && bytes % 8 == 0 ? sum_by<8 / sizeof(T)>(term) : sum_by<1>(term);
+        if (bytes % 16 == 0) return sum_by<16 / sizeof(T)>(term, peak);
+        return sizeof(T) == 4 && bytes % 8 == 0 ? sum_by<8 / sizeof(T)>(term, peak) : sum_by<1>(term, peak);
     }
 
-    // The weights may be null.
-    __device__ T distance(SquaresMetric metric, const T* weights) const {
-        const double total = metric.formula == NEGATED ? sum([](T s, T a, T b, int) { return fma(a, b, s); })
-                             : weights ? sum([&](T s, T a, T b, int k) { return fma(weights[k] * (a - b), a - b, s); })
-                                       : sum([](T s, T a, T b, int) { return fma(a - b, a - b, s); });
+    // Only squares may have weights.
+    __device__ double total(Summand summand, const T* weights) const {
+        if (summand == MULTIPLIED) return sum([](T s, T a, T b, int) { return fma(a, b, s); });
+        if (summand == MAGNITUDE) return sum([](T s, T a, T b, int) { return s + fabs(a - b); });
+        if (summand == PEAK) return sum([](T s, T a, T b, int) { return larger(s, fabs(a - b)); }, true);
+        if (weights) return sum([&](T s, T a, T b, int k) { return fma(weights[k] * (a - b), a - b, s); });
+        return sum([](T s, T a, T b, int) { return fma(a - b, a - b, s); });
+    }
+
+    __device__ static T distance(double total, SquaresMetric metric) {
         const T whole = T(metric.root ? sqrt(total) : total);
         const double concluded = metric.formula == NEGATED ? negated(whole, metric.constant) : of_squares(metric.formula, metric.constant, whole);
         return metric.narrow ? T(float(concluded)) : T(concluded);

@@ -23,6 +23,15 @@ func (k SquaresMetric) pack(e *Entry) {
 	e.align(8)
 }
 
+type Summand int32
+
+const (
+	SummandSquared Summand = iota
+	SummandMultiplied
+	SummandMagnitude
+	SummandPeak
+)
+
 // Suspects is the struct of that name, as an argument.
 type Suspects struct {
 	Count    device.Buffer

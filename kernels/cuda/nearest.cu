@@ -8,38 +8,43 @@
 constexpr int SIDE = 128, SLICE = 8, QUADS = SIDE / 4;
 using Eight = Quads<2>;
 
-// Each SIDE rows become a pack of 1 + depth lines of SIDE floats: their discounted half norms, then their centred
-// columns. A row too large for float32, or with a NaN, gets a norm that always passes; padding, one that never does.
+// Each SIDE rows become a pack of 1 + depth lines of SIDE floats: their terms, then their centred columns. A row
+// too large for float32, or with a NaN, gets a term that always passes; padding, one that never does.
 template <class T>
 __device__ void pack(long long block, const T* rows, long long count, int dims, int depth, const double* centre,
-                     double discount, float* packs) {
+                     Summand summand, float* packs) {
     const long long row = block * SIDE + threadIdx.x;
     float* to = packs + block * (1 + depth) * SIDE + threadIdx.x;
     // Padding reads the last row, so that all blocks take alike.
     const T* from = rows + min(row, count - 1) * dims;
     const auto centred = [&](int k) { return float(from[k] - T(centre[k])); };
-    double norm = 0;
-    for (int k = 0; k < dims; k++) norm = fma(double(centred(k)), double(centred(k)), norm);
-    const bool usable = row < count && norm < 0x1p120;
-    to[0] = usable ? float(norm * discount / 2) : __uint_as_float(row < count ? 0xff800000u : 0x7fc00000u);
+    double squares = 0, size = 0;
+    for (int k = 0; k < dims; k++) {
+        const double value = fabs(centred(k));
+        squares = fma(value, value, squares), size = summand == PEAK ? fmax(size, value) : size + value;
+    }
+    const double term = summand == SQUARED ? squares * (1 - (2 * dims + 16) * 0x1p-24) / 2 : size * -0x1p-22;
+    const bool usable = row < count && squares < 0x1p120;
+    to[0] = usable ? float(term) : __uint_as_float(row < count ? 0xff800000u : 0x7fc00000u);
     for (int k = 0; k < depth; k++) to[(1 + k) * SIDE] = usable && k < dims ? centred(k) : 0.0f;
 }
 
-// Gives each query at least half the exact D^2 of any pair whose computed distance is within its threshold.
+// Gives each query at least half the exact D^2, or else the exact D, of any pair whose computed distance is within its threshold.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    nearest_reach(long long first, Shortlists lists, SquaresMetric metric, float* reaches) {
+    nearest_reach(long long first, Shortlists lists, Summand summand, SquaresMetric metric, float* reaches) {
     const int query = int(first + blockIdx.x) * THREADS + threadIdx.x;
     if (query >= lists.queries) return;
-    const double reach = squares_within(lists.threshold(query).key, metric) / 2 + 0x1p-120;
+    const Key key = lists.threshold(query).key;
+    const double reach = (summand == SQUARED ? squares_within(key, metric) / 2 : distance_of(key, metric.wide) * (1 + 0x1p-12)) + 0x1p-120;
     reaches[query] = reach < 0x1p127 ? float(reach) : __uint_as_float(0x7f800000u);  // Inf, for a NaN too
 }
 
-// Lists the pairs with x.y - half_norm(y) >= half_norm(x) - reach. The points come in tiles of `packs` packs, at the
-// stops of a route (see core/neighbors/plan.go).
-extern "C" __global__ void __launch_bounds__(THREADS, 2)
-    nearest_filter(long long first, const float4* __restrict__ x, const float4* __restrict__ y, int rows, int depth,
-                   int packs, long long route_first, long long route_count, long long stride, long long at,
-                   const float* __restrict__ reaches, CandidateList list) {
+// Lists the pairs with s - term(y) >= term(x) - reach, where s is x.y for squares, and otherwise minus the distance. The
+// points come in tiles of `packs` packs, at the stops of a route (see core/neighbors/chunks.go).
+template <Summand SUMMAND>
+__device__ void filter(long long first, const float4* __restrict__ x, const float4* __restrict__ y, int rows, int depth, int packs,
+                       long long route_first, long long route_count, long long stride, long long at,
+                       const float* __restrict__ reaches, CandidateList list) {
     __shared__ float4 x_shared[2][SLICE * QUADS];
     __shared__ float4 y_shared[2][SLICE * QUADS];
     __shared__ float4 needed[QUADS];
@@ -61,7 +66,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
     }
     float sums[8][8];
 #pragma unroll
-    for (int pair = 0; pair < 64; pair++) sums[pair / 8][pair % 8] = -norms.of[pair % 8];
+    for (int pair = 0; pair < 64; pair++) sums[pair / 8][pair % 8] = SUMMAND == PEAK ? 0 : -norms.of[pair % 8];
 
     // Multiply. With two buffers, one barrier a slice is enough.
     x += QUADS + me, y += QUADS + me;
@@ -76,7 +81,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
 #pragma unroll
             for (int pair = 0; pair < 64; pair++) {
                 const int i = pair / 8, j = i % 2 ? 7 - pair % 8 : pair % 8;  // to and fro reuses an operand
-                sums[i][j] = fma(a.of[i], b.of[j], sums[i][j]);
+                const float size = fabsf(a.of[i] - b.of[j]);
+                float& sum = sums[i][j];
+                sum = SUMMAND == SQUARED ? fma(a.of[i], b.of[j], sum) : SUMMAND == PEAK ? fminf(sum, -size) : sum - size;
             }
         }
     }
@@ -86,7 +93,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
     unsigned long long passed = 0;
 #pragma unroll
     for (int pair = 0; pair < 64; pair++) {
-        if (sums[pair / 8][pair % 8] >= least.of[pair / 8]) passed |= 1ull << pair;
+        const float sum = sums[pair / 8][pair % 8];
+        if ((SUMMAND == PEAK ? sum - norms.of[pair % 8] : sum) >= least.of[pair / 8]) passed |= 1ull << pair;
     }
     for (Candidate* to = list.reserve(__popcll(passed)); to && passed; passed &= passed - 1) {
         const int pair = __ffsll(passed) - 1;
@@ -94,17 +102,29 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
     }
 }
 
+#define FILTER_KERNEL(name, SUMMAND)                                                                                      \
+    extern "C" __global__ void __launch_bounds__(THREADS, 2)                                                              \
+        nearest_filter_##name(long long first, const float4* __restrict__ x, const float4* __restrict__ y, int rows,      \
+                              int depth, int packs, long long route_first, long long route_count, long long stride,       \
+                              long long at, const float* __restrict__ reaches, CandidateList list) {                      \
+        filter<SUMMAND>(first, x, y, rows, depth, packs, route_first, route_count, stride, at, reaches, list);            \
+    }
+
+FILTER_KERNEL(squared, SQUARED)
+FILTER_KERNEL(magnitude, MAGNITUDE)
+FILTER_KERNEL(peak, PEAK)
+
 // ---- Exact distances for what the filter lists ----
 
 // One thread gives one candidate the key that the direct method would. Threads beyond the count do the last one
 // again, into entries that nobody reads, so that all blocks take alike.
 template <class T>
 __device__ void measure(long long block, const T* x, const T* y, int dims, Candidate* entries, int count,
-                        SquaresMetric metric, Suspects suspects) {
+                        Summand summand, SquaresMetric metric, Suspects suspects) {
     const int entry = int(block) * THREADS + threadIdx.x;
     const Candidate candidate = {0, entries[min(entry, count - 1)].pair};
     const RowPair<T> pair = {x + candidate.query() * dims, y + candidate.point() * dims, dims};
-    const T distance = pair.distance(metric, nullptr);
+    const T distance = pair.distance(pair.total(summand, nullptr), metric);
     entries[entry].key = key_of(distance);
     if (pair.needs_repair(distance, suspects)) atomicAdd(suspects.count, 1u);
 }
@@ -119,13 +139,13 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 #define NEAREST_KERNELS(type, T)                                                                                 \
     extern "C" __global__ void __launch_bounds__(SIDE)                                                           \
         nearest_pack_##type(long long first, const T* rows, long long count, int dims, int depth,                \
-                            const double* centre, double discount, float* packs) {                               \
-        pack(first + blockIdx.x, rows, count, dims, depth, centre, discount, packs);                             \
+                            const double* centre, Summand summand, float* packs) {                               \
+        pack(first + blockIdx.x, rows, count, dims, depth, centre, summand, packs) ;                             \
     }                                                                                                            \
     extern "C" __global__ void __launch_bounds__(THREADS)                                                        \
         nearest_measure_##type(long long first, const T* x, const T* y, int dims, Candidate* entries, int count, \
-                               SquaresMetric metric, Suspects suspects) {                                        \
-        measure(first + blockIdx.x, x, y, dims, entries, count, metric, suspects);                               \
+                               Summand summand, SquaresMetric metric, Suspects suspects) {                       \
+        measure(first + blockIdx.x, x, y, dims, entries, count, summand, metric, suspects);                      \
     }
 
 NEAREST_KERNELS(float32, float)

@@ -7,6 +7,7 @@ import "cuferry/core/device"
 
 // NearestFilter launches the kernels nearest_filter* of nearest.cu.
 type NearestFilter struct {
+	Variant    NearestFilterVariant
 	X          device.Buffer
 	Y          device.Buffer
 	Rows       int
@@ -22,7 +23,16 @@ type NearestFilter struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k NearestFilter) Pack(e *Entry) {
-	e.choose("nearest", "nearest_filter", 256)
+	switch {
+	case k.Variant == NearestFilterSquared:
+		e.choose("nearest", "nearest_filter_squared", 256)
+	case k.Variant == NearestFilterMagnitude:
+		e.choose("nearest", "nearest_filter_magnitude", 256)
+	case k.Variant == NearestFilterPeak:
+		e.choose("nearest", "nearest_filter_peak", 256)
+	default:
+		noSuchKernel(k)
+	}
 	e.next()
 	e.pointer(k.X)
 	e.next()
@@ -46,6 +56,14 @@ func (k NearestFilter) Pack(e *Entry) {
 	e.next()
 	k.List.pack(e)
 }
+
+type NearestFilterVariant int32
+
+const (
+	NearestFilterSquared NearestFilterVariant = iota
+	NearestFilterMagnitude
+	NearestFilterPeak
+)
 
 // NearestGather launches the kernels nearest_gather* of nearest.cu.
 type NearestGather struct {
@@ -79,6 +97,7 @@ type NearestMeasure struct {
 	Dims     int
 	Entries  device.Buffer
 	Count    int
+	Summand  Summand
 	Metric   SquaresMetric
 	Suspects Suspects
 }
@@ -104,6 +123,8 @@ func (k NearestMeasure) Pack(e *Entry) {
 	e.next()
 	e.int32(k.Count)
 	e.next()
+	e.int32(int(k.Summand))
+	e.next()
 	k.Metric.pack(e)
 	e.next()
 	k.Suspects.pack(e)
@@ -111,14 +132,14 @@ func (k NearestMeasure) Pack(e *Entry) {
 
 // NearestPack launches the kernels nearest_pack* of nearest.cu.
 type NearestPack struct {
-	Type     array.DType
-	Rows     device.Buffer
-	Count    int
-	Dims     int
-	Depth    int
-	Centre   device.Buffer
-	Discount float64
-	Packs    device.Buffer
+	Type    array.DType
+	Rows    device.Buffer
+	Count   int
+	Dims    int
+	Depth   int
+	Centre  device.Buffer
+	Summand Summand
+	Packs   device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -142,7 +163,7 @@ func (k NearestPack) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Centre)
 	e.next()
-	e.float64(k.Discount)
+	e.int32(int(k.Summand))
 	e.next()
 	e.pointer(k.Packs)
 }
@@ -152,6 +173,7 @@ const NearestQuads = 32
 // NearestReach launches the kernels nearest_reach* of nearest.cu.
 type NearestReach struct {
 	Lists   Shortlists
+	Summand Summand
 	Metric  SquaresMetric
 	Reaches device.Buffer
 }
@@ -161,6 +183,8 @@ func (k NearestReach) Pack(e *Entry) {
 	e.choose("nearest", "nearest_reach", 256)
 	e.next()
 	k.Lists.pack(e)
+	e.next()
+	e.int32(int(k.Summand))
 	e.next()
 	k.Metric.pack(e)
 	e.next()

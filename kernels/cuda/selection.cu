@@ -10,20 +10,35 @@ constexpr int SIFTED = 8;  // pairs for each thread
 
 __device__ inline long long thread_from(long long first) { return (first + blockIdx.x) * THREADS + threadIdx.x; }
 
-// Lists the pairs of a tile that beat their query's threshold. The tile's first point is number `left`.
+// Lists the pairs of a tile that beat their query's threshold. The tile's first point is number `left`. A warp has a
+// stretch of one row, and the block reserves room for all its warps at once.
 template <class T>
 __device__ void sift(long long block, const T* distances, int cols, long long left, Shortlists lists, CandidateList list) {
-    const int start = int(block) * THREADS * SIFTED + threadIdx.x;
-    unsigned passed = 0;
+    __shared__ unsigned wanted;
+    __shared__ Candidate* room;
+    const int stretches = (cols + 32 * SIFTED - 1) / (32 * SIFTED), warp = int(block) * (THREADS / 32) + threadIdx.x / 32;
+    const int query = min(warp / stretches, lists.queries - 1), start = warp % stretches * 32 * SIFTED + threadIdx.x % 32;
+    if (threadIdx.x == 0) wanted = 0;
+    distances += query * cols;
+
+    // Nearly all are ruled out by one comparison, which a NaN on either side never does.
+    const T threshold = T(distance_of(lists.threshold(query).key, sizeof(T) == 8));
+    unsigned near = 0, passed = 0;
 #pragma unroll
-    for (int i = 0; i < SIFTED; i++) {
-        const int pair = start + i * THREADS;
-        if (pair >= lists.queries * cols) continue;
-        passed |= unsigned(lists.admits(pair / cols, {key_of(distances[pair]), left + pair % cols})) << i;
+    for (int i = 0; i < SIFTED; i++) near |= unsigned(!(distances[min(start + 32 * i, cols - 1)] > threshold)) << i;
+    for (; near && warp / stretches == query; near &= near - 1) {
+        const int i = __ffs(near) - 1, col = start + 32 * i;
+        passed |= unsigned(col < cols && lists.admits(query, {key_of(distances[col]), left + col})) << i;
     }
-    for (Candidate* to = list.reserve(__popc(passed)); to && passed; passed &= passed - 1) {
-        const int pair = start + (__ffs(passed) - 1) * THREADS;
-        *to++ = Candidate::of(key_of(distances[pair]), pair / cols, left + pair % cols);
+    if (!__syncthreads_or(passed)) return;
+
+    unsigned place = passed ? atomicAdd(&wanted, unsigned(__popc(passed))) : 0;
+    __syncthreads();
+    if (threadIdx.x == 0) room = list.reserve(wanted);
+    __syncthreads();
+    for (; room && passed; passed &= passed - 1) {
+        const int col = start + 32 * (__ffs(passed) - 1);
+        room[place++] = Candidate::of(key_of(distances[col]), query, left + col);
     }
 }
 

@@ -68,13 +68,14 @@ def test_heavy_ties(device, rng, dtype, metric, values):
 
 @pytest.mark.parametrize(("dtype", "offset"), [(np.float32, 1e3), (np.float32, 1e6), (np.float64, 1e13)])
 @pytest.mark.parametrize("clusters", [1, 2])
-def test_a_large_offset(device, rng, dtype, offset, clusters):
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
+def test_a_large_offset(device, rng, dtype, offset, clusters, metric):
     # No centre is near both of two clusters, so the filter's margin must do the work.
     x = (offset * rng.integers(1, 1 + clusters, (3000, 1)) + rng.standard_normal((3000, 9))).astype(dtype)
-    assert_filtered(assert_equals_stable_sort(x[:70], x, 5, device=device))
+    assert_filtered(assert_equals_stable_sort(x[:70], x, 5, metric, device=device))
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "cityblock", "chebyshev"])
 @pytest.mark.parametrize("columns", [30, 300])
 def test_points_that_float32_products_cannot_tell_apart(device, rng, metric, columns):
     x = rng.standard_normal((1000, columns))
@@ -91,11 +92,14 @@ def test_sorted_points(device, metric):
 @both_types
 @pytest.mark.parametrize("queries", [5, 80])
 @pytest.mark.parametrize("finite", [2, 700])
-def test_nan_goes_last_and_inf_before_it(device, rng, dtype, queries, finite):
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
+def test_nan_goes_last_and_inf_before_it(device, rng, dtype, queries, finite, metric):
     x = rng.standard_normal((1000, 2)).astype(dtype)
     spoilt = rng.permutation(1000)[finite:]
     x[spoilt, 0], x[spoilt[:2], 0], x[spoilt[2:200], 0] = np.nan, np.inf, -np.nan
-    assert_equals_stable_sort(np.vstack([x[:queries], x[spoilt[:3]], [[0, 0]]]).astype(dtype), x, 6, device=device)
+    assert_equals_stable_sort(
+        np.vstack([x[:queries], x[spoilt[:3]], [[0, 0]]]).astype(dtype), x, 6, metric, device=device
+    )
 
 
 @pytest.mark.parametrize(
