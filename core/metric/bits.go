@@ -97,42 +97,44 @@ func (p *Problem) inspectBooleans(call *pipeline.Call) error {
 	return err
 }
 
-// hasNonBooleans reports whether a set in host memory has any value but 0 and 1.
+// hasNonBooleans reports whether a set in host memory has any value but 0 and 1. It takes -0 for one, which costs only time.
 func hasNonBooleans(call *pipeline.Call, set array.Matrix) (bool, error) {
-	switch {
+	switch size := set.DType.Size(); {
 	case set.DType == array.Float32:
-		return search(call, set, hasFractions[float32])
+		return searchBeyond(call, set, math.Float32bits(1))
 	case set.DType == array.Float64:
-		return search(call, set, hasFractions[float64])
-	case set.DType.Size() == 1:
-		return search(call, set, hasHighBits[uint8])
-	case set.DType.Size() == 2:
-		return search(call, set, hasHighBits[uint16])
-	case set.DType.Size() == 4:
-		return search(call, set, hasHighBits[uint32])
+		return searchBeyond(call, set, math.Float64bits(1))
+	case size == 1:
+		return searchBeyond(call, set, uint8(1))
+	case size == 2:
+		return searchBeyond(call, set, uint16(1))
+	case size == 4:
+		return searchBeyond(call, set, uint32(1))
 	default:
-		return search(call, set, hasHighBits[uint64])
+		return searchBeyond(call, set, uint64(1))
 	}
 }
 
-// hasFractions has no branch that tells 0 from 1. The product cannot underflow, since one factor is at least 1/2.
-func hasFractions[T float32 | float64](values []T) bool {
-	return slices.ContainsFunc(values, func(v T) bool { return v*(v-1) != 0 })
+// searchBeyond looks for values that are neither 0 nor one. The lowest bit that is set in one tells which of the two a value
+// must be, so a product makes what all the values of a word must be, with no branch.
+func searchBeyond[T uint8 | uint16 | uint32 | uint64](call *pipeline.Call, set array.Matrix, one T) (bool, error) {
+	lowest := one & -one
+	inEach, factor := math.MaxUint64/uint64(^T(0))*uint64(lowest), uint64(one/lowest)
+	each := int(array.SizeOf[[4]uint64]() / array.SizeOf[T]())
+	return search(call, set, func(values []T) bool {
+		var rest [1][4]uint64
+		whole := unsafe.Slice((*[4]uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values)/each)
+		copy(unsafe.Slice((*T)(unsafe.Pointer(&rest)), each), values[len(whole)*each:])
+		return strayBits(whole, inEach, factor)|strayBits(rest[:], inEach, factor) != 0
+	})
 }
 
-func hasHighBits[T uint8 | uint16 | uint32 | uint64](values []T) bool {
-	type words [4]uint64
-	each := int(array.SizeOf[words]() / array.SizeOf[T]())
-	all := unsafe.Slice((*words)(unsafe.Pointer(unsafe.SliceData(values))), len(values)/each)
-	var seen uint64
-	for i := range all {
-		seen |= all[i][0] | all[i][1] | all[i][2] | all[i][3]
+func strayBits(words [][4]uint64, mask, factor uint64) (seen uint64) {
+	for i := range words {
+		a, b, c, d := words[i][0], words[i][1], words[i][2], words[i][3]
+		seen |= (a ^ (a&mask)*factor) | (b ^ (b&mask)*factor) | (c ^ (c&mask)*factor) | (d ^ (d&mask)*factor)
 	}
-	for _, v := range values[len(all)*each:] {
-		seen |= uint64(v)
-	}
-	ones := math.MaxUint64 / uint64(^T(0))
-	return seen&^ones != 0
+	return seen
 }
 
 // toBits returns a set that reads as packed rows.
@@ -199,8 +201,15 @@ func (s Points) readBits(top, left int, rows array.Matrix) {
 	if s.packing == packTruths {
 		filled = 4 * array.CeilDiv(from.Cols, wordBits)
 	}
-	for row := 0; row < to.Rows && filled < to.Cols; row++ {
-		clear(array.RowOf[byte](to, row)[filled:])
+	const shortRow = 256 // bytes, below which one call that clears all the rows is the quicker
+	switch {
+	case filled == to.Cols:
+	case to.Contiguous() && to.Cols < shortRow:
+		clear(unsafe.Slice((*byte)(to.Base), to.Bytes()))
+	default:
+		for row := range to.Rows {
+			clear(array.RowOf[byte](to, row)[filled:])
+		}
 	}
 	switch pitch := int(to.RowStride) / 4; {
 	case s.packing != packTruths:

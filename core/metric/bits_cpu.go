@@ -29,23 +29,27 @@ func (p Problem) packingFirst(build func(Problem) pipeline.Job) pipeline.Job {
 	return job
 }
 
-// packedCopy returns the set itself if it is packed already, if the other set has so few rows that it is read about once,
-// or if the host has no room.
+// packedCopy returns the set itself if the host has no room, or if tiles read it nearly as fast: its rows are contiguous,
+// and either packed already or read about once, since the other set has so few.
 func (p Problem) packedCopy(memory *pipeline.Arena, set Points, otherRows int) (Points, error) {
-	const fewRows, pieceBytes = 64, 32 * array.KiB
-	if set.packing == noPacking || (set.packing == padBytes && set.RowsContiguous()) || otherRows <= fewRows {
+	const fewRows, pieceValues = 64, 1 << 20
+	if set.RowsContiguous() && (set.packing != packTruths || otherRows <= fewRows) {
 		return set, nil
 	}
 	to, err := memory.Matrix(p.Working, set.Rows, p.Dims())
 	if err != nil {
 		return set, nil
 	}
-	pieces := to.Cut(pieceBytes)
-	work := pipeline.Work{Chunks: pieces.Count, Seconds: float64(set.Bytes()) / packRate}
+	elements := pieceValues / int(8*p.Working.Size())
+	pieces := Tiling{Rows: to.Rows, Cols: to.Cols, TileRows: max(1, elements/to.Cols)}
+	if !set.RowsContiguous() {
+		pieces.TileRows = max(pieces.TileRows, bits.Band)
+	}
+	pieces.TileCols = elements / min(pieces.TileRows, to.Rows)
+	work := pipeline.Work{Chunks: pieces.Count(), Seconds: float64(set.Bytes()) / packRate}
 	return Points{Matrix: to}, memory.Call.Parallel(work, func(_ *pipeline.Worker, chunk int) error {
-		piece, _ := pieces.At(chunk)
-		top, left := pieces.Corner(chunk)
-		set.readBits(top, left, piece)
+		t := pieces.At(chunk)
+		set.readBits(t.Top, t.Left, to.Block(t.Top, t.Left, t.Rows, t.Cols))
 		return nil
 	})
 }

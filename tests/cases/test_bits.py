@@ -100,9 +100,9 @@ def test_rows_of_several_runs(device, rng, metric, dtype, columns, limit):
     assert_same(distances, summed(unpacked[:5], unpacked, metric, device="cpu"))
 
 
-@pytest.mark.parametrize("metric", ["jaccard", "yule"])
-def test_sets_of_many_tiles(device, backend, rng, metric):
-    x = booleans(rng, 5000 if backend == "gpu" else 300, 200)
+@pytest.mark.parametrize(("metric", "order"), [("jaccard", "C"), ("yule", "F")])
+def test_sets_of_many_tiles(device, backend, rng, metric, order):
+    x = np.array(booleans(rng, 5000 if backend == "gpu" else 300, 200), order=order)
     expected = summed(x, x, metric, device="cpu")
     np.fill_diagonal(expected, np.inf)
     found = cuferry.nearest(x, x, 4, metric, exclude_self=True, device=device)
@@ -110,6 +110,14 @@ def test_sets_of_many_tiles(device, backend, rng, metric):
         assert_same(part, right)
     np.fill_diagonal(expected, 0)
     assert_same(cuferry.distance_matrix(x, metric, device=device), expected)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_set_that_is_packed_in_several_pieces(device, backend, rng, order):
+    if backend == "sim":
+        pytest.skip("too long for the simulator")
+    x = np.array(booleans(rng, 1100, 1300), order=order)
+    assert_same(cuferry.cdist(x[:65], x, "dice", device=device), summed(x[:65], x, "dice", device="cpu"))
 
 
 @pytest.mark.parametrize(

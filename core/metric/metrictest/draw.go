@@ -23,6 +23,9 @@ func Job(t *rapid.T) (metric.Shape, pipeline.Limits) {
 		MorePasses: rapid.IntRange(0, 3).Draw(t, "more passes"), Weighted: flag("weighted"), Folded: flag("folded"),
 		Concluded: flag("concluded"), Repairs: flag("repairs"),
 	}
+	if flag("bitwise") {
+		s = metric.Shape{Rows: s.Rows, Cols: s.Cols, Dims: array.RoundUp(s.Dims+1, 4), DType: s.DType, Bitwise: true}
+	}
 	return s, pipeline.Limits{
 		Memory: 64*array.KiB + array.Bytes(Length(t, "memory", 37)), Lanes: Length(t, "lanes", 6), GPUs: Length(t, "GPUs", 2),
 		ComputeBound: flag("compute-bound"), Pinned: flag("pinned"), Resident: flag("resident"),

@@ -50,9 +50,9 @@ func TestKernelsCountEachBit(t *testing.T) {
 func TestPackFollowsTheMaskInEveryLayout(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, size := range []int{1, 2, 4, 8} {
-		for _, shape := range [][2]int{{1, 1}, {3, 31}, {8, 32}, {9, 33}, {2, 95}, {band + 11, 41}} {
+		for _, shape := range [][2]int{{1, 1}, {3, 31}, {8, 32}, {9, 33}, {2, 95}, {32, 1}, {70, 64}, {Band + 11, 41}} {
 			rows, cols, pitch := shape[0], shape[1], (shape[1]+31)/32+1
-			for _, strides := range [][2]int{{cols + 1, 1}, {1, rows + 1}, {2 * cols, 2}} {
+			for _, strides := range [][2]int{{cols + 1, 1}, {1, rows + 1}, {2 * cols, 2}, {2, 2 * rows}} {
 				// An element has one bit set. The mask leaves out the upper half of those, so that half are false.
 				bytes, want := make([]byte, 1+2*(rows+1)*(cols+1)*size), make([]uint32, rows*pitch)
 				for i := range rows {

@@ -27,7 +27,7 @@ func Pack(to []uint32, pitch int, from Rows) {
 				to[i*pitch+whole] >>= 32 - rest
 			}
 		}
-	case from.Size == 1 && from.RowStride == 1 && from.Rows >= 8:
+	case from.Rows >= 32 && max(from.RowStride, -from.RowStride) < max(from.ColStride, -from.ColStride):
 		packColumns(to, pitch, from)
 	default:
 		pack(to, pitch, from)
@@ -47,20 +47,11 @@ func pack(to []uint32, pitch int, from Rows) {
 	}
 }
 
-// band is the rows that are packed together, so that the cache lines of a column-major source last from row to row.
-const band = 512
-
 func packAs[T uint8 | uint16 | uint32 | uint64](to []uint32, pitch int, from Rows) {
-	rows, mask := 1, T(from.Mask)
-	if max(from.RowStride, -from.RowStride) < max(from.ColStride, -from.ColStride) {
-		rows = band
-	}
-	for top := 0; top < from.Rows; top += rows {
+	for i := range from.Rows {
 		for left := 0; left < from.Cols; left += 32 {
-			for i := top; i < min(top+rows, from.Rows); i++ {
-				to[i*pitch+left/32] = packWord(unsafe.Add(from.Base, i*from.RowStride+left*from.ColStride),
-					from.ColStride, min(32, from.Cols-left), mask)
-			}
+			first := unsafe.Add(from.Base, i*from.RowStride+left*from.ColStride)
+			to[i*pitch+left/32] = packWord(first, from.ColStride, min(32, from.Cols-left), T(from.Mask))
 		}
 	}
 }
@@ -76,30 +67,38 @@ func packWord[T uint8 | uint16 | uint32 | uint64](first unsafe.Pointer, stride, 
 	return word
 }
 
-// packColumns is for column-major bytes. It takes a column of 8 rows at once, as the bytes of a little-endian word.
+// Band is the rows of a column-major matrix that are packed together. Fewer make short, slow reads of each column.
+const Band = 1024
+
+// packColumns packs 32 columns as if they were rows, and then transposes their bits.
 func packColumns(to []uint32, pitch int, from Rows) {
-	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	rows, masks := from.Rows&^7, uint64(uint8(from.Mask))*ones
-	for top := 0; top < rows; top += band {
-		groups := min(band, rows-top) / 8
+	var squares [32][Band / 64]uint64
+	words := unsafe.Slice((*uint32)(unsafe.Pointer(&squares)), Band)
+	for top := 0; top < from.Rows; top += Band {
+		rows := min(Band, from.Rows-top)
 		for left := 0; left < from.Cols; left += 32 {
-			var bytes [4][band / 8]uint64 // each of the four of a row's word
-			for j := range min(32, from.Cols-left) {
-				sums, shift := bytes[j/8][:groups], uint(7-j%8)&7
-				for g, v := range unsafe.Slice((*uint64)(from.from(top, left+j).Base), groups) {
-					v &= masks
-					sums[g] |= ((v&lowBits + lowBits) | v) &^ lowBits >> shift
-				}
-			}
-			for g := range groups {
-				a, b, c, d := bytes[0][g], bytes[1][g], bytes[2][g], bytes[3][g]
-				for i := top + 8*g; i < top+8*g+8; i, a, b, c, d = i+1, a>>8, b>>8, c>>8, d>>8 {
-					to[i*pitch+left/32] = uint32(a&0xff | b&0xff<<8 | c&0xff<<16 | d<<24)
-				}
+			cols := min(32, from.Cols-left)
+			clear(squares[cols:])
+			Pack(words, Band/32, Rows{from.from(top, left).Base, cols, rows, from.ColStride, from.RowStride, from.Size, from.Mask})
+			transpose(&squares, (rows+63)/64)
+			for i, at := 0, top*pitch+left/32; i < rows; i, at = i+1, at+pitch {
+				to[at] = words[i&31*(Band/32)+i>>5]
 			}
 		}
 	}
-	if rows < from.Rows {
-		pack(to[rows*pitch:], pitch, from.from(rows, 0))
+}
+
+// transpose turns some pairs of squares of 32 x 32 bits, which lie side by side. It exchanges ever smaller blocks across
+// their diagonals.
+func transpose(squares *[32][Band / 64]uint64, pairs int) {
+	mask := uint64(0x0000ffff0000ffff)
+	for side := uint(16); side > 0; side, mask = side/2, mask^mask<<(side/2) {
+		for k := uint(0); k < 32; k = (k + side + 1) &^ side {
+			upper, lower := squares[k][:pairs], squares[k+side][:pairs]
+			for j, a := range upper {
+				differ := (a>>(side&31) ^ lower[j]) & mask
+				upper[j], lower[j] = a^differ<<(side&31), lower[j]^differ
+			}
+		}
 	}
 }
