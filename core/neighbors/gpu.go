@@ -20,20 +20,20 @@ type gpuRun struct {
 }
 
 // method names the engines in the order that a pair meets them.
-func (p *gpuPlan) method() string {
+func (s *gpuRun) method() string {
 	switch {
-	case p.tensor != nil:
-		return "tensor-core filter, then direct"
-	case p.filtered:
-		return "filter, then direct"
+	case s.plan.tensor != nil:
+		return "tensor-core filter, then " + s.Engine()
+	case s.plan.filtered:
+		return "filter, then " + s.Engine()
 	default:
-		return "direct"
+		return s.Engine()
 	}
 }
 
 func (s *gpuRun) run(exec *pipeline.Executor) error {
 	plan, chunks := s.plan, s.plan.chunks
-	exec.Begin(plan.method(), chunks.count(), float64(s.X.Rows)*float64(chunks.Across())*float64(s.k))
+	exec.Begin(s.method(), chunks.count(), float64(s.X.Rows)*float64(chunks.Across())*float64(s.k))
 	if chunks.count() == 0 {
 		return nil
 	}

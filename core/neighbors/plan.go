@@ -7,6 +7,7 @@ import (
 	"cuferry/core/pipeline"
 	"cuferry/core/selection"
 	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cuda"
 )
 
 const (
@@ -28,8 +29,8 @@ const (
 type shape struct {
 	metric.Shape
 	k int
-	// filterable and halves say that the float32 filter serves the metric, and that the tensor cores' does.
-	filterable, halves bool
+	// These say which filters serve the metric: that in float32, and the tensor cores' two.
+	filterable, halves, bits bool
 	// square says that the queries are the points.
 	square bool
 	// resultsOnGPU rules out shards, which are joined on the host.
@@ -40,7 +41,7 @@ func (s *search) shape() shape {
 	_, filterable := s.Summand()
 	return shape{
 		Shape: s.Shape(), k: s.k, filterable: filterable, halves: s.IsSumOfSquares() || s.IsWeightedSquares() || s.IsDot(),
-		square: s.Square, resultsOnGPU: s.distances.OnGPU() || s.indices.OnGPU(),
+		bits: s.Bitwise() && s.BitMetric().Formula != cuda.FormulaYule, square: s.Square, resultsOnGPU: s.distances.OnGPU() || s.indices.OnGPU(),
 	}
 }
 

@@ -31,6 +31,13 @@ type product interface {
 	certify(b *tensorBlock, unsettled cuda.Unsettled) cuda.Kernel
 }
 
+func (s *gpuRun) newProduct(l *pipeline.Lane, summer *metric.GPUSummer) (product, error) {
+	if s.Bitwise() {
+		return bitCounts{s.search, s.BitMetric()}, nil
+	}
+	return s.newHalves(s.plan.tensor, l, summer)
+}
+
 // tally is what a block's kernels count.
 type tally struct{ hopeless, unsettled, suspects uint32 }
 
@@ -38,7 +45,7 @@ func (s *gpuRun) packForTensorCores(exec *pipeline.Executor) error {
 	plan := s.plan
 	return exec.EachOnEveryGPU("packing the points", 1, func(l *pipeline.Lane, _ int) error {
 		t, points := plan.tensor, plan.tiles.HeldY().On(l)
-		p, err := s.newProduct(plan, l, metric.NewGPUSummer(s.Problem, &plan.tiles, l, func(float64) {}))
+		p, err := s.newProduct(l, metric.NewGPUSummer(s.Problem, &plan.tiles, l, func(float64) {}))
 		if err == nil {
 			err = p.survey(points)
 		}
@@ -115,7 +122,7 @@ func (b *tensorBlock) multiply(kernel cuda.Kernel, packs, length int) error {
 func (b *tensorBlock) setThresholds() (_ tally, err error) {
 	l, sample := b.lane, b.sampling
 	if b.queries, err = b.summer.DenseX(b.top, b.rows); err == nil {
-		b.product, err = b.newProduct(b.plan, l, b.summer)
+		b.product, err = b.newProduct(l, b.summer)
 	}
 	if err == nil {
 		err = l.Fill(b.counts.On(l), 0)

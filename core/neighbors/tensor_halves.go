@@ -46,8 +46,7 @@ type halves struct {
 	rounding cuda.Rounding
 }
 
-func (s *search) newProduct(plan *gpuPlan, l *pipeline.Lane, summer *metric.GPUSummer) (product, error) {
-	t := plan.tensor
+func (s *search) newHalves(t *tensorPlan, l *pipeline.Lane, summer *metric.GPUSummer) (*halves, error) {
 	weights, err := summer.Weights()
 	rounding := cuda.Rounding{
 		Metric: s.SquaresMetric(), Dims: s.Dims(), Weights: weights, Centre: t.centre.On(l), Scale: t.scale.On(l),

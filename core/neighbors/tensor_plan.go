@@ -53,8 +53,13 @@ func (b packBuffers) on(l *pipeline.Lane, rows int) cuda.Packs {
 
 // planTensorCores returns nil if they cannot serve, do not pay, or lack the memory.
 func planTensorCores(s shape, limits pipeline.Limits) *gpuPlan {
-	t := tensorPlan{steps: array.RoundUp(array.CeilDiv(s.Dims, 2*cuda.FilterStepWords), 2), rowBytes: s.DType.Bytes(s.Dims)}
-	if !s.halves || !limits.HalfMMA || t.steps == 0 || t.steps > mostSteps || s.Rows < fewestRows || s.Cols > math.MaxInt32 {
+	t, packedBytes := tensorPlan{rowBytes: s.DType.Bytes(s.Dims)}, 2*s.Dims
+	if s.bits {
+		packedBytes = int(t.rowBytes)
+	}
+	t.steps = array.RoundUp(array.CeilDiv(packedBytes, 4*cuda.FilterStepWords), 2)
+	serves := s.halves && limits.HalfMMA || s.bits && limits.BitMMA
+	if !serves || t.steps == 0 || t.steps > mostSteps || s.Rows < fewestRows || s.Cols > math.MaxInt32 {
 		return nil
 	}
 	var pays bool

@@ -29,6 +29,8 @@ struct Packs {
 
 constexpr int PACKING_THREADS = 32 * FRAGMENTS;
 
+enum Role { POINTS, SAMPLE, QUERIES };
+
 // The rows to pack: number i is row i * stride of a set, counted round and round. Beyond `count` there is padding.
 struct Picked {
     long long count, stride, rows;

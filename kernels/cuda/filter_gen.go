@@ -88,6 +88,14 @@ func (k Picked) pack(e *Entry) {
 	e.align(8)
 }
 
+type Role int32
+
+const (
+	RolePoints Role = iota
+	RoleSample
+	RoleQueries
+)
+
 // Threshold is the struct of that name, as it lies in memory.
 type Threshold struct {
 	Limit  float64

@@ -71,8 +71,6 @@ __device__ void find_scale(const T* points, long long count, Rounding rounding) 
     *rounding.scale = ldexp(1.0, max(-500, min(7 - exponent, 500)));
 }
 
-enum Role { POINTS, SAMPLE, QUERIES };
-
 // The factor that gives a query of a dot product the common norm, or NaN if a product could overflow or the norm is lost.
 template <class T>
 __device__ double query_scale(const T* row, const Rounding& rounding) {

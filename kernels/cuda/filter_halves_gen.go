@@ -206,14 +206,6 @@ func (k HalvesThreshold) Pack(e *Entry) {
 	k.Bins.pack(e)
 }
 
-type Role int32
-
-const (
-	RolePoints Role = iota
-	RoleSample
-	RoleQueries
-)
-
 // Rounding is the struct of that name, as an argument.
 type Rounding struct {
 	Metric  SquaresMetric

@@ -127,6 +127,23 @@ def test_fewer_finite_points_than_neighbours(device, rng):
     check(rng.standard_normal((32, 9)), x, 5, device=device)
 
 
+@pytest.mark.parametrize("metric", ["jaccard", "dice", "sokalsneath", "hamming", "rogerstanimoto", "russellrao"])
+@pytest.mark.parametrize(
+    ("columns", "share", "dtype"), [(700, 0.1, np.bool_), (40, 0.5, np.float32), (200, 0.01, np.uint8)]
+)
+@pytest.mark.gpu_arrays_sample
+def test_bits(device, rng, metric, columns, share, dtype):
+    x = (rng.random((1001, columns)) < share * rng.uniform(0.5, 1.5, (1001, 1))).astype(dtype)
+    x[3], x[600], x[4], x[5:9] = 0, 0, 1, x[999]
+    check(x[:33], x, 3, metric, device=device)
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "dice", "sokalsneath", "hamming", "rogerstanimoto", "russellrao"])
+def test_ties_among_bits_are_settled_at_once(device, rng, metric):
+    x = np.packbits(rng.random((160, 256)) < 0.3, axis=1)[rng.integers(0, 160, 4000)]
+    assert_settled_at_once(check(x[:32], x, 3, metric, packed=True, device=device))
+
+
 def test_large_sets(device, rng, backend):
     if backend != "gpu":
         pytest.skip("needs the speed of a real GPU")
