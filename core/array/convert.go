@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"cuferry/kernels/cpu/taps"
+	"cuferry/kernels/cpu/widen"
 )
 
 // Load converts the elements of a row of real numbers, from a column on.
@@ -37,17 +38,17 @@ func load[To float64 | int64](to []To, at unsafe.Pointer, step Bytes, dtype DTyp
 	case Float32:
 		loadAs[float32](to, at, step)
 	case Int8:
-		loadAs[int8](to, at, step)
+		loadSmall[int8](to, at, step)
 	case Int16:
-		loadAs[int16](to, at, step)
+		loadSmall[int16](to, at, step)
 	case Int32:
-		loadAs[int32](to, at, step)
+		loadSmall[int32](to, at, step)
 	case Int64:
 		loadAs[int64](to, at, step)
 	case Uint8:
-		loadAs[uint8](to, at, step)
+		loadSmall[uint8](to, at, step)
 	case Uint16:
-		loadAs[uint16](to, at, step)
+		loadSmall[uint16](to, at, step)
 	case Uint32:
 		loadAs[uint32](to, at, step)
 	case Uint64:
@@ -55,6 +56,14 @@ func load[To float64 | int64](to []To, at unsafe.Pointer, step Bytes, dtype DTyp
 	default:
 		panic("a load of " + dtype.String())
 	}
+}
+
+func loadSmall[From widen.Integer, To float64 | int64](to []To, from unsafe.Pointer, step Bytes) {
+	if wide, ok := any(to).([]float64); ok && step == SizeOf[From]() {
+		widen.Integers(wide, unsafe.Slice((*From)(from), len(to)))
+		return
+	}
+	loadAs[From](to, from, step)
 }
 
 type realNumber interface {

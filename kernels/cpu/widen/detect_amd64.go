@@ -1,0 +1,23 @@
+package widen
+
+import "golang.org/x/sys/cpu"
+
+// vectorIntegers returns how many of the first values it has converted.
+func vectorIntegers[T Integer](to []float64, from []T) int {
+	if to = to[:len(to)/step*step]; len(to) == 0 || !cpu.X86.HasAVX2 {
+		return 0
+	}
+	switch from := any(from).(type) {
+	case []int8:
+		int8AVX2(to, from)
+	case []uint8:
+		uint8AVX2(to, from)
+	case []int16:
+		int16AVX2(to, from)
+	case []uint16:
+		uint16AVX2(to, from)
+	case []int32:
+		int32AVX2(to, from)
+	}
+	return len(to)
+}
