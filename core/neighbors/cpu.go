@@ -85,7 +85,7 @@ func (c *cpuSearch[T]) run(call *pipeline.Call) error {
 	call.Begin(method, chunks.count(), chunks.Terms(c.Dims()))
 	var size scratch
 	c.layOut(&size)
-	work := pipeline.Work{Chunks: chunks.count(), Seconds: c.searchingSeconds(), Scratch: size.used}
+	work := pipeline.Work{Chunks: chunks.count(), Seconds: c.cpuSeconds(), Scratch: size.used}
 	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
 		b := c.layOut(&scratch{base: w.Scratch})
 		b.queryBlock, b.stopped = chunks.at(chunk), w.Stopped

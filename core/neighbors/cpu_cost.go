@@ -11,28 +11,20 @@ import (
 // All times here are roughly those of one core. They choose between methods and devices, and change no answer.
 
 // cpuSeconds is what onCPU takes, with the preparation of the rows.
-func (s *search) cpuSeconds() float64 { return s.Cost(false, 0).HostSeconds + s.searchingSeconds() }
-
-func (s *search) searchingSeconds() float64 {
-	if s.X.Rows == 0 || s.k == 0 {
+func (s *search) cpuSeconds() float64 {
+	queries, points := float64(s.X.Rows), float64(s.Y.Rows)
+	if queries == 0 || s.k == 0 {
 		return 0
 	}
-	queries, points := float64(s.X.Rows), float64(s.Y.Rows)
 	choosing := queries * (s.entrants(0, s.Y.Rows)*entrySeconds + float64(s.k)*sortingSeconds)
 	if !s.mayUseProducts() {
-		return s.summingSeconds() + choosing
+		return s.Cost(false, 0).CPUSeconds + choosing
 	}
 	rows := s.planOnCPU(1).TileRows
 	p := s.pricesFor(rows)
 	direct := min(p.warmUp(s.k, rows), s.Y.Rows)
-	each := float64(direct)*p.direct + (points-float64(direct))*p.products + float64(rows)*s.entrants(direct, s.Y.Rows)*p.listed
-	return each*queries/float64(rows) + choosing
-}
-
-// summingSeconds is what the direct method takes over all pairs.
-func (s *search) summingSeconds() float64 {
-	cost := s.Cost(false, 0)
-	return cost.CPUSeconds - cost.HostSeconds
+	block := float64(direct)*p.direct + (points-float64(direct))*p.products + float64(rows)*s.entrants(direct, s.Y.Rows)*p.listed
+	return s.PreparingSeconds() + block*queries/float64(rows) + choosing
 }
 
 const (
@@ -59,7 +51,7 @@ type prices struct {
 
 func (s *search) pricesFor(rows int) prices {
 	dims, size := float64(s.Dims()), float64(s.Working.Size())
-	pair := s.summingSeconds() / (float64(s.X.Rows) * float64(s.Y.Rows))
+	pair := (s.Cost(false, 0).CPUSeconds - s.PreparingSeconds()) / (float64(s.X.Rows) * float64(s.Y.Rows))
 	p := prices{
 		direct: pair*float64(array.RoundUp(rows, pairs.MostRows)) + dims*size*0.05e-9, products: 3e-9 + dims*size*0.015e-9,
 		listed: 4e-9 + dims*(0.05e-9+size*0.02e-9), repaired: 500e-9 + metric.Terms(pairs.MostRows, pairs.MostCols, s.Dims(), true)*0.1e-9,

@@ -16,8 +16,11 @@ import (
 // copy of either set. cpu_packing.go has its proof.
 
 const (
-	// mostPackedQueries bounds a block of queries, in values. mostPackedPoints keeps a piece in a second-level cache.
-	mostPackedQueries, mostPackedPoints = pairs.MostQueries * mostProductDims, 1 << 15
+	// mostPackedQueries bounds a block of queries, in values.
+	mostPackedQueries = pairs.MostQueries * mostProductDims
+	// packedForStrip is the values of a piece of points, for each strip of queries. One strip's piece stays in the first-level
+	// cache. More strips are read again for each piece, so theirs is as large as the second level allows.
+	packedForStrip = 1 << 12
 	// A block's credit is the time that the filter has saved it, up to that of mostCredit direct tiles. While there is none
 	// the tiles are direct, and each earns a share of its own time. So where the filter fails, it wastes about that share.
 	mostCredit, earnedShare = 4, 1.0 / 64
@@ -59,7 +62,8 @@ func newProductFilter[T pairs.Float](s *search, chunks chunking) *productFilter[
 	}
 	// An odd number of cache lines keeps the rows out of each other's cache sets.
 	f.pitch = array.RoundUp(dims, 16) | 16
-	f.piece = min(max(mostPackedPoints/dims/pairs.MostPoints, 1)*pairs.MostPoints, chunks.TileCols)
+	values := packedForStrip * array.CeilDiv(rows, pairs.MostQueries)
+	f.piece = min(max(values/dims/pairs.MostPoints, 1)*pairs.MostPoints, chunks.TileCols)
 	f.mostListed = array.RoundUp(f.piece*max(rows/4, min(rows, pairs.MostRows)), pairs.MostCols)
 	return f
 }
