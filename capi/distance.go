@@ -46,7 +46,7 @@ func goNearest(thread *C.capi_thread, queries, queriesLayout, points, pointsLayo
 	indices, indicesLayout, options, run uintptr,
 ) C.int {
 	return operate(thread, "nearest", run, func(a *arguments) (pipeline.Job, error) {
-		return neighbors.Nearest(a.view("queries", queries, queriesLayout), a.view("points", points, pointsLayout),
+		return neighbors.NearestToAny(a.view("queries", queries, queriesLayout), a.view("points", points, pointsLayout),
 			a.view("distances", distances, distancesLayout), a.view("indices", indices, indicesLayout),
 			a.distanceOptions(options))
 	})
@@ -69,7 +69,7 @@ func goPdistResult(thread *C.capi_thread, xLayout, options, result uintptr) C.in
 //export goNearestResult
 func goNearestResult(thread *C.capi_thread, queriesLayout, pointsLayout uintptr, k int, options, result uintptr) C.int {
 	return describeResult(thread, "nearest", result, func(a *arguments) (array.View, error) {
-		return neighbors.NearestResult(a.described("queries", queriesLayout), a.described("points", pointsLayout), k,
+		return neighbors.NearestToAnyResult(a.described("queries", queriesLayout), a.described("points", pointsLayout), k,
 			a.distanceOptions(options))
 	})
 }

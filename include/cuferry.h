@@ -356,7 +356,9 @@ int cuferry_distance_matrix(const void *x, const cuferry_layout *x_layout,
 /* For each row of queries (m x d), the k nearest rows of points (n x d). distances is m x k and of the
  * type of cuferry_cdist's out; indices is m x k and int64, counting from 0. Any k from 0 to n works, or to
  * n - 1 with exclude_self, and the m x n matrix is never formed. Each row is exactly the start of a stable
- * sort of that row of cuferry_cdist: ascending, ties to the lower index, NaN last. */
+ * sort of that row of cuferry_cdist: ascending, ties to the lower index, NaN last.
+ *
+ * A single query may be a vector of d. distances and indices are then vectors of k. */
 int cuferry_nearest(const void *queries, const cuferry_layout *queries_layout,
                     const void *points, const cuferry_layout *points_layout,
                     void *distances, const cuferry_layout *distances_layout,

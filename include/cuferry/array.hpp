@@ -213,11 +213,12 @@ auto output(X &x) {
     return seen;
 }
 
-// A container without rows cannot tell its width, so it takes that of the matrix it is used with.
+// A container without rows cannot tell its width, so it takes that of the matrix or the point it is used with.
 template <class T, class U>
 View<const T> width_if_no_rows(const Input<T> &x, const Input<U> &other) {
     cuferry_layout layout = *x.layout();
-    if (x.copy && x.shape(0) == 0) layout.shape[1] = static_cast<std::int64_t>(other.shape(1));
+    const std::size_t width = other.shape(other.layout()->ndim == 1 ? 0 : 1);
+    if (x.copy && x.shape(0) == 0) layout.shape[1] = static_cast<std::int64_t>(width);
     return {x.data(), layout};
 }
 

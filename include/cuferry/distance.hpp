@@ -27,9 +27,11 @@ struct DistanceOptions {
     std::vector<double> w{}, V{}, scale{}, VI{}, covariance{};
     Estimate estimate = Estimate::from_both;
     bool omit_nan = false;
+    bool exclude_self = false;  // only for nearest
+    bool packed = false;        // the rows are std::uint8_t, with 8 boolean columns in each
 };
 
-// Row i of each is about query i, nearest first.
+// Row i of each is about query i, nearest first. For a query that is a vector, each is a vector.
 template <class T>
 struct Neighbors {
     Array<T> distances;
@@ -52,6 +54,8 @@ public:
         point(c_.covariance, c_.covariance_layout, options.covariance, true);
         c_.estimate = static_cast<std::int32_t>(options.estimate);
         c_.omit_nan = options.omit_nan;
+        c_.exclude_self = options.exclude_self;
+        c_.packed = options.packed;
     }
     Metric(const Metric &) = delete;
     Metric &operator=(const Metric &) = delete;
@@ -168,7 +172,8 @@ Array<detail::Precision<X>> pdist(const X &x, const DistanceOptions &options = {
 }
 
 // The k nearest points to each query, without forming the matrix: ties go to the lower index, and NaN last. Both
-// outputs have a row of k for each query, and the indices are std::int64_t.
+// outputs have a row of k for each query, and the indices are std::int64_t. A single query may be a vector,
+// and both outputs are then vectors of k.
 template <class Queries, class Points, class Distances, class Indices>
 void nearest_into(const Queries &queries, const Points &points, Distances &&distances, Indices &&indices,
                   const DistanceOptions &options = {}, const RunOptions &run = {}) {

@@ -98,11 +98,45 @@ static void test_layout_refusals(void) {
     CHECK(!memcmp(out, (double[9]){0}, sizeof out));
 }
 
+static void test_a_single_query(void) {
+    double distances[2];
+    int64_t indices[2];
+    const cuferry_layout x = matrix(3, 2), query = {.size = sizeof query, .ndim = 1, .shape = {2}};
+    cuferry_layout found = {.size = sizeof found}, row = matrix(1, 2);
+    CHECK(cuferry_nearest_result(&query, &x, 2, NULL, &found) == CUFERRY_OK && found.ndim == 1 && found.shape[0] == 2);
+    cuferry_layout where = found;
+    where.dtype = CUFERRY_INT64;
+    CHECK(cuferry_nearest(points[2], &query, points, &x, distances, &found, indices, &where, NULL, NULL) == CUFERRY_OK);
+    CHECK(distances[0] == 0 && distances[1] == 5 && indices[0] == 2 && indices[1] == 1);
+    CHECK_REFUSED(cuferry_nearest(points[2], &query, points, &x, distances, &row, indices, &where, NULL, NULL),
+                  CUFERRY_BAD_ARGUMENT, "distances must have 1 dimension");
+}
+
+static void test_exclude_self_and_packed(void) {
+    const uint8_t bits[3] = {0xf0, 0xf1, 0x0f};
+    double distances[3], table[3][3];
+    int64_t indices[3];
+    cuferry_layout x = matrix(3, 1), found = x, where = x, square = matrix(3, 3);
+    x.dtype = CUFERRY_UINT8;
+    where.dtype = CUFERRY_INT64;
+    cuferry_distance_options options = {.size = sizeof options, .metric = "hamming", .exclude_self = 1, .packed = 1};
+    CHECK(cuferry_nearest(bits, &x, bits, &x, distances, &found, indices, &where, &options, NULL) == CUFERRY_OK);
+    CHECK(!memcmp(distances, (double[3]){0.125, 0.125, 0.875}, sizeof distances));
+    CHECK(!memcmp(indices, (int64_t[3]){1, 0, 1}, sizeof indices));
+    CHECK_REFUSED(cuferry_distance_matrix(bits, &x, table, &square, &options, NULL), CUFERRY_BAD_ARGUMENT,
+                  "exclude_self is only for a search");
+    /* A program that was built before these fields has a struct that ends where they begin. */
+    options.size = offsetof(cuferry_distance_options, exclude_self);
+    CHECK(cuferry_distance_matrix(bits, &x, table, &square, &options, NULL) == CUFERRY_OK && table[0][1] == 1);
+}
+
 int main(void) {
     test_600_by_600();
     test_sets_of_other_types();
     test_plain_refusals();
     test_orders_and_metrics();
     test_layout_refusals();
+    test_a_single_query();
+    test_exclude_self_and_packed();
     return conclude();
 }

@@ -88,6 +88,35 @@ static Test neighbors("the nearest come first, and ties to the lower index", [] 
     CHECK(fails(Status::bad_argument, "only 4 points", [&] { cuferry::nearest(queries, points, 5); }));
 });
 
+static Test single_query("a query that is a vector gives vectors", [] {
+    const Rows points = {{0, 0}, {3, 4}, {6, 8}};
+    const std::vector<double> query = {1, 1};
+    const auto [distances, indices] = cuferry::nearest(query, points, 2, {"dot"});
+    CHECK(distances.shape() == cuferry::Shape{2} && holds(distances, {-14., -7.}));
+    CHECK(holds<std::int64_t>(indices, {2, 1}));
+    std::vector<double> least(1);
+    std::vector<std::int64_t> where(1, -1);
+    cuferry::nearest_into(query, points, least, where, {"manhattan"});
+    CHECK(least[0] == 2 && where[0] == 0 && cuferry::nearest(query, Rows{}, 0).indices.shape() == cuferry::Shape{0});
+    CHECK(fails(Status::bad_argument, "has 3 columns", [&] { cuferry::nearest(std::array{1., 2., 3.}, points, 1); }));
+});
+
+static Test packed_others("packed rows search each other", [] {
+    const std::vector<std::array<std::uint8_t, 1>> bits = {{0xf0}, {0xf1}, {0x0f}};
+    cuferry::DistanceOptions options{"tanimoto"};
+    options.packed = true;
+    CHECK(holds(cuferry::pdist(bits, options), {0.2, 1., 0.875}));
+    CHECK(fails(Status::bad_type, "must be uint8", [&] { cuferry::pdist(Rows{{1}, {0}}, options); }));
+    options.exclude_self = true;
+    CHECK(holds<std::int64_t>(cuferry::nearest(bits, bits, 1, options).indices, {1, 0, 1}));
+    CHECK(fails(Status::bad_argument, "against itself", [&] { cuferry::nearest(bits[0], bits, 1, options); }));
+});
+
+static Test sphere("haversine takes a latitude and a longitude", [] {
+    CHECK(std::abs(cuferry::pdist(Rows{{-0.25, 2}, {1, 2}}, {"haversine"})[0] - 1.25) < 1e-14);
+    CHECK(fails(Status::bad_argument, "takes 2 columns", [] { cuferry::pdist(Rows{{1}, {0}}, {"haversine"}); }));
+});
+
 static Test ownership("arrays copy, move and pin", [] {
     auto pinned = Array<double>::pinned({2, 2});
     cuferry::distance_matrix_into(Rows{{0}, {7}}, pinned);

@@ -142,6 +142,24 @@ def test_floating_point_convolution_along_the_first_axis(rng):
     np.testing.assert_allclose(here(result)[0], cuferry.convolve(signal, taps, "same", "direct", axis=0), 0, 1e-12)
 
 
+@settings(max_examples=15)
+@given(k=st.integers(0, 19), cuts=st.lists(st.integers(0, 20), max_size=4).map(sorted), packed=st.booleans())
+def test_a_set_against_itself_and_a_single_query(k, cuts, packed):
+    x = np.random.default_rng(k).integers(3, size=(20, 2), dtype=np.uint8)
+    lazy, options = uneven(x, cuts, [1]), {"metric": "tanimoto" if packed else "dot", "packed": packed}
+    for pair, plain, more in [
+        ((lazy, uneven(x, [7], [])), (x, x), {"exclude_self": True}),
+        ((lazy[3], lazy), (x[3], x), {}),
+    ]:
+        results = cuferry.dask.nearest(*pair, k, **options, **more)
+        for part, result, right in zip(
+            results, here(*results), cuferry.nearest(*plain, k, **options, **more), strict=True
+        ):
+            assert part.shape == right.shape
+            assert_same_bits(result, right)
+    assert_same_bits(*here(cuferry.dask.cdist(lazy, lazy, **options)), cuferry.cdist(x, x, **options))
+
+
 POINTS = da.ones((6, 2), chunks=2)
 
 
@@ -155,6 +173,17 @@ POINTS = da.ones((6, 2), chunks=2)
         (lambda: cuferry.dask.cdist(POINTS, POINTS, out=np.empty((6, 6))), Status.BAD_TYPE, "no out"),
         (lambda: cuferry.dask.nearest(POINTS, POINTS, 7), Status.BAD_ARGUMENT, "7"),
         (lambda: cuferry.dask.nearest(POINTS, POINTS, 1.5), Status.BAD_TYPE, "integer"),
+        (lambda: cuferry.dask.nearest(POINTS[0, :1], POINTS, 1), Status.BAD_ARGUMENT, "queries has 1 columns"),
+        (lambda: cuferry.dask.nearest(POINTS, POINTS[0], 1), Status.BAD_ARGUMENT, "points must have 2 dimensions"),
+        (
+            lambda: cuferry.dask.nearest(POINTS[1:], POINTS, 1, exclude_self=True),
+            Status.BAD_ARGUMENT,
+            "5 queries and 6",
+        ),
+        (lambda: cuferry.dask.nearest(POINTS, POINTS, 6, exclude_self=True), Status.BAD_ARGUMENT, "only 5 other"),
+        (lambda: cuferry.dask.nearest(POINTS.T, POINTS.T, 1, "haversine"), Status.BAD_ARGUMENT, "takes 2 columns"),
+        (lambda: cuferry.dask.nearest(POINTS, POINTS, 1, "dice", packed=True), Status.BAD_TYPE, "must be uint8"),
+        (lambda: cuferry.dask.cdist(POINTS > 0, POINTS > 0, "dice", packed=True), Status.BAD_TYPE, "XA is bool"),
         (lambda: cuferry.dask.convolve(POINTS, [1], "most"), Status.BAD_ARGUMENT, "most"),
         (lambda: cuferry.dask.convolve(POINTS, POINTS), Status.BAD_ARGUMENT, "one filter"),
         (lambda: cuferry.dask.convolve(POINTS, [1], axis=2), Status.BAD_ARGUMENT, "axis"),

@@ -13,6 +13,6 @@ if nargin < 1
     cuferry.internal.fail('badArgument', 'It needs a matrix X.');
 end
 X = cuferry.internal.realMatrix('X', X);
-[metric, run] = cuferry.internal.parseDistance(varargin, size(X, 2), struct());
+[metric, run] = cuferry.internal.parseDistance(varargin, {X}, struct());
 D = cuferry.internal.gateway('distance_matrix', X, metric, run);
 end

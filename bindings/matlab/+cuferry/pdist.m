@@ -13,6 +13,13 @@ function D = pdist(X, varargin)
 %      braycurtis  canberra  jensenshannon
 %      dice  rogerstanimoto  russellrao  sokalsneath  yule
 %
+%   and these:
+%
+%   'dot'        Minus the dot product, so that nearer is smaller.
+%   'haversine'  The angle between points of a sphere, each a latitude and a longitude in radians.
+%   'tanimoto'   SciPy's jaccard, which takes any value but zero as true.
+%   'l2' is 'euclidean', and 'l1' and 'manhattan' are 'cityblock'.
+%
 %   'fasteuclidean', 'fastsquaredeuclidean' and 'fastseuclidean' give the exact distances, so their option 'CacheSize'
 %   is accepted and has no effect.
 %
@@ -24,7 +31,10 @@ function D = pdist(X, varargin)
 %
 %   D = CUFERRY.PDIST(..., NAME, VALUE) takes the options of CUFERRY.OPTIONS, and:
 %
-%   'Weights'  A weight for each column, as in SciPy; not for seuclidean, mahalanobis, spearman or jensenshannon.
+%   'Weights'  A weight for each column, as in SciPy; not for seuclidean, mahalanobis, spearman, jensenshannon or
+%              haversine.
+%   'Packed'   True if the rows are uint8 with 8 logical columns in each byte. It is for hamming and the distances that
+%              take any value but zero as true, without weights. 'jaccard' is then 'tanimoto'.
 %
 %   Example:
 %      D = cuferry.pdist([0 0; 3 4; 6 8], 'minkowski', 3)
@@ -34,6 +44,6 @@ if nargin < 1
     cuferry.internal.fail('badArgument', 'It needs a matrix X.');
 end
 X = cuferry.internal.realMatrix('X', X);
-[metric, run] = cuferry.internal.parseDistance(varargin, size(X, 2), struct());
+[metric, run] = cuferry.internal.parseDistance(varargin, {X}, struct());
 D = reshape(cuferry.internal.gateway('pdist', X, metric, run), 1, []);
 end

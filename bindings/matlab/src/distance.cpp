@@ -14,6 +14,8 @@ cuferry::DistanceOptions metric(const mxArray *structure) {
     options.covariance = values("covariance");
     options.estimate = cuferry::Estimate::from_second;
     options.omit_nan = true;
+    options.exclude_self = flag(field(structure, "excludeSelf"));
+    options.packed = flag(field(structure, "packed"));
     return options;
 }
 

@@ -178,7 +178,7 @@ def nearest(
     lower index, NaN last.
 
     Args:
-        queries: m points of d coordinates, in any layout or byte order.
+        queries: m points of d coordinates, in any layout or byte order; or one point, as a vector of d.
         points: n points of d coordinates.
         k: How many neighbours, from 0 to n.
         metric: As for `cdist`.
@@ -190,14 +190,11 @@ def nearest(
 
     Returns:
         The m x k distances, float32 if both inputs are and else float64, and the m x k int64 indices into `points`.
+        For a vector, each is a vector of k.
     """
     with _call("nearest", options) as call:
         job = _Job(call, metric, options, queries, points, packed=packed, exclude_self=exclude_self)
-        if not isinstance(k, numbers.Integral) or isinstance(k, bool):
-            raise ArgumentTypeError(f"nearest: k must be an integer, not {k!r}.")
-        if abs(int(k)) >= 2**63:
-            raise ArgumentError(f"nearest: k is {k}, but it must be from 0 to the number of points.")
-        shape, dtype = job.result(int(k))
+        shape, dtype = nearest_form(*job.forms(), k, exclude_self)
         if out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
             raise ArgumentTypeError("nearest: out must be a pair of arrays, for the distances and the indices.")
         given = out or (None, None)
@@ -205,6 +202,15 @@ def nearest(
         indices = result_array(call, given[1], shape, np.dtype(np.int64), "out[1]")
         job.run([distances, indices], {"distances": "out[0]", "indices": "out[1]"} if out else {})
     return returned(distances, given[0]), returned(indices, given[1])
+
+
+def nearest_form(queries: Form, points: Form, k: object, exclude_self: bool) -> Form:
+    """Return the shape and type of the distances of `nearest`, or refuse a k or a shape that it cannot take."""
+    if not isinstance(k, numbers.Integral) or isinstance(k, bool):
+        raise ArgumentTypeError(f"nearest: k must be an integer, not {k!r}.")
+    if abs(int(k)) >= 2**63:
+        raise ArgumentError(f"nearest: k is {k}, but it must be from 0 to the number of points.")
+    return _nearest_result(queries, points, int(k), bool(exclude_self))
 
 
 def kept_by(metric: object) -> Keep:
@@ -243,9 +249,12 @@ class _Job:
         if options:
             self._read_parameters(options)
 
-    def result(self, k: int | None = None) -> Form:
+    def forms(self) -> tuple[Form, Form]:
         x, y = self._sets
-        return _result(self._call.operation, (x.shape, x.dtype), (y.shape, y.dtype), k)
+        return (x.shape, x.dtype), (y.shape, y.dtype)
+
+    def result(self) -> Form:
+        return _result(self._call.operation, *self.forms())
 
     def run(self, results: list[Operand], names: dict[str, str]) -> None:
         call, (x, y) = self._call, self._sets
@@ -278,9 +287,12 @@ class _Job:
 
 
 @functools.lru_cache(KEPT_ANSWERS)
-def _result(operation: str, x: Form, y: Form, k: int | None) -> Form:
-    if k is not None:
-        return result_form(operation, "nearest", [x, y], c_int64(k), None)
+def _nearest_result(queries: Form, points: Form, k: int, exclude_self: bool) -> Form:
+    return result_form("nearest", "nearest", [queries, points], c_int64(k), DistanceStruct(exclude_self=exclude_self))
+
+
+@functools.lru_cache(KEPT_ANSWERS)
+def _result(operation: str, x: Form, y: Form) -> Form:
     names = {"x": _SET_NAMES[operation][0], "y": _SET_NAMES[operation][-1]}
     if operation == "pdist":
         return result_form(operation, "pdist", [x], None, names=names)

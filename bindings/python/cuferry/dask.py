@@ -9,7 +9,6 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
-import numbers
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, TypeAlias
@@ -22,9 +21,10 @@ import cuferry
 from ._arrays import nearest_dtype
 from ._call import Call
 from ._convolution import request
-from ._distance import kept_by
+from ._distance import check_packable, kept_by, nearest_form
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_host_array
+from ._options import flag
 from ._pieces import converted
 from ._rounding import SIGNALS, Keep
 
@@ -51,7 +51,10 @@ _ESTIMATED = dict.fromkeys(["seuclidean", "se", "s"], "V") | dict.fromkeys(["mah
 
 def cdist(XA: Input, XB: Input, metric: str = "euclidean", **options: object) -> da.Array:
     """Return `cuferry.cdist`, with a block for each pair of row blocks of XA and XB."""
-    a, b = _points("cdist", "XA", XA, metric), _points("cdist", "XB", XB, metric)
+    a, b = (_points("cdist", name, value, metric, options) for name, value in (("XA", XA), ("XB", XB)))
+    for name, points in (("XA", a), ("XB", b)):
+        if points.ndim != 2:
+            raise ArgumentError(f"cdist: {name} must have 2 dimensions, a point in each row, not {points.ndim}.")
     stand_in = _stand_in(a, metric, options)
     dtype = _rehearse("cdist", [_like(a, 0), _like(b, 0), metric], options | stand_in).dtype
     estimated = _estimated("cdist", a, b, [metric], stand_in, options)
@@ -66,32 +69,22 @@ def cdist(XA: Input, XB: Input, metric: str = "euclidean", **options: object) ->
 
 
 def nearest(
-    queries: Input, points: Input, k: int, metric: str = "euclidean", **options: object
+    queries: Input, points: Input, k: int, metric: str = "euclidean", *, exclude_self: bool = False, **options: object
 ) -> tuple[da.Array, da.Array]:
     """Return the distances and indices of `cuferry.nearest`. Compute the two together, so that they share the work."""
-    a, b = _points("nearest", "queries", queries, metric), _points("nearest", "points", points, metric)
-    stand_in = _stand_in(a, metric, options)
-    enough = min(len(b), max(k, 0)) if isinstance(k, numbers.Integral) else 0
-    distances, indices = _rehearse("nearest", [_like(a, 0), _like(b, enough), k, metric], options | stand_in)
-    estimated = _estimated("nearest", a, b, [min(k, 1), metric], stand_in, options, wanted=k > 0)
-    meta = np.empty((0, 0), [("distance", distances.dtype), ("index", indices.dtype)])
-
-    b = b.rechunk({0: tuple(rows for rows in b.chunks[0] if rows) or (0,)})
-    starts = da.from_array(np.cumsum([0, *b.chunks[0][:-1]]), chunks=1)
-    search = partial(_candidates, k=k, metric=metric, options=options, dtype=meta.dtype)
-    widths = tuple(min(k, rows) for rows in b.chunks[0])
-    best = da.blockwise(
-        *(search, "ij", a, "id", b, "jd", starts, "j", estimated, None),
-        concatenate=True,
-        align_arrays=False,
-        adjust_chunks={"j": widths},
-        meta=meta,
+    a, b = (
+        _points("nearest", "queries", queries, metric, options),
+        _points("nearest", "points", points, metric, options),
     )
-    while best.numblocks[1] > 1:
-        widths = best.chunks[1]
-        merged = tuple(sum(widths[i : i + _FAN_IN]) for i in range(0, len(widths), _FAN_IN))
-        chunks = (best.chunks[0], tuple(min(k, width) for width in merged))
-        best = best.rechunk({1: merged}).map_blocks(_least, k, chunks=chunks, meta=meta)
+    nearest_form((a.shape, a.dtype), (b.shape, b.dtype), k, flag("nearest", "exclude_self", exclude_self))
+    if a.ndim == 1:
+        best = _search(a[None], b, k, metric, options)[0]  # with exclude_self, its k is 0
+    elif exclude_self and k > 0:
+        best = _search(a, b, k + 1, metric, options)
+        own = da.arange(len(a), chunks=best.chunks[:1])[:, None]
+        best = da.map_blocks(_others, best, own, chunks=(best.chunks[0], (k,)), meta=np.empty((0, 0), best.dtype))
+    else:
+        best = _search(a, b, k, metric, options)
     return best["distance"], best["index"]
 
 
@@ -128,20 +121,48 @@ def convolve(
     return da.Array(HighLevelGraph.from_collections(name, tasks, [signal, taps]), name, chunks, dtype)
 
 
-def _known(operation: str, name: str, value: Input, keep: Keep) -> da.Array:
+def _search(a: da.Array, b: da.Array, k: int, metric: str, options: Options) -> da.Array:
+    """Return each query's k nearest, as records of a distance and an index, in blocks of whole rows."""
+    stand_in = _stand_in(a, metric, options)
+    distances, indices = _rehearse("nearest", [_like(a, 0), _like(b, k), k, metric], options | stand_in)
+    estimated = _estimated("nearest", a, b, [min(k, 1), metric], stand_in, options, wanted=k > 0)
+    meta = np.empty((0, 0), [("distance", distances.dtype), ("index", indices.dtype)])
+
+    b = b.rechunk({0: tuple(rows for rows in b.chunks[0] if rows) or (0,)})
+    starts = da.from_array(np.cumsum([0, *b.chunks[0][:-1]]), chunks=1)
+    search = partial(_candidates, k=k, metric=metric, options=options, dtype=meta.dtype)
+    widths = tuple(min(k, rows) for rows in b.chunks[0])
+    best: da.Array = da.blockwise(
+        *(search, "ij", a, "id", b, "jd", starts, "j", estimated, None),
+        concatenate=True,
+        align_arrays=False,
+        adjust_chunks={"j": widths},
+        meta=meta,
+    )
+    while best.numblocks[1] > 1:
+        widths = best.chunks[1]
+        merged = tuple(sum(widths[i : i + _FAN_IN]) for i in range(0, len(widths), _FAN_IN))
+        chunks = (best.chunks[0], tuple(min(k, width) for width in merged))
+        best = best.rechunk({1: merged}).map_blocks(_least, k, chunks=chunks, meta=meta)
+    return best
+
+
+def _known(operation: str, name: str, value: Input, keep: Keep, packed: bool = False) -> da.Array:
     """Return a Dask array of known sizes, whose blocks are read as the plain functions read an argument."""
     if not isinstance(value, da.Array):
-        return da.from_array(_plain(value, operation, name, keep))
+        return da.from_array(_plain(value, operation, name, keep, packed))
     if np.isnan(value.shape).any():
         raise ArgumentError(f"{operation}: the sizes of {name}'s blocks are unknown. Call compute_chunk_sizes() first.")
-    meta = _plain(np.empty((0,) * value.ndim, value.dtype), operation, name, keep)
+    meta = _plain(np.empty((0,) * value.ndim, value.dtype), operation, name, keep, packed)
     return value.map_blocks(partial(_plain, operation=operation, name=name, keep=keep), meta=meta)
 
 
-def _plain(value: object, operation: str, name: str, keep: Keep) -> Array:
+def _plain(value: object, operation: str, name: str, keep: Keep, packed: bool = False) -> Array:
     """Return an argument, or a block of one, in a type that the library reads."""
     call = Call(operation, {"time_limit": math.inf})
     array = as_host_array(call, name, value, keep)
+    if packed:
+        check_packable(operation, name, array.dtype)
     return converted(call, name, array, nearest_dtype(array.dtype), keep)
 
 
@@ -152,12 +173,10 @@ def _rehearse(operation: str, arguments: list[object], options: Options) -> Any:
     return getattr(cuferry, operation)(*arguments, **options | {"device": "cpu", "progress": None})
 
 
-def _points(operation: str, name: str, value: Input, metric: object) -> da.Array:
-    """Return a matrix whose blocks are whole rows."""
-    array = _known(operation, name, value, kept_by(metric))
-    if array.ndim != 2:
-        raise ArgumentError(f"{operation}: {name} must have 2 dimensions, a point in each row, not {array.ndim}.")
-    rows: da.Array = array.rechunk({1: -1})
+def _points(operation: str, name: str, value: Input, metric: object, options: Options) -> da.Array:
+    """Return an array whose blocks are whole rows."""
+    array = _known(operation, name, value, kept_by(metric), flag(operation, "packed", options.get("packed", False)))
+    rows: da.Array = array.rechunk({-1: -1}) if array.ndim else array
     return rows
 
 
@@ -213,6 +232,14 @@ def _candidates(
 def _least(candidates: Array, k: int) -> Array:
     """Keep the k nearest. Blocks of points lie in order, so a stable sort gives ties to the lower index."""
     return np.take_along_axis(candidates, np.argsort(candidates["distance"], axis=1, kind="stable")[:, :k], axis=1)
+
+
+def _others(candidates: Array, own: Array) -> Array:
+    """Drop from each row the query's own point or, if that is not among them, the farthest."""
+    dropped = candidates["index"] == own
+    dropped[:, -1] |= ~dropped.any(axis=1)
+    kept: Array = candidates[~dropped]
+    return kept.reshape(len(candidates), candidates.shape[1] - 1)
 
 
 def _edges(sizes: Sequence[int], length: int, least: int) -> list[int]:

@@ -1,5 +1,5 @@
-function [metric, run, own] = parseDistance(given, columns, own)
-%PARSEDISTANCE Read an optional distance, its optional parameter, and name-value pairs, for points of that many columns.
+function [metric, run, own] = parseDistance(given, sets, own)
+%PARSEDISTANCE Read an optional distance, its optional parameter, and name-value pairs, for a cell of sets of one width.
 %   METRIC is a struct for the gateway. RUN and OWN are as for parseOptions.
 renamed = {
     'squaredeuclidean',     'sqeuclidean'
@@ -12,12 +12,15 @@ renamed = {
 same = {'euclidean', 'seuclidean', 'mahalanobis', 'cityblock', 'minkowski', 'cosine', 'correlation', 'spearman', ...
     'hamming', 'braycurtis', 'canberra', 'jensenshannon', 'dice', 'rogerstanimoto', 'russellrao', 'sokalsneath', ...
     'yule'};
-known = [same, renamed(:, 1)'];
-inLibrary = [same, renamed(:, 2)'];
+% These take no abbreviation from the others: 'ha' is hamming, 'ma' mahalanobis, and 'L' the option LaunchBudget.
+yielding = {'dot', 'haversine', 'manhattan', 'l1', 'l2', 'tanimoto'};
+known = [same, renamed(:, 1)', yielding];
+inLibrary = [same, renamed(:, 2)', yielding];
+columns = size(sets{1}, 2);
 
-metric = struct('name', 'euclidean', 'p', [], 'w', [], 'scale', [], 'covariance', []);
-if mod(numel(given), 2) == 1 || (~isempty(given) && cuferry.internal.begins(given{1}, known))
-    index = cuferry.internal.choose('distance', given{1}, known);
+metric = struct('name', 'euclidean', 'p', [], 'w', [], 'scale', [], 'covariance', [], 'excludeSelf', false);
+if mod(numel(given), 2) == 1 || (~isempty(given) && isDistance(given{1}, known, yielding))
+    index = cuferry.internal.choose('distance', given{1}, known, yielding);
     metric.name = inLibrary{index};
     given = given(2:end);
     if mod(numel(given), 2) == 1 && ~ischar(given{1}) && ~isstring(given{1})
@@ -26,12 +29,25 @@ if mod(numel(given), 2) == 1 || (~isempty(given) && cuferry.internal.begins(give
     end
 end
 own.Weights = [];
+own.Packed = false;
 own.CacheSize = 'maximal';
 [run, own] = cuferry.internal.parseOptions(given, own);
 checkCacheSize(own.CacheSize);
 if ~isempty(own.Weights)
     metric.w = forEachColumn('Weights', own.Weights, columns);
 end
+metric.packed = cuferry.internal.trueOrFalse('Packed', own.Packed);
+if metric.packed && ~all(cellfun('isclass', sets, 'uint8'))  % the library would take logicals for bytes
+    cuferry.internal.fail('badType', 'Packed rows must be uint8, with 8 columns in each byte.');
+end
+if metric.packed && strcmp(metric.name, 'valuejaccard')  % bits differ only where just one is set
+    metric.name = 'jaccard';
+end
+end
+
+function answer = isDistance(value, known, yielding)
+answer = cuferry.internal.begins(value, setdiff(known, yielding)) || ...
+    (cuferry.internal.begins(value, yielding) && ~cuferry.internal.begins(value, cuferry.options()));
 end
 
 function checkCacheSize(value)

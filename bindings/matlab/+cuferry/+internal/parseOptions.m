@@ -11,7 +11,7 @@ run = struct('Device', '', 'MemoryLimit', '', 'Streams', 0, 'Threads', 0, 'Launc
     'TimeLimit', limitFromEnvironment(), 'Progress', [], 'Started', tic(), 'Spent', 0);
 names = [cuferry.options(), fieldnames(own)'];
 for k = 1:2:numel(pairs)
-    name = names{cuferry.internal.choose('option', pairs{k}, names)};
+    name = names{cuferry.internal.choose('option', pairs{k}, names, {'Packed'})};
     value = pairs{k + 1};
     if isstring(value) && isscalar(value)
         value = char(value);

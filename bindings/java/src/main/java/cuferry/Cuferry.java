@@ -132,10 +132,32 @@ public final class Cuferry {
         return Distance.nearest(float[][].class, NdArray::of, queries, points, k, metric, run);
     }
 
+    /** Returns the {@code k} nearest points to a single query, by Euclidean distance. */
+    public static QueryNeighbors<double[]> nearest(double[] query, double[][] points, int k) {
+        return nearest(query, points, k, Metric.EUCLIDEAN, RunOptions.DEFAULT);
+    }
+
+    /** Returns the {@code k} nearest points to a single query. */
+    public static QueryNeighbors<double[]> nearest(double[] query, double[][] points, int k, Metric metric,
+            RunOptions run) {
+        return new QueryNeighbors<>(nearest(new double[][] {query}, points, k, metric, run));
+    }
+
+    /** Returns the {@code k} nearest points to a single query, by Euclidean distance. */
+    public static QueryNeighbors<float[]> nearest(float[] query, float[][] points, int k) {
+        return nearest(query, points, k, Metric.EUCLIDEAN, RunOptions.DEFAULT);
+    }
+
+    /** Returns the {@code k} nearest points to a single query. */
+    public static QueryNeighbors<float[]> nearest(float[] query, float[][] points, int k, Metric metric,
+            RunOptions run) {
+        return new QueryNeighbors<>(nearest(new float[][] {query}, points, k, metric, run));
+    }
+
     /**
      * Writes the k nearest of the points (n by d) to each of the queries (m by d) into {@code distances}, which is m by
      * k and typed as in cdist, and {@code indices}, which is m by k and {@code INT64}. See {@link Neighbors} for the
-     * order.
+     * order. A single query may be a vector of d, and both outputs are then vectors of k.
      */
     public static void nearest(NdArray queries, NdArray points, NdArray distances, NdArray indices, Metric metric,
             RunOptions run) {

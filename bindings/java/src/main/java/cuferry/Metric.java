@@ -29,6 +29,10 @@ public final class Metric {
     public static final Metric CORRELATION = of("correlation");
     /** 1 less the correlation of the rows' ranks. */
     public static final Metric SPEARMAN = of("spearman");
+    /** Minus the dot product, so that nearer is smaller. */
+    public static final Metric DOT = of("dot");
+    /** The angle between two points of a sphere, each a latitude and a longitude in radians. */
+    public static final Metric HAVERSINE = of("haversine");
     /** The sum of |u - v| / (|u| + |v|). */
     public static final Metric CANBERRA = of("canberra");
     /** The sum of |u - v| over the sum of |u + v|. */
@@ -58,18 +62,26 @@ public final class Metric {
     private final NdArray weights;
     private final NdArray variances;
     private final NdArray inverseCovariance;
+    private final boolean excludeSelf;
+    private final boolean packed;
 
-    private Metric(String name, double p, NdArray weights, NdArray variances, NdArray inverseCovariance) {
+    private Metric(String name, double p, NdArray weights, NdArray variances, NdArray inverseCovariance,
+            boolean excludeSelf, boolean packed) {
         this.name = name;
         this.p = p;
         this.weights = weights;
         this.variances = variances;
         this.inverseCovariance = inverseCovariance;
+        this.excludeSelf = excludeSelf;
+        this.packed = packed;
     }
 
-    /** Returns the metric of that name, in any letter case. An operation refuses an unknown one, and lists the rest. */
+    /**
+     * Returns the metric of that name, in any letter case. SciPy's short names work, as do "l1", "manhattan", "l2" and
+     * "tanimoto". An operation refuses an unknown one, and lists the rest.
+     */
     public static Metric of(String name) {
-        return new Metric(Objects.requireNonNull(name, "name"), 0, null, null, null);
+        return new Metric(Objects.requireNonNull(name, "name"), 0, null, null, null, false, false);
     }
 
     /** Sets the power of {@link #MINKOWSKI}, which is above 0 and may be infinite. The default is 2. */
@@ -77,29 +89,46 @@ public final class Metric {
         if (!(power > 0)) {
             throw CuferryException.badArgument("p is " + power + "; it must be above 0.");
         }
-        return new Metric(name, power, weights, variances, inverseCovariance);
+        return new Metric(name, power, weights, variances, inverseCovariance, excludeSelf, packed);
     }
 
     /** Sets SciPy's {@code w}: a weight for each column, none negative. */
     public Metric withWeights(double... values) {
-        return new Metric(name, p, NdArray.of(values.clone()), variances, inverseCovariance);
+        return new Metric(name, p, NdArray.of(values.clone()), variances, inverseCovariance, excludeSelf, packed);
     }
 
     /** Sets the {@code V} of {@link #SEUCLIDEAN}. By default it is estimated from all rows given. */
     public Metric withVariances(double... values) {
-        return new Metric(name, p, weights, NdArray.of(values.clone()), inverseCovariance);
+        return new Metric(name, p, weights, NdArray.of(values.clone()), inverseCovariance, excludeSelf, packed);
     }
 
     /** Sets the {@code VI} of {@link #MAHALANOBIS}. By default it is estimated from all rows given. */
     public Metric withInverseCovariance(double[][] matrix) {
         double[][] copy = Arrays.stream(matrix).map(double[]::clone).toArray(double[][]::new);
-        return new Metric(name, p, weights, variances, NdArray.of(copy));
+        return new Metric(name, p, weights, variances, NdArray.of(copy), excludeSelf, packed);
+    }
+
+    /**
+     * Makes {@code nearest} of a set against itself leave point i out of the neighbours of query i. Its duplicates
+     * stay. Other operations refuse it.
+     */
+    public Metric withExcludeSelf(boolean wanted) {
+        return new Metric(name, p, weights, variances, inverseCovariance, wanted, packed);
+    }
+
+    /**
+     * Says that the rows are {@link ElementType#UINT8}, with 8 boolean columns in each byte. It is for {@link #HAMMING}
+     * and the boolean metrics, without weights.
+     */
+    public Metric withPacked(boolean wanted) {
+        return new Metric(name, p, weights, variances, inverseCovariance, excludeSelf, wanted);
     }
 
     /** Adds a cuferry_distance_options to the call. */
     Call addTo(Call call) {
         return call.value(() -> {
-            Struct options = new Struct(StructType.DISTANCE_OPTIONS).putText("metric", name).putDouble("p", p);
+            Struct options = new Struct(StructType.DISTANCE_OPTIONS).putText("metric", name).putDouble("p", p)
+                .putFlag("exclude_self", excludeSelf).putFlag("packed", packed);
             lend(call, options, "w", weights);
             lend(call, options, "V", variances);
             lend(call, options, "VI", inverseCovariance);

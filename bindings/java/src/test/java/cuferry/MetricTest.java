@@ -82,4 +82,44 @@ class MetricTest {
         assertArrayEquals(new int[0][], Cuferry.nearest(new float[0][], two, 1).indices());
         assertFails(Status.BAD_ARGUMENT, "only 2 points", () -> Cuferry.nearest(two, two, 3));
     }
+
+    @Test
+    void aSingleQueryGivesVectors() {
+        QueryNeighbors<double[]> found = Cuferry.nearest(new double[] {1, 1}, line, 2, Metric.DOT, RUN);
+        assertArrayEquals(new double[] {-14, -7}, found.distances());
+        assertArrayEquals(new int[] {2, 1}, found.indices());
+        float[][] two = {{5}, {1}};
+        assertArrayEquals(new float[] {1, 3}, Cuferry.nearest(new float[] {2}, two, 2).distances());
+        double[] distances = new double[2];
+        long[] indices = new long[2];
+        Cuferry.nearest(NdArray.of(line[2]), NdArray.of(line), NdArray.of(distances), NdArray.of(indices),
+            Metric.of("manhattan"), RUN);
+        assertArrayEquals(new double[] {0, 7}, distances);
+        assertArrayEquals(new long[] {2, 1}, indices);
+        assertFails(Status.BAD_ARGUMENT, "has 3 columns", () -> Cuferry.nearest(new double[3], line, 1));
+    }
+
+    @Test
+    void aPointIsNotItsOwnNeighbor() {
+        Metric others = Metric.MINKOWSKI.withExcludeSelf(true).withP(3);
+        assertArrayEquals(new int[][] {{1}, {0}, {1}}, Cuferry.nearest(line, line, 1, others, RUN).indices());
+        assertFails(Status.BAD_ARGUMENT, "against itself", () -> Cuferry.nearest(line[0], line, 1, others, RUN));
+        assertFails(Status.BAD_ARGUMENT, "only for a search", () -> first(others));
+    }
+
+    @Test
+    void packedRowsAreBytes() {
+        NdArray bits = NdArray.of(new byte[][] {{(byte) 0xf0}, {(byte) 0xf1}, {0x0f}}).as(ElementType.UINT8);
+        Metric packed = Metric.of("tanimoto").withPacked(true);
+        double[] out = new double[3];
+        Cuferry.pdist(bits, NdArray.of(out), packed, RUN);
+        assertArrayEquals(new double[] {0.2, 1, 0.875}, out);
+        assertFails(Status.BAD_TYPE, "must be uint8", () -> first(packed));
+    }
+
+    @Test
+    void haversineTakesALatitudeAndALongitude() {
+        assertEquals(1.25, Cuferry.pdist(new double[][] {{-0.25, 2}, {1, 2}}, Metric.HAVERSINE, RUN)[0], 1e-14);
+        assertFails(Status.BAD_ARGUMENT, "2 columns", () -> Cuferry.pdist(new double[2][3], Metric.HAVERSINE, RUN));
+    }
 }

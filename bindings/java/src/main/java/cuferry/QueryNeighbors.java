@@ -1,0 +1,26 @@
+package cuferry;
+
+/**
+ * The nearest points to a single query, in the order of a row of {@link Neighbors}.
+ *
+ * @param <A> {@code double[]} or {@code float[]}
+ */
+public final class QueryNeighbors<A> {
+    private final A distances;
+    private final int[] indices;
+
+    QueryNeighbors(Neighbors<A[]> oneRow) {
+        distances = oneRow.distances()[0];
+        indices = oneRow.indices()[0];
+    }
+
+    /** Returns how far each is. The array is not a copy. */
+    public A distances() {
+        return distances;
+    }
+
+    /** Returns which row of the points each is. The array is not a copy. */
+    public int[] indices() {
+        return indices;
+    }
+}
