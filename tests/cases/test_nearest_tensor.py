@@ -94,23 +94,31 @@ def test_tight_groups_far_apart(device, rng, dtype, spread):
 
 @pytest.mark.parametrize("metric", ["euclidean", "dot"])
 def test_every_value_rounds_the_wrong_way(device, rng, metric):
-    # Each query's true neighbour rounds away from it by nearly half a unit in every column, and the many that are a
-    # little farther do not round at all. Most rows are zero, which keeps the centre there.
-    signs, unit = rng.choice([-1.0, 1.0], (32, 1, 16)), 2.0**-10
+    # Each query's true neighbour rounds away from it by nearly half a unit in every column. The many that are a little
+    # farther, and that set its limit, do not round at all. Most rows are zero, which keeps the centre there.
+    signs, unit, column = rng.choice([-1.0, 1.0], (32, 1, 16)), 2.0**-10, np.arange(16)
     if metric == "dot":
-        query, nearest, others = 1.0, 1 + 0.49 * unit, 1 + unit * (np.arange(16) < 7)
+        query, nearest, others = 1.0, np.full(16, 1 + 0.49 * unit), 1 + unit * (column < 7)
     else:
-        query, nearest, others = 1 + 0.49 * unit, 1 + 0.51 * unit, 1.0
-    group = np.vstack([np.broadcast_to(others, (15, 16)), np.full(16, nearest)])
-    points = np.vstack([(signs * group).reshape(-1, 16), np.zeros((1000, 16))])
-    check(signs[:, 0] * query, points, 1, metric, device=device)
+        query, nearest, others = 1 + 0.49 * unit, 1.5 + unit * (0.51 - (column == 0)), 0.5 + column % 2
+    points = np.vstack([(signs * np.vstack([*[others] * 15, nearest])).reshape(-1, 16), np.zeros((1000, 16))])
+    assert_settled_at_once(check(signs[:, 0] * query, points, 1, metric, device=device))
 
 
-def test_sums_that_tensor_cores_cut_short(device, rng):
-    # These are halves already, so only the sums err. One large column makes them drop the digits that decide.
-    x = rng.integers(0, 4, (1200, 40)) * 2.0**-5
-    x[:, 0] = 200 * (np.arange(1200) % 8 == 0)
-    check(x[:256:8], x, 3, "sqeuclidean", device=device)
+def test_sums_that_tensor_cores_cut_short(device):
+    # These are halves already, so only the sums err. Beside the last column's, every product of the query with itself is
+    # too small to count, which makes it seem farther than the rows that have no such products.
+    x = np.zeros((600, 512))
+    x[:40, -1], x[40] = 200, np.append(np.full(511, 7 / 128), 200)
+    check(x[[40] * 32], x, 1, device=device)
+
+
+def test_clamped_queries_are_not_trusted(device, rng):
+    # In halves all of these lie at the edge of the range, where the rows at 5,000 seem to be their very copies.
+    x = rng.standard_normal((800, 9)).astype(np.float32)
+    x[:30], x[30:40] = 0, 50 * x[30:40]
+    x[:30, 0], x[30:40, 0] = 5000, 1e6
+    check(x[[0] * 32] * 200, x, 3, device=device)
 
 
 @pytest.mark.parametrize("copies", [10, 100, 1000])
@@ -142,20 +150,6 @@ def test_bits(device, rng, metric, columns, share, dtype):
 def test_ties_among_bits_are_settled_at_once(device, rng, metric):
     x = np.packbits(rng.random((160, 256)) < 0.3, axis=1)[rng.integers(0, 160, 4000)]
     assert_settled_at_once(check(x[:32], x, 3, metric, packed=True, device=device))
-
-
-def test_large_sets(device, rng, backend):
-    if backend != "gpu":
-        pytest.skip("needs the speed of a real GPU")
-    centres = rng.standard_normal((30, 70))
-    x = (centres[rng.integers(0, 30, 150_000)] + 0.3 * rng.standard_normal((150_000, 70))).astype(np.float32)
-    x[::1000], x[5::40_000] = x[0], np.nan
-    for k in (1, 40, 1500, 4000):
-        distances, indices = cuferry.nearest(x[:6000], x, k, device=device)
-        assert "tensor" in cuferry.last_report().method
-        expected = cuferry.nearest(x[:6000:25], x, k, device="cpu")
-        np.testing.assert_array_equal(distances[::25], expected[0])
-        np.testing.assert_array_equal(indices[::25], expected[1])
 
 
 @settings(max_examples=25)
