@@ -12,8 +12,12 @@ import (
 // stretch is how many neighbours a loop handles between two looks at whether to stop, and the most that are sorted by radix.
 const stretch = 1 << 15
 
+// mostInserted is the largest k for which insertion beats a quickselect.
+const mostInserted = 16
+
 // Pools keeps the nearest points of some queries on the host, at a cost for each that does not grow with k. A query's
 // pool has room for twice k, in any order. Whenever it is full, a quickselect drops about half, and sets the threshold.
+// For a small k it is kept in order instead, and holds no more than k.
 //
 // Once stopped gives an error the contents mean nothing, so the caller must ask it again before it trusts them.
 type Pools struct {
@@ -61,15 +65,37 @@ func (p *Pools) Threshold(query int) uint64 { return p.levels[query].threshold.K
 // Offer keeps a neighbour if it beats the threshold.
 func (p *Pools) Offer(query int, n Neighbour) {
 	l := &p.levels[query]
+	if p.k <= mostInserted {
+		l.insert(p.all[query*p.room:][:p.k], n)
+		return
+	}
 	p.all[query*p.room+l.count] = n
 	if l.count += precedes(n, l.threshold); l.count == p.room {
 		p.thin(query, p.k/4)
 	}
 }
 
+func (l *level) insert(pool []Neighbour, n Neighbour) {
+	if !before(n, l.threshold) {
+		return
+	}
+	l.count = min(l.count+1, len(pool))
+	at := l.count - 1
+	for ; at > 0 && precedes(n, pool[at-1]) != 0; at-- {
+		pool[at] = pool[at-1]
+	}
+	if pool[at] = n; l.count == len(pool) {
+		l.threshold = pool[l.count-1]
+	}
+}
+
 // OfferRow offers a query consecutive points.
 func OfferRow[T pairs.Float](p *Pools, query, first int, distances []T) {
 	l, pool := &p.levels[query], p.all[query*p.room:][:p.room]
+	if p.k <= mostInserted {
+		insertRow(l, pool[:p.k], first, distances)
+		return
+	}
 	for at := 0; at < len(distances); at += pairs.WithinMost {
 		limit := DistanceOf[T](l.threshold.Key)
 		if at += pairs.Skip(distances[at:], limit); at == len(distances) {
@@ -91,6 +117,20 @@ func OfferRow[T pairs.Float](p *Pools, query, first int, distances []T) {
 	}
 }
 
+func insertRow[T pairs.Float](l *level, pool []Neighbour, first int, distances []T) {
+	const nearby = 8 // distances that cost less to look at than another call of Skip
+	limit := DistanceOf[T](l.threshold.Key)
+	for at := 0; at < len(distances); {
+		at += pairs.Skip(distances[at:], limit)
+		for end := min(at+nearby, len(distances)); at < end; at++ {
+			if !(distances[at] > limit) {
+				l.insert(pool, Neighbour{Key: KeyOf(distances[at]), Point: first + at})
+				limit = DistanceOf[T](l.threshold.Key)
+			}
+		}
+	}
+}
+
 // Nearest returns a query's k nearest in any order, or all that were offered if they are fewer.
 func (p *Pools) Nearest(query int) []Neighbour {
 	if p.levels[query].count > p.k {
@@ -102,7 +142,9 @@ func (p *Pools) Nearest(query int) []Neighbour {
 // Sorted is Nearest, nearest first.
 func (p *Pools) Sorted(query int) []Neighbour {
 	nearest := p.Nearest(query)
-	p.sort(nearest)
+	if p.k > mostInserted {
+		p.sort(nearest)
+	}
 	return nearest
 }
 

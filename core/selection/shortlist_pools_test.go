@@ -26,7 +26,7 @@ func TestPoolsGiveTheStartOfAStableSort(t *testing.T) {
 		"falling":  func(i int) float64 { return float64(-i) },
 		"ties":     func(int) float64 { return special[random.IntN(len(special))] },
 	} {
-		for _, size := range [][2]int{{1, 1}, {1, 700}, {2, 3}, {10, 700}, {100, 2000}, {700, 700}, {stretch + 50, 2*stretch + 200}} {
+		for _, size := range [][2]int{{1, 1}, {1, 700}, {2, 3}, {mostInserted, 700}, {mostInserted + 1, 700}, {100, 2000}, {700, 700}, {stretch + 50, 2*stretch + 200}} {
 			k, distances := size[0], make([]float64, size[1])
 			order := make([]int, len(distances))
 			for i := range distances {
