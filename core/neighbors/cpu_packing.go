@@ -42,7 +42,7 @@ func slackFor(dims int) float64 { return float64(2*dims+16) * 0x1p-24 }
 func rootsOf[T pairs.Float](weights []T) []T {
 	roots := make([]T, len(weights))
 	for k, weight := range weights {
-		if weight != 0 && !(weight >= 0x1p-40 && weight <= 0x1p40) {
+		if usable := weight == 0 || (weight >= 0x1p-40 && weight <= 0x1p40); !usable {
 			return nil
 		}
 		roots[k] = T(math.Sqrt(float64(weight)))

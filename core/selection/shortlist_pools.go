@@ -123,7 +123,7 @@ func insertRow[T pairs.Float](l *level, pool []Neighbour, first int, distances [
 	for at := 0; at < len(distances); {
 		at += pairs.Skip(distances[at:], limit)
 		for end := min(at+nearby, len(distances)); at < end; at++ {
-			if !(distances[at] > limit) {
+			if beyond := distances[at] > limit; !beyond { // a NaN, in either place, goes on
 				l.insert(pool, Neighbour{Key: KeyOf(distances[at]), Point: first + at})
 				limit = DistanceOf[T](l.threshold.Key)
 			}

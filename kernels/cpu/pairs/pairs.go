@@ -100,7 +100,7 @@ func Within[T Float](values []T, limit T) uint64 {
 
 func within[T Float](values []T, limit T) (marks uint64) {
 	for i, v := range values {
-		if !(v > limit) {
+		if above := v > limit; !above {
 			marks |= 1 << i
 		}
 	}

@@ -5,8 +5,10 @@ import "math"
 const (
 	// PackStep is how many columns a Pack takes at once.
 	PackStep = 8
-	// MostPoints and MostQueries are multiples of every ProductKernel's block.
-	MostPoints, MostQueries = 24, 32
+	// MostPoints is a multiple of every ProductKernel's Points.
+	MostPoints = 24
+	// MostQueries is a multiple of every ProductKernel's Queries.
+	MostQueries = 32
 )
 
 // Pack rounds rows that lie stride bytes apart to float32, one for each of the starts:
