@@ -142,8 +142,8 @@ struct BitTotals {
 // If there are totals, the blocks add their counts to them, which gives the same integers in any order. Otherwise the
 // rows are one run, and their distances go to `out`, and transposed to `image` unless that is null.
 template <class Unit, class T>
-__device__ void tile(long long block, BitRows x, BitRows y, long long quads, int run, BitMetric metric, T* out, T* image,
-                     long long pitch, const BitTotals& totals) {
+__device__ void tile(long long block, BitRows x, BitRows y, long long quads, int run, BitMetric metric, T* out,
+                     T* image, long long pitch, const BitTotals& totals) {
     __shared__ BlockCounts counts;
     const int across = (y.rows + COLS - 1) / COLS;
     const long long blocks = 1ll * ((x.rows + ROWS - 1) / ROWS) * across, first = block / blocks * run;
@@ -172,7 +172,9 @@ __device__ void tile(long long block, BitRows x, BitRows y, long long quads, int
     };
     each_pair<COLS>(rows, cols, [&](int row, int col) { out[(top + row) * pitch + left + col] = distance(row, col); });
     if (!image) return;
-    each_pair<ROWS>(cols, rows, [&](int col, int row) { image[(left + col) * pitch + top + row] = distance(row, col); });
+    each_pair<ROWS>(cols, rows, [&](int col, int row) {
+        image[(left + col) * pitch + top + row] = distance(row, col);
+    });
 }
 
 #define TILE_KERNEL(name, Unit, T)                                                                                  \
@@ -218,8 +220,9 @@ __device__ void pack(long long block, const PointSet& set, Element mask, unsigne
     const long long cols = set.dims - 32 * word;
     const char* from = set.at(row, 32 * word);
     unsigned bits = 0;
-    if (cols >= 32 && set.col_stride == sizeof(Element) && reinterpret_cast<unsigned long long>(from) % sizeof(uint4) == 0) {
-        constexpr int EACH = sizeof(uint4) / sizeof(Element), WIDTH = 8 * sizeof(Element);
+    const bool aligned = reinterpret_cast<unsigned long long>(from) % sizeof(ulonglong2) == 0;
+    if (cols >= 32 && set.col_stride == sizeof(Element) && aligned) {
+        constexpr int EACH = sizeof(ulonglong2) / sizeof(Element), WIDTH = 8 * sizeof(Element);
 #pragma unroll
         for (int first = 0; first < 32; first += EACH) {
             const ulonglong2 halves = reinterpret_cast<const ulonglong2*>(from)[first / EACH];
@@ -232,7 +235,8 @@ __device__ void pack(long long block, const PointSet& set, Element mask, unsigne
     } else {
 #pragma unroll 8
         for (int i = 0; i < 32; i++) {
-            if (i < cols) bits |= unsigned((*reinterpret_cast<const Element*>(from + i * set.col_stride) & mask) != 0) << i;
+            const auto element = reinterpret_cast<const Element*>(from + i * set.col_stride);
+            if (i < cols) bits |= unsigned((*element & mask) != 0) << i;
         }
     }
     to[row * words + word] = bits;

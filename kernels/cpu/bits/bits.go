@@ -5,11 +5,15 @@ package bits
 import "math/bits"
 
 const (
-	// Run is the most words of a row that one Count takes, and Strip the most rows of y.
-	Run, Strip = 256, 64
-	// XPitch is the words from one row of x to the next, and YPitch those from one word of a row of y to its next. The
-	// padding keeps them out of each other's cache sets. The generator has the same numbers.
-	XPitch, YPitch = Run + 16, Strip + 16
+	// Run is the most words of a row that one Count takes.
+	Run = 256
+	// Strip is the most rows of y that it takes.
+	Strip = 64
+	// XPitch is the words from one row of x to the next. The padding keeps them out of each other's cache sets. The
+	// generator has the same number.
+	XPitch = Run + 16
+	// YPitch is the same from one word of a row of y to its next.
+	YPitch = Strip + 16
 	// MostCols is a multiple of the columns that any kernel takes at once.
 	MostCols = 16
 )
