@@ -34,7 +34,10 @@ __device__ inline int count(uint4 a) { return __popc(a.x) + __popc(a.y) + __popc
 // A lane's share of a warp's square, in the order of the tensor cores.
 using WarpCounts = mma::Sums<int>[WARP_SIDE / mma::ROWS][WARP_SIDE / mma::COLUMNS];
 
+// BLOCKS is how many fit a multiprocessor with the registers that each way of counting needs.
 struct TensorCores {
+    static constexpr int BLOCKS = 3;
+
     // A count does not depend on the order of the words, as long as both rows have the same. So each lane loads whole
     // quads, and takes them for its fragments of two products.
     __device__ static void add(WarpCounts& both, const BitRows& x, const BitRows& y, int length, int lane) {
@@ -59,6 +62,8 @@ struct TensorCores {
 };
 
 struct Popcount {
+    static constexpr int BLOCKS = 2;
+
     __device__ static void add(WarpCounts& both, const BitRows& x, const BitRows& y, int length, int lane) {
         for (int quad = 0; quad < length; quad++) {
             uint4 b[8];
@@ -178,7 +183,7 @@ __device__ void tile(long long block, BitRows x, BitRows y, long long quads, int
 }
 
 #define TILE_KERNEL(name, Unit, T)                                                                                  \
-    extern "C" __global__ void __launch_bounds__(THREADS, 3)                                                        \
+    extern "C" __global__ void __launch_bounds__(THREADS, Unit::BLOCKS)                                             \
         name(long long first, BitRows x, BitRows y, long long quads, int run, BitMetric metric, T* out, T* image,   \
              long long pitch, BitTotals totals) {                                                                   \
         tile<Unit>(first + blockIdx.x, x, y, quads, run, metric, out, image, pitch, totals);                        \

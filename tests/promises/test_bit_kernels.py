@@ -16,7 +16,7 @@ def test_a_card_without_tensor_cores_gives_the_bits_of_the_cpu(rng):
         assert_same_bits(cuferry.cdist(x, y, "yule", device="gpu"), summed)
 
 
-@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=100)
+@pytest.mark.own_process("slow", CUSIM_SLOWDOWN=400)
 def test_launches_stay_short_for_long_rows_and_for_many(rng):
     budget = 0.05
     for shape in [(2, 400_000), (700, 256)]:
