@@ -45,7 +45,7 @@ func packBytes(rows, dims int) array.Bytes {
 type filterBuffers struct{ points, centre, queries, reaches, suspects pipeline.Buffer }
 
 func addFilter(plan *pipeline.Plan, tiles metric.Tiling, dims int) filterBuffers {
-	padded := tiles.Cols + tileWidth(tiles.Cols, tiles.Cols) // to whole tiles of any width
+	padded := tiles.Cols + max(tiles.TileCols, tileWidth(tiles.Cols, tiles.Cols)) // to whole tiles of any width
 	return filterBuffers{
 		points: plan.AddShared(packBytes(padded, dims)), centre: plan.AddShared(array.Float64.Bytes(dims)),
 		queries: plan.AddPerLane(packBytes(tiles.TileRows, dims)), reaches: plan.AddPerLane(array.Float32.Bytes(tiles.TileRows)),

@@ -19,6 +19,8 @@ const (
 	// largestTile is the most bytes of distances in a tile on a GPU, and streamedTile where many lanes may each send
 	// their own points.
 	largestTile, streamedTile = 16 * array.MiB, 4 * array.MiB
+	// repairedTile is the least points in a tile, memory allowing, where distances may have to be computed again.
+	repairedTile = 1024
 	// sendingLane is the bytes of points that are worth another lane to send them.
 	sendingLane = 2 * array.MiB
 	// copyingLane is the bytes of queries and results that are worth another lane to copy them.
@@ -152,6 +154,9 @@ func (p *gpuPlan) cut(rows, elements int) {
 		cols = min(cols, elements/max(1, min(t.Dims, pairs.Run)))
 	}
 	t.Tiling = metric.Tiling{Rows: t.Rows, Cols: t.Cols, TileRows: rows, TileCols: tileWidth(cols, t.Cols)}
+	if t.Repairs { // each tile that needs them reads its queries again
+		t.Tiling.TileCols = max(t.Tiling.TileCols, metric.WholeBlocks(min(cols, t.Cols, repairedTile), packSide))
+	}
 	if t.CutDims(elements); p.filtered || p.tensor != nil { // single pairs are measured from whole rows
 		t.Slab = t.Dims
 	}
