@@ -197,6 +197,8 @@ func TestProductsAreUsedOnlyWhereTheyPay(t *testing.T) {
 		}
 		return points
 	}
+	tight := groups[float64](4, rows, dims, 1, 1e-9)
+	copy(tight, groups[float64](4, pairs.MostQueries, dims, 1, 1))
 	for name, c := range map[string]struct {
 		points []float64
 		pays   bool
@@ -210,8 +212,8 @@ func TestProductsAreUsedOnlyWhereTheyPay(t *testing.T) {
 			}
 			return v
 		}), true},
-		"two tight groups": {groups[float64](4, rows, dims, 2, 1e-9), false},
-		"all equal":        {make([]float64, rows*dims), false},
+		"a tight group amid the queries": {tight, false},
+		"all equal":                      {make([]float64, rows*dims), false},
 	} {
 		tried, settled := cpuCase[float64]{points: c.points, queries: pairs.MostQueries, dims: dims, k: 5}.shares(t)
 		if c.pays {
