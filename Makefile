@@ -53,6 +53,7 @@ test-go: everything
 	go test -vet=off ./...
 	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -vet=off -race ./tests/race
 	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -vet=off -run GPU ./core/fft
+	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" $(WITH_GO) go test -vet=off -run OnAGPU ./core/neighbors -rapid.checks=100
 
 test-c: everything
 	ctest --test-dir $(OUT) --parallel $(JOBS) --output-on-failure --no-tests=error

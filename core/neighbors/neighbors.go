@@ -40,7 +40,7 @@ func Nearest(queries, points, distances, indices array.View, options metric.Opti
 	}
 	return p.Job(func(p metric.Problem) pipeline.Job {
 		s := &search{p, k, options.ExcludeSelf, distances.Matrix(), indices.Matrix()}
-		return pipeline.Job{Cost: s.cost(), CPU: s.onCPU, GPU: s.onGPU}
+		return s.orTree(pipeline.Job{Cost: s.cost(), CPU: s.onCPU, GPU: s.onGPU})
 	}, metric.ScreenFirst, distances, indices), nil
 }
 

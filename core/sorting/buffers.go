@@ -67,8 +67,7 @@ func (p gpuPlan) allocate(plan *pipeline.Plan) (b buffers) {
 	if p.partitioned() && !p.onHost {
 		b.buckets = plan.AddShared(bucketBytes(mostBuckets(p.in.length(), p.capacity)))
 	}
-	totals, notes := p.counterBytes(p.capacity)
-	if size := b.offsets[len(b.offsets)-1] + alignment + totals + notes; p.whole {
+	if size := b.offsets[len(b.offsets)-1] + p.counterSizes(p.capacity).bytes(); p.whole {
 		b.work = plan.AddShared(size)
 	} else {
 		b.work = plan.AddPerLane(size)
@@ -84,19 +83,32 @@ func (b buffers) sidesIn(work device.Buffer, column int) [2]device.Buffer {
 // counters is what the kernels of one sort count in. All but the notes have an entry for each pass.
 type counters struct{ all, constant, tickets, totals, notes device.Buffer }
 
-func (p gpuPlan) counterBytes(rows int) (totals, notes array.Bytes) {
-	passes := p.in[0].size()
-	if p.grouped() {
-		passes += array.Uint32.Size()
-	}
+// counterSizes is the bytes of their two large parts.
+type counterSizes struct{ totals, notes array.Bytes }
+
+// countersFor takes the bytes of a key, and of a tag or 0.
+func countersFor(rows int, keySize, tagSize array.Bytes) counterSizes {
 	forDigits := array.Uint64.Bytes(cuda.SortSweepDigits)
-	return passes * forDigits, array.Bytes(array.CeilDiv(rows, tileRows(p.in[0].size()))) * forDigits
+	return counterSizes{(keySize + tagSize) * forDigits, array.Bytes(array.CeilDiv(rows, tileRows(keySize))) * forDigits}
+}
+
+func (c counterSizes) bytes() array.Bytes { return alignment + c.totals + c.notes }
+
+// in lays the counters over the start of a buffer.
+func (c counterSizes) in(buffer device.Buffer) counters {
+	all := buffer.Slice(0, c.bytes())
+	return counters{all, all, all.From(array.Uint32.Bytes(mostPasses)), all.From(alignment), all.From(alignment + c.totals)}
+}
+
+func (p gpuPlan) counterSizes(rows int) counterSizes {
+	if p.grouped() {
+		return countersFor(rows, p.in[0].size(), array.Uint32.Size())
+	}
+	return countersFor(rows, p.in[0].size(), 0)
 }
 
 func (j gpuJob) countersIn(work device.Buffer, rows int) counters {
-	totals, notes := j.counterBytes(rows)
-	all := work.Slice(j.offsets[len(j.offsets)-1], alignment+totals+notes)
-	return counters{all, all, all.From(array.Uint32.Bytes(mostPasses)), all.From(alignment), all.From(alignment + totals)}
+	return j.counterSizes(rows).in(work.From(j.offsets[len(j.offsets)-1]))
 }
 
 func (c counters) totalsOf(pass int) device.Buffer {

@@ -1,0 +1,104 @@
+package neighbors
+
+import (
+	"math"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/metric"
+	"cuferry/core/pipeline"
+	"cuferry/core/spatial"
+	"cuferry/core/status"
+)
+
+// For points of few dimensions, a search can walk a tree of bounding boxes, and pass over each box whose bound comes after
+// the query's threshold. core/metric/norm.go proves that this changes no result.
+
+const (
+	treeMethod = "tree"
+	// mostTreeNeighbours keeps a merge into a query's list, which cannot be split, to about a millisecond.
+	mostTreeNeighbours = 1 << 15
+	// suspectSeconds and suspectInstructions are the least that tiles take to see whether a pair needs repair.
+	suspectSeconds, suspectInstructions = 1e-9, 30
+)
+
+// treeSearch is a search that a tree can serve.
+type treeSearch struct {
+	*search
+	norm metric.Norm
+}
+
+func (s *search) asTreeSearch() (*treeSearch, bool) {
+	norm, ok := s.Norm()
+	return &treeSearch{s, norm}, ok && s.X.Rows > 0 && s.k <= mostTreeNeighbours && max(s.X.Rows, s.Y.Rows) <= spatial.MostPoints
+}
+
+// orTree returns a job that walks a tree on each device where that fits and should be faster, and else does the general one.
+func (s *search) orTree(general pipeline.Job) pipeline.Job {
+	t, ok := s.asTreeSearch()
+	if !ok {
+		return general
+	}
+	job := general
+	if seconds := t.preparingSeconds() + t.cpuSeconds(); seconds < general.Cost.CPUSeconds+t.suspectPairs()*suspectSeconds {
+		job.Cost.CPUSeconds = seconds
+		job.CPU = func(call *pipeline.Call) error {
+			if err := t.onCPU(call); status.Of(err) != status.OutOfHostMemory {
+				return err
+			}
+			return general.CPU(call)
+		}
+	}
+	job.Cost.Planned = func(g *device.GPU, memory array.Bytes) device.Cost {
+		if plan := t.planIfBetter(general.Cost, pipeline.LimitsOf(g, memory)); plan != nil {
+			return t.gpuCost(general.Cost, plan.Features)
+		}
+		return general.Cost.For(g)
+	}
+	job.GPU = func(limits pipeline.Limits) pipeline.Plan {
+		if plan := t.planIfBetter(general.Cost, limits); plan != nil {
+			return plan.Plan
+		}
+		return general.GPU(limits)
+	}
+	return job
+}
+
+func (t *treeSearch) preparingSeconds() float64 { return t.Cost(false, 0).HostSeconds }
+
+// suspectPairs counts those that tiles would look at for repairs, which their cost leaves out.
+func (t *treeSearch) suspectPairs() float64 {
+	if !t.Repairs {
+		return 0
+	}
+	return float64(t.X.Rows) * float64(t.Y.Rows)
+}
+
+// planIfBetter returns nil unless the tree fits the limits, and should beat the general plan for them.
+func (t *treeSearch) planIfBetter(general device.Cost, limits pipeline.Limits) *treePlan {
+	other := planGPU(t.shape(), limits).price(general, t.shape())
+	other.GPUInstructions += t.suspectPairs() * suspectInstructions
+	if gpuTime(t.gpuCost(general, limits.Features), limits) >= gpuTime(other, limits) {
+		return nil
+	}
+	if plan := t.planGPU(limits); plan.Bytes() <= limits.Memory {
+		return plan
+	}
+	return nil
+}
+
+// gpuTime compares the costs of engines that move the same data. It counts the instructions of one multiprocessor.
+func gpuTime(cost device.Cost, limits pipeline.Limits) float64 {
+	const waitInstructions = 2e7
+	if cost.Float64 {
+		cost.GPUInstructions *= float64(limits.Float64Ratio)
+	}
+	return cost.GPUInstructions/float64(limits.Multiprocessors) + float64(cost.Waits)*waitInstructions
+}
+
+// walkWork estimates one query's walk: the groups that it measures, and the points that enter its list.
+func (t *treeSearch) walkWork(layout *spatial.Layout) (leaves, others, entries float64) {
+	leaves, others = layout.Visits(t.k)
+	// Taking whole groups one after another, a walk meets points in a worse order than by distance.
+	return leaves, others, min(float64(t.k)*(1+math.Log(float64(t.Dims()))), float64(t.Y.Rows))
+}

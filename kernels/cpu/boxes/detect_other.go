@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package boxes
+
+import "cuferry/kernels/cpu/pairs"
+
+func vectorKernel[T pairs.Float](pairs.Term) (Kernel[T], bool) { return Kernel[T]{}, false }

@@ -1,0 +1,31 @@
+// A tree of bounding boxes in GPU memory. core/spatial explains it, and spatial.cu builds it.
+#pragma once
+
+// The boxes in a group: one for each lane of a warp.
+constexpr int WIDTH = 32;
+constexpr int MOST_DIMS = 8;
+// Enough for 2^32 points in groups of 16, as the CPU has them.
+constexpr int MOST_LEVELS = 8;
+// The index of a place that holds no point.
+constexpr unsigned NO_POINT = ~0u;
+constexpr unsigned ALL_LANES = ~0u;
+
+struct BoxTree {
+    void* values;
+    unsigned* indices;
+    int dims, top;
+    int starts[MOST_LEVELS + 1];
+
+    // The low sides of a group's boxes, a row for each dimension.
+    template <class T>
+    __device__ T* low(int level, int group) const {
+        const long long sides = level == 0 ? group : 2 * (starts[level] + group) - starts[1];
+        return static_cast<T*>(values) + sides * (dims * WIDTH);
+    }
+
+    // The high sides are that many values further on.
+    __device__ int to_high(int level) const { return level == 0 ? 0 : dims * WIDTH; }
+
+    // The least index in each of a group's boxes.
+    __device__ unsigned* least(int level, int group) const { return indices + (starts[level] + (long long)group) * WIDTH; }
+};
