@@ -34,6 +34,7 @@ def pytest_configure(config):
         "own_process(profile=None, **environment): run in a new process, on that profile of the simulated driver",
     )
     config.addinivalue_line("markers", "host_arrays: a case about host memory, which --arrays gpu leaves out")
+    config.addinivalue_line("markers", "not_simulated: a case for the CPU and real GPUs, too long for the simulator")
     config.addinivalue_line("markers", "gpu_arrays_sample: one of the cases that `make test` runs with --arrays gpu")
     if config.getoption("--arrays") == "gpu":
         if config.getoption("--backend") == "cpu":

@@ -11,6 +11,8 @@ def _on_the_back_end(device):
 
 def pytest_collection_modifyitems(config, items):
     def is_left_out(item):
+        if config.getoption("--backend") == "sim" and item.get_closest_marker("not_simulated"):
+            return True
         if config.getoption("--arrays") == "gpu":
             return item.get_closest_marker("host_arrays") is not None
         return config.getoption("--backend") == "cpu" and any(item.path.match(f"cases/{name}") for name in GPU_ONLY)

@@ -113,9 +113,8 @@ def test_sets_of_many_tiles(device, backend, rng, metric, order):
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_a_set_that_is_packed_in_several_pieces(device, backend, rng, order):
-    if backend == "sim":
-        pytest.skip("too long for the simulator")
+@pytest.mark.not_simulated
+def test_a_set_that_is_packed_in_several_pieces(device, rng, order):
     x = np.array(booleans(rng, 1100, 1300), order=order)
     assert_same(cuferry.cdist(x[:65], x, "dice", device=device), summed(x[:65], x, "dice", device="cpu"))
 
@@ -127,9 +126,8 @@ def test_a_set_that_is_packed_in_several_pieces(device, backend, rng, order):
         ("yule", lambda both, only_x, only_y, neither: 2 * only_x * only_y / (only_x * only_y + both * neither)),
     ],
 )
-def test_counts_are_rounded_to_float32_as_sums_are(device, backend, metric, formula):
-    if backend == "sim":
-        pytest.skip("too long for the simulator")
+@pytest.mark.not_simulated
+def test_counts_are_rounded_to_float32_as_sums_are(device, metric, formula):
     counts = np.array([2**24 + 1, 3, 4, 1])
     x = np.repeat(np.float32([[1, 1, 0, 0], [1, 0, 1, 0]]), counts, axis=1)
     expected = np.float32(formula(*counts.astype(np.float32).astype(float)))
@@ -165,12 +163,10 @@ def test_hamming_compares_values_once_any_is_not_a_boolean(device, rng, dtype, o
 
 @pytest.mark.host_arrays
 @pytest.mark.parametrize("dtype", ["?", "f4"])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_no_floating_point_copy_is_made(device, backend, dtype, weighted):
+@pytest.mark.parametrize("weighted", [False, pytest.param(True, marks=pytest.mark.not_simulated)])
+def test_no_floating_point_copy_is_made(device, dtype, weighted):
     points = np.broadcast_to(np.arange(4096) % 3 == 0, (1500, 4096)).astype(dtype, order="C")
     options = {"w": np.ones(4096)} if weighted else {}
-    if weighted and backend == "sim":
-        pytest.skip("too long for the simulator, and the host's part is that of the CPU")
     cuferry.cdist(points[: 2 if weighted else 70], points, "jaccard", device=device, streams=1, threads=1, **options)
     report = cuferry.last_report()
     assert report.peak_host_bytes < points.size
@@ -196,3 +192,10 @@ def test_no_rows_or_no_columns(device):
     x = np.zeros((3, 4), np.uint8)
     assert cuferry.cdist(x[:0], x, "dice", packed=True, device=device).shape == (0, 3)
     assert_same_bits(cuferry.pdist(x[:, :0], "dice", packed=True, device=device), np.zeros(3))
+
+
+@pytest.mark.host_arrays
+@pytest.mark.parametrize("metric", ["jaccard", "Dice", "hamming"])
+def test_booleans_whose_bytes_are_not_0_or_1(device, rng, metric):
+    raw = (rng.integers(1, 256, (9, 70)) * (rng.random((9, 70)) < 0.5)).astype(np.uint8)
+    assert_same(cuferry.pdist(raw.view(bool), metric, device=device), cuferry.pdist(raw != 0, metric, device=device))

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import cuferry
 from support.searches import assert_equals_stable_sort
 
 both_types = pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -106,7 +105,7 @@ def test_every_value_rounds_the_wrong_way(device, rng, metric):
 
 
 def test_sums_that_tensor_cores_cut_short(device):
-    # These are halves already, so only the sums err. Beside the last column's, every product of the query with itself is
+    # These are halves already, so only the sums err. Beside the last column, each product of the query with itself is
     # too small to count, which makes it seem farther than the rows that have no such products.
     x = np.zeros((600, 512))
     x[:40, -1], x[40] = 200, np.append(np.full(511, 7 / 128), 200)

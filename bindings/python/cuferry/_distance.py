@@ -28,11 +28,11 @@ if TYPE_CHECKING:
 
 _SET_NAMES = {"cdist": ["XA", "XB"], "pdist": ["X"], "distance_matrix": ["X"], "nearest": ["queries", "points"]}
 _PARAMETERS = ("p", "w", "V", "VI")
+_BOOLEAN = {"jaccard", "jacc", "ja", "j", "tanimoto", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"}
 # The metrics, under all their names, whose points must keep more than most, or less.
 _KEPT = {
     **dict.fromkeys(["hamming", "matching", "hamm", "ha", "h", "valuejaccard", "spearman"], COMPARED_POINTS),
-    **dict.fromkeys(["jaccard", "jacc", "ja", "j", "tanimoto", "dice", "rogerstanimoto", "russellrao"], Keep.NONZERO),
-    **dict.fromkeys(["sokalsneath", "yule", "cosine", "cos", "jensenshannon", "js"], Keep.NONZERO),
+    **dict.fromkeys([*_BOOLEAN, "cosine", "cos", "jensenshannon", "js"], Keep.NONZERO),
 }
 
 
@@ -241,6 +241,7 @@ class _Job:
         first = as_array(call, self._names[0], sets[0], self._keep)
         self._sets = first, first if sets[-1] is sets[0] else as_array(call, self._names[1], sets[1], self._keep)
         self._struct = DistanceStruct(metric=encoded(call.operation, "metric", metric))
+        self._is_boolean = metric.lower() in _BOOLEAN
         self._struct.exclude_self = flag(call.operation, "exclude_self", exclude_self)
         if flag(call.operation, "packed", packed):
             self._struct.packed = True
@@ -257,11 +258,16 @@ class _Job:
         return _result(self._call.operation, *self.forms())
 
     def run(self, results: list[Operand], names: dict[str, str]) -> None:
-        call, (x, y) = self._call, self._sets
-        sets = [converted(call, self._names[0], x, nearest_dtype(x.dtype), self._keep)]
+        x, y = self._sets
+        sets = [self._readable(self._names[0], x)]
         if len(self._names) == 2:
-            sets.append(sets[0] if y is x else converted(call, self._names[1], y, nearest_dtype(y.dtype), self._keep))
-        call.run(call.operation, sets + results, self._struct, names=names)
+            sets.append(sets[0] if y is x else self._readable(self._names[1], y))
+        self._call.run(self._call.operation, sets + results, self._struct, names=names)
+
+    def _readable(self, name: str, points: Operand) -> Operand:
+        if self._is_boolean and isinstance(points, np.ndarray) and points.dtype == bool:
+            return points.view(np.uint8)  # these metrics take any byte but zero as true, as NumPy does
+        return converted(self._call, name, points, nearest_dtype(points.dtype), self._keep)
 
     def _read_parameters(self, options: MetricOptions) -> None:
         call = self._call

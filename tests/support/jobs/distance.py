@@ -39,20 +39,40 @@ def _pdist(name, metric, m, d, dtype, weighted=False):
     )
 
 
-def _nearest(name, metric, m, n, d, dtype=np.float64, scale=1.0):
-    """On small integers times a power of two, so that the distances are exact and many are equal."""
+def _nearest(name, metric, m, n, d, dtype=np.float64, scale=1.0, k=3, copies=0):
+    """On small integers times a power of two, so that the distances are exact and many are equal.
+
+    With more copies of the first query among the points than a bin holds, the tensor cores leave it to the rounds.
+    """
+
+    def make(rng):
+        top = 2 if metric in (*metrics.BOOLEAN, "hamming") else 9
+        queries, points = ((scale * rng.integers(0, top, (rows, d))).astype(dtype) for rows in (m, n))
+        points[:copies] = queries[0]
+        return queries, points
+
+    def reference(queries, points):
+        distances = -queries @ points.T if metric == "dot" else metrics.reference(queries, points, metric)
+        return metrics.stable_nearest(distances, k)
+
+    return Job(name, make, partial(cuferry.nearest, k=k, metric=metric), reference)
+
+
+def _large_cosines(name, m, n, d):
+    """Points that are enough to cross the bus as they are, and be made unit vectors on the GPU."""
     return Job(
         name,
-        lambda rng: tuple((scale * rng.integers(0, 9, (rows, d))).astype(dtype) for rows in (m, n)),
-        partial(cuferry.nearest, k=3, metric=metric),
-        lambda queries, points: metrics.stable_nearest(distance.cdist(queries, points, metric), 3),
+        lambda rng: tuple(rng.standard_normal((rows, d)).astype(np.float32) for rows in (m, n)),
+        partial(cuferry.cdist, metric="cosine"),
+        partial(distance.cdist, metric="cosine"),
+        rtol=1e-5,
     )
 
 
 SMALL = [
     _cdist("cdist", 70, 45, 300, np.float32),
     _square("distance_matrix", 200, 5),
-    _nearest("nearest", "sqeuclidean", 64, 512, 4, np.float32),
+    _nearest("nearest", "cityblock", 64, 512, 9, np.float32),
     # Integers are converted as they are sent: the smaller set once, and the larger tile by tile.
     Job(
         "cdist-integers",
@@ -60,12 +80,15 @@ SMALL = [
         partial(cuferry.cdist, metric="sqeuclidean"),
         partial(distance.cdist, metric="sqeuclidean"),
     ),
+    _nearest("nearest-tensor-cores", "sqeuclidean", 32, 400, 9, np.float32, k=2, copies=260),
+    _nearest("nearest-bits", "jaccard", 32, 400, 60, np.uint8, k=1),
 ]
 MEDIUM = [
     _square("distance_matrix-many-rows", 1500, 200),
     _cdist("cdist-long-rows", 5, 7, 100_000, np.float32),
     _pdist("pdist-braycurtis", "braycurtis", 520, 257, np.float64, weighted=True),
-    _nearest("nearest-filtered", "sqeuclidean", 400, 2500, 64),
+    _nearest("nearest-filtered", "sqeuclidean", 400, 2500, 64, copies=300),
+    _large_cosines("cdist-cosine", 100, 3000, 130),
 ]
 SANITIZE = [
     job
@@ -79,11 +102,18 @@ SANITIZE = [
         ),
         *(_cdist(f"cdist-many-blocks-{n}x{d}-{dtype}", 1290, n, d, dtype) for n, d in [(1412, 28), (1411, 25)]),
         _pdist(f"pdist-jensenshannon-{dtype}", "jensenshannon", 20, 19, dtype),
-        *(_nearest(f"nearest-{metric}-{dtype}", metric, 70, 700, 9, dtype) for metric in ("sqeuclidean", "cityblock")),
+        *(
+            _nearest(f"nearest-{metric}-{dtype}", metric, 70, 700, 9, dtype, copies=300)
+            for metric in ("sqeuclidean", "dot", "cityblock", "chebyshev")
+        ),
+        *(_pdist(f"pdist-bits-{m}x{d}-{dtype}", "yule", m, d, dtype) for m, d in [(140, 70), (5, 16_500)]),
         _nearest(f"nearest-scaled-{dtype}", "euclidean", 70, 700, 1, dtype, 2.0 ** (np.finfo(dtype).maxexp // -2 - 9)),
     ]
 ] + [
     _cdist("cdist-many-blocks-two-runs", 1290, 1411, 259, np.float32),
+    _large_cosines("cdist-cosine-prepared-on-the-gpu", 3, 170, 101),
+    *(_nearest(f"nearest-{metric}", metric, 300, 900, 530, np.uint8) for metric in ("jaccard", "hamming", "yule")),
+    *(_nearest(f"nearest-{k}", "sqeuclidean", 32, n, 10, k=k) for n, k in [(9000, 200), (3000, 2500)]),
     _square("distance_matrix-mirrored", 3099, 49, np.float32),
 ]
 
