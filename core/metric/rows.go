@@ -9,6 +9,7 @@ import (
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/pairs"
+	"cuferry/kernels/cpu/taps"
 )
 
 // The transforms that prepare a row.
@@ -113,14 +114,17 @@ func (v vector) divide(divisor float64) {
 	}
 }
 
-func divide(values []float64, divisor float64) {
-	for k := range values {
-		values[k] /= divisor
-	}
-}
+func divide(values []float64, divisor float64) { pairs.Divide(values, divisor) }
 
 // bringNearOne scales by a power of two, so that no sum of the values or their squares leaves the range.
 func (v vector) bringNearOne() {
+	var peak uint32
+	for _, part := range v.spans() {
+		peak = max(peak, taps.Peak(part))
+	}
+	if exponent := int(peak>>20) - 1022; -100 <= exponent && exponent <= 100 {
+		return
+	}
 	var top uint64
 	for _, part := range v.spans() {
 		for _, value := range part {

@@ -96,3 +96,21 @@ func vectorPack[T Float]() Pack[T] {
 	}
 	return any(Pack[float32](pack32AVX2)).(Pack[T])
 }
+
+func vectorOutside[T Float](values []T, least, most T) (done int, found bool) {
+	if !hasAVX2 || len(values) == 0 {
+		return 0, false
+	}
+	if wide, ok := any(values).([]float64); ok {
+		return len(values), outside64AVX2(wide, float64(least), float64(most)) != 0
+	}
+	return len(values), outside32AVX2(any(values).([]float32), float32(least), float32(most)) != 0
+}
+
+func vectorDivide(values []float64, divisor float64) (done int) {
+	if !hasAVX2 || len(values) == 0 {
+		return 0
+	}
+	divide64AVX2(values, divisor)
+	return len(values)
+}

@@ -11,3 +11,7 @@ func vectorWithin[T Float]([]T, T) (uint64, bool) { return 0, false }
 func vectorProducts() []ProductKernel { return nil }
 
 func vectorPack[T Float]() Pack[T] { return nil }
+
+func vectorOutside[T Float]([]T, T, T) (int, bool) { return 0, false }
+
+func vectorDivide([]float64, float64) int { return 0 }

@@ -92,6 +92,11 @@ func within32AVX2(values []float32, limit float32) uint64
 //go:noescape
 func pack32AVX2(to []float32, starts []float32, pitch int, from *byte, stride int, depth int, centre []float32, factors []float32, gain float32, most float32)
 
+// outside32AVX2 is AnyOutside, as marks, for whole steps.
+//
+//go:noescape
+func outside32AVX2(values []float32, least float32, most float32) uint64
+
 // squares64AVX2 is a Sum, for a block of 4 x 8 pairs.
 //
 //go:noescape
@@ -182,6 +187,11 @@ func within64AVX2(values []float64, limit float64) uint64
 //go:noescape
 func pack64AVX2(to []float32, starts []float32, pitch int, from *byte, stride int, depth int, centre []float64, factors []float64, gain float32, most float32)
 
+// outside64AVX2 is AnyOutside, as marks, for whole steps.
+//
+//go:noescape
+func outside64AVX2(values []float64, least float64, most float64) uint64
+
 // squares32AVX512 is a Sum, for a block of 8 x 32 pairs.
 //
 //go:noescape
@@ -211,6 +221,11 @@ func absolute64AVX512(x []float64, y []float64, weights []float64, scales []floa
 //
 //go:noescape
 func roots64AVX512(values []float64)
+
+// divide64AVX2 is Divide, for whole steps.
+//
+//go:noescape
+func divide64AVX2(values []float64, divisor float64)
 
 // products8x8AVX2 is a Products, for a block of 8 points and 8 queries.
 //

@@ -1912,6 +1912,52 @@ norm:
 	VZEROUPPER
 	RET
 
+// func outside32AVX2(values []float32, least float32, most float32) uint64
+// Requires: AVX, AVX2
+TEXT ·outside32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	VBROADCASTSS least+24(FP), Y0
+	VBROADCASTSS most+28(FP), Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+
+step:
+	VMOVUPS   (AX), Y4
+	VANDPS    vector32_7fffffff7fffffff<>+0(SB), Y4, Y4
+	VCMPPS    $0x01, Y4, Y2, Y5
+	VCMPPS    $0x01, vector32_7f8000007f800000<>+0(SB), Y4, Y6
+	VANDPS    Y6, Y5, Y5
+	VCMPPS    $0x01, Y0, Y4, Y6
+	VCMPPS    $0x0d, Y1, Y4, Y4
+	VORPS     Y4, Y6, Y4
+	VANDPS    Y4, Y5, Y4
+	VORPS     Y4, Y3, Y3
+	VMOVUPS   32(AX), Y4
+	VANDPS    vector32_7fffffff7fffffff<>+0(SB), Y4, Y4
+	VCMPPS    $0x01, Y4, Y2, Y5
+	VCMPPS    $0x01, vector32_7f8000007f800000<>+0(SB), Y4, Y6
+	VANDPS    Y6, Y5, Y5
+	VCMPPS    $0x01, Y0, Y4, Y6
+	VCMPPS    $0x0d, Y1, Y4, Y4
+	VORPS     Y4, Y6, Y4
+	VANDPS    Y4, Y5, Y4
+	VORPS     Y4, Y3, Y3
+	ADDQ      $0x00000040, AX
+	SUBQ      $0x10, CX
+	JGT       step
+	VCMPPS    $0x03, Y3, Y3, Y0
+	VMOVMSKPS Y0, AX
+	MOVQ      AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+DATA vector32_7f8000007f800000<>+0(SB)/8, $0x7f8000007f800000
+DATA vector32_7f8000007f800000<>+8(SB)/8, $0x7f8000007f800000
+DATA vector32_7f8000007f800000<>+16(SB)/8, $0x7f8000007f800000
+DATA vector32_7f8000007f800000<>+24(SB)/8, $0x7f8000007f800000
+GLOBL vector32_7f8000007f800000<>(SB), RODATA|NOPTR, $32
+
 // func squares64AVX2(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·squares64AVX2(SB), NOSPLIT, $0-160
@@ -3937,6 +3983,72 @@ norm:
 	VZEROUPPER
 	RET
 
+// func outside64AVX2(values []float64, least float64, most float64) uint64
+// Requires: AVX, AVX2
+TEXT ·outside64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	VBROADCASTSD least+24(FP), Y0
+	VBROADCASTSD most+32(FP), Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+
+step:
+	VMOVUPS   (AX), Y4
+	VANDPD    vector32_7fffffffffffffff<>+0(SB), Y4, Y4
+	VCMPPD    $0x01, Y4, Y2, Y5
+	VCMPPD    $0x01, vector32_7ff0000000000000<>+0(SB), Y4, Y6
+	VANDPD    Y6, Y5, Y5
+	VCMPPD    $0x01, Y0, Y4, Y6
+	VCMPPD    $0x0d, Y1, Y4, Y4
+	VORPD     Y4, Y6, Y4
+	VANDPD    Y4, Y5, Y4
+	VORPS     Y4, Y3, Y3
+	VMOVUPS   32(AX), Y4
+	VANDPD    vector32_7fffffffffffffff<>+0(SB), Y4, Y4
+	VCMPPD    $0x01, Y4, Y2, Y5
+	VCMPPD    $0x01, vector32_7ff0000000000000<>+0(SB), Y4, Y6
+	VANDPD    Y6, Y5, Y5
+	VCMPPD    $0x01, Y0, Y4, Y6
+	VCMPPD    $0x0d, Y1, Y4, Y4
+	VORPD     Y4, Y6, Y4
+	VANDPD    Y4, Y5, Y4
+	VORPS     Y4, Y3, Y3
+	VMOVUPS   64(AX), Y4
+	VANDPD    vector32_7fffffffffffffff<>+0(SB), Y4, Y4
+	VCMPPD    $0x01, Y4, Y2, Y5
+	VCMPPD    $0x01, vector32_7ff0000000000000<>+0(SB), Y4, Y6
+	VANDPD    Y6, Y5, Y5
+	VCMPPD    $0x01, Y0, Y4, Y6
+	VCMPPD    $0x0d, Y1, Y4, Y4
+	VORPD     Y4, Y6, Y4
+	VANDPD    Y4, Y5, Y4
+	VORPS     Y4, Y3, Y3
+	VMOVUPS   96(AX), Y4
+	VANDPD    vector32_7fffffffffffffff<>+0(SB), Y4, Y4
+	VCMPPD    $0x01, Y4, Y2, Y5
+	VCMPPD    $0x01, vector32_7ff0000000000000<>+0(SB), Y4, Y6
+	VANDPD    Y6, Y5, Y5
+	VCMPPD    $0x01, Y0, Y4, Y6
+	VCMPPD    $0x0d, Y1, Y4, Y4
+	VORPD     Y4, Y6, Y4
+	VANDPD    Y4, Y5, Y4
+	VORPS     Y4, Y3, Y3
+	ADDQ      $0x00000080, AX
+	SUBQ      $0x10, CX
+	JGT       step
+	VCMPPD    $0x03, Y3, Y3, Y0
+	VMOVMSKPD Y0, AX
+	MOVQ      AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+DATA vector32_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
+DATA vector32_7ff0000000000000<>+8(SB)/8, $0x7ff0000000000000
+DATA vector32_7ff0000000000000<>+16(SB)/8, $0x7ff0000000000000
+DATA vector32_7ff0000000000000<>+24(SB)/8, $0x7ff0000000000000
+GLOBL vector32_7ff0000000000000<>(SB), RODATA|NOPTR, $32
+
 // func squares32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 // Requires: AVX, AVX512F
 TEXT ·squares32AVX512(SB), NOSPLIT, $0-152
@@ -4453,6 +4565,23 @@ vector:
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
+	JGT     vector
+	VZEROUPPER
+	RET
+
+// func divide64AVX2(values []float64, divisor float64)
+// Requires: AVX
+TEXT ·divide64AVX2(SB), NOSPLIT, $0-32
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	VBROADCASTSD divisor+24(FP), Y0
+
+vector:
+	VMOVUPS (AX), Y1
+	VDIVPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000004, CX
 	JGT     vector
 	VZEROUPPER
 	RET

@@ -30,8 +30,10 @@ func main() {
 			skip(m)
 			within(m)
 			pack(m)
+			outside(m)
 		}
 	}
+	divide(machine{"AVX2", 32, 8})
 	products(machine{"AVX2", 32, 4}, 8, 1)
 	products(machine{"AVX2", 32, 4}, 6, 2)
 	products(machine{"AVX512", 64, 4}, 8, 2)
