@@ -2,6 +2,7 @@ package metric
 
 import (
 	"cuferry/core/device"
+	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/pairs"
 	"cuferry/kernels/cuda"
 )
@@ -32,6 +33,21 @@ func (s *GPUSummer) Weights() (device.Buffer, error) {
 	}
 	placed, err := s.panel(&s.w, Tile{0, 0, 1, s.Dims()})
 	return placed.start, err
+}
+
+// Repairable reports whether extreme values, if there were any, would call for Repairs.
+func (p Problem) Repairable() bool { return p.repairable() }
+
+// HoldAndScreen is Hold and NeedsRepair, but reads a held Y only once.
+func (p Problem) HoldAndScreen(exec *pipeline.Executor, plan *TilePlan) (repairs bool, err error) {
+	p = p.Screened()
+	if err := p.Hold(exec, plan); err != nil {
+		return false, err
+	}
+	if !p.Square && !plan.HoldsX && p.ordinary.Load() == int64(p.Y.Rows*p.Y.Cols) {
+		p.Y, p.ordinary = p.X, nil
+	}
+	return p.NeedsRepair(exec.Call)
 }
 
 // WithX returns a summer whose X is some dense prepared rows. Its tiles may have no more pairs than those of the plan,

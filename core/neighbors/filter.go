@@ -53,8 +53,8 @@ func addFilter(plan *pipeline.Plan, tiles metric.Tiling, dims int) filterBuffers
 	}
 }
 
-// pack fills a buffer with the filter's form of some dense rows, and then with padding.
-func (s *search) pack(l *pipeline.Lane, packs, rows, centre device.Buffer, count int) error {
+// packFloats fills a buffer with the filter's form of some dense rows, and then with padding.
+func (s *search) packFloats(l *pipeline.Lane, packs, rows, centre device.Buffer, count int) error {
 	d := s.Dims()
 	summand, _ := s.Summand()
 	return l.Launch(cuda.NearestPack{
@@ -82,7 +82,7 @@ func (b *gpuBlock) packPoints() error {
 	points, centre := b.plan.tiles.HeldY().On(l), b.plan.filter.centre.On(l)
 	err := metric.Middles(l, l.Dense(points, b.Working, b.Y.Rows, b.Dims()), centre)
 	if err == nil {
-		err = b.pack(l, b.plan.filter.points.On(l), points, centre, b.Y.Rows)
+		err = b.packFloats(l, b.plan.filter.points.On(l), points, centre, b.Y.Rows)
 	}
 	if err == nil {
 		err = l.Wait()
@@ -108,7 +108,7 @@ func (b *gpuBlock) packQueries() (*filter, error) {
 		return nil, err
 	}
 	l, buffers := b.lane, b.plan.filter
-	return &filter{b, queries}, b.pack(l, buffers.queries.On(l).Slice(0, packBytes(b.rows, b.Dims())), queries, buffers.centre.On(l), b.rows)
+	return &filter{b, queries}, b.packFloats(l, buffers.queries.On(l).Slice(0, packBytes(b.rows, b.Dims())), queries, buffers.centre.On(l), b.rows)
 }
 
 // list lists the pairs in the next tiles that may be within reach, and gives them their keys if they fit the list. Those

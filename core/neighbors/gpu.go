@@ -41,7 +41,7 @@ func (s *gpuRun) run(exec *pipeline.Executor) error {
 	defer memory.Release()
 	results, err := s.newAnswers(&memory, chunks)
 	if err == nil {
-		err = s.Hold(exec, &plan.tiles)
+		err = s.hold(exec)
 	}
 	if err == nil && plan.tensor != nil {
 		err = s.packForTensorCores(exec)

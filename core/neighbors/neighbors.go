@@ -15,6 +15,8 @@ type search struct {
 	// excludeSelf leaves point i out of the neighbours of query i.
 	excludeSelf        bool
 	distances, indices array.Matrix
+	// unscreened says that Repairs is only what a plan must allow for.
+	unscreened bool
 }
 
 // Nearest is the job of filling each row of distances and indices with the points nearest to a query.
@@ -38,10 +40,14 @@ func Nearest(queries, points, distances, indices array.View, options metric.Opti
 	case k == 0:
 		p.X.Rows, p.Square = 0, false
 	}
+	when := screening(p, queries, points, distances, indices)
 	return p.Job(func(p metric.Problem) pipeline.Job {
-		s := &search{p, k, options.ExcludeSelf, distances.Matrix(), indices.Matrix()}
+		s := &search{Problem: p, k: k, excludeSelf: options.ExcludeSelf, distances: distances.Matrix(), indices: indices.Matrix()}
+		if when == metric.ScreenLater {
+			return s.screeningLater()
+		}
 		return s.orTree(pipeline.Job{Cost: s.cost(), CPU: s.onCPU, GPU: s.onGPU})
-	}, metric.ScreenFirst, distances, indices), nil
+	}, when, distances, indices), nil
 }
 
 // NearestResult describes the distances of Nearest.

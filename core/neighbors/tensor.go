@@ -129,7 +129,7 @@ func (b *tensorBlock) setThresholds() (_ tally, err error) {
 	}
 	if err == nil {
 		all := cuda.Picked{Count: b.rows, Stride: 1, Rows: b.rows}
-		err = l.Launch(b.product.pack(b.queries, all, cuda.RoleQueries, b.x), b.x.Count, float64(b.steps))
+		err = l.Launch(b.pack(b.queries, all, cuda.RoleQueries, b.x), b.x.Count, float64(b.steps))
 	}
 	if err == nil {
 		err = b.multiply(b.sample(b), sample.size()/cuda.FilterPack, sample.length)

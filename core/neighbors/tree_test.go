@@ -39,12 +39,14 @@ func newView(t require.TestingT, name string, dtype array.DType, shape ...int) a
 
 // coordinates are ways to draw one, given the row and the exponent near which squares of the type overflow.
 var coordinates = map[string]func(r *rand.Rand, row, overflow int) float64{
-	"normal":   func(r *rand.Rand, _, _ int) float64 { return r.NormFloat64() },
-	"lattice":  func(r *rand.Rand, _, _ int) float64 { return float64(r.IntN(5)) },
-	"copies":   func(*rand.Rand, int, int) float64 { return 0.75 },
-	"sorted":   func(_ *rand.Rand, row, _ int) float64 { return float64(-row) / 8 },
-	"far":      func(r *rand.Rand, _, _ int) float64 { return math.Ldexp(r.NormFloat64(), 20+r.IntN(33)) },
-	"clusters": func(r *rand.Rand, row, _ int) float64 { return float64(row%4) + math.Ldexp(r.NormFloat64(), -7*(row%4)) },
+	"normal":  func(r *rand.Rand, _, _ int) float64 { return r.NormFloat64() },
+	"lattice": func(r *rand.Rand, _, _ int) float64 { return float64(r.IntN(5)) },
+	"copies":  func(*rand.Rand, int, int) float64 { return 0.75 },
+	"sorted":  func(_ *rand.Rand, row, _ int) float64 { return float64(-row) / 8 },
+	"far":     func(r *rand.Rand, _, _ int) float64 { return math.Ldexp(r.NormFloat64(), 20+r.IntN(33)) },
+	"clusters": func(r *rand.Rand, row, _ int) float64 {
+		return float64(row%4) + math.Ldexp(r.NormFloat64(), -7*(row%4))
+	},
 	"last bits": func(r *rand.Rand, _, overflow int) float64 {
 		return 1 + math.Ldexp(float64(r.IntN(9)), map[int]int{64: -23, 512: -52}[overflow])
 	},

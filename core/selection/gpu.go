@@ -14,7 +14,7 @@ const (
 	threads = cuda.SelectionThreads
 	// MostQueries is the most that a candidate can number.
 	MostQueries = 1 << cuda.SelectionQueryBits
-	// MostRoom, in a bin, bounds the segments that each thread of a merge searches.
+	// MostRoom in a bin bounds the segments that each thread of a merge searches.
 	MostRoom = 32 * cuda.SelectionLongSegment
 )
 

@@ -21,7 +21,9 @@ func (t *CPUTree[T]) Sides(level, group int) (low, high [][CPUWidth]T) {
 }
 
 // Least returns the least index in each of a group's boxes.
-func (t *CPUTree[T]) Least(level, group int) *[CPUWidth]uint32 { return &t.indices[t.starts[level]+group] }
+func (t *CPUTree[T]) Least(level, group int) *[CPUWidth]uint32 {
+	return &t.indices[t.starts[level]+group]
+}
 
 // NewCPUTree builds a tree on all threads. It does not refer to the order afterwards.
 func NewCPUTree[T pairs.Float](memory *pipeline.Arena, points *Order[T]) (t *CPUTree[T], err error) {

@@ -115,6 +115,17 @@ def test_squares_out_of_range(device, rng, dtype, exponent, queries):
     np.testing.assert_array_equal(indices, KDTree(x).query(x[:queries], 4)[1])
 
 
+@pytest.mark.host_arrays
+@pytest.mark.parametrize("queries", [2, 32])
+@pytest.mark.parametrize("extreme", ["query", "point"])
+def test_a_large_set_is_screened_on_its_way(device, rng, queries, extreme):
+    x, points = rng.standard_normal((queries, 128)), rng.standard_normal((4200, 128))
+    x[0] = points[-1] = 0
+    (x[0] if extreme == "query" else points[-1])[5] = 1e-200  # its square is 0
+    distances, indices = cuferry.nearest(x, points, 1, device=device)
+    assert (distances[0, 0], indices[0, 0]) == (1e-200, 4199)
+
+
 def test_few_queries_share_out_the_points(device, rng):
     report = assert_equals_stable_sort(rng.random((2, 4)), rng.integers(0, 3, (40_000, 4)), 50, device=device)
     assert report.chunks > 1 or report.threads == 1

@@ -1,0 +1,46 @@
+package neighbors
+
+import (
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/core/metric"
+	"cuferry/core/pipeline"
+	"cuferry/core/spatial"
+)
+
+// Looking through a large set for extreme values takes half as long as sending it to a GPU. So where it can, a search
+// plans for repairs, looks at each piece on its way, and only then knows whether it needs them.
+
+// screening says when the sets are looked through. The tree must know before it is chosen.
+func screening(p metric.Problem, arrays ...array.View) metric.Screening {
+	const large = 4 * array.MiB
+	if slices.ContainsFunc(arrays, array.View.OnGPU) || p.X.Rows == 0 || p.Y.Bytes() < large || p.Dims() <= spatial.MostDims {
+		return metric.ScreenFirst
+	}
+	return metric.ScreenLater
+}
+
+// screeningLater returns the job of a search whose sets have not been looked through.
+func (s *search) screeningLater() pipeline.Job {
+	planned := *s
+	planned.Repairs, planned.unscreened = s.Repairable(), true
+	return pipeline.Job{Cost: s.cost(), GPU: planned.onGPU, CPU: func(call *pipeline.Call) (err error) {
+		screened := *s
+		if screened.Repairs, err = s.NeedsRepair(call); err != nil {
+			return err
+		}
+		return screened.onCPU(call)
+	}}
+}
+
+// hold puts on the GPUs what the plan holds there, and settles whether this attempt needs repairs.
+func (s *gpuRun) hold(exec *pipeline.Executor) (err error) {
+	if !s.unscreened {
+		return s.Hold(exec, &s.plan.tiles)
+	}
+	screened := *s.search
+	s.search = &screened
+	s.Repairs, err = s.HoldAndScreen(exec, &s.plan.tiles)
+	return err
+}
