@@ -16,13 +16,13 @@ import (
 const (
 	// A walk gets spareSteps times the usual number, but at most mostWalkSteps, which take a warp a few milliseconds.
 	spareSteps, mostWalkSteps = 3, 2048
-	// gridSteps is the most that a grid gives each multiprocessor, however few of them its walks have lately needed. They
-	// take a few milliseconds too.
-	gridSteps = 1 << 17
+	// gridInstructions is the most that a grid gives each multiprocessor, however few its walks have lately needed. They
+	// take a few milliseconds too, and are shared among at least leastGridWalks.
+	gridInstructions, leastGridWalks = 8e8, 16
 
 	// What a step takes, in the instructions of a warp's threads: for each dimension, and besides. A Ruler that is general
 	// takes several times as many.
-	stepDimInstructions, stepInstructionsBesides, generalStepFactor = 600, 4000, 3
+	stepDimInstructions, stepInstructionsBesides, generalStepFactor = 600, 4000, 4
 	// cutInstructions is what a point takes in each round of cuts, as instructions that last as long.
 	cutInstructions = 2500
 
@@ -39,24 +39,35 @@ func (t *treeSearch) walkSteps() float64 {
 	return leaves + 2*others + merges*(2+float64(t.k)/(2*spatial.GPUWidth*cuda.TreeRowsInStep))
 }
 
+func (t *treeSearch) needsGeneralRuler() bool { return t.norm.Repairs || t.norm.Shrink < 1 }
+
 func (t *treeSearch) variant() cuda.TreeSearchVariant {
-	if t.norm.Repairs || t.norm.Shrink < 1 {
-		return cuda.TreeSearchGeneral
+	few, others := cuda.TreeSearchPlainFew, cuda.TreeSearchPlainAny
+	if t.needsGeneralRuler() {
+		few, others = cuda.TreeSearchGeneralFew, cuda.TreeSearchGeneralAny
 	}
-	return cuda.TreeSearchPlain
+	if t.Dims() <= cuda.TreeFewDims {
+		return few
+	}
+	return others
 }
 
-// gpuCost takes that of another engine, for what they have in common.
-func (t *treeSearch) gpuCost(cost device.Cost, card pipeline.Features) device.Cost {
-	layout, arithmetic := spatial.NewLayout(t.Y.Rows, t.Dims(), spatial.GPUWidth), stepDimInstructions*float64(t.Dims())
-	if t.variant() == cuda.TreeSearchGeneral {
+// instructionsOfStep counts those in float64 as the time that they take.
+func (t *treeSearch) instructionsOfStep(card pipeline.Features) float64 {
+	arithmetic := stepDimInstructions * float64(t.Dims())
+	if t.needsGeneralRuler() {
 		arithmetic *= generalStepFactor
 	}
 	if t.Wide() { // about a third of it is in floating point
 		arithmetic *= 1 + float64(card.Float64Ratio)/3
 	}
-	cost.GPUInstructions = float64(t.X.Rows)*t.walkSteps()*(stepInstructionsBesides+arithmetic) +
-		float64(t.Y.Rows*layout.Cuts())*cutInstructions
+	return stepInstructionsBesides + arithmetic
+}
+
+// gpuCost takes that of another engine, for what they have in common.
+func (t *treeSearch) gpuCost(cost device.Cost, card pipeline.Features) device.Cost {
+	layout := spatial.NewLayout(t.Y.Rows, t.Dims(), spatial.GPUWidth)
+	cost.GPUInstructions = float64(t.X.Rows)*t.walkSteps()*t.instructionsOfStep(card) + float64(t.Y.Rows*layout.Cuts())*cutInstructions
 	cost.Float64, cost.Waits, cost.Planned = false, 2*layout.Cuts()+3, nil
 	return cost
 }
@@ -68,8 +79,8 @@ type treePlan struct {
 	tiles   metric.TilePlan
 	tree    spatial.GPUTree
 	builder spatial.GPUBuilder
-	// steps is what a walk gets in the first grid of its chunk.
-	steps int
+	// steps is what a walk gets in the first grid of its chunk, and mostSteps in any.
+	steps, mostSteps int
 
 	lists, distances, indices, pausedCount pipeline.Buffer
 	walks                                  [2]pipeline.Buffer // grids go to and fro
@@ -82,14 +93,16 @@ func (t *treeSearch) planGPU(limits pipeline.Limits) (p *treePlan) {
 	if limits.Resident {
 		largest = residentChunk
 	}
-	steps := int(min(spareSteps*t.walkSteps(), mostWalkSteps))
+	gridSteps := int(gridInstructions / t.instructionsOfStep(limits.Features))
+	mostSteps := min(mostWalkSteps, gridSteps/leastGridWalks)
+	steps := min(int(spareSteps*t.walkSteps()), mostSteps)
 	resultBytes := (t.distances.DType.Size() + t.indices.DType.Size()) * array.Bytes(t.k)
 	limits.Shrink(largest, func(lanes int, size array.Bytes) pipeline.Plan {
 		rows := min(int(size/resultBytes), int(size/t.Working.Bytes(t.Dims())), gridSteps*limits.Multiprocessors/steps)
 		// Each lane gets a chunk, if that still gives each multiprocessor a block.
 		rows = min(rows, max(array.CeilDiv(t.X.Rows, lanes*limits.GPUs), limits.Multiprocessors*cuda.TreeWarps))
 		rows = max(1, min(rows, t.X.Rows))
-		p = &treePlan{Features: limits.Features, steps: steps, tiles: metric.TilePlan{
+		p = &treePlan{Features: limits.Features, steps: steps, mostSteps: mostSteps, tiles: metric.TilePlan{
 			Shape: shape, Tiling: metric.Tiling{Rows: shape.Rows, Cols: shape.Cols, TileRows: rows, TileCols: 1},
 			HoldsX: t.Square, HoldsY: true, Slab: shape.Dims, Runs: 1,
 		}}
@@ -161,7 +174,7 @@ func (t *treeSearch) searchBlock(l *pipeline.Lane, p *treePlan, top, rows int, a
 		}
 		advance(float64(all.Walks - paused))
 		// The walks that are left share out the steps of the first grid.
-		all.Walks, all.Steps = paused, min(p.steps*rows/max(paused, 1), 4*all.Steps, mostWalkSteps)
+		all.Walks, all.Steps = paused, min(p.steps*rows/max(paused, 1), 4*all.Steps, p.mostSteps)
 	}
 	if err := l.Download(distances, all.Distances); err != nil {
 		return err
@@ -174,7 +187,7 @@ func (t *treeSearch) walk(l *pipeline.Lane, p *treePlan, all cuda.Searches) (int
 	err := l.Fill(all.PausedCount, 0)
 	if err == nil {
 		err = l.Launch(cuda.TreeSearch{Variant: t.variant(), Type: t.Working, Tree: p.tree.On(l), Norm: t.norm.Norm, Searches: all},
-			array.CeilDiv(all.Walks, cuda.TreeWarps), float64(all.Steps*(t.Dims()+stepInstructionsBesides/stepDimInstructions)))
+			array.CeilDiv(all.Walks, cuda.TreeWarps), float64(all.Steps)*t.instructionsOfStep(p.Features))
 	}
 	if err != nil {
 		return 0, err

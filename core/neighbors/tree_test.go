@@ -247,7 +247,8 @@ func TestATreeIsPlannedWithinTheLimitsOrNotAtAll(t *testing.T) {
 			assert.LessOrEqual(t, plan.Bytes(), limits.Memory)
 			assert.LessOrEqual(t, plan.Lanes+plan.Senders, limits.Lanes)
 			assert.Positive(t, plan.steps)
-			assert.LessOrEqual(t, plan.steps*plan.tiles.Tiling.TileRows, gridSteps*limits.Multiprocessors)
+			assert.LessOrEqual(t, float64(plan.steps*plan.tiles.Tiling.TileRows)*tree.instructionsOfStep(limits.Features),
+				gridInstructions*float64(limits.Multiprocessors))
 		}
 	})
 	assert.Positive(t, planned)

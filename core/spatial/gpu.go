@@ -26,7 +26,7 @@ func PlanTree(plan *pipeline.Plan, points, dims int, dtype array.DType) GPUTree 
 
 // On describes the tree for a kernel.
 func (t GPUTree) On(l *pipeline.Lane) cuda.BoxTree {
-	return cuda.BoxTree{Values: t.values.On(l), Indices: t.indices.On(l), Dims: t.Dims, Top: t.Top, Starts: t.starts}
+	return cuda.BoxTree{Values: t.values.On(l), Indices: t.indices.On(l), Dims: t.Dims, Top: t.Top, Last: t.Points - 1}
 }
 
 // GPUBuilder is the further memory that building a tree takes.

@@ -13,7 +13,6 @@ package spatial
 import (
 	"math"
 
-	"cuferry/core/array"
 	"cuferry/kernels/cpu/boxes"
 	"cuferry/kernels/cuda"
 )
@@ -24,7 +23,7 @@ const (
 	// MostPoints keeps indices, and the numbers of boxes, within 31 bits.
 	MostPoints = math.MaxInt32
 	// MostLevels bounds the levels of any tree.
-	MostLevels = cuda.SpatialMostLevels
+	MostLevels = 8
 	// NoPoint is above every index.
 	NoPoint = math.MaxUint32
 	// CPUWidth and GPUWidth are the points or boxes in a group.
@@ -42,22 +41,23 @@ type Layout struct {
 	Points, Dims, Width int
 	// Top is the highest level, which is at least 1.
 	Top int
-	// starts has the groups below each level.
-	starts [MostLevels + 1]int
+	// groups has how many each level has, and starts the number of its first among all. That is a closed form for the
+	// kernels' sake, and so may skip a number.
+	groups, starts [MostLevels + 1]int
 }
 
 // NewLayout takes from 1 to MostPoints points.
 func NewLayout(points, dims, width int) Layout {
 	l := Layout{Points: points, Dims: dims, Width: width}
-	for level, groups := 0, points; level < 2 || groups > 1; level++ {
-		groups = array.CeilDiv(groups, width)
-		l.Top, l.starts[level+1] = level, l.starts[level]+groups
+	for level, last := 0, points-1; level < 2 || last > 0; level++ {
+		last /= width
+		l.Top, l.groups[level], l.starts[level+1] = level, last+1, level+1+(points-1-last)/(width-1)
 	}
 	return l
 }
 
 // Groups returns how many a level has.
-func (l *Layout) Groups(level int) int { return l.starts[level+1] - l.starts[level] }
+func (l *Layout) Groups(level int) int { return l.groups[level] }
 
 // sidesBefore counts the low and the high sides of the groups before one. A leaf has only one side.
 func (l *Layout) sidesBefore(level, group int) int {

@@ -95,7 +95,7 @@ __device__ void make_key(long long place, const Segments& all, const Cut* cuts, 
 template <class T>
 __device__ void fill_leaf(long long place, const Segments& all, const BoxTree& tree) {
     const int group = int(place / WIDTH), lane = int(place % WIDTH);
-    if (group >= tree.starts[1]) return;
+    if (group >= tree.groups(0)) return;
     T point[MOST_DIMS];
     all.load(place, point);
 #pragma unroll
@@ -109,8 +109,8 @@ __device__ void fill_leaf(long long place, const Segments& all, const BoxTree& t
 template <class T>
 __device__ void fit_box(long long thread, const BoxTree& tree, int level) {
     const int below = int(thread), group = below / WIDTH, lane = below % WIDTH;
-    if (group >= tree.starts[level + 1] - tree.starts[level]) return;
-    const int parts = below < tree.starts[level] - tree.starts[level - 1] ? WIDTH : 0;
+    if (group >= tree.groups(level)) return;
+    const int parts = below < tree.groups(level - 1) ? WIDTH : 0;
     for (int dim = 0; dim < tree.dims; dim++) {
         const T* from = tree.low<T>(level - 1, below) + dim * WIDTH;
         T low = __uint_as_float(0x7fc00000), high = low;

@@ -11,7 +11,7 @@ type BoxTree struct {
 	Indices device.Buffer
 	Dims    int
 	Top     int
-	Starts  [9]int
+	Last    int
 }
 
 func (k BoxTree) pack(e *Entry) {
@@ -20,9 +20,7 @@ func (k BoxTree) pack(e *Entry) {
 	e.pointer(k.Indices)
 	e.int32(k.Dims)
 	e.int32(k.Top)
-	for _, v := range k.Starts {
-		e.int32(v)
-	}
+	e.uint32(k.Last)
 	e.align(8)
 }
 
@@ -154,13 +152,13 @@ func (k SpatialLeaves) Pack(e *Entry) {
 
 const SpatialMostDims = 8
 
-const SpatialMostLevels = 8
-
 const SpatialSamples = 2
 
 const SpatialThreads = 256
 
 const SpatialWidth = 32
+
+const SpatialWidthBits = 5
 
 // Stretch is the struct of that name, as an argument.
 type Stretch struct {

@@ -10,6 +10,8 @@ constexpr int THREADS = 128;
 constexpr int WARPS = THREADS / WIDTH;
 // Moving that many rows of a list takes about as long as measuring a group, which is a step.
 constexpr int ROWS_IN_STEP = 2;
+// Dimensions that a kernel could serve cost instructions even when they are unused, so the usual few have kernels of their own.
+constexpr int FEW_DIMS = 3;
 
 // Where a query's walk stands.
 struct Walk {
@@ -58,8 +60,8 @@ __device__ int first_lane(bool open, Entry<Word> bound) {
 }
 
 // Goes on until the walk has ended, which it reports, or has had its steps.
-template <class T, class Word, bool GENERAL>
-__device__ bool advance(Walk& walk, const BoxTree& tree, const Ruler<T, GENERAL>& ruler, List<Word>& list, unsigned self, int steps) {
+template <class T, class Word, class AnyRuler>
+__device__ bool advance(Walk& walk, const BoxTree& tree, const AnyRuler& ruler, List<Word>& list, unsigned self, int steps) {
     const int lane = threadIdx.x % WIDTH;
     const auto has_steps = [&] { return steps > list.rows_moved / ROWS_IN_STEP; };
     do {
@@ -67,12 +69,12 @@ __device__ bool advance(Walk& walk, const BoxTree& tree, const Ruler<T, GENERAL>
         const unsigned least = tree.least(walk.level, walk.group)[lane];
         const Entry<Word> bound = {Word(key_of(ruler.to_box(low, low + tree.to_high(1)))), least};
         bool open = walk.finished < 0 || bound.of_lane(walk.finished).before(bound);
-        int box = first_lane(open && list.admits(bound), bound);
-        for (steps--; box >= 0 && walk.level == 1; box = first_lane(open && list.admits(bound), bound)) {
+        int box = first_lane(open & list.admits(bound), bound);
+        for (steps--; box >= 0 && walk.level == 1; box = first_lane(open & list.admits(bound), bound)) {
             const int leaf = walk.group * WIDTH + box;
             const unsigned index = tree.least(0, leaf)[lane];
             const Entry<Word> point = {Word(key_of(ruler.to_point(tree.low<T>(0, leaf) + lane))), index};
-            list.offer(index != self && list.admits(point), point);
+            list.offer((index != self) & list.admits(point), point);
             open &= lane != box, walk.finished = box, steps--;
             if (!has_steps()) return false;
         }
@@ -87,7 +89,7 @@ __device__ bool advance(Walk& walk, const BoxTree& tree, const Ruler<T, GENERAL>
     return false;
 }
 
-template <class T, class Word, bool GENERAL>
+template <class T, class Word, int DIMS, bool GENERAL>
 __device__ void search(long long block, const BoxTree& tree, const Norm& norm, const Searches& all) {
     __shared__ Query<T> queries[WARPS];
     __shared__ Batch<Word> batches[WARPS];
@@ -103,8 +105,8 @@ __device__ void search(long long block, const BoxTree& tree, const Norm& norm, c
     List<Word> list(entries, all.k, walk.filled, Word(key_of(T(__uint_as_float(0x7fc00000)))), batches[warp]);
 
     // Walk.
-    const Ruler<T, GENERAL> ruler(norm, queries[warp], tree.dims);
-    const bool ended = advance(walk, tree, ruler, list, self < 0 ? NO_POINT : unsigned(self), all.steps);
+    const Ruler<T, DIMS, GENERAL> ruler(norm, queries[warp], tree.dims);
+    const bool ended = advance<T>(walk, tree, ruler, list, self < 0 ? NO_POINT : unsigned(self), all.steps);
     list.settle();
 
     // Pause, or write the results.
@@ -122,13 +124,16 @@ __device__ void search(long long block, const BoxTree& tree, const Norm& norm, c
     }
 }
 
-#define KERNEL(name, T, Word, GENERAL)                                                     \
-    extern "C" __global__ void __launch_bounds__(THREADS)                                  \
+#define KERNEL(name, T, Word, DIMS, GENERAL)                                              \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                 \
         tree_search_##name(long long first, BoxTree tree, Norm norm, Searches searches) { \
-        search<T, Word, GENERAL>(first + blockIdx.x, tree, norm, searches);                \
+        search<T, Word, DIMS, GENERAL>(first + blockIdx.x, tree, norm, searches);         \
     }
+#define KERNELS(name, DIMS, GENERAL)                       \
+    KERNEL(name##_float32, float, unsigned, DIMS, GENERAL) \
+    KERNEL(name##_float64, double, Key, DIMS, GENERAL)
 
-KERNEL(plain_float32, float, unsigned, false)
-KERNEL(plain_float64, double, unsigned long long, false)
-KERNEL(general_float32, float, unsigned, true)
-KERNEL(general_float64, double, unsigned long long, true)
+KERNELS(plain_few, FEW_DIMS, false)
+KERNELS(plain_any, MOST_DIMS, false)
+KERNELS(general_few, FEW_DIMS, true)
+KERNELS(general_any, MOST_DIMS, true)

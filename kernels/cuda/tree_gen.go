@@ -36,6 +36,8 @@ func (k Searches) pack(e *Entry) {
 	e.align(8)
 }
 
+const TreeFewDims = 3
+
 const TreeRowsInStep = 2
 
 // TreeSearch launches the kernels tree_search* of tree.cu.
@@ -50,14 +52,22 @@ type TreeSearch struct {
 // Pack chooses the kernel, and adds its arguments.
 func (k TreeSearch) Pack(e *Entry) {
 	switch {
-	case k.Variant == TreeSearchPlain && k.Type == array.Float32:
-		e.choose("tree", "tree_search_plain_float32", 128)
-	case k.Variant == TreeSearchPlain && k.Type == array.Float64:
-		e.choose("tree", "tree_search_plain_float64", 128)
-	case k.Variant == TreeSearchGeneral && k.Type == array.Float32:
-		e.choose("tree", "tree_search_general_float32", 128)
-	case k.Variant == TreeSearchGeneral && k.Type == array.Float64:
-		e.choose("tree", "tree_search_general_float64", 128)
+	case k.Variant == TreeSearchPlainFew && k.Type == array.Float32:
+		e.choose("tree", "tree_search_plain_few_float32", 128)
+	case k.Variant == TreeSearchPlainFew && k.Type == array.Float64:
+		e.choose("tree", "tree_search_plain_few_float64", 128)
+	case k.Variant == TreeSearchPlainAny && k.Type == array.Float32:
+		e.choose("tree", "tree_search_plain_any_float32", 128)
+	case k.Variant == TreeSearchPlainAny && k.Type == array.Float64:
+		e.choose("tree", "tree_search_plain_any_float64", 128)
+	case k.Variant == TreeSearchGeneralFew && k.Type == array.Float32:
+		e.choose("tree", "tree_search_general_few_float32", 128)
+	case k.Variant == TreeSearchGeneralFew && k.Type == array.Float64:
+		e.choose("tree", "tree_search_general_few_float64", 128)
+	case k.Variant == TreeSearchGeneralAny && k.Type == array.Float32:
+		e.choose("tree", "tree_search_general_any_float32", 128)
+	case k.Variant == TreeSearchGeneralAny && k.Type == array.Float64:
+		e.choose("tree", "tree_search_general_any_float64", 128)
 	default:
 		noSuchKernel(k)
 	}
@@ -72,8 +82,10 @@ func (k TreeSearch) Pack(e *Entry) {
 type TreeSearchVariant int32
 
 const (
-	TreeSearchPlain TreeSearchVariant = iota
-	TreeSearchGeneral
+	TreeSearchPlainFew TreeSearchVariant = iota
+	TreeSearchPlainAny
+	TreeSearchGeneralFew
+	TreeSearchGeneralAny
 )
 
 const TreeThreads = 128

@@ -9,7 +9,11 @@ struct __align__(2 * sizeof(Word)) Entry {
     Word key;
     unsigned point;
 
-    __device__ bool before(Entry other) const { return key < other.key || (key == other.key && point < other.point); }
+    // Without branches, which would cost more than the comparisons.
+    __device__ bool before(Entry other) const {
+        if constexpr (sizeof(Word) == 4) return (Key(key) << 32 | point) < (Key(other.key) << 32 | other.point);
+        return (key < other.key) | ((key == other.key) & (point < other.point));
+    }
 
     __device__ Entry of_lane(int lane) const { return {__shfl_sync(ALL_LANES, key, lane), __shfl_sync(ALL_LANES, point, lane)}; }
 };

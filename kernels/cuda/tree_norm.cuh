@@ -21,19 +21,23 @@ struct Query {
     T at[MOST_DIMS], aim[MOST_DIMS], weights[MOST_DIMS];
 
     __device__ void set(int dim, T value, const Norm& norm) {
-        at[dim] = value, aim[dim] = isinf(value) ? -value : value, weights[dim] = T(norm.weights[dim]);
+        double weight = 1;
+        // Indexing by a variable would make each thread copy the kernel's parameters to local memory.
+#pragma unroll
+        for (int i = 0; i < MOST_DIMS; i++) weight = i == dim ? norm.weights[i] : weight;
+        at[dim] = value, aim[dim] = isinf(value) ? -value : value, weights[dim] = T(weight);
     }
 };
 
-// Unless it is GENERAL, this serves only norms with neither a shrink nor repairs, and needs far fewer registers.
-template <class T, bool GENERAL>
+// This serves up to DIMS dimensions and, unless it is GENERAL, only norms with neither a shrink nor repairs.
+template <class T, int DIMS, bool GENERAL>
 class Ruler {
   public:
     __device__ Ruler(const Norm& norm, const Query<T>& query, int dims) : norm(norm), query(query), dims(dims) {}
 
     // The coordinates are WIDTH apart.
     __device__ T to_point(const T* point) const {
-        T corner[MOST_DIMS];
+        T corner[DIMS];
         each_dim([&](int dim) { corner[dim] = point[dim * WIDTH]; });
         const T distance = conclude(corner, sum(corner));
         return narrowed(needs_repair(distance) ? repaired(corner, distance) : distance);
@@ -41,11 +45,11 @@ class Ruler {
 
     // No point in the box has a distance that comes before this.
     __device__ T to_box(const T* low, const T* high) const {
-        T corner[MOST_DIMS];
+        T corner[DIMS];
         bool single = true;
         each_dim([&](int dim) {
-            const T from = low[dim * WIDTH], to = high[dim * WIDTH], aim = query.aim[dim];
-            corner[dim] = aim > to ? to : aim >= from ? aim : from;
+            const T from = low[dim * WIDTH], to = high[dim * WIDTH], within = fmin(query.aim[dim], to);
+            corner[dim] = within >= from ? within : from;  // which keeps the NaN of a box
             single &= from == to;
         });
         const T first = sum(corner);
@@ -61,15 +65,15 @@ class Ruler {
     }
 
   private:
-    using Point = const T (&)[MOST_DIMS];
+    using Point = const T (&)[DIMS];
     static constexpr T MOST = T(sizeof(T) == 4 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023);
     static constexpr T LEAST_NORMAL = T(sizeof(T) == 4 ? 0x1p-126 : 0x1p-1022);
 
     template <class Visit>
     __device__ void each_dim(Visit visit) const {
 #pragma unroll
-        for (int dim = 0; dim < MOST_DIMS; dim++) {
-            if (dim < dims) visit(dim);
+        for (int dim = 0; dim < DIMS; dim++) {
+            if (dim == 0 || dim < dims) visit(dim);
         }
     }
 
@@ -83,7 +87,7 @@ class Ruler {
         } else {
             each_dim([&](int dim) {
                 const T term = query.weights[dim] * size(dim);
-                total = term > total || isnan(term) ? term : total;
+                total = (term > total) | isnan(term) ? term : total;
             });
         }
         return total;
