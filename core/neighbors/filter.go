@@ -21,9 +21,11 @@ import (
 // u(A+B+reach), all to first order. So the pair passes if c ≤ 1 - (2d+6)u and reach ≥ (1+u) D²/2. nearest_pack and
 // nearest_reach leave room for the higher orders and for underflow, and rows that could overflow always pass.
 //
-// For cityblock and chebyshev the same kernel computes the distance D itself, in float32, so that no tile is ever stored.
-// In the metric's own norm, rounding the rows adds at most u(|a| + |b|) to it, of which the rows' terms allow four times as
-// much. The kernel's d + 2 roundings, and the direct method's own error, are within the 2^-12 D that the reach adds.
+// That margin grows with A, and lets whole groups through if they are tight and far from the centre. Then the kernel sums
+// the squares of the differences instead, at twice the cost, and for cityblock and chebyshev it always computes the distance
+// itself, so that no tile is ever stored. In the metric's own norm, rounding the rows adds at most u(|a| + |b|) to the
+// distance D, where |b| ≤ |a| + D, and the kernel allows over twice as much. Its d + 8 roundings, and the direct method's
+// own error, are within the 2^-12 of the whole that it adds.
 
 const (
 	packSide, threads = cuda.NearestSide, cuda.DistanceTileThreads
@@ -97,6 +99,7 @@ func (b *gpuBlock) packPoints() error {
 type filter struct {
 	*gpuBlock
 	queries device.Buffer // prepared, and dense
+	kernel  cuda.NearestFilterVariant
 }
 
 func (b *gpuBlock) packQueries() (*filter, error) {
@@ -108,7 +111,21 @@ func (b *gpuBlock) packQueries() (*filter, error) {
 		return nil, err
 	}
 	l, buffers := b.lane, b.plan.filter
-	return &filter{b, queries}, b.packFloats(l, buffers.queries.On(l).Slice(0, packBytes(b.rows, b.Dims())), queries, buffers.centre.On(l), b.rows)
+	summand, _ := b.Summand()
+	f := &filter{b, queries, filterKernels[summand]}
+	if summand == cuda.SummandSquared {
+		f.kernel = cuda.NearestFilterProducts
+	}
+	return f, b.packFloats(l, buffers.queries.On(l).Slice(0, packBytes(b.rows, b.Dims())), queries, buffers.centre.On(l), b.rows)
+}
+
+// sharpen gives up products if a round has listed far more than the neighbours that were to be expected, and so many that
+// they cost more than the products save.
+func (f *filter) sharpen(found, span, seen int) {
+	const pairsEach = 500
+	if f.kernel == cuda.NearestFilterProducts && found > f.rows*(4*f.k*span/seen+1) && found*pairsEach > f.rows*span*f.chunks.TileCols {
+		f.kernel = cuda.NearestFilterSquared
+	}
 }
 
 // list lists the pairs in the next tiles that may be within reach, and gives them their keys if they fit the list. Those
@@ -124,7 +141,7 @@ func (f *filter) list(span int) (found int, trusted bool, err error) {
 	}
 	if err == nil {
 		err = l.Launch(cuda.NearestFilter{
-			Variant: filterKernels[summand], X: buffers.queries.On(l), Y: buffers.points.On(l), Rows: f.rows, Depth: packDepth(f.Dims()), Packs: packs,
+			Variant: f.kernel, X: buffers.queries.On(l), Y: buffers.points.On(l), Rows: f.rows, Depth: packDepth(f.Dims()), Packs: packs,
 			RouteFirst: f.first, RouteCount: f.count, Stride: f.stride, At: f.at, Reaches: reaches, List: list,
 		}, array.CeilDiv(f.rows, packSide)*packs*span, work)
 	}

@@ -31,6 +31,9 @@ func (b *gpuBlock) find(k int) (err error) {
 			if found, err = b.round(span); err != nil {
 				return err
 			}
+			if b.filter != nil {
+				b.filter.sharpen(found, span, seen)
+			}
 			if found > capacity && span > 1 {
 				span /= 2
 				continue

@@ -40,11 +40,13 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 }
 
 // Lists the pairs with s - term(y) >= term(x) - reach, where s is x.y for squares, and otherwise minus the distance. The
-// points come in tiles of `packs` packs, at the stops of a route (see core/neighbors/chunks.go).
-template <Summand SUMMAND>
+// points come in tiles of `packs` packs, at the stops of a route (see core/neighbors/chunks.go). Without PRODUCTS, s is
+// minus the squares of the differences, and the terms only say how far rounding has moved the rows.
+template <Summand SUMMAND, bool PRODUCTS>
 __device__ void filter(long long first, const float4* __restrict__ x, const float4* __restrict__ y, int rows, int depth, int packs,
                        long long route_first, long long route_count, long long stride, long long at,
                        const float* __restrict__ reaches, CandidateList list) {
+    constexpr bool DIFFERENCES = SUMMAND == SQUARED && !PRODUCTS;
     __shared__ float4 x_shared[2][SLICE * QUADS];
     __shared__ float4 y_shared[2][SLICE * QUADS];
     __shared__ float4 needed[QUADS];
@@ -61,12 +63,16 @@ __device__ void filter(long long first, const float4* __restrict__ x, const floa
     float4 x_next = x[QUADS + me], y_next = y[QUADS + me];
     const Eight norms(y, col_quad);
     if (me < SIDE) {
-        const float reach = reaches[min(top + me, rows - 1)];
-        reinterpret_cast<float*>(needed)[me] = reinterpret_cast<const float*>(x)[me] - reach;
+        const float reach = reaches[min(top + me, rows - 1)], term = reinterpret_cast<const float*>(x)[me];
+        const float radius = sqrtf(2 * reach) + 0x1p-21f * sqrtf(term);
+        reinterpret_cast<float*>(needed)[me] = DIFFERENCES && isfinite(term) ? radius * radius * -(1 + 0x1p-12f) : term - reach;
     }
     float sums[8][8];
 #pragma unroll
-    for (int pair = 0; pair < 64; pair++) sums[pair / 8][pair % 8] = SUMMAND == PEAK ? 0 : -norms.of[pair % 8];
+    for (int pair = 0; pair < 64; pair++) {
+        const float term = norms.of[pair % 8];
+        sums[pair / 8][pair % 8] = SUMMAND == PEAK || (DIFFERENCES && isfinite(term)) ? 0 : -term;
+    }
 
     // Multiply. With two buffers, one barrier a slice is enough.
     x += QUADS + me, y += QUADS + me;
@@ -83,7 +89,10 @@ __device__ void filter(long long first, const float4* __restrict__ x, const floa
                 const int i = pair / 8, j = i % 2 ? 7 - pair % 8 : pair % 8;  // to and fro reuses an operand
                 const float size = fabsf(a.of[i] - b.of[j]);
                 float& sum = sums[i][j];
-                sum = SUMMAND == SQUARED ? fma(a.of[i], b.of[j], sum) : SUMMAND == PEAK ? fminf(sum, -size) : sum - size;
+                sum = PRODUCTS          ? fma(a.of[i], b.of[j], sum)
+                      : DIFFERENCES     ? fma(-size, size, sum)
+                      : SUMMAND == PEAK ? fminf(sum, -size)
+                                        : sum - size;
             }
         }
     }
@@ -102,17 +111,18 @@ __device__ void filter(long long first, const float4* __restrict__ x, const floa
     }
 }
 
-#define FILTER_KERNEL(name, SUMMAND)                                                                                      \
+#define FILTER_KERNEL(name, SUMMAND, PRODUCTS)                                                                            \
     extern "C" __global__ void __launch_bounds__(THREADS, 2)                                                              \
         nearest_filter_##name(long long first, const float4* __restrict__ x, const float4* __restrict__ y, int rows,      \
                               int depth, int packs, long long route_first, long long route_count, long long stride,       \
                               long long at, const float* __restrict__ reaches, CandidateList list) {                      \
-        filter<SUMMAND>(first, x, y, rows, depth, packs, route_first, route_count, stride, at, reaches, list);            \
+        filter<SUMMAND, PRODUCTS>(first, x, y, rows, depth, packs, route_first, route_count, stride, at, reaches, list);  \
     }
 
-FILTER_KERNEL(squared, SQUARED)
-FILTER_KERNEL(magnitude, MAGNITUDE)
-FILTER_KERNEL(peak, PEAK)
+FILTER_KERNEL(products, SQUARED, true)
+FILTER_KERNEL(squared, SQUARED, false)
+FILTER_KERNEL(magnitude, MAGNITUDE, false)
+FILTER_KERNEL(peak, PEAK, false)
 
 // ---- Exact distances for what the filter lists ----
 

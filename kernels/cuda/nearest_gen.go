@@ -24,6 +24,8 @@ type NearestFilter struct {
 // Pack chooses the kernel, and adds its arguments.
 func (k NearestFilter) Pack(e *Entry) {
 	switch {
+	case k.Variant == NearestFilterProducts:
+		e.choose("nearest", "nearest_filter_products", 256)
 	case k.Variant == NearestFilterSquared:
 		e.choose("nearest", "nearest_filter_squared", 256)
 	case k.Variant == NearestFilterMagnitude:
@@ -60,7 +62,8 @@ func (k NearestFilter) Pack(e *Entry) {
 type NearestFilterVariant int32
 
 const (
-	NearestFilterSquared NearestFilterVariant = iota
+	NearestFilterProducts NearestFilterVariant = iota
+	NearestFilterSquared
 	NearestFilterMagnitude
 	NearestFilterPeak
 )
