@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cuferry/core/array"
+	"cuferry/core/device"
 	"cuferry/core/metric"
 	"cuferry/core/metric/metrictest"
 	"cuferry/core/pipeline"
@@ -57,4 +58,27 @@ func TestALargeSearchNeedsLittleGPUMemory(t *testing.T) {
 	p := planGPU(s, pipeline.Limits{Memory: 80 * array.GiB, Lanes: 16, GPUs: 1})
 	assert.LessOrEqual(t, p.Bytes(), 512*array.MiB)
 	assert.True(t, p.filtered && p.Lanes >= busyLanes)
+
+	s.halves, s.square = true, true
+	p = planGPU(s, pipeline.Limits{Memory: 80 * array.GiB, Lanes: 16, GPUs: 1, Features: pipeline.Features{HalfMMA: true}})
+	assert.LessOrEqual(t, p.Bytes(), 512*array.MiB)
+	assert.True(t, p.tensor != nil && p.Lanes >= busyLanes)
+}
+
+func TestTheCostIsThatOfTheEngineWhichFits(t *testing.T) {
+	s := shape{Shape: metric.Shape{Rows: 50_000, Cols: 200_000, Dims: 64, DType: array.Float64}, k: 10, filterable: true, halves: true}
+	direct := device.Cost{GPUInstructions: 2 * 50_000 * 200_000 * 64, Float64: true}
+	price := func(memory array.Bytes, tensorCores bool) device.Cost {
+		limits := pipeline.Limits{Memory: memory, Lanes: 4, GPUs: 1, Features: pipeline.Features{HalfMMA: tensorCores}}
+		return planGPU(s, limits).price(direct, s)
+	}
+	halves, floats, streamed := price(array.GiB, true), price(array.GiB, false), price(32*array.MiB, true)
+	assert.Less(t, halves.GPUInstructions, floats.GPUInstructions/2)
+	assert.Less(t, floats.GPUInstructions, direct.GPUInstructions)
+	assert.False(t, halves.Float64 || floats.Float64)
+
+	// No filter has room for its copy of the points, which cross the bus again for each block of queries.
+	assert.GreaterOrEqual(t, streamed.GPUInstructions, direct.GPUInstructions)
+	assert.True(t, streamed.Float64)
+	assert.Greater(t, streamed.Staged, 10*float64(s.DType.Bytes(s.Cols*s.Dims)))
 }

@@ -115,7 +115,7 @@ func (b *tensorBlock) packedSample() cuda.Packs { return b.samplePacks.on(b.lane
 
 // multiply launches a kernel in which each warp takes that many packs of points.
 func (b *tensorBlock) multiply(kernel cuda.Kernel, packs, length int) error {
-	blocks := array.CeilDiv(b.x.Count, cuda.FilterDown) * array.CeilDiv(packs, cuda.FilterAcross*length)
+	blocks := array.CeilDiv(b.x.Count, cuda.FilterDown) * array.CeilDiv(packs, length)
 	return b.lane.Launch(kernel, blocks, float64(length*(b.steps+1)))
 }
 

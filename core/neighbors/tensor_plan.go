@@ -12,7 +12,7 @@ import (
 
 const (
 	// The bins of a lane take up to largestBins, and those of all lanes up to allBins.
-	largestBins, allBins = 64 * array.MiB, 512 * array.MiB
+	largestBins, allBins = 56 * array.MiB, 512 * array.MiB
 	// runSteps is the steps of a warp in one block of a grid. They take some 30 µs on the largest cards.
 	runSteps = 128
 	// blockRows is the queries of one block of a grid.
@@ -43,8 +43,8 @@ type packBuffers struct {
 
 func addPacks(add func(array.Bytes) pipeline.Buffer, rows, steps int) packBuffers {
 	const stepBytes = 4 * cuda.FilterStepWords * cuda.FilterPack
-	packs := array.CeilDiv(rows, cuda.FilterPack)
-	return packBuffers{add(stepBytes * array.Bytes(packs*steps+1)), add(array.Float32.Bytes(packs * cuda.FilterPack)), steps}
+	packs := array.CeilDiv(rows, cuda.FilterPack) + 1
+	return packBuffers{add(stepBytes * array.Bytes(packs*steps)), add(array.Float32.Bytes(packs * cuda.FilterPack)), steps}
 }
 
 func (b packBuffers) on(l *pipeline.Lane, rows int) cuda.Packs {

@@ -16,7 +16,9 @@ const (
 	tooTight = 1e-5
 
 	// A block of a grid has so many groups, and a pack gives each of its groups so many points.
-	groupsEach, groupPoints = cuda.FilterAcross * cuda.FilterQuad, cuda.FilterPack / cuda.FilterQuad
+	groupsEach, groupPoints = cuda.FilterQuad, cuda.FilterPack / cuda.FilterQuad
+	// With fewer groups than fewestGroups, too many of the best points share one.
+	fewestGroups = 32
 )
 
 // sampling is how the queries' limits are estimated. The sample is spread evenly over the points, and cut into groups. A
@@ -71,9 +73,9 @@ func safeRank(k int, share float64) int {
 // planSampling returns the quickest, and whether that beats direct tiles. No warp takes more packs than the longest.
 func planSampling(points, k, longest int) (best sampling, pays bool) {
 	least := directPairs * points
-	for size := points / 2; size >= max(groupsEach*groupPoints, points/512) && k < points/8; size /= 2 {
+	for size := points / 2; size >= max(2*cuda.FilterPack, points/512) && k < points/8; size /= 2 {
 		// Four groups for each rank lose little to sharing.
-		wanted := max(4*safeRank(k, float64(size)/float64(points)), 4*groupsEach)
+		wanted := max(4*safeRank(k, float64(size)/float64(points)), fewestGroups)
 		s := sampling{points: points, length: max(1, min(size/(array.RoundUp(wanted, groupsEach)*groupPoints), longest))}
 		s.groups = size / (s.length * groupPoints) / groupsEach * groupsEach
 		if s.rank = safeRank(k, s.share()); 3*s.rank <= 2*s.groups && s.pairs() < least {

@@ -9,13 +9,14 @@
 // A pack is PACK rows, in steps of mma::WORDS words from each. There is an even number of steps.
 constexpr int PACK = 64, STEP_WORDS = 8, FRAGMENTS = 4;
 static_assert(STEP_WORDS == mma::WORDS && FRAGMENTS * mma::ROWS == PACK);
-// A block has DOWN packs of queries, and ACROSS runs of packs of points: a warp for each pair of those.
-constexpr int DOWN = 4, ACROSS = 2, BLOCK = 32 * DOWN * ACROSS;
+// A block has DOWN packs of queries, one for each warp, and a run of packs of points. Two blocks take all the registers of
+// a multiprocessor, and one can multiply while the other starts or ends.
+constexpr int DOWN = 4, BLOCK = 32 * DOWN;
 // The lanes of a warp that share a query.
 constexpr int QUAD = 4;
 constexpr unsigned ALL_LANES = ~0u;
 
-// A set as the filter reads it. The fragments go on for one step past the last pack.
+// A set as the filter reads it. Its memory goes on for one pack past the last, which is fetched but not used.
 struct Packs {
     unsigned* fragments;
     float* terms;  // one for each row
@@ -81,32 +82,32 @@ struct Packer {
 // Terms that decide a comparison whatever the product is. NEVER prevails.
 constexpr float NEVER = -0x1p100f, ALWAYS = 0x1p80f;
 
-// A lane has the pairs of 8 queries and 16 points.
-constexpr int OWN_QUERIES = 2 * FRAGMENTS, OWN_POINTS = 4 * FRAGMENTS;
+// A lane has the pairs of 8 queries with 4 points from each fragment.
+constexpr int OWN_QUERIES = 2 * FRAGMENTS, OWN_POINTS = 4;
+// From one step of a pack to the next.
+constexpr int STEP = FRAGMENTS * 32;
 
-struct Operands {
-    mma::A queries[FRAGMENTS], points[FRAGMENTS];
+__device__ inline mma::A fetch(const mma::A* from) {
+    const uint4 words = __ldg(reinterpret_cast<const uint4*>(from));
+    return {{words.x, words.y, words.z, words.w}};
+}
 
-    __device__ void load(const mma::A* __restrict__ x, const mma::A* __restrict__ y) {
+// One step of a pack.
+struct Step {
+    mma::A of[FRAGMENTS];
+
+    __device__ void load(const mma::A* from) {
 #pragma unroll
-        for (int i = 0; i < FRAGMENTS; i++) points[i] = read(y + 32 * i), queries[i] = read(x + 32 * i);
-    }
-
-    __device__ static mma::A read(const mma::A* from) {
-        const uint4 words = __ldg(reinterpret_cast<const uint4*>(from));
-        return {{words.x, words.y, words.z, words.w}};
+        for (int i = 0; i < FRAGMENTS; i++) of[i] = fetch(from + 32 * i);
     }
 };
 
 struct PointTerms {
     float of[OWN_POINTS];
 
-    __device__ void load(const float* terms, long long pack) {
-#pragma unroll
-        for (int i = 0; i < OWN_POINTS; i += 4) {
-            const float4 four = __ldg(reinterpret_cast<const float4*>(terms + pack * PACK + threadIdx.x % QUAD * OWN_POINTS + i));
-            of[i] = four.x, of[i + 1] = four.y, of[i + 2] = four.z, of[i + 3] = four.w;
-        }
+    __device__ void load(const float* pack, int fragment) {
+        const float4 four = __ldg(reinterpret_cast<const float4*>(pack) + threadIdx.x % QUAD * FRAGMENTS + fragment);
+        of[0] = four.x, of[1] = four.y, of[2] = four.z, of[3] = four.w;
     }
 };
 
@@ -116,60 +117,116 @@ struct Share {
     long long run, first, end;
 
     __device__ Share(long long block, Packs x, Packs y, int length) {
-        const int down = int(x.count + DOWN - 1) / DOWN, warp = threadIdx.x / 32;
-        top = (int(block % down) * DOWN + warp % DOWN) * PACK;
-        run = block / down * ACROSS + warp / DOWN;
+        const int down = int(x.count + DOWN - 1) / DOWN;
+        top = (int(block % down) * DOWN + threadIdx.x / 32) * PACK, run = block / down;
         first = run * length, end = top < x.count * PACK ? min(first + length, y.count) : 0;
     }
 
     __device__ int query(int i) const { return top + i / 2 * mma::ROWS + mma::sum_row(threadIdx.x % 32, i % 2 * 2); }
 };
 
+// Those of a pack of queries with one fragment of points.
 template <class Kind>
 struct Products {
-    mma::Sums<typename Kind::Sum> sums[FRAGMENTS][2 * FRAGMENTS];
+    mma::Sums<typename Kind::Sum> sums[FRAGMENTS][2];
 
     // For the lane's query i and point j.
     __device__ typename Kind::Sum& of(int i, int j) { return sums[i / 2][j / 2].values[i % 2 * 2 + j % 2]; }
 
-    __device__ void add(const Operands& operands) {
+    __device__ void start(const float (&queries)[OWN_QUERIES], const PointTerms& points) {
 #pragma unroll
-        for (int j = 0; j < 2 * FRAGMENTS; j++) {
-            const unsigned* words = operands.points[j / 2].words + j % 2 * 2;
+        for (int pair = 0; pair < OWN_QUERIES * OWN_POINTS; pair++) {
+            const int i = pair / OWN_POINTS, j = pair % OWN_POINTS;
+            of(i, j) = Kind::STARTS_WITH_TERMS ? queries[i] + points.of[j] : 0;
+        }
+    }
+
+    __device__ void add(const Step& queries, const mma::A& points) {
 #pragma unroll
-            for (int i = 0; i < FRAGMENTS; i++) Kind::multiply(sums[i][j], operands.queries[i], {{words[0], words[1]}});
+        for (int half = 0; half < 2; half++) {
+            const mma::B b = {{points.words[2 * half], points.words[2 * half + 1]}};
+#pragma unroll
+            for (int i = 0; i < FRAGMENTS; i++) Kind::multiply(sums[i][half], queries.of[i], b);
         }
     }
 };
 
-// Multiplies a warp's share, a pack at a time. Each sum begins as start(i, the point's term), and finish gets them all with
-// the points' terms and the pack's place in the run. Operands are fetched a step ahead of their use.
-template <class Kind, class Start, class Finish>
-__device__ void each_pack(const Share& share, Packs x, Packs y, Start start, Finish finish) {
-    constexpr int STEP = FRAGMENTS * 32;
-    const mma::A *queries = x.at(share.top / PACK), *points = y.at(share.first);
-    const int length = int(share.end - share.first);
-    Operands even, odd;
-    PointTerms terms;
-    even.load(queries, points);
-    if (Kind::STARTS_WITH_TERMS) terms.load(y.terms, share.first);
-#pragma unroll 1
-    for (int done = 0; done < length; done++) {
-        Products<Kind> products;
+// A consumer has the `terms` of the lane's queries. It is shown the products of each fragment of points in turn, and then
+// told that the pack with some place in the run has ended.
+
+// Multiplies rows of any length, a whole pack at a time. Operands are fetched a step ahead of their use.
+template <class Kind, class Consumer>
+__device__ void multiply_long(const mma::A* queries, const mma::A* points, const float* terms, int steps, int packs, Consumer& consumer) {
+    Step even_queries, even_points, odd_queries, odd_points;
+    PointTerms own[FRAGMENTS];
+    const auto load_terms = [&] {
 #pragma unroll
-        for (int pair = 0; pair < OWN_QUERIES * OWN_POINTS; pair++) {
-            const int i = pair / OWN_POINTS, j = pair % OWN_POINTS;
-            products.of(i, j) = Kind::STARTS_WITH_TERMS ? start(i, terms.of[j]) : 0;
-        }
+        for (int f = 0; f < FRAGMENTS; f++) own[f].load(terms, f);
+        terms += PACK;
+    };
+    even_queries.load(queries), even_points.load(points);
+    if (Kind::STARTS_WITH_TERMS) load_terms();
 #pragma unroll 1
-        for (int step = 0; step < x.steps; step += 2, points += 2 * STEP) {
-            odd.load(queries + (step + 1) * STEP, points + STEP);
-            products.add(even);
-            even.load(queries + (step + 2 < x.steps ? step + 2 : 0) * STEP, points + 2 * STEP);
-            products.add(odd);
+    for (int pack = 0; pack < packs; pack++) {
+        Products<Kind> products[FRAGMENTS];
+#pragma unroll
+        for (int f = 0; f < FRAGMENTS; f++) products[f].start(consumer.terms, own[f]);
+#pragma unroll 1
+        for (int step = 0; step < steps; step += 2, points += 2 * STEP) {
+            odd_points.load(points + STEP), odd_queries.load(queries + (step + 1) * STEP);
+#pragma unroll
+            for (int f = 0; f < FRAGMENTS; f++) products[f].add(even_queries, even_points.of[f]);
+            even_points.load(points + 2 * STEP), even_queries.load(queries + (step + 2 < steps ? step + 2 : 0) * STEP);
+#pragma unroll
+            for (int f = 0; f < FRAGMENTS; f++) products[f].add(odd_queries, odd_points.of[f]);
         }
-        terms.load(y.terms, share.first + (Kind::STARTS_WITH_TERMS ? min(done + 1, length - 1) : done));
-        finish(products, terms, done);
+        load_terms();
+#pragma unroll
+        for (int f = 0; f < FRAGMENTS; f++) consumer.take(products[f], own[f]);
+        consumer.end_pack(pack);
+    }
+}
+
+// Keeps short queries in registers, and goes a fragment of points at a time, so that the tensor cores have the next while
+// the consumer takes the last. That is a fifth faster, but longer queries leave too few registers for it.
+template <class Kind, int STEPS, class Consumer>
+__device__ void multiply_short(const mma::A* queries, const mma::A* points, const float* terms, int packs, Consumer& consumer) {
+    Step held[STEPS];
+    mma::A coming[STEPS];
+    PointTerms coming_terms;
+    const auto load = [&](int f) {
+#pragma unroll
+        for (int step = 0; step < STEPS; step++) coming[step] = fetch(points + (f / FRAGMENTS * STEPS + step) * STEP + f % FRAGMENTS * 32);
+        coming_terms.load(terms + f / FRAGMENTS * PACK, f % FRAGMENTS);
+    };
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) held[step].load(queries + step * STEP);
+    load(0);
+#pragma unroll 1
+    for (int pack = 0; pack < packs; pack++, points += STEPS * STEP, terms += PACK) {
+#pragma unroll
+        for (int f = 0; f < FRAGMENTS; f++) {
+            const PointTerms own = coming_terms;
+            Products<Kind> products;
+            products.start(consumer.terms, own);
+#pragma unroll
+            for (int step = 0; step < STEPS; step++) products.add(held[step], coming[step]);
+            load(f + 1);
+            consumer.take(products, own);
+        }
+        consumer.end_pack(pack);
+    }
+}
+
+template <class Kind, class Consumer>
+__device__ void multiply(const Share& share, Packs x, Packs y, Consumer& consumer) {
+    const mma::A *queries = x.at(share.top / PACK), *points = y.at(share.first);
+    const float* terms = y.terms + share.first * PACK;
+    const int packs = int(share.end - share.first);
+    switch (x.steps) {
+    case 2: return multiply_short<Kind, 2>(queries, points, terms, packs, consumer);
+    case 4: return multiply_short<Kind, 4>(queries, points, terms, packs, consumer);
+    default: return multiply_long<Kind>(queries, points, terms, x.steps, packs, consumer);
     }
 }
 
@@ -211,23 +268,32 @@ struct Maxima {
 };
 
 template <class Kind>
+struct Scorer {
+    Kind kind;
+    float terms[OWN_QUERIES] = {}, best[OWN_QUERIES] = {};
+
+    __device__ void take(Products<Kind>& products, const PointTerms& points) {
+#pragma unroll
+        for (int pair = 0; pair < OWN_QUERIES * OWN_POINTS; pair++) {
+            const int i = pair % OWN_QUERIES, j = pair / OWN_QUERIES;
+            best[i] = fmaxf(best[i], kind.score(products.of(i, j), terms[i], points.of[j]));
+        }
+    }
+
+    __device__ void end_pack(int) {}
+};
+
+template <class Kind>
 __device__ void score_sample(long long block, Kind kind, Packs x, Packs sample, int length, int queries, Maxima maxima) {
     const Share share(block, x, sample, length);
     if (share.first >= share.end) return;
-    float best[OWN_QUERIES];
+    Scorer<Kind> scorer = {kind};
 #pragma unroll
-    for (int i = 0; i < OWN_QUERIES; i++) best[i] = NEVER;
-    each_pack<Kind>(share, x, sample, [](int, float term) { return term; }, [&](Products<Kind>& products, const PointTerms& terms, int) {
-#pragma unroll
-        for (int i = 0; i < OWN_QUERIES; i++) {
-            const float own = Kind::STARTS_WITH_TERMS ? 0 : x.terms[share.query(i)];
-#pragma unroll
-            for (int j = 0; j < OWN_POINTS; j++) best[i] = fmaxf(best[i], kind.score(products.of(i, j), own, terms.of[j]));
-        }
-    });
+    for (int i = 0; i < OWN_QUERIES; i++) scorer.best[i] = NEVER, scorer.terms[i] = Kind::STARTS_WITH_TERMS ? -0.0f : x.terms[share.query(i)];
+    multiply<Kind>(share, x, sample, scorer);
 #pragma unroll
     for (int i = 0; i < OWN_QUERIES; i++) {
-        if (share.query(i) < queries) maxima.scores[share.query(i) * maxima.groups + share.run * QUAD + threadIdx.x % QUAD] = best[i];
+        if (share.query(i) < queries) maxima.scores[share.query(i) * maxima.groups + share.run * QUAD + threadIdx.x % QUAD] = scorer.best[i];
     }
 }
 
@@ -256,88 +322,91 @@ struct Thresholds {
     }
 };
 
-// The pairs of a warp that have passed, on their way to the bins. Taking a place there takes so long that it is done for
-// many at once.
-struct Queue {
-    static constexpr int EACH = 8, CAPACITY = 32 * EACH;
-    unsigned* pairs;  // the point's place in the run, times PACK, plus the query's in its pack
-    int size;
+// Puts the points whose margin has no sign in their queries' bins. Taking a place there takes so long that a warp queues
+// its pairs, and does it for many at once.
+template <class Kind>
+struct Lister {
+    static constexpr int EACH = 4, CAPACITY = 32 * EACH;
+    Kind kind;
+    const Share& share;
+    Bins bins;
+    unsigned* queue;  // of the point's place in the run, times PACK, plus the query's in its pack
+    int queued = 0;
+    float terms[OWN_QUERIES] = {}, factors[OWN_QUERIES] = {};
+    // Word f has a bit for each pair of the lane's queries 2f and 2f + 1 with the pack's points, the first pair highest.
+    unsigned signs[FRAGMENTS] = {};
 
-    __device__ void flush(const Share& share, Bins bins) {
+    __device__ void take(Products<Kind>& products, const PointTerms& points) {
+#pragma unroll
+        for (int pair = 0; pair < 2 * OWN_POINTS; pair++) {
+#pragma unroll
+            for (int f = 0; f < FRAGMENTS; f++) {
+                const int i = 2 * f + pair % 2, j = pair / 2;
+                signs[f] = __funnelshift_l(__float_as_uint(kind.margin(products.of(i, j), terms[i], factors[i], points.of[j])), signs[f], 1);
+            }
+        }
+    }
+
+    __device__ void end_pack(int pack) {
+        const int lane = threadIdx.x % 32;
+        for (unsigned busy = busy_lanes(); busy; busy = busy_lanes()) {
+            int fragment = FRAGMENTS - 1;
+            unsigned word = signs[fragment];
+#pragma unroll
+            for (int f = FRAGMENTS - 2; f >= 0; f--) {
+                if (~signs[f]) fragment = f, word = signs[f];
+            }
+            const int pair = __clz(~word), query = fragment * mma::ROWS + mma::sum_row(lane, pair % 2 * 2);
+            const int point = pack * PACK + pair / 4 * mma::COLUMNS + mma::sum_column(lane, pair / 2);
+            if (~word) queue[queued + __popc(busy & ((1u << lane) - 1))] = point * PACK + query;
+#pragma unroll
+            for (int f = 0; f < FRAGMENTS; f++) {
+                if (f == fragment) signs[f] = word | 1u << 31 >> (pair & 31);
+            }
+            queued += __popc(busy);
+            if (queued > CAPACITY - 32) flush();
+        }
+    }
+
+    __device__ unsigned busy_lanes() const { return __ballot_sync(ALL_LANES, (signs[0] & signs[1] & signs[2] & signs[3]) != ~0u); }
+
+    __device__ void flush() {
         __syncwarp();
         unsigned own[EACH], places[EACH];
 #pragma unroll
         for (int i = 0; i < EACH; i++) {
             const int at = 32 * i + threadIdx.x % 32;
-            own[i] = at < size ? pairs[at] : 0;
-            places[i] = at < size ? atomicAdd(bins.filled + share.top + own[i] % PACK, 1u) : ~0u;
+            own[i] = at < queued ? queue[at] : 0;
+            places[i] = at < queued ? atomicAdd(bins.filled + share.top + own[i] % PACK, 1u) : ~0u;
         }
 #pragma unroll
         for (int i = 0; i < EACH; i++) {
             if (places[i] < unsigned(bins.room)) bins.of(share.top + own[i] % PACK)[places[i]].point = share.first * PACK + own[i] / PACK;
         }
         __syncwarp();
-        size = 0;
-    }
-
-    // Word f has a bit for each pair of the lane's queries 2f and 2f + 1, the first pair highest.
-    __device__ void take(unsigned (&passed)[FRAGMENTS], int pack, const Share& share, Bins bins) {
-        const int lane = threadIdx.x % 32;
-        for (;;) {
-            int fragment = FRAGMENTS - 1;
-            unsigned word = passed[fragment];
-#pragma unroll
-            for (int f = FRAGMENTS - 2; f >= 0; f--) {
-                if (passed[f]) fragment = f, word = passed[f];
-            }
-            const unsigned busy = __ballot_sync(ALL_LANES, word != 0);
-            if (!busy) return;
-            const int pair = 32 - __ffs(word), i = pair / OWN_POINTS, j = pair % OWN_POINTS;
-            const int query = fragment * mma::ROWS + mma::sum_row(lane, 2 * i);
-            const int point = pack * PACK + j / 2 * mma::COLUMNS + mma::sum_column(lane, j);
-            if (word) pairs[size + __popc(busy & ((1u << lane) - 1))] = point * PACK + query;
-#pragma unroll
-            for (int f = 0; f < FRAGMENTS; f++) {
-                if (f == fragment) passed[f] = word & (word - 1);
-            }
-            size += __popc(busy);
-            if (size > CAPACITY - 32) flush(share, bins);
-        }
+        queued = 0;
     }
 };
 
-// Puts the points whose margin has no sign in their queries' bins. A query whose bin has overflowed gets no more, so
-// data that lets everything pass can slow only the few blocks that run meanwhile.
+// A query whose bin has overflowed gets no more, so data that lets everything pass can slow only the few blocks that run
+// meanwhile.
 template <class Kind>
 __device__ void list_points(long long block, Kind kind, Packs x, Packs y, int length, int queries, const Threshold* thresholds,
                             Bins bins) {
-    __shared__ unsigned queued[BLOCK / 32][Queue::CAPACITY];
+    __shared__ unsigned queues[BLOCK / 32][Lister<Kind>::CAPACITY];
     const Share share(block, x, y, length);
     if (share.first >= share.end) return;
-    float own[OWN_QUERIES], factors[OWN_QUERIES];
+    Lister<Kind> lister = {kind, share, bins, queues[threadIdx.x / 32]};
 #pragma unroll
     for (int i = 0; i < OWN_QUERIES; i++) {
         const int query = min(share.query(i), queries - 1);
         const unsigned filled = *static_cast<volatile unsigned*>(bins.filled + query);
         const float2 threshold = __ldg(reinterpret_cast<const float2*>(&thresholds[query].term));
-        own[i] = (share.query(i) < queries) & (filled <= unsigned(bins.room)) ? threshold.x : NEVER, factors[i] = threshold.y;
+        lister.terms[i] = (share.query(i) < queries) & (filled <= unsigned(bins.room)) ? threshold.x : NEVER;
+        lister.factors[i] = threshold.y;
     }
-    Queue queue = {queued[threadIdx.x / 32], 0};
-    each_pack<Kind>(share, x, y, [&](int i, float term) { return own[i] + term; }, [&](Products<Kind>& products, const PointTerms& terms, int pack) {
-        unsigned passed[FRAGMENTS] = {};
-#pragma unroll
-        for (int pair = 0; pair < 2 * OWN_POINTS; pair++) {
-#pragma unroll
-            for (int f = 0; f < FRAGMENTS; f++) {
-                const int i = 2 * f + pair / OWN_POINTS, j = pair % OWN_POINTS;
-                passed[f] = __funnelshift_l(__float_as_uint(kind.margin(products.of(i, j), own[i], factors[i], terms.of[j])), passed[f], 1);
-            }
-        }
-#pragma unroll
-        for (int f = 0; f < FRAGMENTS; f++) passed[f] = ~passed[f];
-        queue.take(passed, pack, share, bins);
-    });
-    if (queue.size > 0) queue.flush(share, bins);
+    multiply<Kind>(share, x, y, lister);
+    if (lister.queued > 0) lister.flush();
 }
 
 // ---- Measuring and certifying ----

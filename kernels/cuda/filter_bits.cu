@@ -66,7 +66,7 @@ extern "C" __global__ void __launch_bounds__(PACKING_THREADS)
     }
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK, 2)
     filter_bits_sample(long long first, BitMetric metric, Packs x, Packs sample, int length, int queries, Maxima maxima) {
     score_sample(first + blockIdx.x, Counts{metric}, x, sample, length, queries, maxima);
 }
@@ -79,7 +79,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     thresholds.set(query, threshold, true, float(-threshold.limit), maxima, bins);
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK, 2)
     filter_bits_list(long long first, BitMetric metric, Packs x, Packs y, int length, int queries, const Threshold* thresholds, Bins bins) {
     list_points(first + blockIdx.x, Counts{metric}, x, y, length, queries, thresholds, bins);
 }

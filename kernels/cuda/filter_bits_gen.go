@@ -15,7 +15,7 @@ type FilterBitsCertify struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k FilterBitsCertify) Pack(e *Entry) {
-	e.choose("filter_bits", "filter_bits_certify", 256)
+	e.choose("filter_bits", "filter_bits_certify", 128)
 	e.next()
 	k.Metric.pack(e)
 	e.next()
@@ -41,7 +41,7 @@ type FilterBitsList struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k FilterBitsList) Pack(e *Entry) {
-	e.choose("filter_bits", "filter_bits_list", 256)
+	e.choose("filter_bits", "filter_bits_list", 128)
 	e.next()
 	k.Metric.pack(e)
 	e.next()
@@ -121,7 +121,7 @@ type FilterBitsSample struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k FilterBitsSample) Pack(e *Entry) {
-	e.choose("filter_bits", "filter_bits_sample", 256)
+	e.choose("filter_bits", "filter_bits_sample", 128)
 	e.next()
 	k.Metric.pack(e)
 	e.next()
@@ -148,7 +148,7 @@ type FilterBitsThreshold struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k FilterBitsThreshold) Pack(e *Entry) {
-	e.choose("filter_bits", "filter_bits_threshold", 256)
+	e.choose("filter_bits", "filter_bits_threshold", 128)
 	e.next()
 	k.Metric.pack(e)
 	e.next()

@@ -21,9 +21,7 @@ func (k Candidates) pack(e *Entry) {
 	e.align(8)
 }
 
-const FilterAcross = 2
-
-const FilterBlock = 256
+const FilterBlock = 128
 
 const FilterDown = 4
 
@@ -31,7 +29,7 @@ const FilterFragments = 4
 
 const FilterMeasuringThreads = 128
 
-const FilterOwnPoints = 16
+const FilterOwnPoints = 4
 
 const FilterOwnQueries = 8
 
@@ -40,6 +38,8 @@ const FilterPack = 64
 const FilterPackingThreads = 128
 
 const FilterQuad = 4
+
+const FilterStep = 128
 
 const FilterStepWords = 8
 

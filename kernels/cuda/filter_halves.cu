@@ -13,12 +13,12 @@ struct Halves {
     __device__ float margin(float sum, float, float, float) const { return sum; }
 };
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK, 2)
     halves_sample(long long first, Packs x, Packs sample, int length, int queries, Maxima maxima) {
     score_sample(first + blockIdx.x, Halves{}, x, sample, length, queries, maxima);
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK, 2)
     halves_list(long long first, Packs x, Packs y, int length, int queries, const Threshold* thresholds, Bins bins) {
     list_points(first + blockIdx.x, Halves{}, x, y, length, queries, thresholds, bins);
 }

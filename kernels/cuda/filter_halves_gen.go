@@ -17,7 +17,7 @@ type HalvesCertify struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k HalvesCertify) Pack(e *Entry) {
-	e.choose("filter_halves", "halves_certify", 256)
+	e.choose("filter_halves", "halves_certify", 128)
 	e.next()
 	k.Lists.pack(e)
 	e.next()
@@ -44,7 +44,7 @@ type HalvesList struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k HalvesList) Pack(e *Entry) {
-	e.choose("filter_halves", "halves_list", 256)
+	e.choose("filter_halves", "halves_list", 128)
 	e.next()
 	k.X.pack(e)
 	e.next()
@@ -140,7 +140,7 @@ type HalvesSample struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k HalvesSample) Pack(e *Entry) {
-	e.choose("filter_halves", "halves_sample", 256)
+	e.choose("filter_halves", "halves_sample", 128)
 	e.next()
 	k.X.pack(e)
 	e.next()
@@ -165,9 +165,9 @@ type HalvesScale struct {
 func (k HalvesScale) Pack(e *Entry) {
 	switch {
 	case k.Type == array.Float32:
-		e.choose("filter_halves", "halves_scale_float32", 256)
+		e.choose("filter_halves", "halves_scale_float32", 128)
 	case k.Type == array.Float64:
-		e.choose("filter_halves", "halves_scale_float64", 256)
+		e.choose("filter_halves", "halves_scale_float64", 128)
 	default:
 		noSuchKernel(k)
 	}
@@ -191,7 +191,7 @@ type HalvesThreshold struct {
 
 // Pack chooses the kernel, and adds its arguments.
 func (k HalvesThreshold) Pack(e *Entry) {
-	e.choose("filter_halves", "halves_threshold", 256)
+	e.choose("filter_halves", "halves_threshold", 128)
 	e.next()
 	k.Maxima.pack(e)
 	e.next()

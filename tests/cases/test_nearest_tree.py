@@ -13,13 +13,12 @@ from support import metrics
 from support.checks import LAYOUTS
 
 both_types = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+large = pytest.mark.not_simulated
 
 
 @pytest.fixture
 def n(backend):
     """Points enough for a tree to pay in any metric."""
-    if backend == "sim":
-        pytest.skip("a tree that pays in every metric is too large to simulate")
     return {"cpu": 16_000, "gpu": 500_000}[backend]
 
 
@@ -73,6 +72,7 @@ SETS = {
 }
 
 
+@large
 def test_against_other_trees(device, rng, n):
     points, queries = rng.standard_normal((2, n, 3))
     distances, indices = cuferry.nearest(queries, points, 7, device=device)
@@ -91,6 +91,7 @@ def test_against_other_trees(device, rng, n):
 
 @both_types
 @pytest.mark.parametrize("name", SETS)
+@large
 def test_any_set_against_itself(device, rng, n, name, dtype):
     x = SETS[name](rng, n).astype(dtype)
     assert_search_is_right(x, x, 6, device=device, exclude_self=dtype == np.float32)
@@ -108,23 +109,27 @@ def test_any_set_against_itself(device, rng, n, name, dtype):
     ],
     ids=lambda options: "-".join([options["metric"], *list(options)[1:]]),
 )
+@large
 def test_every_norm(device, rng, n, options):
     points, queries = (rng.integers(-40, 40, (2, n, 3)) / 7).astype(np.float32)
     assert_search_is_right(queries, points, 4, device=device, **options)
 
 
 @pytest.mark.parametrize("offset", [3, 1e5, 1e12])
+@large
 def test_queries_far_outside_the_points(device, rng, n, offset):
     points, queries = rng.random((2, n, 3), np.float32)
     assert_search_is_right(queries + np.float32(offset), points, 5, device=device)
 
 
 @pytest.mark.parametrize("k", [1, 31, 32, 33, 200, 1000])
+@large
 def test_any_k(device, rng, n, k):
     points = rng.integers(0, 900, (max(n, 300 * k), 2)).astype(np.float32)
     assert_search_is_right(points[: max(n // k, n // 16)], points, k, metric="cityblock", device=device)
 
 
+@large
 def test_a_variance_of_zero_is_left_to_another_engine(device, rng, n):
     x = rng.integers(0, 50, (n // 4, 2)).astype(np.float32)
     indices = cuferry.nearest(x, x, 3, "seuclidean", V=[0, 1], device=device)[1]
@@ -138,6 +143,7 @@ def test_a_few_queries_build_no_tree(device, rng):
     assert "tree" not in cuferry.last_report().method
 
 
+@large
 @settings(max_examples=12)
 @given(
     name=st.sampled_from(sorted(SETS)),

@@ -7,10 +7,12 @@ import sys
 import cuferry
 from support import jobs
 
-for job in jobs.SMALL + jobs.SANITIZE + jobs.on_gpu(jobs.SMALL + jobs.SANITIZE + jobs.GPU_ARRAYS):
+HOST = jobs.SMALL + jobs.SANITIZE + jobs.distance.TREES
+
+for job in HOST + jobs.on_gpu(HOST + jobs.GPU_ARRAYS):
     if "".join(sys.argv[1:]) in job.name:
         started = job.start()
-        for limit in (None, jobs.SMALL_LIMIT):
+        for limit in (None,) if "tree" in job.name else (None, jobs.SMALL_LIMIT):
             cuferry.release_pools()  # a reused buffer may be larger than needed, and hide an overrun
             started.run(device="gpu", memory_limit=limit, streams=2)
         print(job.name, "is right")

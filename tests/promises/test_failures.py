@@ -95,6 +95,16 @@ def test_a_sticky_failure_at_every_call(job, error):
     assert ("KERNEL_FAULT" in seen) == (error == sim.ILLEGAL_ADDRESS)
 
 
+@pytest.mark.own_process("slow")
+@pytest.mark.parametrize(
+    ("scenario", "error", "status"),
+    [(passing_failure, sim.UNKNOWN, "DRIVER_ERROR"), (sticky_failure, sim.ILLEGAL_ADDRESS, "KERNEL_FAULT")],
+)
+def test_a_failure_at_every_call_of_a_search_by_tree(scenario, error, status):
+    """Only on a small card does so small a tree pay."""
+    assert outcomes(scenario, jobs.distance.tree("tree", 200, 600, 3, "float32", 2).start(), error).count(status) > 30
+
+
 @pytest.mark.own_process("fast")
 @pytest.mark.parametrize(
     ("error", "status"), [(sim.ILLEGAL_ADDRESS, Status.KERNEL_FAULT), (sim.LAUNCH_TIMEOUT, Status.WATCHDOG)]

@@ -1,7 +1,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.spatial import distance
+from scipy.spatial import KDTree, distance
 
 import cuferry
 from support import metrics
@@ -56,6 +56,23 @@ def _nearest(name, metric, m, n, d, dtype=np.float64, scale=1.0, k=3, copies=0):
         return metrics.stable_nearest(distances, k)
 
     return Job(name, make, partial(cuferry.nearest, k=k, metric=metric), reference)
+
+
+def tree(name, m, n, d, dtype, k):
+    """A metric so costly that a tree pays from a few thousand points."""
+
+    def compute(queries, points, **options):
+        distances = cuferry.nearest(queries, points, k, "minkowski", p=3, **options)[0]
+        assert cuferry.last_report().method == "tree" or cuferry.last_report().device == "CPU"
+        return distances
+
+    return Job(
+        name,
+        lambda rng: tuple(rng.integers(0, 40, (rows, d)).astype(dtype) for rows in (m, n)),
+        compute,
+        lambda queries, points: KDTree(points).query(queries, k, p=3)[0],
+        rtol=100 * np.finfo(dtype).eps,
+    )
 
 
 def _large_cosines(name, m, n, d):
@@ -115,6 +132,13 @@ SANITIZE = [
     *(_nearest(f"nearest-{metric}", metric, 300, 900, 530, np.uint8) for metric in ("jaccard", "hamming", "yule")),
     *(_nearest(f"nearest-{k}", "sqeuclidean", 32, n, 10, k=k) for n, k in [(9000, 200), (3000, 2500)]),
     _square("distance_matrix-mirrored", 3099, 49, np.float32),
+]
+
+
+# For compute-sanitizer too, but a tree that pays on a large card does not fit SMALL_LIMIT.
+TREES = [
+    tree(f"nearest-tree-{d}-{k}-{dtype}", 4000, 50_001, d, dtype, k)
+    for dtype, d, k in [("float32", 3, 3), ("float64", 2, 70), ("float32", 5, 2)]
 ]
 
 
