@@ -123,6 +123,8 @@ def top_in_blocks(queries: Any, points: Any, k: int, scores: Any, *, largest: bo
 def by_products(queries: Any, points: Any, k: int, metric: str) -> tuple[Any, Any]:  # noqa: ANN401
     """Search PyTorch's tensors by a matrix product and `topk`. For "jaccard" the product is in half precision."""
     torch = peer_module("torch")
+    if points.dtype == torch.uint8:
+        queries, points = queries.float(), points.float()
     if metric == "euclidean":
         norms = (points * points).sum(1)
         squares, indices = top_in_blocks(

@@ -28,7 +28,7 @@ def _contest(search: Search, ours: Callable[[], object], peers: list[Peer]) -> C
     return Contest(ours, {}, search.check, Needs(sent, found, found), peers, search.wrong_share)
 
 
-def _plain(
+def plain_search(
     draw: Callable[..., Array],
     shape: tuple[int, int],
     k: int,
@@ -55,22 +55,23 @@ def _of_k(k: int, within: tuple[int, float] | None = None) -> Row:
     """Return a row of the sweep, which may take at most so many times as long as that of another k."""
     name = "{} nearest f32 100000x64".format
     bound = within and (name(within[0]), within[1])
-    return Row(name(k), True, None, partial(_plain, normal, (100_000, 64), k), at_most=bound)
+    return Row(name(k), True, None, partial(plain_search, normal, (100_000, 64), k), at_most=bound)
 
 
-_AMONG_CLUSTERS = partial(_plain, clustered, (300_000, 50))
-_IN_A_MILLION = partial(_plain, clustered, (1_000_000, 128), queries=10_000)
-_BY_COSINE = partial(_plain, normal, (1_000_000, 768), 10, TORCH, queries=100, metric="cosine")
-_BY_JACCARD = partial(_plain, sparse_booleans, (100_000, 2048), 10, TORCH, metric="jaccard")
-_IN_SPACE = partial(_plain, normal, (2_000_000, 3), 8, TREE, JZTREE)
-_FEWER_IN_SPACE = Row("8 nearest f32 200000x3", True, None, partial(_plain, normal, (200_000, 3), 8))
+_IN_64_COLUMNS = partial(plain_search, normal, (200_000, 64), 10, TORCH, FLASHLIB, KEOPS)
+_AMONG_CLUSTERS = partial(plain_search, clustered, (300_000, 50))
+_IN_A_MILLION = partial(plain_search, clustered, (1_000_000, 128), queries=10_000)
+_BY_COSINE = partial(plain_search, normal, (1_000_000, 768), 10, TORCH, queries=100, metric="cosine")
+_BY_JACCARD = partial(plain_search, sparse_booleans, (100_000, 2048), 10, TORCH, metric="jaccard")
+_IN_SPACE = partial(plain_search, normal, (2_000_000, 3), 8, TREE, JZTREE)
+_FEWER_IN_SPACE = Row("8 nearest f32 200000x3", True, None, partial(plain_search, normal, (200_000, 3), 8))
 
 ROWS = [
-    Row("10 nearest f32 200000x64", True, 25, partial(_plain, normal, (200_000, 64), 10, TORCH, FLASHLIB, KEOPS)),
+    Row("10 nearest f32 200000x64", True, 25, _IN_64_COLUMNS),
     Row("15 nearest f32 300000x50, clustered", True, 20, partial(_AMONG_CLUSTERS, 15, TORCH), 1024),
     Row("91 nearest f32 300000x50, clustered", True, 10, partial(_AMONG_CLUSTERS, 91, TORCH), 2048),
     Row("10 nearest f32 10000 in 1000000x128", True, 7, partial(_IN_A_MILLION, 10, TORCH), 2048),
-    Row("1000 nearest f32 10000 in 1000000x128", True, 4, partial(_IN_A_MILLION, 1000, TORCH), 2048),
+    Row("1000 nearest f32 10000 in 1000000x128", True, 4, partial(_IN_A_MILLION, 1000, TORCH), 3072),
     _of_k(1),
     _of_k(64),
     _of_k(65, within=(64, 1.25)),
@@ -81,8 +82,11 @@ ROWS = [
     _FEWER_IN_SPACE,
     Row("8 nearest f32 2000000x3", True, 30, _IN_SPACE, 1024, at_most=(_FEWER_IN_SPACE.name, 15)),
     Row(
-        "10 nearest f32 20000x64, CPU", False, 3, partial(_plain, normal, (20_000, 64), 10, SCIKIT_LEARN, device="cpu")
+        "10 nearest f32 20000x64, CPU",
+        False,
+        3,
+        partial(plain_search, normal, (20_000, 64), 10, SCIKIT_LEARN, device="cpu"),
     ),
-    Row("5 nearest f32 100000x3, CPU", False, 1.5, partial(_plain, normal, (100_000, 3), 5, TREE, device="cpu")),
+    Row("5 nearest f32 100000x3, CPU", False, 1.5, partial(plain_search, normal, (100_000, 3), 5, TREE, device="cpu")),
     Row("10 nearest packed 100 in 50000x2048, CPU", False, 5, _packed),
 ]

@@ -26,8 +26,10 @@ const (
 	MostLevels = 8
 	// NoPoint is above every index.
 	NoPoint = math.MaxUint32
-	// CPUWidth and GPUWidth are the points or boxes in a group.
-	CPUWidth, GPUWidth = boxes.Width, cuda.SpatialWidth
+	// CPUWidth is the points or boxes in a group on the CPU.
+	CPUWidth = boxes.Width
+	// GPUWidth is the same on a GPU.
+	GPUWidth = cuda.SpatialWidth
 )
 
 // Both devices must take the same dimensions, or this does not compile.

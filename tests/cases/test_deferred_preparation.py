@@ -42,14 +42,3 @@ def test_a_set_against_itself(device, rng, limit):
     x = rng.standard_normal((30, 600), np.float32)
     result = cuferry.pdist(x, "correlation", device=device, memory_limit=limit)
     metrics.assert_close(result, metrics.reference(x, None, "correlation"), "correlation")
-
-
-def test_a_gpu_needs_no_copy_on_the_host(device, rng):
-    if device == "cpu":
-        pytest.skip("the CPU makes the copy")
-    points = rng.standard_normal((500, 520), np.float32)
-    peaks = []
-    for metric in ("sqeuclidean", "cosine"):
-        cuferry.nearest(points[:2], points, 2, metric, device=device, streams=1)
-        peaks.append(cuferry.last_report().peak_host_bytes)
-    assert peaks[1] - peaks[0] < points.nbytes / 2

@@ -96,13 +96,11 @@ def test_a_sticky_failure_at_every_call(job, error):
 
 
 @pytest.mark.own_process("slow")
-@pytest.mark.parametrize(
-    ("scenario", "error", "status"),
-    [(passing_failure, sim.UNKNOWN, "DRIVER_ERROR"), (sticky_failure, sim.ILLEGAL_ADDRESS, "KERNEL_FAULT")],
-)
-def test_a_failure_at_every_call_of_a_search_by_tree(scenario, error, status):
+def test_a_passing_failure_at_every_call_of_a_search_by_tree():
     """Only on a small card does so small a tree pay."""
-    assert outcomes(scenario, jobs.distance.tree("tree", 200, 600, 3, "float32", 2).start(), error).count(status) > 30
+    seen = outcomes(passing_failure, jobs.distance.tree("tree", 200, 600, 3, "float32", 2).start(), sim.UNKNOWN)
+    assert seen.count("DRIVER_ERROR") > 30
+    assert set(seen) == {"DRIVER_ERROR", "None"}
 
 
 @pytest.mark.own_process("fast")

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 
+import numpy as np
 import pytest
 
 import cuferry
@@ -98,3 +99,13 @@ def test_the_host_may_reset_the_device_between_calls():
     del pinned
     sim.reset_device()
     sim.assert_nothing_leaked()
+
+
+@pytest.mark.own_process("fast")
+def test_rows_that_a_gpu_prepares_need_no_copy_on_the_host(rng):
+    points = rng.standard_normal((500, 520), np.float32)
+    peaks = []
+    for metric in ("sqeuclidean", "cosine"):
+        cuferry.nearest(points[:2], points, 2, metric, device="gpu", streams=1)
+        peaks.append(cuferry.last_report().peak_host_bytes)
+    assert peaks[1] - peaks[0] < points.nbytes / 2

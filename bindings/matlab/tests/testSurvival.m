@@ -26,7 +26,7 @@ end
 assert(probe() - before < 16 * mib, 'A leak on any one path would be 40 MiB.');
 
 % Small leaks show only over many calls, which go straight to the gateway to be quick.
-[metric, run] = cuferry.internal.parseDistance({'Device', 'cpu', 'Progress', @(fraction) []}, 1, struct());
+[metric, run] = cuferry.internal.parseDistance({'Device', 'cpu', 'Progress', @(fraction) []}, {1}, struct());
 unknown = setfield(metric, 'name', 'nope');
 for pass = 1:2
     before = probe();

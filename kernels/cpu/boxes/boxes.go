@@ -8,8 +8,12 @@ import (
 	"cuferry/kernels/cpu/pairs"
 )
 
-// Width is the boxes in a group, and MostDims the most dimensions that they can have.
-const Width, MostDims = 16, 8
+const (
+	// Width is the boxes in a group.
+	Width = 16
+	// MostDims is the most dimensions that they can have.
+	MostDims = 8
+)
 
 // Query is a point, and the weights of its dimensions.
 type Query[T pairs.Float] struct {

@@ -57,18 +57,18 @@ func TestTheCommittedLaunchersAreCurrentAndBuild(t *testing.T) {
 }
 
 func TestChangingAKernelWithoutItsCallerFailsTheBuild(t *testing.T) {
-	const parameters = "Bins bins, int queries)"
-	for name, change := range map[string]struct{ old, changed, complaint string }{
-		"a new parameter": {parameters, "Bins bins, int queries, int more)", "cuda.SelectSort leaves out More"},
-		"one fewer":       {parameters, "Bins bins)", "unknown field Queries"},
-		"another name":    {parameters, "Bins bins, int rows)", "cuda.SelectSort leaves out Rows"},
-		"another type":    {parameters, "Bins bins, const int* queries)", "cannot use s.Queries"},
-		"a new field":     {"unsigned* filled;", "unsigned* filled; bool sorted;", "cuda.Bins leaves out Sorted"},
-		"another kernel":  {"select_sort(", "select_order(", "undefined: cuda.SelectSort"},
+	const parameters = "int places, int old,"
+	for name, change := range map[string]struct{ file, old, changed, complaint string }{
+		"a new parameter": {"selection.cu", parameters, "int places, int old, int more,", "cuda.SelectMerge leaves out More"},
+		"one fewer":       {"selection.cu", parameters, "int places,", "unknown field Old"},
+		"another name":    {"selection.cu", parameters, "int places, int rows,", "cuda.SelectMerge leaves out Rows"},
+		"another type":    {"selection.cu", parameters, "int places, const int* old,", "cannot use old"},
+		"a new field":     {"selection.cuh", "unsigned* filled;", "unsigned* filled; bool sorted;", "cuda.Bins leaves out Sorted"},
+		"another kernel":  {"selection.cu", "select_merge(", "select_join(", "undefined: cuda.SelectMerge"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := copyProject(t)
-			p.edit("kernels/cuda/selection.cu", change.old, change.changed)
+			p.edit("kernels/cuda/"+change.file, change.old, change.changed)
 			require.ErrorContains(t, run(p.root, "cc", true), "selection_gen.go does not match the kernels")
 			assert.Contains(t, p.rebuild(), change.complaint)
 		})
@@ -77,11 +77,11 @@ func TestChangingAKernelWithoutItsCallerFailsTheBuild(t *testing.T) {
 
 func TestAChangedOrderOrConstantReachesTheLaunchers(t *testing.T) {
 	p := copyProject(t)
-	p.edit("kernels/cuda/selection.cu", "Bins bins, int queries)", "int queries, Bins bins)")
+	p.edit("kernels/cuda/selection.cu", "Bins bins, int places,", "int places, Bins bins,")
 	p.edit("kernels/cuda/selection.cu", "THREADS = 256", "THREADS = 4 * 32")
 	require.Error(t, run(p.root, "cc", true))
 	require.Empty(t, p.rebuild())
 	text, err := os.ReadFile(filepath.Join(p.root, "kernels/cuda/selection_gen.go"))
 	require.NoError(t, err)
-	assert.Regexp(t, `"select_sort", 128\)\s+e.next\(\)\s+e.int32\(k.Queries\)\s+e.next\(\)\s+k.Bins.pack`, string(text))
+	assert.Regexp(t, `"select_merge", 128\)\s+e.next\(\)\s+k.Lists.pack\(e\)\s+e.next\(\)\s+e.int32\(k.Places\)\s+e.next\(\)\s+k.Bins.pack`, string(text))
 }
