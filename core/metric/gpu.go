@@ -38,15 +38,28 @@ func (p Problem) hold(exec *pipeline.Executor, set Points, to operandPlan, table
 	switch {
 	case set.serveAs(p.Working):
 		return exec.BroadcastAnd("points", to.values, set.Matrix, p.screen)
+	case to.narrow.Size > 0:
+		return p.holdNarrow(exec, set, to, tables)
 	case set.isDeferred():
 		return p.holdDeferred(exec, set, to, tables)
 	case !set.OnGPU():
 		return exec.BroadcastMade("points", to.values, p.Working, set.Rows, p.Dims(), set.read)
 	}
-	each := to.reader.rows
-	return exec.Each("preparing points, piece", array.CeilDiv(set.Rows, each), func(l *pipeline.Lane, chunk int) error {
-		r, top := reader{readerPlan: to.reader, tables: tables, set: set, lane: l}, chunk*each
-		return r.read(l.Dense(to.values.On(l), p.Working, set.Rows, p.Dims()).Block(top, 0, min(each, set.Rows-top), p.Dims()), top, 0)
+	return exec.Each("preparing points, piece", array.CeilDiv(set.Rows, to.reader.rows), func(l *pipeline.Lane, chunk int) error {
+		r := reader{readerPlan: to.reader, tables: tables, set: set, lane: l}
+		return r.readPiece(l.Dense(to.values.On(l), p.Working, set.Rows, p.Dims()), chunk)
+	})
+}
+
+// holdNarrow has all lanes send the values as they are, and then reads them as it would a resident set.
+func (p Problem) holdNarrow(exec *pipeline.Executor, set Points, to operandPlan, tables tableBuffers) error {
+	if err := exec.Broadcast("points", to.narrow, set.Matrix); err != nil {
+		return err
+	}
+	return exec.EachOnEveryGPU("preparing points, piece", array.CeilDiv(set.Rows, to.reader.rows), func(l *pipeline.Lane, chunk int) error {
+		landed := Points{Matrix: l.Dense(to.narrow.On(l), set.DType, set.Rows, set.Cols), transform: set.transform}
+		r := reader{readerPlan: to.reader, tables: tables, set: landed, lane: l}
+		return r.readPiece(l.Dense(to.values.On(l), p.Working, set.Rows, p.Dims()), chunk)
 	})
 }
 

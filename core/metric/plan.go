@@ -55,10 +55,10 @@ func (s Shape) inPlace(set Points) bool { return set.serveAs(s.DType) && pipelin
 // CopyBytes returns the GPU memory that holding each set takes.
 func (s Shape) CopyBytes() (x, y array.Bytes) {
 	if !s.inPlace(s.X) {
-		x = s.DType.Bytes(s.Rows * s.Dims)
+		x = s.DType.Bytes(s.Rows*s.Dims) + s.X.narrowBytes()
 	}
 	if !s.inPlace(s.Y) && !s.Square {
-		y = s.DType.Bytes(s.Cols * s.Dims)
+		y = s.DType.Bytes(s.Cols*s.Dims) + s.Y.narrowBytes()
 	}
 	return x, y
 }
@@ -85,6 +85,7 @@ type TilePlan struct {
 type operandPlan struct {
 	values pipeline.Buffer // all of them if they are held, and else a lane's slab
 	reader readerPlan
+	narrow pipeline.Buffer // a held set as it was given, if it crosses the bus so
 }
 
 // CutDims chooses the Slab and the Runs, for buffers of about that many elements.
@@ -150,11 +151,15 @@ func (p *TilePlan) addWorkingBuffers(plan *pipeline.Plan, size array.Bytes) {
 		case !held && !p.transforms(set, held):
 			return operandPlan{values: plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab))}
 		case !held:
-			return operandPlan{plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab)), planReader(plan, set, tileRows, size)}
+			return operandPlan{values: plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab)), reader: planReader(plan, set, tileRows, size)}
 		case p.inPlace(set):
 			return operandPlan{values: plan.AddSharedFor(set.Matrix)}
 		default:
-			return operandPlan{plan.AddShared(p.DType.Bytes(rows * p.Dims)), planReader(plan, set, rows, size)}
+			held := operandPlan{values: plan.AddShared(p.DType.Bytes(rows * p.Dims)), reader: planReader(plan, set, rows, size)}
+			if bytes := set.narrowBytes(); bytes > 0 {
+				held.narrow = plan.AddShared(bytes)
+			}
+			return held
 		}
 	}
 	if p.x = add(p.X, p.HoldsX, p.Rows, p.Tiling.TileRows); p.Square && p.HoldsY {

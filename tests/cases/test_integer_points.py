@@ -42,6 +42,28 @@ def test_any_types_give_the_bits_of_float64(device, metric, types, columns, layo
         np.testing.assert_array_equal(part, right)
 
 
+@pytest.mark.parametrize(
+    ("metric", "dtype", "layout", "weighted"),
+    [
+        ("euclidean", "u1", "column-major", False),
+        ("cityblock", "i2", "reversed", True),
+        ("cosine", "u1", "strided", False),
+        ("correlation", "i1", "padded", True),
+        ("jensenshannon", "u2", "padded", False),
+        ("dot", "i1", "strided", True),
+    ],
+)
+def test_small_integers_that_a_gpu_widens(device, rng, metric, dtype, layout, weighted):
+    info = np.iinfo(dtype)
+    x = LAYOUTS[layout](rng.integers(info.min, info.max, (450, 300), dtype, endpoint=True))
+    options = {"device": device} | ({"w": 1 + np.arange(300) % 3} if weighted else {})
+    expected = cuferry.cdist(x[:33].astype(float), x.astype(float), metric, **options)
+    assert_same_bits(cuferry.cdist(x[:33], x, metric, streams=1, **options), expected)
+    found = cuferry.nearest(x[:33], x, 2, metric, **options)
+    for part, right in zip(found, metrics.stable_nearest(expected, 2), strict=True):
+        np.testing.assert_array_equal(part, right)
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", "correlation", "jaccard", "seuclidean"])
 def test_no_copy_of_the_whole_is_made(device, rng, metric):
     points = rng.integers(0, 256, (12_000, 400), np.uint8)

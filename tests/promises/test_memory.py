@@ -109,3 +109,13 @@ def test_rows_that_a_gpu_prepares_need_no_copy_on_the_host(rng):
         cuferry.nearest(points[:2], points, 2, metric, device="gpu", streams=1)
         peaks.append(cuferry.last_report().peak_host_bytes)
     assert peaks[1] - peaks[0] < points.nbytes / 2
+
+
+@pytest.mark.own_process("twins")
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_bytes_cross_the_bus_as_bytes(rng, metric):
+    points = rng.integers(0, 256, (600, 300), np.uint8)
+    indices = cuferry.nearest(points, points, 1, metric, device="all")[1]
+    np.testing.assert_array_equal(indices[:, 0], np.arange(600))
+    for card in (0, 1):
+        assert points.nbytes <= sim.stat("bytes_up", card) < 2 * points.nbytes

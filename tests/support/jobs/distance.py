@@ -128,6 +128,7 @@ SANITIZE = [
     ]
 ] + [
     _cdist("cdist-many-blocks-two-runs", 1290, 1411, 259, np.float32),
+    _nearest("nearest-widened", "sqeuclidean", 33, 450, 301, np.uint8),
     _large_cosines("cdist-cosine-prepared-on-the-gpu", 3, 170, 101),
     *(_nearest(f"nearest-{metric}", metric, 300, 900, 530, np.uint8) for metric in ("jaccard", "hamming", "yule")),
     *(_nearest(f"nearest-{k}", "sqeuclidean", 32, n, 10, k=k) for n, k in [(9000, 200), (3000, 2500)]),
