@@ -29,12 +29,12 @@ def pixels(rows: int, columns: int, seed: int = 0) -> Array:
 
 def copies(rows: int, columns: int, seed: int = 0) -> Array:
     """Return copies of 50 points."""
-    return normal(50, columns)[np.random.default_rng(seed).integers(50, size=rows)]
+    return np.take(normal(50, columns), np.random.default_rng(seed).integers(50, size=rows), axis=0)
 
 
 def tight_groups(rows: int, columns: int, seed: int = 0) -> Array:
     """Return 50 groups that are 10⁵ times smaller than the distances between them."""
-    return 1000 * copies(rows, columns, seed) + 0.01 * normal(rows, columns, seed)
+    return np.asarray(1000 * copies(rows, columns, seed) + 0.01 * normal(rows, columns, seed))
 
 
 def heavy_tailed(rows: int, columns: int, seed: int = 0) -> Array:

@@ -12,6 +12,8 @@ import (
 type Cost struct {
 	// CPUSeconds is the arithmetic on one core.
 	CPUSeconds float64
+	// SerialSeconds is the part of that which threads cannot share.
+	SerialSeconds float64
 	// GPUInstructions counts thread instructions, a multiply-add being one.
 	GPUInstructions float64
 	// Float64 says that those are float64, which GeForce cards run at 1/32 or 1/64 rate.
@@ -58,7 +60,8 @@ func (c Cost) copySeconds(threads int) float64 {
 
 // OnCPU returns the expected seconds on that many threads.
 func (c Cost) OnCPU(threads int) float64 {
-	return min(c.CPUSeconds+c.copySeconds(1), wakeSeconds+c.CPUSeconds/float64(threads)+c.copySeconds(threads))
+	shared := (c.CPUSeconds - c.SerialSeconds) / float64(threads)
+	return min(c.CPUSeconds+c.copySeconds(1), wakeSeconds+c.SerialSeconds+shared+c.copySeconds(threads))
 }
 
 // OnGPU returns the expected seconds once CUDA has started. Kernels, bus and host copies overlap.

@@ -50,7 +50,7 @@ func addFilter(plan *pipeline.Plan, tiles metric.Tiling, dims int) filterBuffers
 	padded := tiles.Cols + max(tiles.TileCols, tileWidth(tiles.Cols, tiles.Cols)) // to whole tiles of any width
 	return filterBuffers{
 		points: plan.AddShared(packBytes(padded, dims)), centre: plan.AddShared(array.Float64.Bytes(dims)),
-		queries: plan.AddPerLane(packBytes(tiles.TileRows, dims)), reaches: plan.AddPerLane(array.Float32.Bytes(tiles.TileRows)),
+		queries: plan.AddPerLane(packBytes(tiles.TileRows, dims)), reaches: plan.AddPerLane(array.SizeOf[cuda.Reach]() * array.Bytes(tiles.TileRows)),
 		suspects: plan.AddPerLane(array.Uint32.Size()),
 	}
 }
@@ -119,12 +119,17 @@ func (b *gpuBlock) packQueries() (*filter, error) {
 	return f, b.packFloats(l, buffers.queries.On(l).Slice(0, packBytes(b.rows, b.Dims())), queries, buffers.centre.On(l), b.rows)
 }
 
-// sharpen gives up products if a round has listed far more than the neighbours that were to be expected, and so many that
-// they cost more than the products save.
-func (f *filter) sharpen(found, span, seen int) {
-	const pairsEach = 500
-	if f.kernel == cuda.NearestFilterProducts && found > f.rows*(4*f.k*span/seen+1) && found*pairsEach > f.rows*span*f.chunks.TileCols {
+// review looks for a round that has listed far more than the neighbours that were to be expected, and so many that they cost
+// more than the kernel saves. Products then give way to differences, and those in the end to direct tiles.
+func (f *filter) review(found, span, seen int) {
+	// A candidate takes as long as products save on productPairs, and as the other kernels save on directPairs.
+	const productPairs, directPairs = 500, 120
+	switch pairs := f.rows * span * f.chunks.TileCols; {
+	case found <= f.rows*(4*f.k*span/seen+1):
+	case f.kernel == cuda.NearestFilterProducts && found*productPairs > pairs:
 		f.kernel = cuda.NearestFilterSquared
+	case found*directPairs > pairs:
+		f.miss()
 	}
 }
 

@@ -28,18 +28,12 @@ func (b *gpuBlock) find(k int) (err error) {
 		span = min(span, b.remaining)
 		found := math.MaxInt
 		if seen*b.chunks.TileCols >= denseFactor*k {
-			if found, err = b.round(span); err != nil {
+			if found, err = b.round(span, seen); err != nil {
 				return err
-			}
-			if b.filter != nil {
-				b.filter.sharpen(found, span, seen)
 			}
 			if found > capacity && span > 1 {
 				span /= 2
 				continue
-			}
-			if found > capacity {
-				b.miss()
 			}
 		}
 		if found > capacity {
@@ -70,10 +64,13 @@ func (b *gpuBlock) offerWholeTile() error {
 
 // round lists the candidates in the next tiles and returns their number. Unless that is over the capacity, it has
 // offered them all.
-func (b *gpuBlock) round(span int) (found int, err error) {
+func (b *gpuBlock) round(span, seen int) (found int, err error) {
 	trusted := false
-	if b.filter != nil {
-		if found, trusted, err = b.filter.list(span); !trusted {
+	if f := b.filter; f != nil {
+		found, trusted, err = f.list(span)
+		f.review(found, span, seen)
+		// What floods the filter is mostly ties, which a sift tells apart.
+		if trusted = trusted && (found <= b.plan.lists.Capacity || span > 1); !trusted {
 			b.miss()
 		}
 	}

@@ -41,7 +41,7 @@ func (s *search) orTree(general pipeline.Job) pipeline.Job {
 	}
 	job := general
 	if seconds := t.preparingSeconds() + t.cpuSeconds(); seconds < general.Cost.CPUSeconds+t.suspectPairs()*suspectSeconds {
-		job.Cost.CPUSeconds = seconds
+		job.Cost.CPUSeconds, job.Cost.SerialSeconds = seconds, t.serialSeconds()
 		job.CPU = func(call *pipeline.Call) error {
 			if err := t.onCPU(call); status.Of(err) != status.OutOfHostMemory {
 				return err

@@ -30,6 +30,15 @@ func (t *treeSearch) orderingSeconds(points int) float64 {
 	return float64(points*(layout.Cuts()+t.Dims())) * spatial.CutSeconds
 }
 
+// serialSeconds is for the first cuts, which are one thread's work, and then that of two, four and so on.
+func (t *treeSearch) serialSeconds() float64 {
+	points := t.Y.Rows
+	if !t.Square {
+		points += t.X.Rows
+	}
+	return 2 * float64(points) * spatial.CutSeconds
+}
+
 func (t *treeSearch) cpuSeconds() float64 {
 	const startSeconds = 30e-6
 	seconds := startSeconds + t.orderingSeconds(t.Y.Rows) + float64(t.X.Rows)*t.querySeconds()

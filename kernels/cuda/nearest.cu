@@ -29,14 +29,21 @@ __device__ void pack(long long block, const T* rows, long long count, int dims, 
     for (int k = 0; k < depth; k++) to[(1 + k) * SIDE] = usable && k < dims ? centred(k) : 0.0f;
 }
 
-// Gives each query at least half the exact D^2, or else the exact D, of any pair whose computed distance is within its threshold.
+// What a point must be within to enter a query's shortlist.
+struct __align__(8) Reach {
+    float distance;  // at least half the exact D^2, or else the exact D, of any pair whose computed distance is within the threshold
+    int last_pack;   // nothing is nearer than 0, so only an earlier point can beat a threshold that is
+};
+
 extern "C" __global__ void __launch_bounds__(THREADS)
-    nearest_reach(long long first, Shortlists lists, Summand summand, SquaresMetric metric, float* reaches) {
+    nearest_reach(long long first, Shortlists lists, Summand summand, SquaresMetric metric, Reach* reaches) {
     const int query = int(first + blockIdx.x) * THREADS + threadIdx.x;
     if (query >= lists.queries) return;
-    const Key key = lists.threshold(query).key;
-    const double reach = (summand == SQUARED ? squares_within(key, metric) / 2 : distance_of(key, metric.wide) * (1 + 0x1p-12)) + 0x1p-120;
-    reaches[query] = reach < 0x1p127 ? float(reach) : __uint_as_float(0x7f800000u);  // Inf, for a NaN too
+    const Neighbour last = lists.threshold(query);
+    const double distance = distance_of(last.key, metric.wide);
+    const double reach = (summand == SQUARED ? squares_within(last.key, metric) / 2 : distance * (1 + 0x1p-12)) + 0x1p-120;
+    reaches[query] = {reach < 0x1p127 ? float(reach) : __uint_as_float(0x7f800000u),  // Inf, for a NaN too
+                      distance == 0 ? int(last.point / SIDE) : 0x7fffffff};
 }
 
 // Lists the pairs with s - term(y) >= term(x) - reach, where s is x.y for squares, and otherwise minus the distance. The
@@ -45,7 +52,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 template <Summand SUMMAND, bool PRODUCTS>
 __device__ void filter(long long first, const float4* __restrict__ x, const float4* __restrict__ y, int rows, int depth, int packs,
                        long long route_first, long long route_count, long long stride, long long at,
-                       const float* __restrict__ reaches, CandidateList list) {
+                       const Reach* __restrict__ reaches, CandidateList list) {
     constexpr bool DIFFERENCES = SUMMAND == SQUARED && !PRODUCTS;
     __shared__ float4 x_shared[2][SLICE * QUADS];
     __shared__ float4 y_shared[2][SLICE * QUADS];
@@ -63,9 +70,10 @@ __device__ void filter(long long first, const float4* __restrict__ x, const floa
     float4 x_next = x[QUADS + me], y_next = y[QUADS + me];
     const Eight norms(y, col_quad);
     if (me < SIDE) {
-        const float reach = reaches[min(top + me, rows - 1)], term = reinterpret_cast<const float*>(x)[me];
-        const float radius = sqrtf(2 * reach) + 0x1p-21f * sqrtf(term);
-        reinterpret_cast<float*>(needed)[me] = DIFFERENCES && isfinite(term) ? radius * radius * -(1 + 0x1p-12f) : term - reach;
+        const Reach reach = reaches[min(top + me, rows - 1)];
+        const float term = reinterpret_cast<const float*>(x)[me], radius = sqrtf(2 * reach.distance) + 0x1p-21f * sqrtf(term);
+        const float least = DIFFERENCES && isfinite(term) ? radius * radius * -(1 + 0x1p-12f) : term - reach.distance;
+        reinterpret_cast<float*>(needed)[me] = left / SIDE <= reach.last_pack ? least : __uint_as_float(0x7fc00000u);
     }
     float sums[8][8];
 #pragma unroll
@@ -115,7 +123,7 @@ __device__ void filter(long long first, const float4* __restrict__ x, const floa
     extern "C" __global__ void __launch_bounds__(THREADS, 2)                                                              \
         nearest_filter_##name(long long first, const float4* __restrict__ x, const float4* __restrict__ y, int rows,      \
                               int depth, int packs, long long route_first, long long route_count, long long stride,       \
-                              long long at, const float* __restrict__ reaches, CandidateList list) {                      \
+                              long long at, const Reach* __restrict__ reaches, CandidateList list) {                      \
         filter<SUMMAND, PRODUCTS>(first, x, y, rows, depth, packs, route_first, route_count, stride, at, reaches, list);  \
     }
 

@@ -197,3 +197,9 @@ func (k NearestReach) Pack(e *Entry) {
 const NearestSide = 128
 
 const NearestSlice = 8
+
+// Reach is the struct of that name, as it lies in memory.
+type Reach struct {
+	Distance float32
+	LastPack int32
+}

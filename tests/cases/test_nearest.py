@@ -167,3 +167,14 @@ def test_any_plan_and_layout(device, metric, m, n, d, k, dtype, layout, limit, s
     expected = metrics.stable_nearest(cuferry.cdist(queries, points, metric, device=device), k)
     np.testing.assert_array_equal(out[0], expected[0])
     np.testing.assert_array_equal(out[1], expected[1])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_earlier_copies_win_even_if_they_are_met_later(device, rng, dtype):
+    """The tiles are not visited in order, so a list may be full of zeros before its true neighbours are seen."""
+    kinds = rng.integers(0, 70, 4000)
+    distinct = rng.standard_normal((70, 9)).astype(dtype)
+    distances, indices = cuferry.nearest(distinct, distinct[kinds], 5, "cityblock", device=device, streams=1)
+    assert cuferry.last_report().method.startswith("filter") == (device == "gpu")
+    np.testing.assert_array_equal(indices, [np.flatnonzero(kinds == kind)[:5] for kind in range(70)])
+    assert not distances.any()

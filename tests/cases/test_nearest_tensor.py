@@ -128,6 +128,12 @@ def test_heavy_ties(device, rng, copies):
     check(x[:40], x, 5, device=device)
 
 
+@pytest.mark.parametrize("offset", [0, 0.5])
+def test_nothing_but_copies(device, rng, offset):
+    x = rng.standard_normal((2, 9)).astype(np.float32)[rng.integers(0, 2, 1100)]
+    check(x + np.float32(offset), x, 3, device=device)
+
+
 def test_fewer_finite_points_than_neighbours(device, rng):
     x = np.full((800, 9), np.nan)
     x[::300] = rng.standard_normal((3, 9))
