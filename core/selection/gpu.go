@@ -39,7 +39,7 @@ func NewPlan(plan *pipeline.Plan, queries, k, room int, size array.Bytes) Plan {
 	entries := int(size / NeighbourBytes)
 	p := Plan{Capacity: array.RoundUp(min(queries*(2*k+32), entries), threads)}
 	// A few queries get room for large parts of a tile.
-	p.room = max(1, room, min(max(2*usualFind(k), entries/queries), 2*entries/queries, MostRoom))
+	p.room = max(1, room, min(max(usualFind(k), entries/queries), 2*entries/queries, MostRoom))
 	each := func(count int) pipeline.Buffer { return plan.AddPerLane(NeighbourBytes * array.Bytes(queries*count)) }
 	p.lists, p.found, p.bins = [2]pipeline.Buffer{each(k), each(k)}, each(1), each(p.room)
 	p.filled, p.candidates = plan.AddPerLane(array.Uint32.Bytes(queries)), plan.AddPerLane(array.SizeOf[cuda.Candidate]()*array.Bytes(p.Capacity))
