@@ -1,4 +1,4 @@
-"""Draws docs/speed.svg from what `run.py --json` wrote: how many times faster cuferry is than its fastest peer."""
+"""Draws docs/speed.svg from what `run.py --json` wrote: how many times faster cuferry is than each row's peer."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 PINNED = ", pinned"
 BAR = 0.4
+TICKS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200)
 
 
 def draw(results: Path, picture: Path) -> None:
@@ -24,16 +25,21 @@ def draw(results: Path, picture: Path) -> None:
         and not row["name"].endswith(", CPU")
         and not row["name"].startswith("resident")
     }
-    jobs = [name for name in ratios if not name.endswith(PINNED)]
-    figure = Figure(figsize=(8, 1.2 + 0.36 * len(jobs)), layout="constrained")
+    jobs = sorted((name for name in ratios if not name.endswith(PINNED)), key=lambda name: -ratios[name])
+    figure = Figure(figsize=(8, 1.2 + 0.3 * len(jobs)), layout="constrained")
     axes = figure.subplots()
     for suffix, label, shift in (("", "NumPy in, fresh NumPy out", -BAR / 2), (PINNED, "Both sides pinned", BAR / 2)):
         shown = {place: ratios[job + suffix] for place, job in enumerate(jobs) if job + suffix in ratios}
-        bars = axes.barh([place + shift for place in shown], list(shown.values()), BAR, label=label)
-        axes.bar_label(bars, fmt="%.2f" if suffix else "%.1f", padding=2, fontsize=8)
+        bars = axes.barh([place + shift for place in shown], [r - 1 for r in shown.values()], BAR, 1, label=label)
+        axes.bar_label(bars, [f"{ratio:.{2 if ratio < 2 else 1}f}" for ratio in shown.values()], padding=2, fontsize=8)
     axes.axvline(1, color="grey", linewidth=0.8, zorder=0)
+    axes.set_xscale("log")
+    axes.set_xticks(TICKS, map(str, TICKS))
+    axes.set_xlim(TICKS[0], TICKS[-1])
     axes.set_yticks(range(len(jobs)), jobs)
-    axes.set(xlabel="Times faster than the fastest peer", title=run["machine"], ylim=(len(jobs), -1))
+    axes.set(
+        xlabel="Times faster than PyTorch or CuPy; for 3-D points, SciPy", title=run["machine"], ylim=(len(jobs), -1)
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="best", frameon=False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "cuferry"}):

@@ -78,6 +78,7 @@ def timed(job: Callable[[], Any], check: Callable[[Any], None] | None = None) ->
 def measure(row: Row, *, with_peers: bool) -> Result:
     """Take the median of `REPEATS` runs after a warm-up, checking every result of cuferry's."""
     contest = row.prepare()
+    cuferry.release_pools()  # an earlier row's larger buffers would count as this one's memory
     ours = [timed(contest.ours, contest.check) for _ in range(1 + REPEATS)][1:]
     report = cuferry.last_report()
     bound = ceiling(contest.needs, on_gpu=report.gpus > 0)
