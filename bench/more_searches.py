@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import argparse
-import re
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-import cuferry
-from harness import Row, measure
+from harness import Row
 from listed_peers import Peer
 from rows.neighbours import TORCH, TREE, plain_search
-from run import line
+from run import main
 from searches import Array, clustered, normal, sparse_booleans
 
 
@@ -79,16 +76,5 @@ ROWS = [
 ]
 
 
-def main() -> None:
-    """Run the command line."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run only the rows whose names match this")
-    pattern = parser.parse_args().pattern
-    cuferry.distance_matrix([[0.0]], device="gpu")  # so that no row depends on which ran before it
-    for each in ROWS:
-        if re.search(pattern, each.name):
-            print(line(measure(each, with_peers=True)), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    main(ROWS, __doc__)

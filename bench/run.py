@@ -66,9 +66,9 @@ def growth_line(result: Result, base: Result, most: float) -> str:
     return f'    {ratio:.2f} times as long as "{base.name}"  at most {most:g} {"met" if ratio <= most else "MISSED"}'
 
 
-def main() -> None:
-    """Run the command line."""
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(table: list[Row], description: str | None) -> None:
+    """Run the command line on some rows."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("pattern", nargs="?", default="", help="run only the rows whose names match this")
     parser.add_argument("--no-peers", action="store_true", help="time cuferry alone")
     parser.add_argument("--json", type=Path, help="also write the results to this file")
@@ -81,7 +81,7 @@ def main() -> None:
         cuferry.distance_matrix([[0.0]], device="gpu")  # so that no row depends on which ran before it
         print(ceilings.summary())
     results: list[Result] = []
-    for row in ROWS:
+    for row in table:
         if not re.search(args.pattern, row.name):
             continue
         if row.needs_gpu and not gpus:
@@ -102,4 +102,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(ROWS, __doc__)

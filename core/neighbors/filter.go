@@ -122,13 +122,13 @@ func (b *gpuBlock) packQueries() (*filter, error) {
 // review looks for a round that has listed far more than the neighbours that were to be expected, and so many that they cost
 // more than the kernel saves. Products then give way to differences, and those in the end to direct tiles.
 func (f *filter) review(found, span, seen int) {
-	// A candidate takes as long as products save on productPairs, and as the other kernels save on directPairs.
-	const productPairs, directPairs = 500, 120
+	// A candidate takes as long as products save on productPairs, and as the other kernels save on siftPairs.
+	const productPairs, siftPairs = 500, 120
 	switch pairs := f.rows * span * f.chunks.TileCols; {
 	case found <= f.rows*(4*f.k*span/seen+1):
 	case f.kernel == cuda.NearestFilterProducts && found*productPairs > pairs:
 		f.kernel = cuda.NearestFilterSquared
-	case found*directPairs > pairs:
+	case found*siftPairs > pairs:
 		f.miss()
 	}
 }
