@@ -70,7 +70,7 @@ def outcomes(scenario, started, error):
 
 
 @pytest.mark.own_process("fast")
-@jobs.each(jobs.SMALL)
+@jobs.each(jobs.SMALL + jobs.distance.SENT)
 def test_a_passing_failure_at_every_call(job):
     seen = outcomes(passing_failure, job.start(), sim.UNKNOWN)
     assert seen.count("DRIVER_ERROR") > 30

@@ -107,6 +107,7 @@ MEDIUM = [
     _nearest("nearest-filtered", "sqeuclidean", 400, 2500, 64, copies=300),
     _large_cosines("cdist-cosine", 100, 3000, 130),
 ]
+_PREPARED_ON_THE_GPU = _large_cosines("cdist-cosine-prepared-on-the-gpu", 3, 170, 101)
 SANITIZE = [
     job
     for dtype in ("float32", "float64")
@@ -129,7 +130,7 @@ SANITIZE = [
 ] + [
     _cdist("cdist-many-blocks-two-runs", 1290, 1411, 259, np.float32),
     _nearest("nearest-widened", "sqeuclidean", 33, 450, 301, np.uint8),
-    _large_cosines("cdist-cosine-prepared-on-the-gpu", 3, 170, 101),
+    _PREPARED_ON_THE_GPU,
     *(_nearest(f"nearest-{metric}", metric, 300, 900, 530, np.uint8) for metric in ("jaccard", "hamming", "yule")),
     *(_nearest(f"nearest-{k}", "sqeuclidean", 32, n, 10, k=k) for n, k in [(9000, 200), (3000, 2500)]),
     _square("distance_matrix-mirrored", 3099, 49, np.float32),
@@ -140,6 +141,36 @@ SANITIZE = [
 TREES = [
     tree(f"nearest-tree-{d}-{k}-{dtype}", 4000, 50_001, d, dtype, k)
     for dtype, d, k in [("float32", 3, 3), ("float64", 2, 70), ("float32", 5, 2)]
+]
+
+
+def _widened(points, **options):
+    """The GPU must have room for the whole set in float64, whatever limit the test gives other jobs."""
+    result = cuferry.pdist(points, "sqeuclidean", **options | {"memory_limit": None})
+    assert cuferry.last_report().bytes_to_gpu < 2 * points.nbytes
+    return result
+
+
+def _others_by_bits(points):
+    bits = np.unpackbits(points, axis=1)
+    return metrics.stable_nearest(distance.cdist(bits, bits, "jaccard") + 2 * np.eye(len(bits)), 2)
+
+
+# The ways in which a host set reaches a GPU that none of SMALL takes.
+SENT = [
+    Job(
+        "pdist-widened",
+        lambda rng: (rng.integers(0, 256, (3, 44_000), np.uint8),),
+        _widened,
+        partial(distance.pdist, metric="sqeuclidean"),
+    ),
+    _PREPARED_ON_THE_GPU,
+    Job(
+        "nearest-packed-exclude-self",
+        lambda rng: (rng.integers(0, 256, (12, 5), np.uint8),),
+        lambda x, **options: cuferry.nearest(x, x, 2, "jaccard", packed=True, exclude_self=True, **options),
+        _others_by_bits,
+    ),
 ]
 
 
