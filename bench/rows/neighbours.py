@@ -71,7 +71,7 @@ ROWS = [
     Row("15 nearest f32 300000x50, clustered", True, 20, partial(_AMONG_CLUSTERS, 15, TORCH), 1024),
     Row("91 nearest f32 300000x50, clustered", True, 10, partial(_AMONG_CLUSTERS, 91, TORCH), 2048),
     Row("10 nearest f32 10000 in 1000000x128", True, 7, partial(_IN_A_MILLION, 10, TORCH), 2048),
-    Row("1000 nearest f32 10000 in 1000000x128", True, 4, partial(_IN_A_MILLION, 1000, TORCH), 3072),
+    Row("1000 nearest f32 10000 in 1000000x128", True, 4, partial(_IN_A_MILLION, 1000, TORCH), 2048),
     _of_k(1),
     _of_k(64),
     _of_k(65, within=(64, 1.25)),
