@@ -582,13 +582,22 @@ typedef enum cuferry_bispectrum_output {
 /* nfft has no default, so these options cannot be NULL. */
 typedef struct cuferry_bispectrum_options {
     size_t size;       /* sizeof(cuferry_bispectrum_options) */
-    int64_t nfft;      /* the samples in a window: any positive number */
-    int64_t hop;       /* the samples from one window to the next. Default: nfft. */
+    int64_t nfft;      /* the length of the transforms: any positive number */
+    int64_t hop;       /* the samples from one window to the next. Default: window. */
     int64_t first_bin; /* the bin of index 0 along j and k, between -nfft and nfft; bin -1 is bin nfft - 1 */
     int64_t bins;      /* how many, at most 2^19. Default and most: nfft, less a positive first_bin. */
     const char *taper; /* "none" (the default), or the periodic "hann", "hamming" or "blackman" */
     int32_t output;    /* a cuferry_bispectrum_output */
     int32_t remove_mean; /* nonzero takes each window's mean off it, before the taper */
+    /* The samples in a window, at most nfft. Zeros extend it to nfft, after the taper. Default: nfft. */
+    int64_t window;
+    /* If bins2 is not 0, these are first_bin and bins for k, and the others apply to j alone. */
+    int64_t first_bin2;
+    int64_t bins2;
+    /* For the mean and the bicoherence: pool_count axes of the signals, none of them the last, whose windows
+     * all join the sums, so that the result lacks those axes. 0 is the first axis and -1 the last. */
+    const int64_t *pool;
+    int64_t pool_count;
 } cuferry_bispectrum_options;
 
 /* Window w of a signal is its nfft samples from w * hop on; a short tail is dropped, and a signal shorter
@@ -642,7 +651,109 @@ int cuferry_bispectrum_shape(int64_t n, const cuferry_bispectrum_options *option
 int cuferry_bispectrum_frequencies(double sample_rate, const cuferry_bispectrum_options *options,
                                    double *out);
 
-/* ---- 5.5 Your own kernel ---- */
+/* ---- 5.5 Wavelet transform and wavelet bispectrum ---- */
+
+/* NULL gives the defaults. */
+typedef struct cuferry_wavelet_options {
+    size_t size;        /* sizeof(cuferry_wavelet_options) */
+    double sample_rate; /* in the unit of the frequencies. Default: 1. */
+    /* "lognormal" (the default) or "morlet", in any letter case. */
+    const char *wavelet;
+    /* The resolution, from 0.01 to 10^6: higher is finer in frequency and coarser in time. Default: 1. */
+    double f0;
+    /* M, the length to which zeros extend a signal of n samples: from n to 2^30. Default: the least power
+     * of two that is at least 2 n. */
+    int64_t pad;
+    /* "double" (the default) computes in float64. "single" computes in float32, and makes the result of
+     * single precision whatever the signals' types. */
+    const char *precision;
+
+    /* The rest is for the bispectrum. The transform refuses it. */
+    int64_t window; /* the samples in a window. Default: n. */
+    int64_t hop;    /* the samples from one window to the next. Default: window. */
+    int32_t output; /* a cuferry_bispectrum_output other than CUFERRY_BISPECTRUM_MEAN */
+    /* Nonzero leaves the cone of influence out of the windows: for the frequencies f and g, the first and
+     * the last ceil(3 f0 sample_rate / min(f, g)) samples of the signal. A result without samples is NaN. */
+    int32_t trim_edges;
+} cuferry_wavelet_options;
+
+/* With X the DFT of a signal x that is padded to M samples, v the frequency of each of its bins, and
+ * k = 2 pi f0, the transform at the frequency f is the first n values of
+ *
+ *   W(f, t) = IDFT(X H)[t]
+ *
+ *   "lognormal"   H(v) = exp(-(k ln(v / f))^2 / 2)
+ *   "morlet"      H(v) = exp(-(k (v / f - 1))^2 / 2) - exp(-k^2 ((v / f)^2 + 1) / 2)
+ *
+ * where IDFT divides by M, and H is 0 unless 0 < v < sample_rate / 2. So a unit cosine at f has |W| = 1/2.
+ *
+ * x is ... x n: any axes before the last are a batch of signals. It may be of any type, and is read where it
+ * lies. frequencies is a vector of at most 2^20 real numbers in any order, each above 0 and at most
+ * sample_rate / 2. out is ... x F x n: complex64 if x is float32 or complex64, and otherwise complex128.
+ *
+ * Accuracy. Let u = 2^-53, or 2^-24 if the precision is "single", and |x| be the Euclidean norm of the
+ * signal. Before each output is rounded to its type, the Euclidean norm over t of the error of W(f, t) is
+ * at most
+ *
+ *   Ex = (16 log2(M) + 64 f0 + 64) u |x|
+ *
+ * The error is usually under 8 u |x|, but it is absolute: a frequency far quieter than the whole signal keeps
+ * fewer digits. Each signal is scaled by a power of two, so that only an output can overflow or underflow.
+ * A NaN or Inf in a signal makes all the results of that signal NaN. */
+int cuferry_wavelet_transform(const void *x, const cuferry_layout *x_layout,
+                              const void *frequencies, const cuferry_layout *frequencies_layout,
+                              void *out, const cuferry_layout *out_layout,
+                              const cuferry_wavelet_options *options, const cuferry_run_options *run);
+
+int cuferry_wavelet_transform_result(const cuferry_layout *x_layout, const cuferry_layout *frequencies_layout,
+                                     const cuferry_wavelet_options *options, cuferry_layout *result);
+
+/* Window w is the samples from w * hop on, and a short tail is dropped. With Wx, Wy and Wz the transforms of
+ * the whole of x, y and z, f the F frequencies and g the G frequencies2, and sums over the t of window w,
+ *
+ *   B[w, j, k] = the mean of Wx(f[j], t) Wy(g[k], t) conj(Wz(f[j] + g[k], t))
+ *   bicoherence[w, j, k] = |sum Wx Wy conj(Wz)|^2 / (sum |Wx Wy|^2 sum |Wz|^2)
+ *
+ * The bicoherence is in [0, 1], and 0 where its divisor is 0. The third transform is at exactly f[j] + g[k].
+ * Where that exceeds sample_rate / 2 the result is NaN. Unit cosines at f, g and f + g in x, y and z give
+ * |B| = 1/8 with the lognormal wavelet, and the phase of the first plus the second's less the third's.
+ *
+ * x, y and z have one shape, ... x n, and any types. Leave out both y and z to use x for them, and
+ * frequencies2 to use frequencies. An array that is left out is two NULLs. out is ... x windows x F x G, where
+ * windows = (n - window) / hop + 1. It is complex for CUFERRY_BISPECTRUM_STACK, which is B, and real for |B|
+ * and the bicoherence. It is of single precision if every signal is float32 or complex64. It is fastest with j
+ * and k as its fastest axes, in either order.
+ *
+ * Accuracy. Every transform, the third included, is within the bound of cuferry_wavelet_transform. Let L be
+ * the number of samples that are summed, and Px, Py and Pz the largest magnitudes of the three factors among
+ * them. With P = (Px + Ex) (Py + Ey) (Pz + Ez), the error of B or |B| before the last rounding is at most
+ *
+ *   (P - Px Py Pz) / sqrt(L) + 400 u P
+ *
+ * The bicoherence is the exact one of such transforms to within 1600 u. Where a transform is no larger than
+ * its error, as between pure tones, it can therefore be anything from 0 to 1. If y has the values of x, and
+ * frequencies2 those of frequencies, the result is exactly symmetric in j and k. The last bits depend on the
+ * kind of device, on the other frequencies, and on a memory limit that is too low for the usual pieces. */
+int cuferry_wavelet_bispectrum(const void *x, const cuferry_layout *x_layout,
+                               const void *y, const cuferry_layout *y_layout,
+                               const void *z, const cuferry_layout *z_layout,
+                               const void *frequencies, const cuferry_layout *frequencies_layout,
+                               const void *frequencies2, const cuferry_layout *frequencies2_layout,
+                               void *out, const cuferry_layout *out_layout,
+                               const cuferry_wavelet_options *options, const cuferry_run_options *run);
+
+/* The layouts of y, z and frequencies2 are NULL where those are left out. */
+int cuferry_wavelet_bispectrum_result(const cuferry_layout *x_layout, const cuferry_layout *y_layout,
+                                      const cuferry_layout *z_layout, const cuferry_layout *frequencies_layout,
+                                      const cuferry_layout *frequencies2_layout,
+                                      const cuferry_wavelet_options *options, cuferry_layout *result);
+
+/* The frequencies lowest * 2^(i / voices), for i = 0, 1, ..., that do not exceed highest. One that exceeds it
+ * only by rounding becomes highest. *count is set to their number. Unless out is NULL it takes them, and *count
+ * must first say how many it has room for. */
+int cuferry_log_frequencies(double lowest, double highest, double voices, double *out, int64_t *count);
+
+/* ---- 5.6 Your own kernel ---- */
 
 /* cuferry streams arrays of any size through a kernel of this form; docs/kernels.md is the guide.
  *

@@ -1,4 +1,4 @@
-// Your own CUDA kernel, through which cuferry streams arrays of any size. Section 5.5 of cuferry.h gives its form.
+// Your own CUDA kernel, through which cuferry streams arrays of any size. Section 5.6 of cuferry.h gives its form.
 //
 //   const cuferry::Kernel saxpy(source, "saxpy");
 //   saxpy.run({2.0f, cuferry::in(x), cuferry::in_out(y)});
