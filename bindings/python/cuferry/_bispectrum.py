@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import numbers
-from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_double, c_int32, c_int64, c_void_p
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -42,6 +42,11 @@ class BispectrumStruct(_native.Struct):
         ("taper", c_char_p),
         ("output", c_int32),
         ("remove_mean", c_int32),
+        ("window", c_int64),
+        ("first_bin2", c_int64),
+        ("bins2", c_int64),
+        ("pool", POINTER(c_int64)),
+        ("pool_count", c_int64),
     )
 
 
