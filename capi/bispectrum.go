@@ -10,6 +10,7 @@ import (
 	"cuferry/core/bispectrum"
 	"cuferry/core/host"
 	"cuferry/core/pipeline"
+	"cuferry/core/status"
 )
 
 // A size_t too large for an int reads as the negative number that the caller most likely passed.
@@ -92,8 +93,21 @@ func goBispectrumFrequencies(thread *C.capi_thread, sampleRate float64, options,
 func (a *arguments) bispectrumOptions(address uintptr) bispectrum.Options {
 	given := readStruct[C.cuferry_bispectrum_options](a, "options", address)
 	return bispectrum.Options{
-		NFFT: int(given.nfft), Hop: int(given.hop), FirstBin: int(given.first_bin), Bins: int(given.bins),
+		NFFT: int(given.nfft), Window: int(given.window), Hop: int(given.hop),
+		FirstBin: int(given.first_bin), Bins: int(given.bins), FirstBin2: int(given.first_bin2), Bins2: int(given.bins2),
 		Taper: a.text("taper", addressIn(&given.taper)), Output: bispectrum.Output(given.output),
-		RemoveMean: given.remove_mean != 0,
+		RemoveMean: given.remove_mean != 0, Pool: a.pooledAxes(addressIn(&given.pool), int(given.pool_count)),
 	}
+}
+
+func (a *arguments) pooledAxes(address uintptr, count int) (axes []int) {
+	switch {
+	case count < 0 || count > array.MaxDims:
+		a.note(status.Errorf(status.BadArgument, "pool names %d axes; it can name 0 to %d.", count, array.MaxDims))
+	case count > 0:
+		for _, axis := range a.numbers("pool", address, count) {
+			axes = append(axes, int(axis))
+		}
+	}
+	return axes
 }

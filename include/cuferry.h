@@ -572,11 +572,11 @@ int cuferry_convolve_result(const cuferry_layout *a_layout, const cuferry_layout
 /* ---- 5.4 Bispectrum ---- */
 
 typedef enum cuferry_bispectrum_output {
-    CUFERRY_BISPECTRUM_STACK = 0,      /* B: complex, windows x bins x bins */
-    CUFERRY_BISPECTRUM_MAGNITUDE = 1,  /* |B|: real, windows x bins x bins */
-    CUFERRY_BISPECTRUM_MEAN = 2,       /* the mean of B over the windows: complex, bins x bins */
+    CUFERRY_BISPECTRUM_STACK = 0,      /* B: complex, windows x bins x bins2 */
+    CUFERRY_BISPECTRUM_MAGNITUDE = 1,  /* |B|: real, windows x bins x bins2 */
+    CUFERRY_BISPECTRUM_MEAN = 2,       /* the mean of B over the windows: complex, bins x bins2 */
     CUFERRY_BISPECTRUM_BICOHERENCE = 3 /* |sum B|^2 / (sum |X[j] Y[k]|^2 sum |Z[j + k]|^2), summing over
-                                          the windows: real, bins x bins, in [0, 1], 0 where the divisor is */
+                                          the windows: real, bins x bins2, in [0, 1], 0 where the divisor is */
 } cuferry_bispectrum_output;
 
 /* nfft has no default, so these options cannot be NULL. */
@@ -591,7 +591,8 @@ typedef struct cuferry_bispectrum_options {
     int32_t remove_mean; /* nonzero takes each window's mean off it, before the taper */
     /* The samples in a window, at most nfft. Zeros extend it to nfft, after the taper. Default: nfft. */
     int64_t window;
-    /* If bins2 is not 0, these are first_bin and bins for k, and the others apply to j alone. */
+    /* If bins2 is not 0, these are first_bin and bins for k, and the others apply to j alone. Otherwise k has
+     * the range of j, and first_bin2 must be 0 too. */
     int64_t first_bin2;
     int64_t bins2;
     /* For the mean and the bicoherence: pool_count axes of the signals, none of them the last, whose windows
@@ -600,17 +601,23 @@ typedef struct cuferry_bispectrum_options {
     int64_t pool_count;
 } cuferry_bispectrum_options;
 
-/* Window w of a signal is its nfft samples from w * hop on; a short tail is dropped, and a signal shorter
- * than one window is refused. With X, Y and Z the unscaled DFTs of that window of x, y and z,
+/* Window w of a signal is its `window` samples from w * hop on; a short tail is dropped, and a signal
+ * shorter than one window is refused. With X, Y and Z the unscaled DFTs of that window of x, y and z, once
+ * zeros have extended it to nfft,
  *
  *   B[w, j, k] = X[j] Y[k] conj(Z[(j + k) mod nfft])
  *
- * x, y and z are equally long vectors of any real types, and are read where they lie. out is of single
- * precision if all are float32, and otherwise of double. Leave out both y and z to use x for them. taper,
- * if given, is nfft real values by which each window is multiplied. An array that is left out is two
- * NULLs. The mean and the bicoherence never form the stack, and their memory does not grow with the
- * number of windows. A stack is fastest if the window is its slowest axis, with either j or k the
- * fastest.
+ * x, y and z have one shape, ... x n: any axes before the last are a batch of signals. They may be of any
+ * real or complex types, and are read where they lie. Leave out both y and z to use x for them. taper, if
+ * given, is a real value for each sample of a window, by which that is multiplied. An array that is left out
+ * is two NULLs.
+ *
+ * out has the batch axes that are not pooled, in their order, and then the axes that the output gives. It
+ * is of single precision if every signal is float32 or complex64, and otherwise of double. An empty batch
+ * gives an empty result. These are refused: pool for a stack or its magnitude, and in pool an axis that the
+ * signals lack, their last, one that is empty, and one that is named twice. The mean and the bicoherence
+ * never form the stack, and their memory does not grow with the number of windows. A stack is fastest with
+ * j and k as its fastest axes, in either order.
  *
  * Accuracy. All arithmetic is in float64, and each output is rounded to its type once. Let u = 2^-53,
  * and |x| be the Euclidean norm of the window, before its mean is removed, times the taper's largest
@@ -623,14 +630,18 @@ typedef struct cuferry_bispectrum_options {
  *
  *   (|X[j]| + Ex) (|Y[k]| + Ey) (|Z[j + k]| + Ez) (1 + 8 u) - |B|
  *
- * Windows are summed in order in runs of 64, and the runs with compensation. For up to 2^32 windows, the
- * error of the mean is at most the mean of that bound with 200 u in place of 8 u. The bicoherence is the
- * exact one of such spectra to within 600 u. It neither overflows nor underflows for any float32 signals,
- * nor for float64 bins within 2^200 of their signal's largest sample, given a taper of ordinary size.
+ * Windows are summed in order in runs of 64, and the runs with compensation. Pooled signals follow one
+ * another in row-major order, however pool lists their axes. For up to 2^32 windows, the error of the mean
+ * is at most the mean of that bound with 200 u in place of 8 u. The bicoherence is the exact one of such
+ * spectra to within 600 u. Given a taper of ordinary size, it neither overflows nor underflows for any
+ * signals of single precision, nor for bins of double precision within 2^200 of the largest sample that
+ * their signal gives to that result.
  *
- * A NaN or Inf makes the results of the windows that hold it, and so any sum, not finite. The stack of one
- * signal is exactly symmetric in j and k. Every GPU gives the bits of its host's CPU, if that has AVX2 and
- * FMA, unless the memory limit is too low for the spectra of 128 windows. */
+ * A NaN or Inf makes the results of the windows that hold it, and so any sum of those, not finite. The stack
+ * of one signal is exactly symmetric in j and k. Copies count as one signal if x, y and z are all real or
+ * all complex, and have the same values throughout the batch. That aside, each result of a batch has the
+ * bits that it would have alone. Every GPU gives the bits of its host's CPU, if that has AVX2 and FMA, unless
+ * the memory limit is too low for the spectra of 128 windows. */
 int cuferry_bispectrum(const void *x, const cuferry_layout *x_layout,
                        const void *y, const cuferry_layout *y_layout,
                        const void *z, const cuferry_layout *z_layout,
@@ -643,11 +654,12 @@ int cuferry_bispectrum_result(const cuferry_layout *x_layout, const cuferry_layo
                               const cuferry_layout *z_layout,
                               const cuferry_bispectrum_options *options, cuferry_layout *result);
 
-/* The number of windows in a signal of n samples, and of bins along each side of a result. */
+/* The number of windows in a signal of n samples, and of bins along j. It takes no account of pool. */
 int cuferry_bispectrum_shape(int64_t n, const cuferry_bispectrum_options *options,
                              int64_t *windows, int64_t *bins);
 
-/* The frequency of each of those bins: out[i] = (first_bin + i) * sample_rate / nfft. */
+/* The frequency of each of those bins: out[i] = (first_bin + i) * sample_rate / nfft. For those of a
+ * second range, pass that as the first. */
 int cuferry_bispectrum_frequencies(double sample_rate, const cuferry_bispectrum_options *options,
                                    double *out);
 

@@ -1,5 +1,8 @@
-// Package bispectrum computes the bispectra of a signal's windows, their mean and the bicoherence. Its contract is
+// Package bispectrum computes the bispectra of signals' windows, their mean and the bicoherence. Its contract is
 // that of cuferry_bispectrum in cuferry.h.
+//
+// The windows of a batch are counted on from one trial to the next, with the pooled axes varying fastest. So each mean or
+// bicoherence is that of consecutive windows, and a stack is one result whatever the batch.
 package bispectrum
 
 import (
@@ -19,25 +22,31 @@ type Arrays struct {
 // problem is a job whose arguments are known to be right.
 type problem struct {
 	shape
-	signals [3]array.Matrix // x, y and z, each one row
-	taper   array.Matrix    // empty unless it was given as an array
-	out     array.Batch     // the rows of a stack are counted on from one window to the next
+	signals [3]signal // x, y and z
+	// trialWindows is the number of windows in each trial.
+	trialWindows int
+	taper        array.Matrix // empty unless it was given as an array
+	out          array.Batch  // its rows are counted on from one window, or one result, to the next
 }
 
 // Job is the job of filling arrays.Out.
 func Job(arrays Arrays, options Options) (pipeline.Job, error) {
 	p, err := check(arrays, options)
-	if err != nil {
+	switch {
+	case err != nil:
 		return pipeline.Job{}, err
+	case p == nil:
+		return emptyJob(arrays), nil
 	}
 	job := p.job(arrays)
-	if !p.auto {
+	if !p.auto && p.isComplex[0] == p.isComplex[1] && p.isComplex[1] == p.isComplex[2] {
 		// One signal has symmetries, whose use changes the last bits. So copies of it must count as one too.
 		job.Inspect = func(call *pipeline.Call) (pipeline.Job, error) {
 			inspected := *p
-			equal, err := areEqual(call, p.signals)
+			equal, err := areEqual(call, [3]array.Batch{p.signals[0].trials, p.signals[1].trials, p.signals[2].trials})
 			if equal {
-				inspected.shape = newShape(p.Options, p.windows, p.dtype, true)
+				inspected.auto = true
+				inspected.shape = newShape(p.Options, inspected.form)
 			}
 			return inspected.job(arrays), err
 		}
@@ -46,16 +55,30 @@ func Job(arrays Arrays, options Options) (pipeline.Job, error) {
 }
 
 func (p *problem) job(arrays Arrays) pipeline.Job {
-	job := pipeline.Job{Outputs: []array.View{arrays.Out}, Cost: p.cost(), CPU: p.stackOnCPU, GPU: p.onGPU}
+	job := pipeline.Job{Inputs: arrays.inputs(), Outputs: []array.View{arrays.Out}, Cost: p.cost(), CPU: p.stackOnCPU, GPU: p.onGPU}
 	if p.Output.summed() {
 		job.CPU = p.sumOnCPU
 	}
-	for _, v := range []*array.View{&arrays.X, arrays.Y, arrays.Z, arrays.Taper} {
+	return job
+}
+
+// emptyJob is that of a batch without trials.
+func emptyJob(arrays Arrays) pipeline.Job {
+	return pipeline.Job{
+		Inputs: arrays.inputs(), Outputs: []array.View{arrays.Out}, CPU: func(*pipeline.Call) error { return nil },
+		GPU: func(pipeline.Limits) pipeline.Plan {
+			return pipeline.Plan{Lanes: 1, Run: func(*pipeline.Executor) error { return nil }}
+		},
+	}
+}
+
+func (a Arrays) inputs() (inputs []array.View) {
+	for _, v := range []*array.View{&a.X, a.Y, a.Z, a.Taper} {
 		if v != nil {
-			job.Inputs = append(job.Inputs, *v)
+			inputs = append(inputs, *v)
 		}
 	}
-	return job
+	return inputs
 }
 
 func (a Arrays) signals() (x, y, z array.View) {
@@ -65,66 +88,97 @@ func (a Arrays) signals() (x, y, z array.View) {
 	return a.X, *a.Y, *a.Z
 }
 
-// Result describes the output for some signals, which need no memory.
-func Result(a Arrays, options Options) (array.View, error) {
-	if err := checkSignals(a); err != nil {
-		return array.View{}, err
-	}
-	windows, bins, err := options.Shape(a.X.Len())
-	if err != nil {
-		return array.View{}, err
-	}
-	dtype, shape := array.Complex64, []int{windows, bins, bins}
-	x, y, z := a.signals()
-	if x.DType != array.Float32 || y.DType != array.Float32 || z.DType != array.Float32 {
-		dtype = array.Complex128
-	}
-	if options.Output == Magnitude || options.Output == Bicoherence {
-		dtype = dtype.Real()
-	}
-	if options.Output.summed() {
-		shape = shape[1:]
-	}
-	return array.Result(dtype, shape, x, y, z), nil
+// request is what follows from the signals' layouts and the options.
+type request struct {
+	Options
+	axes   batchAxes
+	result array.View
 }
 
+// Result describes the output for some signals, which need no memory.
+func Result(a Arrays, options Options) (array.View, error) {
+	r, err := newRequest(a, options)
+	return r.result, err
+}
+
+func newRequest(a Arrays, options Options) (r request, err error) {
+	if err = checkSignals(a); err != nil {
+		return r, err
+	}
+	x, y, z := a.signals()
+	if r.Options, err = options.settledFor(samplesPerTrial(x)); err != nil {
+		return r, err
+	}
+	if r.axes, err = r.sortAxes(x); err != nil {
+		return r, err
+	}
+	dtype, shape := array.Complex64, lengthsOf(x, r.axes.kept)
+	if x.DType.Real() != array.Float32 || y.DType.Real() != array.Float32 || z.DType.Real() != array.Float32 {
+		dtype = array.Complex128
+	}
+	if r.Output == Magnitude || r.Output == Bicoherence {
+		dtype = dtype.Real()
+	}
+	if !r.Output.summed() {
+		shape = append(shape, r.windowsIn(samplesPerTrial(x)))
+	}
+	if shape = append(shape, r.Bins, r.Bins2); len(shape) > array.MaxDims {
+		return r, badArgument("the result would have %d dimensions, and an array has at most %d. Merge some axes of x.",
+			len(shape), array.MaxDims)
+	}
+	r.result = array.Result(dtype, shape, x, y, z)
+	return r, nil
+}
+
+// check returns no problem if the result is empty.
 func check(a Arrays, options Options) (*problem, error) {
-	want, err := Result(a, options)
+	r, err := newRequest(a, options)
 	if err != nil {
 		return nil, err
 	}
-	options, _ = options.settled() // Result has checked them
-	x, y, z := a.signals()
-	p := &problem{signals: [3]array.Matrix{x.Matrix(), y.Matrix(), z.Matrix()}}
+	p := &problem{trialWindows: r.windowsIn(samplesPerTrial(a.X))}
 	if a.Taper != nil {
-		if p.taper, err = checkTaper(*a.Taper, options); err != nil {
+		if p.taper, err = checkTaper(*a.Taper, r.Options); err != nil {
 			return nil, err
 		}
 	}
-	out, size := a.Out, want.DType.Size()
-	switch {
+	x, y, z := a.signals()
+	switch out, want := a.Out, r.result; {
 	case out.DType != want.DType:
 		return nil, status.Errorf(status.BadType, "%s is %v, but the %v of these signals is %v.",
-			out.Name, out.DType, options.Output, want.DType)
+			out.Name, out.DType, r.Output, want.DType)
 	case !slices.Equal(out.Shape, want.Shape):
-		return nil, badArgument("%s is %s, but the %v is %s.", out.Name, out.Dims(), options.Output, want.Dims())
-	case !options.Output.summed() && out.Strides[2] != size && out.Strides[1] == size:
+		return nil, badArgument("%s is %s, but the %v is %s.", out.Name, out.Dims(), r.Output, want.Dims())
+	case out.Len() == 0:
+		return nil, nil
+	case !r.Output.summed() && hasColumnMajorWindows(out):
 		// Exchanging j and k exchanges x and y, so a stack of column-major windows is the row-major stack of y, x and z.
-		p.signals[0], p.signals[1], out = p.signals[1], p.signals[0], out.Along(1)
+		x, y, p.out = y, x, out.Along(len(out.Shape)-2).Batch()
+		r.FirstBin, r.Bins, r.FirstBin2, r.Bins2 = r.FirstBin2, r.Bins2, r.FirstBin, r.Bins
+	default:
+		p.out = out.Batch()
 	}
-	p.out = out.Batch()
-	p.shape = newShape(options, options.windowsIn(x.Len()), out.DType, p.signals[0] == p.signals[1] && p.signals[1] == p.signals[2])
+	f := form{results: 1, dtype: a.Out.DType, auto: areSame(x, y) && areSame(y, z)}
+	for i, v := range [...]array.View{x, y, z} {
+		p.signals[i], f.isComplex[i] = r.newSignal(r.axes.arrange(v)), v.DType.IsComplex()
+	}
+	if r.Output.summed() {
+		f.results = p.out.Rows / r.Bins
+	}
+	f.windows = p.signals[0].windows.Rows / f.results
+	p.shape = newShape(r.Options, f)
 	return p, nil
 }
 
-func checkVector(v array.View) error {
-	if v.DType.IsComplex() {
-		return status.Errorf(status.BadType, "%s is %v; it must be real.", v.Name, v.DType)
-	}
-	if len(v.Shape) != 1 {
-		return badArgument("%s must have 1 dimension, not %d.", v.Name, len(v.Shape))
-	}
-	return nil
+// hasColumnMajorWindows reports whether the values of a stack lie side by side along j, and not along k.
+func hasColumnMajorWindows(out array.View) bool {
+	j, k, size := len(out.Shape)-2, len(out.Shape)-1, out.DType.Size()
+	return out.Strides[j] == size && (out.Strides[k] != size || out.Shape[k] == 1)
+}
+
+// areSame reports whether two views of one shape are of the same elements.
+func areSame(a, b array.View) bool {
+	return a.Base == b.Base && a.DType == b.DType && a.Space == b.Space && slices.Equal(a.Strides, b.Strides)
 }
 
 func checkSignals(a Arrays) error {
@@ -133,24 +187,32 @@ func checkSignals(a Arrays) error {
 	}
 	x, y, z := a.signals()
 	for _, v := range [...]array.View{x, y, z} {
-		if err := checkVector(v); err != nil {
-			return err
-		}
-		if v.Len() != x.Len() {
-			return badArgument("%s has %d samples and x has %d; they must be equally long.", v.Name, v.Len(), x.Len())
+		switch {
+		case len(v.Shape) == 0:
+			return badArgument("%s must have 1 dimension or more, not 0.", v.Name)
+		case samplesPerTrial(v) != samplesPerTrial(x):
+			return badArgument("%s has %d samples and x has %d; they must be equally long.", v.Name, samplesPerTrial(v), samplesPerTrial(x))
+		case !slices.Equal(v.Shape, x.Shape):
+			return badArgument("%s is %s and x is %s; they must have one shape.", v.Name, v.Dims(), x.Dims())
 		}
 	}
 	return nil
 }
 
 func checkTaper(taper array.View, options Options) (array.Matrix, error) {
-	switch err := checkVector(taper); {
-	case err != nil:
-		return array.Matrix{}, err
+	length := "window"
+	if options.Window == options.NFFT {
+		length = "nfft"
+	}
+	switch {
+	case taper.DType.IsComplex():
+		return array.Matrix{}, status.Errorf(status.BadType, "%s is %v; it must be real.", taper.Name, taper.DType)
+	case len(taper.Shape) != 1:
+		return array.Matrix{}, badArgument("%s must have 1 dimension, not %d.", taper.Name, len(taper.Shape))
 	case cosineTapers[options.Taper] != nil:
 		return array.Matrix{}, badArgument("the taper is given both by name and as an array. Choose one.")
-	case taper.Len() != options.NFFT:
-		return array.Matrix{}, badArgument("taper has %d values; it must have nfft = %d.", taper.Len(), options.NFFT)
+	case taper.Len() != options.Window:
+		return array.Matrix{}, badArgument("taper has %d values; it must have %s = %d.", taper.Len(), length, options.Window)
 	}
 	return taper.Matrix(), nil
 }

@@ -30,22 +30,27 @@ func (s shape) productSeconds() float64 {
 	return effort * s.products() / triples.Best().Speed
 }
 
-// finishSeconds returns what turning the totals into the result takes on one core.
-func (s shape) finishSeconds() float64 { return 15e-9 * float64(s.Bins*s.Bins) }
+// finishSeconds returns what turning the totals into one result takes on one core.
+func (s shape) finishSeconds() float64 { return 15e-9 * float64(s.Bins*s.Bins2) }
+
+// windowSeconds returns what one window takes on one core.
+func (s shape) windowSeconds() float64 { return s.spectraSeconds + s.productSeconds() }
 
 // seconds returns what all windows take on one core. It is also the measure of progress.
-func (s shape) seconds() float64 { return float64(s.windows) * (s.spectraSeconds + s.productSeconds()) }
+func (s shape) seconds() float64 { return float64(s.results*s.windows) * s.windowSeconds() }
 
 // share returns the part of seconds that is some rows of a stack.
-func (s shape) share(rows int) float64 {
-	return s.seconds() * float64(rows) / float64(s.windows*s.Bins)
-}
+func (s shape) share(rows int) float64 { return s.windowSeconds() * float64(rows) / float64(s.Bins) }
 
-// staged returns the bytes of samples that cross the bus for some windows.
+// staged returns the bytes of samples that cross the bus for the first so many windows.
 func (p *problem) staged(channels []channel, windows int) (bytes float64) {
+	samples := float64(windows) * float64(p.Window)
+	if p.overlaps(p.Window) {
+		samples = float64(windows*p.Hop) + float64(array.CeilDiv(windows, p.trialWindows)*(p.Window-p.Hop))
+	}
 	for _, c := range channels {
-		if signal := p.signals[c.signal]; !signal.OnGPU() {
-			bytes += float64(p.once(p.samplesOf(signal, span{0, windows}, span{0, p.NFFT})).Bytes())
+		if trials := p.signals[c.signal].trials; !trials.OnGPU() {
+			bytes += samples * float64(trials.DType.Size())
 		}
 	}
 	return bytes
@@ -53,17 +58,19 @@ func (p *problem) staged(channels []channel, windows int) (bytes float64) {
 
 func (p *problem) cost() device.Cost {
 	const perProduct, perValue = 10, 20 // instructions, and those that writing and reading a record's value delay
-	instructions := perProduct*p.products() + perValue*float64(p.record.pitch())
+	instructions, windows := perProduct*p.products()+perValue*float64(p.record.pitch()), p.results*p.windows
 	for _, c := range p.channels {
 		instructions += c.GPUInstructions()
 	}
 	cost := device.Cost{
-		CPUSeconds: p.seconds(), GPUInstructions: float64(p.windows) * instructions, Float64: true,
-		Moved: p.out.Bytes(), Staged: p.staged(p.channels, p.windows),
+		CPUSeconds: p.seconds(), GPUInstructions: float64(windows) * instructions, Float64: true,
+		Moved: p.out.Bytes(), Staged: p.staged(p.channels, windows),
 	}
 	if p.Output.summed() {
-		cost.CPUSeconds += p.finishSeconds()
-		cost.Waits = array.CeilDiv(p.windows, p.gpuBatch(largeBatch)) - 1
+		results := float64(p.results)
+		cost.CPUSeconds += results * p.finishSeconds()
+		cost.GPUInstructions += results * perValue * float64(p.totalsValues()+p.Bins*p.Bins2)
+		cost.Waits = p.results * (array.CeilDiv(p.windows, p.gpuBatch(largeBatch)) - 1)
 	}
 	return cost
 }

@@ -9,32 +9,40 @@ import (
 // gpuJob is one attempt at a plan.
 type gpuJob struct {
 	*problem
-	plan   gpuPlan
-	exec   *pipeline.Executor
-	scales [3]float64 // of x, y and z
+	plan  gpuPlan
+	exec  *pipeline.Executor
+	peaks [3]peaks // of those of x, y and z that are in host memory
+	// prepared says that a lane which is alone has made the tables.
+	prepared bool
 }
 
 func (p *problem) onGPU(limits pipeline.Limits) pipeline.Plan {
 	plan := p.planGPU(limits)
 	plan.Run = func(exec *pipeline.Executor) error {
-		j := &gpuJob{problem: p, plan: plan, exec: exec}
-		if p.Output.summed() {
+		j, memory := &gpuJob{problem: p, plan: plan, exec: exec}, pipeline.Arena{Call: exec.Call}
+		defer memory.Release()
+		switch err := j.start(&memory); {
+		case err != nil:
+			return err
+		case p.Output.summed():
 			return j.sum()
+		default:
+			return j.each(plan.chunks.count(), j.stackChunk)
 		}
-		return j.each("chunk", plan.chunks.count(), j.stackChunk)
 	}
 	return plan.Plan
 }
 
-// start begins a job: it finds the scales of signals in host memory, and prepares each GPU.
-func (j *gpuJob) start(chunks int) (err error) {
-	j.exec.Begin(j.method(j.plan.channels, "GPU"), chunks, j.seconds())
-	for i, signal := range j.distinct() {
-		if j.scales[i] = 1; !signal.OnGPU() && err == nil {
-			j.scales[i], err = j.scaleOf(j.exec.Call, signal)
-		}
+// start begins a job: it finds the peaks of signals in host memory, and prepares each GPU.
+func (j *gpuJob) start(memory *pipeline.Arena) (err error) {
+	var chunks int
+	if j.Output.summed() {
+		chunks = j.plan.chunksOf(j.results)
+	} else {
+		chunks = j.plan.chunks.count()
 	}
-	if err != nil || j.alone() {
+	j.exec.Begin(j.method(j.plan.channels, "GPU"), chunks, j.seconds())
+	if j.peaks, err = j.peaksOnHost(memory); err != nil || j.alone() {
 		return err
 	}
 	return j.exec.EachOnEveryGPU("making the tables, step", 1, func(l *pipeline.Lane, _ int) error { return j.prepare(l) })
@@ -44,23 +52,21 @@ func (j *gpuJob) start(chunks int) (err error) {
 func (j *gpuJob) alone() bool { return j.plan.Lanes*j.plan.gpus == 1 }
 
 // distinct returns the signals that are read.
-func (p *problem) distinct() []array.Matrix {
+func (p *problem) distinct() []signal {
 	if p.auto {
 		return p.signals[:1]
 	}
 	return p.signals[:]
 }
 
-// each does a whole job whose chunks are independent.
-func (j *gpuJob) each(name string, chunks int, compute func(l *pipeline.Lane, chunk int) error) error {
-	if err := j.start(chunks); err != nil {
-		return err
-	}
-	return j.exec.Each(name, chunks, func(l *pipeline.Lane, chunk int) error {
-		if j.alone() && chunk == 0 {
+// each computes chunks that are independent.
+func (j *gpuJob) each(chunks int, compute func(l *pipeline.Lane, chunk int) error) error {
+	return j.exec.Each("chunk", chunks, func(l *pipeline.Lane, chunk int) error {
+		if j.alone() && !j.prepared {
 			if err := j.prepare(l); err != nil {
 				return err
 			}
+			j.prepared = true
 		}
 		return compute(l, chunk)
 	})
@@ -77,14 +83,14 @@ func (j *gpuJob) recordsFrom(l *pipeline.Lane, window int) cuda.BispectrumRecord
 func (j *gpuJob) stackChunk(l *pipeline.Lane, chunk int) error {
 	rows := j.plan.chunks.all.piece(chunk, j.plan.chunks.rows)
 	windows := j.windowsOf(rows)
-	if err := j.fill(l, windows, 0); err != nil {
+	if err := j.fill(l, span{0, 1}, windows, 0); err != nil {
 		return err
 	}
 	for piece := range rows.pieces(j.plan.pieceRows) {
-		out, values := l.Output(j.rowsOf(piece), j.plan.out.On(l)), piece.count*j.Bins
+		out, values := l.Output(j.rowsOf(piece), j.plan.out.On(l)), piece.count*j.Bins2
 		err := l.Launch(cuda.BispectrumStack{
-			Type: j.dtype, Records: j.recordsFrom(l, piece.first/j.Bins-windows.first), Bins: j.Bins, Top: piece.first % j.Bins,
-			Count: values, Out: out,
+			Type: j.dtype, Records: j.recordsFrom(l, piece.first/j.Bins-windows.first), Bins: j.Bins, Bins2: j.Bins2,
+			Top: piece.first % j.Bins, Count: values, Out: out,
 		}, array.CeilDiv(values, cuda.BispectrumStacked), 1)
 		if err == nil {
 			err = l.Download(j.rowsOf(piece), out)

@@ -50,15 +50,22 @@ type buffers struct {
 	// On the way to records: samples from the host; the taper's weights; the sums of segments; the windows' means;
 	// what goes into a transform; what it works in; and what comes out.
 	samples, weights, segments, means, windows, work, spectra pipeline.Buffer
-	// The largest sample of a resident signal; the records of a chunk or a batch; and a piece of the result on its way out.
-	peak, records, out pipeline.Buffer
+	// The records of a chunk or a batch, and a piece of the result on its way out.
+	records, out pipeline.Buffer
 	// For sums: the first tile of each row of tiles, the sums of each run, and the totals.
 	starts, partials, totals pipeline.Buffer
+	// The peaks of x, y and z for the results of a chunk. It is empty where one scale serves them all, and the host knows it.
+	peaks [3]pipeline.Buffer
 }
 
-// sumPlan has one GPU take a group of tiles through all windows, a batch at a time. Nothing in it changes a bit.
+// sumPlan has one GPU take a chunk, which is a group of tiles of some results, through all their windows, a batch at a
+// time. Nothing in it changes a bit.
 type sumPlan struct {
-	// batch is whole runs, or all windows, or divides a run. A lane makes the records of laneWindows of them.
+	// together is the results of a chunk. If they are several, one batch has all their windows and one group all tiles.
+	together int
+	// apart says that each lane has chunks and buffers of its own. Otherwise the lanes of a GPU share each step of a chunk.
+	apart bool
+	// batch is whole runs of a result, or all its windows, or divides a run. A lane makes laneWindows records at a time.
 	batch, laneWindows int
 	// groupTiles is those of a group, of allTiles, and runs how many one launch sums side by side.
 	groupTiles, allTiles, runs int
@@ -68,6 +75,8 @@ type sumPlan struct {
 }
 
 func (s sumPlan) groups() int { return array.CeilDiv(s.allTiles, s.groupTiles) }
+
+func (s sumPlan) chunksOf(results int) int { return array.CeilDiv(results, s.together) * s.groups() }
 
 // planGPU shortens the transforms, which changes their last bits, only if the memory cannot hold those of the CPU.
 func (p *problem) planGPU(limits pipeline.Limits) gpuPlan {
@@ -96,53 +105,60 @@ func shrink(limits pipeline.Limits, try func(lanes int, size array.Bytes) pipeli
 // planSpectra starts a plan in which a lane makes the records of that many windows, in pieces of about a size.
 func (p *problem) planSpectra(limits pipeline.Limits, channels []channel, windows int, size array.Bytes) gpuPlan {
 	plan := gpuPlan{gpus: limits.GPUs, channels: channels}
-	var samples, weights, segments, means, made, work, spectra, peak array.Bytes
+	var samples, weights, segments, means, made, work, spectra array.Bytes
 	for _, c := range channels {
-		t, signal := plan.transformOf(c), p.signals[c.signal]
+		t, s := plan.transformOf(c), p.signals[c.signal]
 		if t == nil {
 			t = c.OnGPU(&plan.Plan, windows, size)
 			plan.transforms = append(plan.transforms, t)
 		}
 		work, spectra = max(work, t.Work), max(spectra, c.Type.Bytes(t.Rows*c.Bins))
-		if !signal.OnGPU() {
-			samples = max(samples, signal.DType.Bytes(t.Rows*max(t.Cols, summedCols(t))))
-		} else if p.scaled(signal) {
-			peak = array.Float64.Size()
+		cols, parts := min(t.Cols, p.Window), partsOf(s.trials.DType)
+		if !s.trials.OnGPU() {
+			samples = max(samples, s.trials.DType.Bytes(t.Rows*max(cols, p.summedCols(t))))
 		}
 		if p.tapered() && !p.taper.OnGPU() {
-			weights = max(weights, array.Float64.Bytes(t.Cols))
+			weights = max(weights, array.Float64.Bytes(cols))
 		}
 		if p.RemoveMean {
-			segments = max(segments, array.Float64.Bytes(t.Rows*array.CeilDiv(summedCols(t), segment)))
-			means = max(means, array.Bytes(t.Rows)*array.SizeOf[cuda.BispectrumMean]())
+			segments = max(segments, array.Float64.Bytes(t.Rows*parts*array.CeilDiv(p.summedCols(t), segment)))
+			means = max(means, array.Bytes(t.Rows*parts)*array.SizeOf[cuda.BispectrumMean]())
 		}
-		if p.changes(signal) {
-			made = max(made, array.Float64.Bytes(t.Rows*t.Cols))
+		if p.changes(s) || p.mayBeUneven(s) {
+			made = max(made, array.Float64.Bytes(t.Rows*t.Cols*parts))
 		}
 	}
 	plan.buffers = buffers{
 		samples: plan.AddPerLane(samples), weights: plan.AddPerLane(weights), segments: plan.AddPerLane(segments),
 		means: plan.AddPerLane(means), windows: plan.AddPerLane(made), work: plan.AddPerLane(work),
-		spectra: plan.AddPerLane(spectra), peak: plan.AddShared(peak),
+		spectra: plan.AddPerLane(spectra),
 	}
 	return plan
 }
 
 // changes reports whether a signal's samples do not go into the transform as they are.
-func (p *problem) changes(signal array.Matrix) bool {
-	return p.RemoveMean || p.tapered() || p.scaled(signal)
+func (p *problem) changes(s signal) bool {
+	return p.RemoveMean || p.tapered() || p.scaled(s) || p.Window < p.NFFT
+}
+
+// mayBeUneven reports whether a signal's windows may lie on the GPU at uneven distances, which a transform cannot follow.
+func (p *problem) mayBeUneven(s signal) bool {
+	if s.trials.OnGPU() {
+		return len(s.windows.Outer) > 0
+	}
+	return s.trials.Rows > 1 && p.overlaps(p.Window)
 }
 
 // summedCols returns how many samples of a window are summed at once: all, or whole segments.
-func summedCols(t *fft.GPU) int {
-	if t.Cols == t.N {
-		return t.N
+func (s shape) summedCols(t *fft.GPU) int {
+	if t.Cols >= s.Window {
+		return s.Window
 	}
-	return min(t.N, max(1, t.Cols/segment)*segment)
+	return min(s.Window, max(1, t.Cols/segment)*segment)
 }
 
 // rowsIn returns the rows of the result that fit a size, or one.
-func (s shape) rowsIn(size array.Bytes) int { return max(1, int(size/s.dtype.Bytes(s.Bins))) }
+func (s shape) rowsIn(size array.Bytes) int { return max(1, int(size/s.dtype.Bytes(s.Bins2))) }
 
 // planStack has a lane make a chunk's records, and then its rows a piece at a time.
 func (p *problem) planStack(limits pipeline.Limits, channels []channel) (plan gpuPlan) {
@@ -156,7 +172,7 @@ func (p *problem) planStack(limits pipeline.Limits, channels []channel) (plan gp
 		plan.records = plan.AddPerLane(p.record.bytes() * array.Bytes(chunks.windows))
 		if plan.pieceRows = min(chunks.rows, p.rowsIn(largestPiece)); !pipeline.InPlace(p.out) {
 			plan.pieceRows = min(chunks.rows, p.rowsIn(size))
-			plan.out = plan.AddPerLane(p.dtype.Bytes(plan.pieceRows * p.Bins))
+			plan.out = plan.AddPerLane(p.dtype.Bytes(plan.pieceRows * p.Bins2))
 		}
 		return plan.Plan
 	})
@@ -176,13 +192,72 @@ func (s shape) gpuBatch(room array.Bytes) int {
 	}
 }
 
-// planSums gives half the memory to the records and their making, and the rest to the sums. The lanes of one GPU share
-// each step; of several GPUs, each has one lane.
-func (p *problem) planSums(limits pipeline.Limits, channels []channel) (plan gpuPlan) {
+// planSums keeps the lanes apart if there are results enough for them, and each lane has room for the totals of one.
+func (p *problem) planSums(limits pipeline.Limits, channels []channel) gpuPlan {
+	shared := p.planSharedSums(limits, channels)
+	if p.results > 1 && p.results >= shared.Lanes*limits.GPUs {
+		if plan, suits := p.planSumsApart(limits, channels); suits {
+			return plan
+		}
+	}
+	return shared
+}
+
+// planSumsApart has a lane take as many whole results at a time as fit its buffers.
+func (p *problem) planSumsApart(limits pipeline.Limits, channels []channel) (plan gpuPlan, suits bool) {
+	const chunksEach = 2 // so that one lane's transfers hide behind another's kernels
+	tiles, resultBytes := p.tiles.count(), p.dtype.Bytes(p.Bins*p.Bins2)
+	shrink(limits, func(lanes int, size array.Bytes) pipeline.Plan {
+		// Records and sums never cross the bus, so they may take more room than a piece that does.
+		room, wanted := min(4*size, residentPiece), p.results
+		if !limits.Resident {
+			copied := p.staged(channels, p.windows) + float64(resultBytes)
+			wanted = min(wanted, max(array.CeilDiv(p.results, chunksEach*lanes*limits.GPUs), int(float64(laneShare)/copied)))
+		}
+		sums := sumPlan{together: 1, apart: true, batch: p.gpuBatch(room), groupTiles: tiles, allTiles: tiles}
+		sums.runs = max(1, min(array.CeilDiv(sums.batch, run), int(room/p.partialBytes(tiles))))
+		if sums.batch == p.windows {
+			each := p.record.bytes()*array.Bytes(p.windows) + p.totalsBytes(tiles) + p.partialBytes(tiles*sums.runs) + resultBytes
+			sums.together = max(1, min(wanted, int(room/each)))
+		}
+		sums.laneWindows, suits = sums.together*sums.batch, p.totalsBytes(tiles) <= room
+
+		plan = p.planSpectra(limits, channels, sums.laneWindows, size)
+		plan.sumPlan, plan.Lanes, plan.pieceRows = sums, min(lanes, sums.chunksOf(p.results)), sums.together*p.Bins
+		if !p.out.OnGPU() {
+			if sums.together == 1 {
+				plan.pieceRows = min(p.Bins, p.rowsIn(size))
+			}
+			plan.out = plan.AddPerLane(p.dtype.Bytes(plan.pieceRows * p.Bins2))
+		}
+		plan.starts = plan.AddShared(array.Int64.Bytes(p.tiles.rows()))
+		plan.peaks = p.addPeaks(plan.AddPerLane, sums.together)
+		plan.records = plan.AddPerLane(p.record.bytes() * array.Bytes(sums.laneWindows))
+		plan.totals = plan.AddPerLane(p.totalsBytes(sums.together * tiles))
+		plan.partials = plan.AddPerLane(p.partialBytes(sums.together * tiles * sums.runs))
+		return plan.Plan
+	})
+	return plan, suits && plan.Bytes() <= limits.Memory
+}
+
+// addPeaks adds the buffers for the peaks of that many results.
+func (p *problem) addPeaks(add func(array.Bytes) pipeline.Buffer, results int) (peaks [3]pipeline.Buffer) {
+	for i, s := range p.distinct() {
+		if p.scaled(s) && (s.trials.OnGPU() || results > 1) {
+			peaks[i] = add(array.Uint64.Bytes(results))
+		}
+	}
+	return peaks
+}
+
+// planSharedSums takes one result at a time. It gives half the memory to the records and their making, and the rest to
+// the sums. The lanes of one GPU share each step; of several GPUs, each has one lane.
+func (p *problem) planSharedSums(limits pipeline.Limits, channels []channel) (plan gpuPlan) {
+	resultBytes := p.dtype.Bytes(p.Bins * p.Bins2)
 	batch, half := p.gpuBatch(min(limits.Memory/4, largeBatch)), limits
 	copied := p.staged(channels, batch)
 	if !p.out.OnGPU() {
-		copied = max(copied, float64(p.out.Bytes()))
+		copied = max(copied, float64(resultBytes))
 	}
 	if half.Memory, half.Lanes = limits.Memory/2, 1; limits.GPUs == 1 {
 		half.Lanes = max(1, min(limits.Lanes, int(copied/float64(laneShare))))
@@ -192,9 +267,10 @@ func (p *problem) planSums(limits pipeline.Limits, channels []channel) (plan gpu
 		plan.Lanes, plan.batch, plan.laneWindows, plan.pieceRows = lanes, batch, array.CeilDiv(batch, lanes), p.Bins
 		plan.records = plan.AddShared(p.record.bytes() * array.Bytes(batch))
 		plan.starts = plan.AddShared(array.Int64.Bytes(p.tiles.rows()))
+		plan.together, plan.peaks = 1, p.addPeaks(plan.AddShared, 1)
 		if !p.out.OnGPU() {
-			plan.pieceRows = min(p.Bins, p.rowsIn(min(size, max(laneShare, p.out.Bytes()/array.Bytes(lanes)))))
-			plan.out = plan.AddPerLane(p.dtype.Bytes(plan.pieceRows * p.Bins))
+			plan.pieceRows = min(p.Bins, p.rowsIn(min(size, max(laneShare, resultBytes/array.Bytes(lanes)))))
+			plan.out = plan.AddPerLane(p.dtype.Bytes(plan.pieceRows * p.Bins2))
 		}
 		return plan.Plan
 	})
@@ -222,5 +298,5 @@ func (p *problem) planSums(limits pipeline.Limits, channels []channel) (plan gpu
 
 // squaresIn returns how many squares, of the size of a tile, cover some rows of a mean or a bicoherence.
 func (s shape) squaresIn(rows int) int {
-	return array.CeilDiv(rows, side) * array.CeilDiv(s.Bins, side)
+	return array.CeilDiv(rows, side) * array.CeilDiv(s.Bins2, side)
 }

@@ -1,118 +1,40 @@
 package bispectrum
 
 import (
-	"slices"
-
 	"cuferry/core/array"
-	"cuferry/core/device"
 	"cuferry/core/fft"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cuda"
 )
 
-const threads, scanned = cuda.BispectrumRecordsThreads, cuda.BispectrumSpectraScanned
-
-// samplesIn describes a resident matrix for the kernels.
-func samplesIn(m array.Matrix) cuda.BispectrumSamples {
-	return cuda.BispectrumSamples{At: pipeline.Strided(m), DType: m.DType, Rows: m.Rows, Cols: m.Cols}
-}
-
-// resident returns a matrix itself if it is on the GPU, and otherwise queues a copy of it to a buffer.
-func resident(l *pipeline.Lane, m array.Matrix, spare pipeline.Buffer) (array.Matrix, error) {
-	if m.OnGPU() {
-		return m, nil
-	}
-	return l.Dense(spare.On(l), m.DType, m.Rows, m.Cols), l.Upload(spare.On(l), m)
-}
-
-// areEqualOnGPU is areEqual where a signal is resident. Signals that differ mostly do so at once, so its pieces grow.
-func areEqualOnGPU(call *pipeline.Call, signals [3]array.Matrix) (equal bool, err error) {
-	const firstPiece, growth = 1 << 14, 64
-	err = call.OnGPU(func(limits pipeline.Limits) pipeline.Plan {
-		plan, most := pipeline.Plan{Lanes: 1}, signals[0].Cols
-		var spares [3]pipeline.Buffer
-		for i, signal := range signals {
-			if !signal.OnGPU() {
-				most = min(most, max(1, int(min(limits.Memory/4, pipeline.RoomyBuffer)/array.Float64.Size())))
-				spares[i] = plan.AddShared(signal.DType.Bytes(most))
-			}
-		}
-		differ := plan.AddShared(array.Uint32.Size())
-		plan.Run = func(exec *pipeline.Executor) error {
-			return exec.Each("comparing the signals, pass", 1, func(l *pipeline.Lane, _ int) error {
-				err := l.Fill(differ.On(l), 0)
-				equal = true
-				for cols := (span{0, min(firstPiece, most)}); err == nil && equal && cols.count > 0; {
-					equal, err = compare(l, signals, cols, spares, differ.On(l))
-					cols = span{cols.end(), min(min(cols.count, most/growth+1)*growth, most, signals[0].Cols-cols.end())}
-				}
-				return err
-			})
-		}
-		return plan
-	})
-	return equal, err
-}
-
-func compare(l *pipeline.Lane, signals [3]array.Matrix, cols span, spares [3]pipeline.Buffer, differ device.Buffer) (equal bool, err error) {
-	for i, signal := range signals {
-		signals[i], err = resident(l, signal.Block(0, cols.first, 1, cols.count), spares[i])
-		if err == nil && i > 0 && !slices.Contains(signals[:i], signals[i]) {
-			err = l.Launch(cuda.BispectrumCompare{A: samplesIn(signals[0]), B: samplesIn(signals[i]), Differ: differ},
-				array.CeilDiv(cols.count, scanned), float64(min(cols.count, scanned)))
-		}
-		if err != nil {
-			return false, err
-		}
-	}
-	found, err := pipeline.ReceiveOne[uint32](l, differ)
-	return found == 0, err
-}
-
-// prepare queues a GPU's tables, and finds the scales of resident signals.
-func (j *gpuJob) prepare(l *pipeline.Lane) (err error) {
-	for i, signal := range j.distinct() {
-		if signal.OnGPU() && j.scaled(signal) && err == nil {
-			j.scales[i], err = j.scaleOnGPU(l, j.used(signal))
-		}
-	}
+// prepare queues a GPU's tables.
+func (j *gpuJob) prepare(l *pipeline.Lane) error {
 	for _, t := range j.plan.transforms {
-		if err == nil {
-			err = t.Prepare(l)
+		if err := t.Prepare(l); err != nil {
+			return err
 		}
 	}
-	if err != nil || !j.Output.summed() {
-		return err
+	if !j.Output.summed() {
+		return nil
 	}
 	return l.Upload(j.plan.starts.On(l), array.Raw(j.tiles.starts[:j.tiles.rows()]))
 }
 
-func (j *gpuJob) scaleOnGPU(l *pipeline.Lane, used array.Matrix) (float64, error) {
-	to, count := j.plan.peak.On(l), used.Rows*used.Cols
-	err := l.Fill(to, 0)
-	if err == nil {
-		err = l.Launch(cuda.BispectrumPeak{Samples: samplesIn(used), Peak: to}, array.CeilDiv(count, scanned), float64(min(count, scanned)))
-	}
-	if err != nil {
-		return 0, err
-	}
-	peak, err := pipeline.ReceiveOne[float64](l, to)
-	return scaleFor(peak), err
-}
-
-// fill queues the making of some windows' records, from a place in the buffer on.
-func (j *gpuJob) fill(l *pipeline.Lane, windows span, place int) error {
+// fill queues the making of the records of some windows, which belong to some results, from a place in the buffer on.
+func (j *gpuJob) fill(l *pipeline.Lane, results, windows span, place int) error {
 	for _, c := range j.plan.channels {
-		t, spectra := j.plan.transformOf(c), j.plan.spectra.On(l)
-		for some := range windows.pieces(t.Rows) {
-			r := gpuReader{j, l, t, j.signals[c.signal], j.scales[c.signal], some}
+		t, s, spectra := j.plan.transformOf(c), j.signals[c.signal], j.plan.spectra.On(l)
+		for some := (span{windows.first, 0}); some.end() < windows.end(); {
+			some = j.atOnce(s, span{some.end(), min(t.Rows, windows.end()-some.end())})
+			r := gpuReader{j, l, t, s, j.scalesOf(l, c.signal, results, some.first), some}
 			if err := t.Stream(l, fft.Forward, spectra, j.plan.work.On(l), r.read); err != nil {
 				return err
 			}
 			for _, b := range c.bands {
 				err := l.Launch(cuda.BispectrumPlace{
-					Spectra: spectra, Rows: some.count, Nfft: j.NFFT, Lowest: c.First, Bins: c.Bins, Centred: j.zeroesBin0(),
-					Bin: wrapped(b.first, j.NFFT), At: b.at, Count: b.count, Records: j.recordsFrom(l, place+some.first-windows.first),
+					Spectra: spectra, Rows: some.count, Nfft: j.NFFT, Lowest: c.First, Bins: c.Bins, Folded: !c.isComplex(),
+					Centred: j.zeroesBin0(), Bin: wrapped(b.first, j.NFFT), At: b.at, Count: b.count,
+					Records: j.recordsFrom(l, place+some.first-windows.first),
 				}, array.CeilDiv(some.count*b.count, threads), 1)
 				if err != nil {
 					return err
@@ -123,22 +45,61 @@ func (j *gpuJob) fill(l *pipeline.Lane, windows span, place int) error {
 	return nil
 }
 
-// gpuReader gives a transform the samples of some windows.
+// atOnce returns as many of the first of some windows as can be fetched together. Those that overlap in host memory must
+// be whole trials, or lie in one.
+func (p *problem) atOnce(s signal, windows span) span {
+	switch skipped := windows.first % p.trialWindows; {
+	case s.windows.OnGPU():
+		windows.count = reach(s.windows.Block(windows.first, 0, windows.count, p.Window)).Rows
+	case !p.overlaps(p.Window):
+	case skipped > 0 || windows.count < p.trialWindows:
+		windows.count = min(windows.count, p.trialWindows-skipped)
+	default:
+		windows.count -= windows.count % p.trialWindows
+	}
+	return windows
+}
+
+// gpuReader gives a transform the samples of some windows, and the zeros that follow them.
 type gpuReader struct {
 	*gpuJob
 	lane      *pipeline.Lane
 	transform *fft.GPU
-	signal    array.Matrix
-	scale     float64
+	signal    signal
+	scales    cuda.BispectrumScales
 	some      span
 }
 
-func (r gpuReader) read(left, count int) (samples array.Matrix, err error) {
-	l, cols, whole := r.lane, span{left, count}, count == r.NFFT
-	if r.RemoveMean && left == 0 && !whole {
-		for part := range (span{0, r.NFFT}).pieces(summedCols(r.transform)) {
-			if samples, err = r.fetch(part); err == nil {
-				err = r.addToMeans(samples, part)
+func (r gpuReader) read(left, count int) (array.Matrix, error) {
+	l, cols := r.lane, span{left, min(count, r.Window-left)}
+	if cols.count <= 0 {
+		zeros := r.plan.windows.On(l).Slice(0, array.Float64.Bytes(r.some.count*count))
+		return l.Dense(zeros, array.Float64, r.some.count, count), l.Fill(zeros, 0)
+	}
+	samples, err := r.fetchWithMeans(cols)
+	if m, even := samples.Matrix(); err != nil || (even && !r.changes(r.signal)) {
+		return m, err
+	}
+	taper, err := r.weights(cols)
+	if err != nil {
+		return array.Matrix{}, err
+	}
+	to, dtype := r.plan.windows.On(l), array.Float64
+	if samples.DType.IsComplex() {
+		dtype = array.Complex128
+	}
+	return l.Dense(to, dtype, samples.Rows, count), l.Launch(cuda.BispectrumWindow{
+		Samples: samplesIn(samples), Scales: r.scales, Means: r.plan.means.On(l), Taper: samplesIn(taper), Width: count, To: to,
+	}, array.CeilDiv(samples.Rows*count, threads), float64(partsOf(dtype)))
+}
+
+// fetchWithMeans is fetch that, with the first columns, also finds the windows' means if those are wanted.
+func (r gpuReader) fetchWithMeans(cols span) (samples array.Batch, err error) {
+	whole := cols.count == r.Window
+	if r.RemoveMean && cols.first == 0 && !whole {
+		for some := range (span{0, r.Window}).pieces(r.summedCols(r.transform)) {
+			if samples, err = r.fetch(some); err == nil {
+				err = r.addToMeans(samples, some)
 			}
 			if err != nil {
 				return samples, err
@@ -148,52 +109,45 @@ func (r gpuReader) read(left, count int) (samples array.Matrix, err error) {
 	if samples, err = r.fetch(cols); err == nil && r.RemoveMean && whole {
 		err = r.addToMeans(samples, cols)
 	}
-	if err != nil || !r.changes(r.signal) {
-		return samples, err
-	}
-	taper, err := r.weights(cols)
-	if err != nil {
-		return samples, err
-	}
-	to := r.plan.windows.On(l)
-	return l.Dense(to, array.Float64, samples.Rows, count), l.Launch(cuda.BispectrumWindow{
-		Samples: samplesIn(samples), Scale: r.scale, Means: r.plan.means.On(l), Taper: samplesIn(taper), To: to,
-	}, array.CeilDiv(samples.Rows*count, threads), 1)
-}
-
-// fetch returns some columns of the windows on the GPU. Samples that they share cross the bus once.
-func (r gpuReader) fetch(cols span) (array.Matrix, error) {
-	samples, err := resident(r.lane, r.once(r.samplesOf(r.signal, r.some, cols)), r.plan.samples)
-	if samples.Rows < r.some.count {
-		samples = r.samplesOf(samples, span{0, r.some.count}, span{0, cols.count})
-	}
 	return samples, err
 }
 
-func (r gpuReader) addToMeans(samples array.Matrix, cols span) error {
+// fetch returns some columns of the windows on the GPU. Samples that they share cross the bus once.
+func (r gpuReader) fetch(cols span) (array.Batch, error) {
+	if r.signal.windows.OnGPU() || !r.overlaps(cols.count) {
+		return resident(r.lane, reach(r.signal.windows.Block(r.some.first, cols.first, r.some.count, cols.count)), r.plan.samples)
+	}
+	each := min(r.some.count, r.trialWindows)
+	trials, err := resident(r.lane, r.signal.trials.Block(r.some.first/r.trialWindows, r.some.first%r.trialWindows*r.Hop+cols.first,
+		r.some.count/each, r.covered(each, cols.count)), r.plan.samples)
+	dense, _ := trials.Matrix()
+	return r.windowsAlong(dense.View(""), each, cols.count), err
+}
+
+func (r gpuReader) addToMeans(samples array.Batch, cols span) error {
 	l, segments, opens := r.lane, array.CeilDiv(cols.count, segment), cols.first == 0
-	sums, means := r.plan.segments.On(l), r.plan.means.On(l)
+	sums, means, rows := r.plan.segments.On(l), r.plan.means.On(l), samples.Rows*partsOf(samples.DType)
 	err := l.Launch(cuda.BispectrumSegments{
-		Samples: samplesIn(samples), Scale: r.scale, Opens: opens, Segments: segments, Means: means, Sums: sums,
-	}, array.CeilDiv(samples.Rows*segments, cuda.BispectrumSpectraWarps), float64(threads+min(cols.count, segment)))
+		Samples: samplesIn(samples), Scales: r.scales, Opens: opens, Segments: segments, Means: means, Sums: sums,
+	}, array.CeilDiv(rows*segments, cuda.BispectrumSpectraWarps), float64(threads+min(cols.count, segment)))
 	if err != nil {
 		return err
 	}
-	return l.Launch(cuda.BispectrumCentre{Sums: sums, Rows: samples.Rows, Segments: segments, Opens: opens, Nfft: r.NFFT, Means: means},
-		array.CeilDiv(samples.Rows, threads), float64(segments))
+	return l.Launch(cuda.BispectrumCentre{Sums: sums, Rows: rows, Segments: segments, Opens: opens, Window: r.Window, Means: means},
+		array.CeilDiv(rows, threads), float64(segments))
 }
 
-// weights returns some columns of the taper on the GPU, or an empty matrix if there is none.
-func (r gpuReader) weights(cols span) (array.Matrix, error) {
+// weights returns some columns of the taper on the GPU, or no elements if there is none.
+func (r gpuReader) weights(cols span) (array.Batch, error) {
 	l, a := r.lane, r.cosines()
 	switch {
 	case !r.tapered():
-		return array.Matrix{}, nil
+		return array.Batch{}, nil
 	case a == nil:
-		return resident(l, r.taper.Block(0, cols.first, 1, cols.count), r.plan.weights)
+		return resident(l, r.taper.Block(0, cols.first, 1, cols.count).Batch(), r.plan.weights)
 	}
 	to := r.plan.weights.On(l)
-	return l.Dense(to, array.Float64, 1, cols.count), l.Launch(cuda.BispectrumTaper{
-		Constant: a[0], Once: a[1], Twice: a[2], Nfft: r.NFFT, Left: cols.first, Count: cols.count, Weights: to,
+	return l.Dense(to, array.Float64, 1, cols.count).Batch(), l.Launch(cuda.BispectrumTaper{
+		Constant: a[0], Once: a[1], Twice: a[2], Window: r.Window, Left: cols.first, Count: cols.count, Weights: to,
 	}, array.CeilDiv(cols.count, threads), 1)
 }

@@ -9,13 +9,16 @@ import (
 // phase is Executor.Each, or a stand-in for it.
 type phase func(name string, count int, compute func(l *pipeline.Lane, chunk int) error) error
 
+// sumChunk is a group of tiles of some results.
+type sumChunk struct{ results, tiles span }
+
 func (j *gpuJob) sum() error {
 	if j.plan.groups() == 1 || j.plan.direct {
-		return j.eachGroup(j.finish)
+		return j.eachChunk(span{0, j.results}, j.finish)
 	}
-	return j.finishOnHost(j.exec.Call, func(t totals) error {
-		return j.eachGroup(func(each phase, tiles span) error {
-			pieces := array.Row(t.of(tiles)).Cut(largeChunk)
+	return j.finishOnHost(j.exec.Call, func(t totals, result int) error {
+		return j.eachChunk(span{result, 1}, func(each phase, c sumChunk) error {
+			pieces := array.Row(t.of(c.tiles)).Cut(largeChunk)
 			return each("fetching the totals, piece", pieces.Count, func(l *pipeline.Lane, chunk int) error {
 				piece, offset := pieces.At(chunk)
 				return l.Download(piece, j.plan.totals.On(l).From(offset))
@@ -24,23 +27,26 @@ func (j *gpuJob) sum() error {
 	})
 }
 
-// eachGroup sums each group of tiles, and has deliver take the totals from the GPU.
-func (j *gpuJob) eachGroup(deliver func(each phase, tiles span) error) error {
-	sumGroup := func(each phase, group int) error {
-		tiles := span{0, j.plan.allTiles}.piece(group, j.plan.groupTiles)
+// eachChunk sums the chunks of some results, and has deliver take the totals from the GPU.
+func (j *gpuJob) eachChunk(results span, deliver func(each phase, c sumChunk) error) (err error) {
+	chunks, groups := j.plan.chunksOf(results.count), j.plan.groups()
+	sum := func(each phase, index int) error {
+		c := sumChunk{results.piece(index/groups, j.plan.together), span{0, j.plan.allTiles}.piece(index%groups, j.plan.groupTiles)}
+		if err := j.findPeaks(each, c.results); err != nil {
+			return err
+		}
 		for windows := range (span{0, j.windows}).pieces(j.plan.batch) {
-			if err := j.addBatch(each, tiles, windows); err != nil {
+			if err := j.addBatch(each, c, windows); err != nil {
 				return err
 			}
 		}
-		return deliver(each, tiles)
+		return deliver(each, c)
 	}
-	if j.plan.Lanes == 1 {
-		return j.each("chunk", j.plan.groups(), func(l *pipeline.Lane, group int) error { return sumGroup(inTurn(l), group) })
+	if j.plan.apart || j.plan.Lanes == 1 {
+		return j.each(chunks, func(l *pipeline.Lane, index int) error { return sum(inTurn(l), index) })
 	}
-	err := j.start(j.plan.groups())
-	for group := 0; group < j.plan.groups() && err == nil; group++ {
-		err = sumGroup(j.exec.Each, group)
+	for index := 0; index < chunks && err == nil; index++ {
+		err = sum(j.exec.Each, index)
 	}
 	return err
 }
@@ -55,27 +61,28 @@ func inTurn(l *pipeline.Lane) phase {
 	}
 }
 
-func (j *gpuJob) addBatch(each phase, tiles, windows span) error {
-	share := j.plan.laneWindows
-	err := each("making spectra, piece", array.CeilDiv(windows.count, share), func(l *pipeline.Lane, chunk int) error {
-		return j.fill(l, windows.piece(chunk, share), chunk*share)
+// addBatch sums the same windows of each result of a chunk.
+func (j *gpuJob) addBatch(each phase, c sumChunk, windows span) error {
+	share, all := j.plan.laneWindows, span{c.results.first*j.windows + windows.first, c.results.count * windows.count}
+	err := each("making spectra, piece", array.CeilDiv(all.count, share), func(l *pipeline.Lane, chunk int) error {
+		return j.fill(l, c.results, all.piece(chunk, share), chunk*share)
 	})
 	if err != nil {
 		return err
 	}
 	return each("summing a batch, step", 1, func(l *pipeline.Lane, _ int) error {
 		for some := range windows.pieces(j.plan.runs * run) {
-			if err := j.addRuns(l, tiles, some, j.recordsFrom(l, some.first-windows.first)); err != nil {
+			if err := j.addRuns(l, c, some, j.recordsFrom(l, some.first-windows.first)); err != nil {
 				return err
 			}
-			j.exec.Advance(j.share(some.count*j.Bins) * float64(tiles.count) / float64(j.plan.allTiles))
+			j.exec.Advance(j.windowSeconds() * float64(c.results.count*some.count) * float64(c.tiles.count) / float64(j.plan.allTiles))
 		}
 		return nil
 	})
 }
 
 // addRuns sums whole runs, or a part of one, and adds those that are complete to the totals.
-func (j *gpuJob) addRuns(l *pipeline.Lane, tiles, windows span, records cuda.BispectrumRecords) error {
+func (j *gpuJob) addRuns(l *pipeline.Lane, c sumChunk, windows span, records cuda.BispectrumRecords) error {
 	const overhead = 8 // starting a block costs about as much as this many turns of its loop
 	variant, runs, work := cuda.BispectrumSumMean, array.CeilDiv(windows.count, run), overhead+min(run, windows.count)
 	if j.Output == Bicoherence {
@@ -84,45 +91,56 @@ func (j *gpuJob) addRuns(l *pipeline.Lane, tiles, windows span, records cuda.Bis
 	if j.plan.direct {
 		work *= 4 // its reads are scattered
 	}
+	tiles := c.results.count * c.tiles.count
 	err := l.Launch(cuda.BispectrumSum{
 		Variant: variant, Records: records, Windows: windows.count, Resumes: windows.first%run != 0,
-		Tiles: j.describe(l, tiles), Partials: j.plan.partials.On(l),
-	}, tiles.count*runs, float64(work))
+		Results: c.results.count, Spacing: j.windows, Tiles: j.describe(l, c.tiles), Partials: j.plan.partials.On(l),
+	}, tiles*runs, float64(work))
 	if err != nil || (windows.end()%run != 0 && windows.end() < j.windows) {
 		return err
 	}
 	return l.Launch(cuda.BispectrumFold{
-		Partials: j.plan.partials.On(l), Runs: runs, Tiles: tiles.count, Planes: j.planes(), Opens: windows.first < run,
+		Partials: j.plan.partials.On(l), Runs: runs, Tiles: tiles, Planes: j.planes(), Opens: windows.first < run,
 		Totals: j.plan.totals.On(l),
-	}, tiles.count*j.planes(), float64(overhead+runs))
+	}, tiles*j.planes(), float64(overhead+runs))
 }
 
 func (j *gpuJob) describe(l *pipeline.Lane, tiles span) cuda.BispectrumTiles {
 	return cuda.BispectrumTiles{
-		Symmetry: j.tiles.symmetry, Nfft: j.NFFT, FirstBin: wrapped(j.FirstBin, j.NFFT), Bins: j.Bins,
-		Starts: j.plan.starts.On(l), Rows: j.tiles.rows(), Direct: j.plan.direct, First: tiles.first, Count: tiles.count,
+		Symmetry: j.tiles.symmetry, Nfft: j.NFFT, FirstBin: wrapped(j.FirstBin, j.NFFT), FirstBin2: wrapped(j.FirstBin2, j.NFFT),
+		Bins: j.Bins, Bins2: j.Bins2, Starts: j.plan.starts.On(l), Rows: j.tiles.rows(), Direct: j.plan.direct,
+		First: tiles.first, Count: tiles.count,
 	}
 }
 
-// finish writes the part of the result that follows from a group's totals: its own squares, or else all.
-func (j *gpuJob) finish(each phase, tiles span) error {
-	return each("writing the result, piece", array.CeilDiv(j.Bins, j.plan.pieceRows), func(l *pipeline.Lane, chunk int) error {
-		rows := span{0, j.Bins}.piece(chunk, j.plan.pieceRows)
-		squares := tiles.count
-		if !j.plan.direct {
-			squares = j.squaresIn(rows.count)
+// finish writes what follows from a chunk's totals: its own squares, or else the whole of its results.
+func (j *gpuJob) finish(each phase, c sumChunk) error {
+	all := span{c.results.first * j.Bins, c.results.count * j.Bins}
+	return each("writing the result, piece", array.CeilDiv(all.count, j.plan.pieceRows), func(l *pipeline.Lane, chunk int) error {
+		rows := all.piece(chunk, j.plan.pieceRows)
+		if j.out.OnGPU() {
+			for before, out := range launchable(j.rowsOf(rows)) {
+				if err := j.finishRows(l, c, rows.first+before-all.first, out); err != nil {
+					return err
+				}
+			}
+			return nil
 		}
-		out, _ := j.rowsOf(rows).Matrix()
-		if !out.OnGPU() {
-			out = l.Dense(j.plan.out.On(l), j.dtype, rows.count, j.Bins)
-		}
-		err := l.Launch(cuda.BispectrumFinish{
-			Tiles: j.describe(l, tiles), Totals: j.plan.totals.On(l), Share: 1 / float64(j.windows), Top: rows.first,
-			Rows: rows.count, Out: pipeline.Strided(out), DType: j.dtype,
-		}, squares, 1)
-		if err != nil || j.out.OnGPU() {
+		if err := j.finishRows(l, c, rows.first-all.first, l.Dense(j.plan.out.On(l), j.dtype, rows.count, j.Bins2).Batch()); err != nil {
 			return err
 		}
 		return l.Download(j.rowsOf(rows), j.plan.out.On(l))
 	})
+}
+
+// finishRows writes the rows of a chunk's results from one on. They are whole results, or a part of one.
+func (j *gpuJob) finishRows(l *pipeline.Lane, c sumChunk, first int, out array.Batch) error {
+	rows, squares := min(out.Rows, j.Bins), c.tiles.count
+	if !j.plan.direct {
+		squares = j.squaresIn(rows)
+	}
+	return l.Launch(cuda.BispectrumFinish{
+		Tiles: j.describe(l, c.tiles), Totals: j.plan.totals.On(l).From(j.totalsBytes(first / j.Bins * c.tiles.count)),
+		Share: 1 / float64(j.windows), Top: first % j.Bins, Rows: rows, Squares: squares, Out: stridedOf(out), DType: j.dtype,
+	}, out.Rows/rows*squares, 1)
 }

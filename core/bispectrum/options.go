@@ -1,6 +1,7 @@
 package bispectrum
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -25,11 +26,14 @@ func (o Output) summed() bool { return o == Mean || o == Bicoherence }
 
 // Options is cuferry_bispectrum_options.
 type Options struct {
-	NFFT, Hop      int
-	FirstBin, Bins int
-	Taper          string
-	Output         Output
-	RemoveMean     bool
+	NFFT, Window, Hop int
+	// The range of j, and that of k.
+	FirstBin, Bins   int
+	FirstBin2, Bins2 int
+	Taper            string
+	Output           Output
+	RemoveMean       bool
+	Pool             []int
 }
 
 const (
@@ -39,7 +43,7 @@ const (
 	longestWindow = 1 << 56
 )
 
-// cosineTapers gives a[i] in Σ a[i] cos(2π i t / nfft).
+// cosineTapers gives a[i] in Σ a[i] cos(2π i t / window).
 var cosineTapers = map[string]*[3]float64{
 	"": nil, "none": nil, "hann": {0.5, -0.5}, "hamming": {0.54, -0.46}, "blackman": {0.42, -0.5, 0.08},
 }
@@ -54,52 +58,78 @@ func (o Options) settled() (Options, error) {
 	_, known := cosineTapers[taper]
 	switch {
 	case o.NFFT < 1:
-		return o, badArgument("nfft is %d; it must be the number of samples in a window, at least 1.", o.NFFT)
+		return o, badArgument("nfft is %d; it must be the length of the transforms, at least 1.", o.NFFT)
 	case o.NFFT > longestWindow:
 		return o, badArgument("nfft is %d, which is longer than any signal.", o.NFFT)
+	case o.Window < 0 || o.Window > o.NFFT:
+		return o, badArgument("window is %d; it must be from 1 to nfft = %d samples.", o.Window, o.NFFT)
 	case o.Hop < 0:
 		return o, badArgument("hop is %d; it must be positive.", o.Hop)
 	case o.Output < Stack || o.Output > Bicoherence:
 		return o, badArgument("the output %d is unknown. Choose a cuferry_bispectrum_output.", int32(o.Output))
 	case !known:
 		return o, badArgument("the taper %q is unknown. Choose none, hann, hamming or blackman, or pass an array.", o.Taper)
-	case o.FirstBin <= -o.NFFT || o.FirstBin >= o.NFFT:
-		return o, badArgument("the first bin is %d; with nfft %d it must be from %d to %d.",
-			o.FirstBin, o.NFFT, 1-o.NFFT, o.NFFT-1)
+	case o.Bins2 == 0 && o.FirstBin2 != 0:
+		return o, badArgument("first_bin2 is %d, but bins2 is 0. Give the number of bins in the second range too.", o.FirstBin2)
 	}
-	available := o.NFFT - max(o.FirstBin, 0)
-	if o.Bins < 0 || o.Bins > available {
-		return o, badArgument("%d bins from bin %d are asked for; with nfft %d there can be 1 to %d.",
-			o.Bins, o.FirstBin, o.NFFT, available)
+	o.Taper, o.Window = taper, cmp.Or(o.Window, o.NFFT)
+	o.Hop = cmp.Or(o.Hop, o.Window)
+	var err error
+	if o.Bins, err = o.binsIn(span{o.FirstBin, o.Bins}, ""); err != nil {
+		return o, err
 	}
-	if o.Taper = taper; o.Bins == 0 {
-		o.Bins = available
+	if o.Bins2 == 0 {
+		o.FirstBin2, o.Bins2 = o.FirstBin, o.Bins
+	} else if _, err = o.binsIn(span{o.FirstBin2, o.Bins2}, " in bins2"); err != nil {
+		return o, err
 	}
-	if o.Hop == 0 {
-		o.Hop = o.NFFT
-	}
-	if o.Bins > mostBins {
-		return o, badArgument("%d x %d bins are too many. Choose a range of at most %d.", o.Bins, o.Bins, mostBins)
+	if max(o.Bins, o.Bins2) > mostBins {
+		return o, badArgument("%d x %d bins are too many. Choose a range of at most %d.", o.Bins, o.Bins2, mostBins)
 	}
 	return o, nil
 }
 
-// Shape returns the number of windows in a signal, and of bins along each side of a result.
-func (o Options) Shape(samples int) (windows, bins int, err error) {
-	// This comes first: a narrower range of bins, which settled might advise, would not help.
-	if 0 < o.NFFT && o.NFFT <= longestWindow && samples < o.NFFT {
-		return 0, 0, badArgument("the signal has %d samples, fewer than one window of nfft = %d. Lower nfft, or pad it.",
-			samples, o.NFFT)
+// binsIn checks a range, and returns the number of its bins. A message tells the two ranges apart by the given words.
+func (o Options) binsIn(bins span, which string) (int, error) {
+	if bins.first <= -o.NFFT || bins.first >= o.NFFT {
+		return 0, badArgument("the first bin%s is %d; with nfft %d it must be from %d to %d.",
+			which, bins.first, o.NFFT, 1-o.NFFT, o.NFFT-1)
 	}
-	if o, err = o.settled(); err != nil {
+	available := o.NFFT - max(bins.first, 0)
+	if bins.count < 0 || bins.count > available {
+		return 0, badArgument("%d bins from bin %d are asked for%s; with nfft %d there can be 1 to %d.",
+			bins.count, bins.first, which, o.NFFT, available)
+	}
+	return cmp.Or(bins.count, available), nil
+}
+
+// settledFor is settled for signals of that many samples.
+func (o Options) settledFor(samples int) (Options, error) {
+	// These come first: a narrower range of bins, which settled might advise, would not help.
+	switch {
+	case o.Window == 0 && 0 < o.NFFT && o.NFFT <= longestWindow && samples < o.NFFT:
+		return o, badArgument("the signal has %d samples, fewer than one window of nfft = %d. Lower nfft, or give a "+
+			"shorter window, which zeros extend.", samples, o.NFFT)
+	case 0 < o.Window && o.Window <= o.NFFT && samples < o.Window:
+		return o, badArgument("the signal has %d samples, fewer than one window of %d. Shorten the window.", samples, o.Window)
+	}
+	return o.settled()
+}
+
+// Shape returns the number of windows in a signal, and of bins in the range of j.
+func (o Options) Shape(samples int) (windows, bins int, err error) {
+	if o, err = o.settledFor(samples); err != nil {
 		return 0, 0, err
 	}
 	return o.windowsIn(samples), o.Bins, nil
 }
 
-func (o Options) windowsIn(samples int) int { return (samples-o.NFFT)/o.Hop + 1 }
+func (o Options) windowsIn(samples int) int { return (samples-o.Window)/o.Hop + 1 }
 
-// Frequencies returns the number of bins, and a function for the frequency at each index of a result.
+// square reports whether j and k have the same range.
+func (o Options) square() bool { return o.FirstBin == o.FirstBin2 && o.Bins == o.Bins2 }
+
+// Frequencies returns the number of bins in the range of j, and a function for the frequency at each of its indices.
 func (o Options) Frequencies(sampleRate float64) (bins int, at func(index int) float64, err error) {
 	if o, err = o.settled(); err != nil {
 		return 0, nil, err

@@ -17,31 +17,38 @@ const (
 	largeChunk, smallChunk = 8 * array.MiB, 256 * array.KiB
 )
 
+// form is what the arrays add to the options.
+type form struct {
+	// Each of the results is made of that many windows.
+	results, windows int
+	dtype            array.DType // of the result
+	auto             bool        // the three signals are one
+	isComplex        [3]bool     // of x, y and z
+}
+
 // shape is all that a plan depends on.
 type shape struct {
 	Options
-	windows int
-	dtype   array.DType // of the result
-	auto    bool        // the three signals are one
-	record  record
-	tiles   *tiling // nil unless the windows are summed
+	form
+	record record
+	tiles  *tiling // nil unless the windows are summed
 	// channels are the CPU's, and a GPU's too if its memory allows.
 	channels []channel
 	// spectraSeconds is what one window's spectra take on one core.
 	spectraSeconds float64
 }
 
-func newShape(o Options, windows int, dtype array.DType, auto bool) shape {
-	s := shape{Options: o, windows: windows, dtype: dtype, auto: auto}
-	cols := array.RoundUp(o.Bins, triples.Step)
-	// X is padded as Y is, so that each has the same bits when a column-major result exchanges them.
-	x, y, z := span{o.FirstBin, cols}, span{o.FirstBin, cols}, span{2 * o.FirstBin, o.Bins + cols - 1}
+func newShape(o Options, f form) shape {
+	s := shape{Options: o, form: f}
+	rows, cols := array.RoundUp(o.Bins, triples.Step), array.RoundUp(o.Bins2, triples.Step)
+	// Both ranges are padded alike, so that each bin has the same bits when a column-major result exchanges them.
+	x, y, z := span{o.FirstBin, rows}, span{o.FirstBin2, cols}, span{o.FirstBin + o.FirstBin2, max(o.Bins+cols, rows+o.Bins2) - 1}
 	if o.Output.summed() {
-		tiles := newTiling(o, auto)
+		tiles := newTiling(o, f)
 		s.tiles = &tiles
 		x, y, z = tiles.factors()
 	}
-	s.record = newRecord(x, y, z, auto, o.Output)
+	s.record = newRecord([3]span{x, y, z}, f, o.Output)
 	s.channels = s.record.channels(o.NFFT, fft.CPULength)
 	s.spectraSeconds = s.estimateSpectra()
 	return s
@@ -55,7 +62,7 @@ func (s shape) products() float64 {
 	if s.Output.summed() {
 		return float64(s.tiles.count()) * plane
 	}
-	return float64(s.Bins * s.Bins)
+	return float64(s.Bins * s.Bins2)
 }
 
 // planes returns how many sums each pair has: see triples.SumTile.
@@ -80,6 +87,11 @@ func (s shape) batch() int {
 	return min(s.windows, max(1, int(size/s.record.bytes())/run)*run)
 }
 
+// windowsOfResults returns the windows of some means or bicoherences.
+func (s shape) windowsOfResults(results span) span {
+	return span{results.first * s.windows, results.count * s.windows}
+}
+
 // stackChunks cuts the rows of a stack, counted on from window to window, into chunks.
 type stackChunks struct {
 	all     span
@@ -91,14 +103,14 @@ func (c stackChunks) count() int { return array.CeilDiv(c.all.count, c.rows) }
 
 // chunkBytes returns how much of a stack gives each worker several chunks.
 func (s shape) chunkBytes(workers int) array.Bytes {
-	return min(max(s.dtype.Bytes(s.windows*s.Bins*s.Bins)/array.Bytes(4*workers), smallChunk), largeChunk)
+	return min(max(s.dtype.Bytes(s.windows*s.Bins*s.Bins2)/array.Bytes(4*workers), smallChunk), largeChunk)
 }
 
 // cutStack makes chunks of about a size, with at most so many windows, whose records fit in the room or are one.
 func (s shape) cutStack(size, room array.Bytes, mostWindows int) stackChunks {
 	c := stackChunks{all: span{0, s.windows * s.Bins}}
 	// A window that is cut up is transformed for each of its chunks, which must stay a small part of their work.
-	c.rows = max(1, int(size/s.dtype.Bytes(s.Bins)), 32*s.NFFT/s.Bins)
+	c.rows = max(1, int(size/s.dtype.Bytes(s.Bins2)), 32*s.NFFT/s.Bins2)
 	if c.rows < s.Bins && room >= 2*s.record.bytes() {
 		c.windows = 2
 		return c

@@ -1,6 +1,8 @@
 package bispectrum
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"cuferry/core/array"
@@ -29,8 +31,9 @@ func (s span) pieces(size int) func(yield func(span) bool) {
 // band is consecutive bins of one signal. They may run past either end of the spectrum, which repeats.
 type band struct {
 	span
-	signal int
-	at     int // where in a record's plane they start
+	signal    int
+	isComplex bool // the signal is
+	at        int  // where in a record's plane they start
 }
 
 // record is the layout of one window's spectra, as the kernels read them. It has planes of `width` values:
@@ -42,25 +45,25 @@ type record struct {
 	width, planes int
 }
 
-// newRecord lays out the bins of X, Y and Z. In the auto form the first two start alike, and they share what they can.
-func newRecord(x, y, z span, auto bool, output Output) record {
+// newRecord lays out the bins of X, Y and Z. In the auto form, those that overlap or touch share a band.
+func newRecord(factors [3]span, f form, output Output) record {
 	const line = 8 // values in a cache line
 	r := record{planes: [...]int{Stack: 2, Magnitude: 1, Mean: 2, Bicoherence: 3}[output]}
-	add := func(bins span, signal int) (at int) {
-		at = array.RoundUp(r.width, line)
-		r.bands, r.width = append(r.bands, band{bins, signal, at}), at+bins.count
-		return at
+	order, places := []int{0, 1, 2}, [3]*int{&r.x, &r.y, &r.z}
+	if f.auto {
+		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(factors[a].first, factors[b].first) })
 	}
-	switch both := (span{x.first, max(x.count, y.count)}); {
-	case !auto:
-		r.x, r.y, r.z = add(x, 0), add(y, 1), add(z, 2)
-	case z.first <= both.end() && both.first <= z.end():
-		first := min(both.first, z.first)
-		add(span{first, max(both.end(), z.end()) - first}, 0)
-		r.x, r.y, r.z = x.first-first, x.first-first, z.first-first
-	default:
-		add(both, 0)
-		r.z = add(z, 0)
+	for _, i := range order {
+		bins, signal := factors[i], i
+		if f.auto {
+			signal = 0
+		}
+		if !f.auto || r.bands == nil || bins.first > r.bands[len(r.bands)-1].end() {
+			r.bands = append(r.bands, band{bins, signal, f.isComplex[signal], array.RoundUp(r.width, line)})
+		}
+		b := &r.bands[len(r.bands)-1]
+		b.count = max(b.count, bins.end()-b.first)
+		*places[i], r.width = b.at+bins.first-b.first, b.at+b.count
 	}
 	// An odd number of lines keeps one bin of successive windows out of the same cache set.
 	r.width = array.RoundUp(r.width, line) | line
@@ -78,31 +81,77 @@ func wrapped(bin, n int) int { return (bin%n + n) % n }
 // folded returns the bin up to n/2 that is a given one, from 0 to n-1, or its conjugate.
 func folded(bin, n int) int { return min(bin, n-bin) }
 
-// channel is one transform of one signal, and the bands that it fills. Only bins up to n/2 are computed, so the others
-// are their exact conjugates.
+// channel is one transform of one signal, and the bands that it fills. Of a real signal only bins up to n/2 are computed,
+// so the others are their exact conjugates. The bins of a complex one may run past n.
 type channel struct {
 	fft.Plan
 	signal int
 	bands  []band
 }
 
+func (c channel) isComplex() bool { return c.bands[0].isComplex }
+
+// source returns the transform's bin that gives one from 0 to n-1, and the factor for its imaginary part. That is 0 if
+// the bin is its own conjugate.
+func (c channel) source(bin int) (from int, sign float64) {
+	switch n := c.N; {
+	case c.isComplex():
+		return c.First + wrapped(bin-c.First, n), 1
+	case bin == 0 || 2*bin == n:
+		return bin, 0
+	default:
+		return folded(bin, n), math.Copysign(1, float64(n-2*bin))
+	}
+}
+
+// hasBin0 reports whether the transform computes that bin.
+func (c channel) hasBin0() bool { return c.First == 0 || c.First+c.Bins > c.N }
+
 // channels returns the transforms that fill a record, with butterflies up to some length.
 func (r record) channels(n, longest int) (channels []channel) {
 	// One transform serves all bands of one signal, unless the bins between them might be more than it can hold.
 	step := 1
-	if len(r.bands) < 3 && (n <= longest/2 || n == longest) {
+	if r.bands[len(r.bands)-1].signal == 0 && (n <= longest/2 || n == longest) {
 		step = len(r.bands)
 	}
 	for bands := range slices.Chunk(r.bands, step) {
-		lowest, highest := n, 0
-		for _, b := range bands {
-			for _, bin := range [...]int{b.first, b.end() - 1, 0, n / 2} { // where folding can have its extremes
-				if wrapped(bin-b.first, n) < b.count {
-					lowest, highest = min(lowest, folded(wrapped(bin, n), n)), max(highest, folded(wrapped(bin, n), n))
-				}
-			}
+		bins := foldedRange(bands, n)
+		if bands[0].isComplex {
+			bins = cyclicRange(bands, n)
 		}
-		channels = append(channels, channel{fft.Part(array.Complex128, n, lowest, highest-lowest+1, longest), bands[0].signal, bands})
+		plan := fft.Part(array.Complex128, n, bins.first, bins.count, longest)
+		if !plan.Chirp && bins.end() > n { // only the chirp can go on past the last bin, but the butterflies give all anyway
+			plan = fft.Part(array.Complex128, n, 0, n, plan.N)
+		}
+		channels = append(channels, channel{plan, bands[0].signal, bands})
 	}
 	return channels
+}
+
+// foldedRange returns the shortest range of bins up to n/2 that has those of some bands, or their conjugates.
+func foldedRange(bands []band, n int) span {
+	lowest, highest := n, 0
+	for _, b := range bands {
+		for _, bin := range [...]int{b.first, b.end() - 1, 0, n / 2} { // where folding can have its extremes
+			if wrapped(bin-b.first, n) < b.count {
+				lowest, highest = min(lowest, folded(wrapped(bin, n), n)), max(highest, folded(wrapped(bin, n), n))
+			}
+		}
+	}
+	return span{lowest, highest - lowest + 1}
+}
+
+// cyclicRange returns the shortest range of bins that starts below n and has those of some bands, modulo n.
+func cyclicRange(bands []band, n int) span {
+	shortest := span{0, n}
+	for _, start := range bands {
+		bins := span{wrapped(start.first, n), 0}
+		for _, b := range bands {
+			bins.count = max(bins.count, wrapped(b.first-start.first, n)+b.count)
+		}
+		if bins.count < shortest.count {
+			shortest = bins
+		}
+	}
+	return shortest
 }

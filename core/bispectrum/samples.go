@@ -3,8 +3,6 @@ package bispectrum
 import (
 	"math"
 	"slices"
-	"sync"
-	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/core/fft"
@@ -24,15 +22,28 @@ func load(to []float64, from array.Matrix, offset int, scale float64) {
 }
 
 // areEqual reports whether the three signals have the same values, wherever they lie.
-func areEqual(call *pipeline.Call, signals [3]array.Matrix) (bool, error) {
-	if slices.ContainsFunc(signals[:], array.Matrix.OnGPU) {
+func areEqual(call *pipeline.Call, signals [3]array.Batch) (bool, error) {
+	if slices.ContainsFunc(signals[:], array.Batch.OnGPU) {
 		return areEqualOnGPU(call, signals)
 	}
+	for trial := range signals[0].Rows {
+		rows := [3]array.Matrix{signals[0].Row(trial), signals[1].Row(trial), signals[2].Row(trial)}
+		for which := range partsOf(signals[0].DType) {
+			equal, err := areEqualRows(call, part(rows[0], which), part(rows[1], which), part(rows[2], which))
+			if !equal {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+func areEqualRows(call *pipeline.Call, x, y, z array.Matrix) (bool, error) {
 	const batch = 512
 	var first, other [batch]float64
-	for piece := range (span{0, signals[0].Cols}).pieces(batch) {
-		signals[0].Load(first[:piece.count], 0, piece.first)
-		for _, signal := range signals[1:] {
+	for piece := range (span{0, x.Cols}).pieces(batch) {
+		x.Load(first[:piece.count], 0, piece.first)
+		for _, signal := range [...]array.Matrix{y, z} {
 			signal.Load(other[:piece.count], 0, piece.first)
 			for i, v := range other[:piece.count] {
 				if math.Float64bits(v) != math.Float64bits(first[i]) {
@@ -63,7 +74,7 @@ func sumAbove(values []float64, pivot float64) float64 {
 
 // cosines returns the terms of a named taper, or nil. A named taper of one sample is 1, as in SciPy and MATLAB.
 func (o Options) cosines() *[3]float64 {
-	if o.NFFT == 1 {
+	if o.Window == 1 {
 		return nil
 	}
 	return cosineTapers[o.Taper]
@@ -79,88 +90,20 @@ func (p *problem) makeTaper(m *pipeline.Arena) ([]float64, error) {
 	if !p.tapered() {
 		return nil, nil
 	}
-	taper, err := pipeline.Allocate[float64](m, p.NFFT)
+	taper, err := pipeline.Allocate[float64](m, p.Window)
 	if err != nil {
 		return nil, err
 	}
 	a := p.cosines()
-	return taper, m.Call.ParallelSpans(p.NFFT, 60e-9, func(first, end int) {
+	return taper, m.Call.ParallelSpans(p.Window, 60e-9, func(first, end int) {
 		if a == nil {
 			p.taper.Load(taper[first:end], 0, first)
 			return
 		}
 		for t := first; t < end; t++ {
-			if taper[t] = a[0] + float64(a[1]*real(fft.Turn(2, t, p.NFFT))); a[2] != 0 {
-				taper[t] += float64(a[2] * real(fft.Turn(4, t, p.NFFT)))
+			if taper[t] = a[0] + float64(a[1]*real(fft.Turn(2, t, p.Window))); a[2] != 0 {
+				taper[t] += float64(a[2] * real(fft.Turn(4, t, p.Window)))
 			}
 		}
 	})
-}
-
-// scaled reports whether a signal is multiplied by a power of two. The bicoherence does not depend on it, and holds
-// fourth powers; float64 has room for those of any other type, but not for its own.
-func (p *problem) scaled(signal array.Matrix) bool {
-	return p.Output == Bicoherence && signal.DType == array.Float64
-}
-
-// scaleFor returns that power of two for a signal's largest magnitude.
-func scaleFor(peak float64) float64 {
-	_, exponent := math.Frexp(peak)
-	return math.Ldexp(1, -max(exponent, -1022))
-}
-
-// samplesOf returns some columns of some windows, as rows of a signal that may overlap.
-func (p *problem) samplesOf(signal array.Matrix, windows, cols span) array.Matrix {
-	samples := signal.Block(0, windows.first*p.Hop+cols.first, 1, cols.count)
-	if samples.Rows = windows.count; windows.count > 1 {
-		samples.RowStride = array.Bytes(p.Hop) * signal.ColStride
-	}
-	return samples
-}
-
-// once returns the same samples without those that rows repeat.
-func (p *problem) once(samples array.Matrix) array.Matrix {
-	if p.Hop <= samples.Cols {
-		samples.Rows, samples.Cols = 1, (samples.Rows-1)*p.Hop+samples.Cols
-	}
-	return samples
-}
-
-// used returns the samples of a signal that lie in any window.
-func (p *problem) used(signal array.Matrix) array.Matrix {
-	return p.once(p.samplesOf(signal, span{0, p.windows}, span{0, p.NFFT}))
-}
-
-// scaleOf returns the factor for a signal in host memory.
-func (p *problem) scaleOf(call *pipeline.Call, signal array.Matrix) (float64, error) {
-	if !p.scaled(signal) {
-		return 1, nil
-	}
-	used := p.used(signal)
-	var mu sync.Mutex
-	var peak float64
-	pieces := used.Cut(smallChunk)
-	work := pipeline.Work{Chunks: pieces.Count, Seconds: float64(used.Rows*used.Cols) * 1e-9}
-	err := call.Parallel(work, func(_ *pipeline.Worker, chunk int) error {
-		piece, _ := pieces.At(chunk)
-		largest := largestIn(piece)
-		mu.Lock()
-		defer mu.Unlock()
-		peak = max(peak, largest)
-		return nil
-	})
-	return scaleFor(peak), err
-}
-
-// largestIn returns the largest magnitude among float64 values, NaN aside.
-func largestIn(values array.Matrix) (largest float64) {
-	for row := range values.Rows {
-		start := values.At(row, 0)
-		for col := range array.Bytes(values.Cols) {
-			if v := math.Abs(*(*float64)(unsafe.Add(start, col*values.ColStride))); v > largest {
-				largest = v
-			}
-		}
-	}
-	return largest
 }

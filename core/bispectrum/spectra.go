@@ -14,6 +14,7 @@ type spectra struct {
 	call        *pipeline.Call
 	memory      pipeline.Arena
 	taperValues []float64
+	peaks       [3]peaks
 	transforms  []transform
 	// scratch is the values that each thread needs to work in.
 	scratch int
@@ -22,9 +23,11 @@ type spectra struct {
 // transform is a channel with its tables.
 type transform struct {
 	*fft.CPU[float64]
-	signal array.Matrix
-	scale  float64
-	slots  []slot
+	windows array.Batch
+	peaks   peaks
+	slots   []slot
+	// bin0 is where that bin lies if it is to be zeroed, and otherwise -1.
+	bin0 int
 }
 
 // slot takes a bin from a transform to a record.
@@ -40,6 +43,9 @@ func (p *problem) withSpectra(call *pipeline.Call, use func(*spectra) error) (er
 	if s.taperValues, err = p.makeTaper(&s.memory); err != nil {
 		return err
 	}
+	if s.peaks, err = p.peaksOnHost(&s.memory); err != nil {
+		return err
+	}
 	for _, c := range p.channels {
 		if err := s.addTransform(c); err != nil {
 			return err
@@ -49,12 +55,12 @@ func (p *problem) withSpectra(call *pipeline.Call, use func(*spectra) error) (er
 }
 
 func (s *spectra) addTransform(c channel) (err error) {
-	t, n := transform{signal: s.signals[c.signal]}, s.NFFT
+	t := transform{windows: s.signals[c.signal].windows, peaks: s.peaks[c.signal], bin0: -1}
 	if t.CPU, err = fft.NewCPU[float64](c.Plan, &s.memory); err != nil {
 		return err
 	}
-	if t.scale, err = s.scaleOf(s.call, t.signal); err != nil {
-		return err
+	if from, _ := c.source(0); s.zeroesBin0() && c.hasBin0() {
+		t.bin0 = t.Position(from)
 	}
 	last := c.bands[len(c.bands)-1]
 	if t.slots, err = pipeline.Allocate[slot](&s.memory, last.at+last.count-c.bands[0].at); err != nil {
@@ -63,12 +69,8 @@ func (s *spectra) addTransform(c channel) (err error) {
 	t.slots = t.slots[:0]
 	for _, b := range c.bands {
 		for i := range b.count {
-			bin := wrapped(b.first+i, n)
-			sign := math.Copysign(1, float64(n-2*bin))
-			if bin == 0 || 2*bin == n {
-				sign = 0
-			}
-			t.slots = append(t.slots, slot{int32(b.at + i), int32(t.Position(folded(bin, n))), sign})
+			from, sign := c.source(wrapped(b.first+i, s.NFFT))
+			t.slots = append(t.slots, slot{int32(b.at + i), int32(t.Position(from)), sign})
 		}
 	}
 	s.transforms, s.scratch = append(s.transforms, t), max(s.scratch, array.RoundUp(t.Scratch(), 8))
@@ -79,18 +81,22 @@ func (s *spectra) addTransform(c channel) (err error) {
 func (s *spectra) fill(records []float64, windows span, work []float64, stopped func() error) error {
 	for i := range s.transforms {
 		t := &s.transforms[i]
-		r := reader{transform: t, taper: s.taperValues, centred: s.RemoveMean}
-		read, zeroes := r.read, t.First == 0 && s.zeroesBin0()
+		r := reader{taper: s.taperValues, centred: s.RemoveMean, scale: 1, parts: partsOf(t.windows.DType)}
+		read := r.read
 		for w := range windows.count {
-			if err := r.moveTo((windows.first+w)*s.Hop, work, stopped); err != nil {
+			if t.peaks != nil && (w == 0 || (windows.first+w)%s.windows == 0) {
+				r.scale = t.peaks.scale((windows.first + w) / s.windows)
+			}
+			if err := r.moveTo(t.windows.Row(windows.first+w), work, stopped); err != nil {
 				return err
 			}
 			re, im, err := t.Row(work, read, stopped)
 			if err != nil {
 				return err
 			}
-			if zeroes {
-				re[t.Position(0)] *= 0 // a NaN stays
+			if t.bin0 >= 0 {
+				re[t.bin0] *= 0 // a NaN stays
+				im[t.bin0] *= 0
 			}
 			s.place(records[w*s.record.pitch():], t.slots, re, im)
 		}
@@ -147,47 +153,68 @@ func (s *spectra) fillInParallel(records []float64, windows span) error {
 	})
 }
 
-// reader gives a transform the samples of one window after another.
+// reader gives a transform the samples of one window after another, and the zeros that follow them.
 type reader struct {
-	*transform
 	taper   []float64
 	centred bool
+	scale   float64
+	parts   int
 
-	start int
-	// The mean is the first sample plus the rest. Taking them off in turn loses nothing to a large offset.
-	pivot, rest float64
+	window [2]array.Matrix // its real parts, and any imaginary ones
+	means  [2]mean
 }
 
-func (r *reader) moveTo(start int, work []float64, stopped func() error) error {
-	const segmentsUnasked = 64
-	if r.start = start; !r.centred {
-		return nil
-	}
-	var sum, excess float64
-	for first := 0; first < r.N; first += segment {
-		samples := work[:min(segment, r.N-first)]
-		if load(samples, r.signal, start+first, r.scale); first == 0 {
-			r.pivot = samples[0]
-		} else if first%(segmentsUnasked*segment) == 0 && stopped() != nil {
-			return stopped()
+// mean is the first sample plus the rest. Taking them off in turn loses nothing to a large offset.
+type mean struct{ pivot, rest float64 }
+
+func (r *reader) moveTo(window array.Matrix, work []float64, stopped func() error) (err error) {
+	for which := range r.parts {
+		if r.window[which] = part(window, which); r.centred && err == nil {
+			r.means[which], err = r.meanOf(r.window[which], work, stopped)
 		}
-		fft.Add(&sum, &excess, sumAbove(samples, r.pivot))
 	}
-	r.rest = sum / float64(r.N)
-	return nil
+	return err
+}
+
+func (r *reader) meanOf(window array.Matrix, work []float64, stopped func() error) (m mean, err error) {
+	const segmentsUnasked = 64
+	var sum, excess float64
+	for first := 0; first < window.Cols; first += segment {
+		samples := work[:min(segment, window.Cols-first)]
+		if load(samples, window, first, r.scale); first == 0 {
+			m.pivot = samples[0]
+		} else if first%(segmentsUnasked*segment) == 0 && stopped() != nil {
+			return m, stopped()
+		}
+		fft.Add(&sum, &excess, sumAbove(samples, m.pivot))
+	}
+	m.rest = sum / float64(window.Cols)
+	return m, nil
 }
 
 func (r *reader) read(re, im []float64, offset int) {
-	load(re, r.signal, r.start+offset, r.scale)
-	if r.centred {
-		for i, v := range re {
-			re[i] = v - r.pivot - r.rest
+	if r.readPart(re, 0, offset); r.parts == 2 {
+		r.readPart(im, 1, offset)
+	} else {
+		clear(im)
+	}
+}
+
+func (r *reader) readPart(values []float64, which, offset int) {
+	count := min(max(r.window[which].Cols-offset, 0), len(values))
+	if clear(values[count:]); count == 0 {
+		return
+	}
+	values = values[:count]
+	load(values, r.window[which], offset, r.scale)
+	if m := r.means[which]; r.centred {
+		for i, v := range values {
+			values[i] = v - m.pivot - m.rest
 		}
 	}
 	if r.taper != nil {
-		for i, weight := range r.taper[offset:][:len(re)] {
-			re[i] *= weight
+		for i, weight := range r.taper[offset:][:count] {
+			values[i] *= weight
 		}
 	}
-	clear(im)
 }

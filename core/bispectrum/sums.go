@@ -9,7 +9,7 @@ import (
 	"cuferry/kernels/cpu/triples"
 )
 
-// totals is the sums over all windows, from which the mean or the bicoherence follows. It has for each tile the high
+// totals is the sums over all windows of a result, from which the mean or the bicoherence follows. It has for each tile the high
 // parts of its planes, and then their low parts.
 type totals struct {
 	tiles      *tiling
@@ -32,53 +32,93 @@ func (t *totals) total(at int) float64 { return t.values[at] + t.values[at+t.til
 // The result is written in blocks, since the symmetries turn its rows into columns and diagonals of the tiles.
 const blockRows, blockCols = 32, 64
 
-// finishOnHost has add fill the totals in host memory, and then writes the result.
-func (p *problem) finishOnHost(call *pipeline.Call, add func(totals) error) (err error) {
-	memory, t := pipeline.Arena{Call: call}, totals{tiles: p.tiles, tileValues: p.tileValues()}
-	defer memory.Release()
-	if t.values, err = pipeline.Allocate[float64](&memory, 2*p.tiles.count()*t.tileValues); err != nil {
-		return err
-	}
-	if err := add(t); err != nil {
-		return err
-	}
-	bins, down := span{0, p.Bins}, array.CeilDiv(p.Bins, blockRows)
-	work := pipeline.Work{
-		Chunks: down * array.CeilDiv(p.Bins, blockCols), Seconds: p.finishSeconds(),
-		Scratch: p.dtype.Bytes(blockRows * blockCols),
-	}
-	finish := finishBlock[float64]
-	if p.narrow() {
-		finish = finishBlock[float32]
-	}
-	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-		rows, cols := bins.piece(chunk%down, blockRows), bins.piece(chunk/down, blockCols)
-		finish(&p.shape, &t, w.Scratch, rows, cols)
-		array.Pair(p.out.Block(rows.first, cols.first, rows.count, cols.count),
-			array.Dense(w.Scratch, p.dtype, rows.count, cols.count).Batch(), array.Copy)
-		return nil
-	})
+// totalsIn returns the totals of one of the results that lie one after another in some values.
+func (s *shape) totalsIn(values []float64, index int) totals {
+	each := s.totalsValues()
+	return totals{s.tiles, values[index*each:][:each], s.tileValues()}
 }
 
-func finishBlock[T triples.Float](s *shape, table *totals, to unsafe.Pointer, rows, cols span) {
-	out := unsafe.Slice((*T)(to), s.dtype.Bytes(rows.count*cols.count)/array.SizeOf[T]())
+func (s *shape) totalsValues() int { return 2 * s.tiles.count() * s.tileValues() }
+
+// finishOnHost has add fill the totals of one result after another in host memory, and writes each from them.
+func (p *problem) finishOnHost(call *pipeline.Call, add func(t totals, result int) error) error {
+	memory := pipeline.Arena{Call: call}
+	defer memory.Release()
+	values, err := pipeline.Allocate[float64](&memory, p.totalsValues())
+	work := pipeline.Work{Chunks: p.blocks(), Seconds: p.finishSeconds(), Scratch: array.SizeOf[blockSpace]()}
+	for result := 0; result < p.results && err == nil; result++ {
+		if err = add(p.totalsIn(values, 0), result); err != nil {
+			break
+		}
+		err = call.Parallel(work, func(w *pipeline.Worker, block int) error {
+			p.finishBlock((*blockSpace)(w.Scratch), values, span{result, 1}, block)
+			return nil
+		})
+	}
+	return err
+}
+
+// blocks returns how many cover one result.
+func (s *shape) blocks() int {
+	return array.CeilDiv(s.Bins, blockRows) * array.CeilDiv(s.Bins2, blockCols)
+}
+
+// blockSpace is the scratch in which a block is made.
+type blockSpace struct {
+	values  [blockRows * blockCols]complex128
+	sources [blockRows * blockCols]sources
+}
+
+// sources says where among the totals one value has its sums, and gives the factor for the product's imaginary part.
+type sources struct {
+	product, both, third int
+	sign                 float64
+}
+
+// finishBlock writes the same block of some results, whose totals lie one after another.
+func (p *problem) finishBlock(space *blockSpace, values []float64, results span, block int) {
+	down := array.CeilDiv(p.Bins, blockRows)
+	rows, cols := span{0, p.Bins}.piece(block%down, blockRows), span{0, p.Bins2}.piece(block/down, blockCols)
+	found, made := space.sources[:rows.count*cols.count], unsafe.Pointer(&space.values)
+	p.locate(found, p.totalsIn(values, 0), rows, cols)
+	for i := range results.count {
+		if p.narrow() {
+			finishValues[float32](&p.shape, made, p.totalsIn(values, i), found)
+		} else {
+			finishValues[float64](&p.shape, made, p.totalsIn(values, i), found)
+		}
+		array.Pair(p.out.Block((results.first+i)*p.Bins+rows.first, cols.first, rows.count, cols.count),
+			array.Dense(made, p.dtype, rows.count, cols.count).Batch(), array.Copy)
+	}
+}
+
+func (s *shape) locate(found []sources, table totals, rows, cols span) {
 	var indices [blockCols]int
 	for i := range cols.count {
-		indices[i] = s.tiles.index(s.FirstBin + cols.first + i)
+		_, indices[i] = s.tiles.index(0, s.FirstBin2+cols.first+i)
 	}
-	share := 1 / float64(s.windows)
 	for row := range rows.count {
-		j := s.tiles.index(s.FirstBin + rows.first + row)
+		j, _ := s.tiles.index(s.FirstBin+rows.first+row, 0)
 		for col, k := range indices[:cols.count] {
-			at, sign := table.tiles.product(j, k)
-			start, i := table.start(at), row*cols.count+col
-			re, im := table.total(start), sign*table.total(start+plane)
-			if s.Output == Mean {
-				out[2*i], out[2*i+1] = T(re*share), T(im*share)
-				continue
+			own := &found[row*cols.count+col]
+			at, sign := s.tiles.product(j, k)
+			if own.product, own.sign = table.start(at), sign; s.Output == Bicoherence {
+				both, third := s.tiles.powers(j, k)
+				own.both, own.third = table.start(both)+2*plane, table.start(third)+3*plane
 			}
-			both, third := table.tiles.powers(j, k)
-			out[i] = T(bicoherence(re, im, table.total(table.start(both)+2*plane), table.total(table.start(third)+3*plane)))
+		}
+	}
+}
+
+func finishValues[T triples.Float](s *shape, to unsafe.Pointer, table totals, found []sources) {
+	out, share := unsafe.Slice((*T)(to), len(found)*partsOf(s.dtype)), 1/float64(s.windows)
+	for i := range found {
+		own := &found[i]
+		re, im := table.total(own.product), own.sign*table.total(own.product+plane)
+		if s.Output == Mean {
+			out[2*i], out[2*i+1] = T(re*share), T(im*share)
+		} else {
+			out[i] = T(bicoherence(re, im, table.total(own.both), table.total(own.third)))
 		}
 	}
 }

@@ -15,11 +15,11 @@ var _ [side]struct{} = [cuda.BispectrumTilesSide]struct{}{}
 
 // A symmetry says which pairs of bins are summed, so that the rest of the result follows from them.
 const (
-	// none sums every pair in the range.
+	// none sums every pair in the ranges.
 	none = cuda.SymmetryNone
 	// conjugates sums j up to n/2 with every k: for real signals, B[-j, -k] is the conjugate of B[j, k].
 	conjugates = cuda.SymmetryConjugates
-	// exchanges sums the pairs in the range with k <= j: for one signal, B[k, j] is B[j, k].
+	// exchanges sums the pairs with k <= j, where both have one range: for one signal, B[k, j] is B[j, k].
 	exchanges = cuda.SymmetryExchanges
 	// all is for one real signal, whose B is X[a] X[b] X[c] with a + b + c a multiple of n, in any order. The mean
 	// needs a twelfth of the plane, k <= j <= n - j - k, and the bicoherence's divisor an eighth, k <= j <= n/2.
@@ -30,32 +30,35 @@ const (
 type tiling struct {
 	symmetry cuda.Symmetry
 	n        int
-	origin   int   // the bin of row 0 and of column 0
+	origin   pair  // the bins of row 0 and of column 0
 	starts   []int // the first tile of each row of tiles, and then their number
 }
 
 // newTiling takes the symmetry that leaves the fewest tiles.
-func newTiling(o Options, auto bool) tiling {
+func newTiling(o Options, f form) tiling {
 	n := o.NFFT
-	lay := func(s cuda.Symmetry, origin, rows int, across func(row int) int) tiling {
+	lay := func(s cuda.Symmetry, origin pair, rows int, across func(row int) int) tiling {
 		t := tiling{s, n, origin, make([]int, array.CeilDiv(rows, side)+1)}
 		for row := range t.rows() {
 			t.starts[row+1] = t.starts[row] + across(row)
 		}
 		return t
 	}
-	half := n/2 + 1
+	half, corner, pairs := n/2+1, pair{o.FirstBin, o.FirstBin2}, o.Bins*o.Bins2
+	allReal, exchanged := f.isComplex == [3]bool{}, f.auto && o.square()
+	// exceeds reports whether the pairs are more than a share of the plane, whose size might overflow.
+	exceeds := func(share float64) bool { return float64(pairs) > share*float64(n)*float64(n) }
 	switch {
-	case auto && o.Output == Bicoherence && o.Bins >= half:
-		return lay(all, 0, half, func(row int) int { return row + 1 })
-	case auto && o.Output == Mean && o.Bins > n*5/12: // where bins²/2 passes n²/12
-		return lay(all, 0, half, func(row int) int { return min(row, n/side-2*row) + 1 })
-	case auto:
-		return lay(exchanges, o.FirstBin, o.Bins, func(row int) int { return row + 1 })
-	case o.Bins > half && o.Bins*o.Bins > half*n:
-		return lay(conjugates, 0, half, func(int) int { return array.CeilDiv(n, side) })
+	case f.auto && allReal && o.Output == Bicoherence && (exchanged && o.Bins >= half || !exchanged && exceeds(1./8)):
+		return lay(all, pair{}, half, func(row int) int { return row + 1 })
+	case f.auto && allReal && o.Output == Mean && (exchanged && o.Bins > n*5/12 || !exchanged && exceeds(1./12)):
+		return lay(all, pair{}, half, func(row int) int { return min(row, n/side-2*row) + 1 }) // bins²/2 passes n²/12 at 5/12 n
+	case exchanged:
+		return lay(exchanges, corner, o.Bins, func(row int) int { return row + 1 })
+	case allReal && o.Bins > half && pairs > half*n:
+		return lay(conjugates, pair{}, half, func(int) int { return array.CeilDiv(n, side) })
 	default:
-		return lay(none, o.FirstBin, o.Bins, func(int) int { return array.CeilDiv(o.Bins, side) })
+		return lay(none, corner, o.Bins, func(int) int { return array.CeilDiv(o.Bins2, side) })
 	}
 }
 
@@ -71,7 +74,7 @@ func (t *tiling) corner(tile int) (top, left int) {
 
 // factors returns the bins of X, Y and Z that the tiles read.
 func (t *tiling) factors() (x, y, z span) {
-	x, y, z = span{t.origin, t.rows() * side}, span{t.origin, 0}, span{2 * t.origin, 0}
+	x, y, z = span{t.origin.row, t.rows() * side}, span{t.origin.col, 0}, span{t.origin.row + t.origin.col, 0}
 	for row := range t.rows() {
 		cols := (t.starts[row+1] - t.starts[row]) * side
 		y.count, z.count = max(y.count, cols), max(z.count, (row+1)*side+cols-1)
@@ -88,12 +91,12 @@ func (t *tiling) place(p pair) (tile, index int) {
 	return t.starts[row/side] + int(col/side), int(row%side*side + col%side)
 }
 
-// index returns the row or column for a bin, in the form that product and powers take.
-func (t *tiling) index(bin int) int {
+// index returns the row and the column for two bins, in the form that product and powers take.
+func (t *tiling) index(j, k int) (row, col int) {
 	if t.symmetry == none || t.symmetry == exchanges {
-		return bin - t.origin
+		return j - t.origin.row, k - t.origin.col
 	}
-	return wrapped(bin, t.n)
+	return wrapped(j, t.n), wrapped(k, t.n)
 }
 
 // product returns where the sum of B[j, k] lies, and the factor for its imaginary part.

@@ -25,8 +25,9 @@ func Address(elements array.Rectangle) device.Buffer {
 	return device.Buffer{Address: driver.DevicePtr(uintptr(first.Base)), Size: b.Bytes()}
 }
 
-// Strided describes a resident matrix for a kernel that follows its strides.
-func Strided(m array.Matrix) cuda.Strided { return strided(m.Batch()) }
+// Strided describes resident elements for a kernel that follows their strides. Their rows lie along at most
+// cuda.StridedAxes axes.
+func Strided(elements array.Rectangle) cuda.Strided { return strided(elements.Batch()) }
 
 func strided(b array.Batch) cuda.Strided {
 	lengths, strides := [cuda.StridedAxes]int{b.Inner.Length}, [cuda.StridedAxes]int{int(b.Inner.Stride)}

@@ -3,7 +3,7 @@
 #include "bispectrum_records.cuh"
 #include "bispectrum_tiles.cuh"
 #include "dtype.cuh"
-#include "fft_arithmetic.cuh"
+#include "strided.cuh"
 
 // The values of a stack that one block writes: enough to outweigh starting it.
 constexpr int STACKED = 8 * THREADS;
@@ -52,19 +52,20 @@ __device__ inline void store(float2& out, const Factors& f) {
 
 // Writes `count` values of a stack, from row `top` of the first window on. The plan keeps count far below 2^31.
 template <class T>
-__device__ void stack(unsigned block, BispectrumRecords records, unsigned bins, unsigned top, unsigned count, T* out) {
+__device__ void stack(unsigned block, BispectrumRecords records, unsigned bins, unsigned bins2, unsigned top, unsigned count,
+                      T* out) {
     const unsigned end = min(count, (block + 1) * STACKED);
     for (unsigned i = block * STACKED + threadIdx.x; i < end; i += THREADS) {
-        const unsigned row = top + i / bins;
-        const Pair pair = {int(row % bins), int(i % bins)};
+        const unsigned row = top + i / bins2;
+        const Pair pair = {int(row % bins), int(i % bins2)};
         store(out[i], factors(records, row / bins, pair, pair));
     }
 }
 
-#define STACK_KERNEL(name, T)                                                                    \
-    extern "C" __global__ void __launch_bounds__(THREADS)                                        \
-        name(long long first, BispectrumRecords records, int bins, int top, int count, T* out) { \
-        stack(unsigned(first + blockIdx.x), records, bins, top, count, out);                     \
+#define STACK_KERNEL(name, T)                                                                               \
+    extern "C" __global__ void __launch_bounds__(THREADS)                                                   \
+        name(long long first, BispectrumRecords records, int bins, int bins2, int top, int count, T* out) { \
+        stack(unsigned(first + blockIdx.x), records, bins, bins2, top, count, out);                         \
     }
 
 STACK_KERNEL(bispectrum_stack_float32, float)
@@ -72,14 +73,18 @@ STACK_KERNEL(bispectrum_stack_float64, double)
 STACK_KERNEL(bispectrum_stack_complex64, float2)
 STACK_KERNEL(bispectrum_stack_complex128, double2)
 
-// A block sums one run of windows for one tile, into partials[run][tile][plane], or resumes a run whose start is there.
-// Neighbouring threads read the same or neighbouring bins, so the first-level cache does what shared memory would.
+// A block sums one run of windows for one tile of one result, into partials[run][result][tile][plane], or resumes a run
+// whose start is there. Successive results start `spacing` records apart. Each block has kilobytes of partials, so their
+// number has 32 bits. Neighbouring threads read the same or neighbouring bins, so the first-level cache does what shared
+// memory would.
 template <int PLANES>
-__device__ void sum_run(long long block, BispectrumRecords records, int windows, bool resumes, BispectrumTiles tiles,
-                        double* partials) {
-    const int skipped = int(block / tiles.count) * RUN;
-    const Sources own = tiles.summed(tiles.first + block % tiles.count);
-    Factors f = factors(records, skipped, own.product, own.product), g = factors(records, skipped, own.both, own.third);
+__device__ void sum_run(long long block, BispectrumRecords records, int windows, bool resumes, unsigned results,
+                        long long spacing, BispectrumTiles tiles, double* partials) {
+    const unsigned item = unsigned(block) / unsigned(tiles.count), tile = unsigned(block) % unsigned(tiles.count);
+    const int skipped = int(item / results) * RUN;
+    const long long window = item % results * spacing + skipped;
+    const Sources own = tiles.summed(tiles.first + tile);
+    Factors f = factors(records, window, own.product, own.product), g = factors(records, window, own.both, own.third);
 
     double* out = partials + block * PLANES * PLANE + threadIdx.x;
     double2 product = {}, powers = {};
@@ -96,9 +101,10 @@ __device__ void sum_run(long long block, BispectrumRecords records, int windows,
 }
 
 #define SUM_KERNEL(name, PLANES)                                                                                    \
-    extern "C" __global__ void __launch_bounds__(PLANE) name(long long first, BispectrumRecords records, int windows, \
-                                                             bool resumes, BispectrumTiles tiles, double* partials) { \
-        sum_run<PLANES>(first + blockIdx.x, records, windows, resumes, tiles, partials);                            \
+    extern "C" __global__ void __launch_bounds__(PLANE)                                                             \
+        name(long long first, BispectrumRecords records, int windows, bool resumes, int results, long long spacing, \
+             BispectrumTiles tiles, double* partials) {                                                             \
+        sum_run<PLANES>(first + blockIdx.x, records, windows, resumes, results, spacing, tiles, partials);          \
     }
 
 SUM_KERNEL(bispectrum_sum_mean, 2)
@@ -130,17 +136,19 @@ __device__ inline double bicoherence(double re, double im, double both, double t
     return value > 1 ? 1 : value;  // a NaN stays
 }
 
-// A block turns totals into a square of the result, of which `out` has `rows` rows from `top` on. It writes the mean if
-// the type is complex, and otherwise the bicoherence. `share` is one over the number of windows.
-extern "C" __global__ void __launch_bounds__(PLANE) bispectrum_finish(
-    long long first, BispectrumTiles tiles, const double* totals, double share, int top, int rows, Strided out, DType dtype) {
-    const long long block = first + blockIdx.x;
-    const Pair at = tiles.in_square(tiles.first + block);
-    if (at.row >= rows || at.col >= tiles.bins) return;
+// A block turns totals into a square of a result. Of each result, `out` has `rows` rows from `top` on, which make that
+// many squares. It writes the mean if the type is complex, and otherwise the bicoherence. `share` is one over the number
+// of windows.
+extern "C" __global__ void __launch_bounds__(PLANE) bispectrum_finish(long long first, BispectrumTiles tiles,
+    const double* totals, double share, int top, int rows, int squares, Strided out, DType dtype) {
+    const unsigned block = unsigned(first + blockIdx.x);
+    const long long result = block / unsigned(squares), square = block % unsigned(squares);
+    const Pair at = tiles.in_square(tiles.first + square);
+    if (at.row >= rows || at.col >= tiles.bins2) return;
     const bool is_mean = dtype == COMPLEX64 || dtype == COMPLEX128;
     const int planes = is_mean ? 2 : 4;
     const auto total = [&](Pair pair, int plane) {
-        const long long tile = tiles.direct ? block : tiles.holding(pair);
+        const long long tile = result * tiles.count + (tiles.direct ? square : tiles.holding(pair));
         const int index = tiles.direct ? threadIdx.x : pair.row % SIDE * SIDE + pair.col % SIDE;
         const double* high = totals + (2 * tile * planes + plane) * PLANE + index;
         return high[0] + high[planes * PLANE];
@@ -149,8 +157,8 @@ extern "C" __global__ void __launch_bounds__(PLANE) bispectrum_finish(
     const double re = total(own.product, 0), im = own.sign * total(own.product, 1);
 
     // A complex number need only be aligned as its parts are.
+    char* to = out.at(result * rows + at.row, at.col);
     const auto write = [&](int part, double value) {
-        char* to = fft::element(out, at.row, at.col);
         if (dtype == FLOAT32 || dtype == COMPLEX64) {
             reinterpret_cast<float*>(to)[part] = float(value);
         } else {

@@ -7,13 +7,14 @@ import "cuferry/core/device"
 
 // BispectrumFinish launches the kernels bispectrum_finish* of bispectrum.cu.
 type BispectrumFinish struct {
-	Tiles  BispectrumTiles
-	Totals device.Buffer
-	Share  float64
-	Top    int
-	Rows   int
-	Out    Strided
-	DType  array.DType
+	Tiles   BispectrumTiles
+	Totals  device.Buffer
+	Share   float64
+	Top     int
+	Rows    int
+	Squares int
+	Out     Strided
+	DType   array.DType
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -29,6 +30,8 @@ func (k BispectrumFinish) Pack(e *Entry) {
 	e.int32(k.Top)
 	e.next()
 	e.int32(k.Rows)
+	e.next()
+	e.int32(k.Squares)
 	e.next()
 	k.Out.pack(e)
 	e.next()
@@ -69,6 +72,7 @@ type BispectrumStack struct {
 	Type    array.DType
 	Records BispectrumRecords
 	Bins    int
+	Bins2   int
 	Top     int
 	Count   int
 	Out     device.Buffer
@@ -93,6 +97,8 @@ func (k BispectrumStack) Pack(e *Entry) {
 	e.next()
 	e.int32(k.Bins)
 	e.next()
+	e.int32(k.Bins2)
+	e.next()
 	e.int32(k.Top)
 	e.next()
 	e.int32(k.Count)
@@ -108,6 +114,8 @@ type BispectrumSum struct {
 	Records  BispectrumRecords
 	Windows  int
 	Resumes  bool
+	Results  int
+	Spacing  int
 	Tiles    BispectrumTiles
 	Partials device.Buffer
 }
@@ -128,6 +136,10 @@ func (k BispectrumSum) Pack(e *Entry) {
 	e.int32(k.Windows)
 	e.next()
 	e.bool(k.Resumes)
+	e.next()
+	e.int32(k.Results)
+	e.next()
+	e.int64(k.Spacing)
 	e.next()
 	k.Tiles.pack(e)
 	e.next()

@@ -11,7 +11,7 @@ type BispectrumCentre struct {
 	Rows     int
 	Segments int
 	Opens    bool
-	Nfft     int
+	Window   int
 	Means    device.Buffer
 }
 
@@ -27,7 +27,7 @@ func (k BispectrumCentre) Pack(e *Entry) {
 	e.next()
 	e.bool(k.Opens)
 	e.next()
-	e.int64(k.Nfft)
+	e.int64(k.Window)
 	e.next()
 	e.pointer(k.Means)
 }
@@ -61,7 +61,9 @@ type BispectrumMean struct {
 // BispectrumPeak launches the kernels bispectrum_peak* of bispectrum_spectra.cu.
 type BispectrumPeak struct {
 	Samples BispectrumSamples
-	Peak    device.Buffer
+	Rows    int
+	Blocks  int
+	Peaks   device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -70,7 +72,11 @@ func (k BispectrumPeak) Pack(e *Entry) {
 	e.next()
 	k.Samples.pack(e)
 	e.next()
-	e.pointer(k.Peak)
+	e.int64(k.Rows)
+	e.next()
+	e.int64(k.Blocks)
+	e.next()
+	e.pointer(k.Peaks)
 }
 
 // BispectrumPlace launches the kernels bispectrum_place* of bispectrum_spectra.cu.
@@ -80,6 +86,7 @@ type BispectrumPlace struct {
 	Nfft    int
 	Lowest  int
 	Bins    int
+	Folded  bool
 	Centred bool
 	Bin     int
 	At      int
@@ -101,6 +108,8 @@ func (k BispectrumPlace) Pack(e *Entry) {
 	e.next()
 	e.int32(k.Bins)
 	e.next()
+	e.bool(k.Folded)
+	e.next()
 	e.bool(k.Centred)
 	e.next()
 	e.int64(k.Bin)
@@ -116,6 +125,7 @@ func (k BispectrumPlace) Pack(e *Entry) {
 type BispectrumSamples struct {
 	At    Strided
 	DType array.DType
+	Parts int
 	Rows  int
 	Cols  int
 }
@@ -124,15 +134,33 @@ func (k BispectrumSamples) pack(e *Entry) {
 	e.align(8)
 	k.At.pack(e)
 	e.int32(int(k.DType))
+	e.int32(k.Parts)
 	e.int64(k.Rows)
 	e.int64(k.Cols)
+	e.align(8)
+}
+
+// BispectrumScales is the struct of that name, as an argument.
+type BispectrumScales struct {
+	Peaks   device.Buffer
+	Common  float64
+	First   int
+	Windows int
+}
+
+func (k BispectrumScales) pack(e *Entry) {
+	e.align(8)
+	e.pointer(k.Peaks)
+	e.float64(k.Common)
+	e.int64(k.First)
+	e.int64(k.Windows)
 	e.align(8)
 }
 
 // BispectrumSegments launches the kernels bispectrum_segments* of bispectrum_spectra.cu.
 type BispectrumSegments struct {
 	Samples  BispectrumSamples
-	Scale    float64
+	Scales   BispectrumScales
 	Opens    bool
 	Segments int
 	Means    device.Buffer
@@ -145,7 +173,7 @@ func (k BispectrumSegments) Pack(e *Entry) {
 	e.next()
 	k.Samples.pack(e)
 	e.next()
-	e.float64(k.Scale)
+	k.Scales.pack(e)
 	e.next()
 	e.bool(k.Opens)
 	e.next()
@@ -169,7 +197,7 @@ type BispectrumTaper struct {
 	Constant float64
 	Once     float64
 	Twice    float64
-	Nfft     int
+	Window   int
 	Left     int
 	Count    int
 	Weights  device.Buffer
@@ -185,7 +213,7 @@ func (k BispectrumTaper) Pack(e *Entry) {
 	e.next()
 	e.float64(k.Twice)
 	e.next()
-	e.int64(k.Nfft)
+	e.int64(k.Window)
 	e.next()
 	e.int64(k.Left)
 	e.next()
@@ -197,9 +225,10 @@ func (k BispectrumTaper) Pack(e *Entry) {
 // BispectrumWindow launches the kernels bispectrum_window* of bispectrum_spectra.cu.
 type BispectrumWindow struct {
 	Samples BispectrumSamples
-	Scale   float64
+	Scales  BispectrumScales
 	Means   device.Buffer
 	Taper   BispectrumSamples
+	Width   int
 	To      device.Buffer
 }
 
@@ -209,11 +238,13 @@ func (k BispectrumWindow) Pack(e *Entry) {
 	e.next()
 	k.Samples.pack(e)
 	e.next()
-	e.float64(k.Scale)
+	k.Scales.pack(e)
 	e.next()
 	e.pointer(k.Means)
 	e.next()
 	k.Taper.pack(e)
+	e.next()
+	e.int32(k.Width)
 	e.next()
 	e.pointer(k.To)
 }

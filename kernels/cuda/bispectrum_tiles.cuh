@@ -20,8 +20,8 @@ struct Sources {
 // thread sums its value's own sources: symmetry then saves nothing, but no square needs another tile's totals.
 struct BispectrumTiles {
     Symmetry symmetry;
-    long long nfft, first_bin;  // the bin is from 0 to nfft - 1
-    int bins;
+    long long nfft, first_bin, first_bin2;  // the bins are from 0 to nfft - 1
+    int bins, bins2;
     const long long* starts;  // the first tile of each row of tiles
     int rows;
     bool direct;
@@ -30,7 +30,7 @@ struct BispectrumTiles {
 
     // This thread's place in a square of the result.
     __device__ Pair in_square(long long square) const {
-        const int across = (bins + SIDE - 1) / SIDE;
+        const int across = (bins2 + SIDE - 1) / SIDE;
         return {int(int(square) / across * SIDE + threadIdx.x / SIDE), int(int(square) % across * SIDE + threadIdx.x % SIDE)};
     }
 
@@ -40,7 +40,7 @@ struct BispectrumTiles {
     __device__ Sources summed(long long tile) const {
         if (direct) {
             const Pair at = in_square(tile);
-            return sources({min(at.row, bins - 1), min(at.col, bins - 1)});
+            return sources({min(at.row, bins - 1), min(at.col, bins2 - 1)});
         }
         int low = 0;
         for (int high = rows; high - low > 1;) {
@@ -53,8 +53,8 @@ struct BispectrumTiles {
     __device__ Sources sources(Pair at) const {
         if (symmetry == NONE) return only(at, 1);
         if (symmetry == EXCHANGES) return only(ordered(at.row, at.col), 1);
-        const int n = int(nfft);  // the other symmetries need a range that is most of the spectrum
-        int j = (int(first_bin) + at.row) % n, k = (int(first_bin) + at.col) % n;
+        const int n = int(nfft);  // the other symmetries need ranges that cover much of the plane
+        int j = (int(first_bin) + at.row) % n, k = (int(first_bin2) + at.col) % n;
         if (symmetry == CONJUGATES) return 2 * j > n ? only({n - j, (n - k) % n}, -1) : only({j, k}, 1);
         const int sum = (j + k) % n;
         const Pair both = ordered(min(j, n - j), min(k, n - k)), third = {min(sum, n - sum), 0};

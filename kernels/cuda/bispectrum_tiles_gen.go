@@ -6,15 +6,17 @@ import "cuferry/core/device"
 
 // BispectrumTiles is the struct of that name, as an argument.
 type BispectrumTiles struct {
-	Symmetry Symmetry
-	Nfft     int
-	FirstBin int
-	Bins     int
-	Starts   device.Buffer
-	Rows     int
-	Direct   bool
-	First    int
-	Count    int
+	Symmetry  Symmetry
+	Nfft      int
+	FirstBin  int
+	FirstBin2 int
+	Bins      int
+	Bins2     int
+	Starts    device.Buffer
+	Rows      int
+	Direct    bool
+	First     int
+	Count     int
 }
 
 func (k BispectrumTiles) pack(e *Entry) {
@@ -22,7 +24,9 @@ func (k BispectrumTiles) pack(e *Entry) {
 	e.int32(int(k.Symmetry))
 	e.int64(k.Nfft)
 	e.int64(k.FirstBin)
+	e.int64(k.FirstBin2)
 	e.int32(k.Bins)
+	e.int32(k.Bins2)
 	e.pointer(k.Starts)
 	e.int32(k.Rows)
 	e.bool(k.Direct)

@@ -71,6 +71,40 @@ static void a_column_major_cross_stack_of_a_range(void) {
     CHECK(wrong == 0);
 }
 
+/* The three signals are the trials here, and they are padded to twice their windows. Even bins are then those of bin(). */
+static void a_pooled_mean_of_padded_windows_in_two_ranges(void) {
+    enum { ROWS = 3, FIRST2 = -4, COLS = 5 };
+    float complex out[ROWS][COLS];
+    const int64_t trials = -2;
+    const cuferry_layout in = {.size = sizeof in, .dtype = CUFERRY_FLOAT32, .ndim = 2, .shape = {3, N}};
+    const cuferry_bispectrum_options options = {
+        .size = sizeof options, .nfft = 2 * NFFT, .window = NFFT, .hop = HOP, .bins = ROWS, .first_bin2 = FIRST2,
+        .bins2 = COLS, .output = CUFERRY_BISPECTRUM_MEAN, .pool = &trials, .pool_count = 1};
+    cuferry_layout layout = {.size = sizeof layout};
+    CHECK(cuferry_bispectrum_result(&in, NULL, NULL, &options, &layout) == CUFERRY_OK);
+    CHECK(layout.dtype == CUFERRY_COMPLEX64 && layout.ndim == 2 && layout.shape[0] == ROWS && layout.shape[1] == COLS);
+    CHECK(cuferry_bispectrum(signals, &in, NULL, NULL, NULL, NULL, NULL, NULL, out, &layout, &options, NULL) == CUFERRY_OK);
+    int wrong = 0;
+    for (int row = 0; row < ROWS; row += 2)
+        for (int col = 0; col < COLS; col += 2) {
+            const int j = row / 2, k = (FIRST2 + col) / 2;
+            double complex expected = 0;
+            for (int s = 0; s < 3; s++)
+                for (int w = 0; w < WINDOWS; w++) expected += bin(s, w, j) * bin(s, w, k) * conj(bin(s, w, j + k)) / (3 * WINDOWS);
+            wrong += !(cabs(out[row][col] - expected) <= 1e-7 * cabs(expected) + 1e-8);
+        }
+    CHECK(wrong == 0);
+}
+
+static void a_result_has_no_more_dimensions_than_any_array(void) {
+    int64_t shape[CUFERRY_MAX_LONG_DIMS];
+    for (int axis = 0; axis < CUFERRY_MAX_LONG_DIMS; axis++) shape[axis] = 1;
+    const cuferry_layout in = {.size = sizeof in, .ndim = CUFERRY_MAX_LONG_DIMS - 1, .long_shape = shape};
+    const cuferry_bispectrum_options options = {.size = sizeof options, .nfft = 1};
+    cuferry_layout result = {.size = sizeof result, .long_shape = shape};
+    CHECK_REFUSED(cuferry_bispectrum_result(&in, NULL, NULL, &options, &result), CUFERRY_BAD_ARGUMENT, "65 dimensions");
+}
+
 /* The mean of 8 samples in windows of 4, with one thing changed. */
 struct call {
     cuferry_layout x, y, taper, out;
@@ -96,7 +130,7 @@ static void the_full_call_checks_its_arguments(void) {
         {.size = sizeof(cuferry_layout), .dtype = CUFERRY_COMPLEX128, .ndim = 2, .shape = {4, 4}},
         {.size = sizeof(cuferry_bispectrum_options), .nfft = 4, .output = CUFERRY_BISPECTRUM_MEAN}};
     CHECK(attempt(right) == CUFERRY_OK);
-    CHECK_CHANGE(x.dtype = CUFERRY_COMPLEX64, CUFERRY_BAD_TYPE, "x is complex64");
+    CHECK_CHANGE(x.dtype = CUFERRY_FLOAT16, CUFERRY_BAD_TYPE, "x is float16");
     CHECK_CHANGE(x.ndim = 0, CUFERRY_BAD_ARGUMENT, "x must have 1 dimension");
     CHECK_CHANGE(taper.dtype = CUFERRY_COMPLEX64, CUFERRY_BAD_TYPE, "taper is complex64");
     CHECK_CHANGE(out.dtype = CUFERRY_COMPLEX64, CUFERRY_BAD_TYPE, "the mean of these signals is complex128");
@@ -107,6 +141,13 @@ static void the_full_call_checks_its_arguments(void) {
     CHECK_CHANGE(options.bins = -1, CUFERRY_BAD_ARGUMENT, "there can be 1 to 4");
     CHECK_CHANGE(options.first_bin = INT64_MIN, CUFERRY_BAD_ARGUMENT, "must be from -3 to 3");
     CHECK_CHANGE(options.nfft = INT64_MAX, CUFERRY_BAD_ARGUMENT, "longer than any signal");
+    CHECK_CHANGE(options.window = -1, CUFERRY_BAD_ARGUMENT, "window is -1");
+    CHECK_CHANGE(options.window = 3, CUFERRY_BAD_ARGUMENT, "it must have window = 3");
+    CHECK_CHANGE(options.bins2 = -1, CUFERRY_BAD_ARGUMENT, "asked for in bins2");
+    CHECK_CHANGE(options.bins2 = 3, CUFERRY_BAD_ARGUMENT, "the mean is 4 x 3");
+    CHECK_CHANGE(options.first_bin2 = 1, CUFERRY_BAD_ARGUMENT, "first_bin2 is 1, but bins2 is 0");
+    CHECK_CHANGE(options.pool_count = -1, CUFERRY_BAD_ARGUMENT, "pool names -1 axes");
+    CHECK_CHANGE(options.pool_count = 1, CUFERRY_BAD_ARGUMENT, "pool is NULL");
     double values[64];
     CHECK_REFUSED(cuferry_bispectrum(values, &right.x, NULL, NULL, NULL, NULL, NULL, NULL, values + 8, &right.out, NULL,
                                      NULL), CUFERRY_BAD_ARGUMENT, "options is NULL");
@@ -131,6 +172,8 @@ int main(void) {
     the_plain_call_gives_magnitudes_and_drops_the_tail();
     the_plain_call_checks_its_arguments();
     a_column_major_cross_stack_of_a_range();
+    a_pooled_mean_of_padded_windows_in_two_ranges();
+    a_result_has_no_more_dimensions_than_any_array();
     the_full_call_checks_its_arguments();
     the_helpers_give_the_shape_and_the_axis();
     return conclude();

@@ -7,25 +7,50 @@ U = 2.0**-53
 OUTPUTS = ["stack", "magnitude", "mean", "bicoherence"]
 
 
-def _spectra(x, nfft, hop, taper, remove_mean):
-    windows = np.lib.stride_tricks.sliding_window_view(x, nfft)[:: hop or nfft]
+def _windows(x, window, hop, pool):
+    """Return ... x windows x samples, where the windows of the pooled axes count as one signal's."""
+    windows = np.lib.stride_tricks.sliding_window_view(x, window, axis=-1)[..., :: hop or window, :]
+    pooled = [axis % x.ndim for axis in np.atleast_1d(() if pool is None else pool)]
+    kept = [axis for axis in range(x.ndim - 1) if axis not in pooled]
+    return windows.transpose(*kept, *pooled, -2, -1).reshape(*(x.shape[axis] for axis in kept), -1, window)
+
+
+def _spectra(windows, nfft, taper, remove_mean):
     if isinstance(taper, str):
-        taper = signal.get_window(taper, nfft)
-    weights = np.ones(nfft) if taper is None else np.asarray(taper)
-    norms = np.sqrt((windows**2).sum(axis=1, keepdims=True)) * np.abs(weights).max()
-    spectra = fft.fft((windows - remove_mean * windows.mean(axis=1, keepdims=True)) * weights)
+        taper = signal.get_window(taper, windows.shape[-1])
+    weights = np.ones(windows.shape[-1]) if taper is None else np.asarray(taper)
+    norms = np.sqrt((np.abs(windows) ** 2).sum(axis=-1, keepdims=True)) * np.abs(weights).max()
+    spectra = fft.fft((windows - remove_mean * windows.mean(axis=-1, keepdims=True)) * weights, nfft)
     if remove_mean and (weights == 1).all():
-        spectra[:, 0] = 0
-    return spectra, (8 * np.log2(nfft) + nfft / 16384 + 32) * U * np.sqrt(nfft) * norms[:, :, None]
+        spectra[..., 0] = 0
+    return spectra, (8 * np.log2(nfft) + nfft / 16384 + 32) * U * np.sqrt(nfft) * norms[..., None]
 
 
-def _factors(real, x, nfft, hop=None, *, y=None, z=None, taper=None, remove_mean=False, bins=None):
+def _factors(
+    real,
+    x,
+    nfft,
+    hop=None,
+    *,
+    y=None,
+    z=None,
+    taper=None,
+    remove_mean=False,
+    window=None,
+    bins=None,
+    bins2=None,
+    pool=None,
+):
     """Return X[j], Y[k] and Z[j + k], ready to broadcast, each with how far off it may be."""
-    j = np.arange(*(bins or (0, nfft)))[:, None]
-    first = _spectra(x.astype(real), nfft, hop, taper, remove_mean)
-    others = (first if s is None else _spectra(s.astype(real), nfft, hop, taper, remove_mean) for s in (y, z))
-    (a, ea), (b, eb), (c, ec) = first, *others
-    return (a[:, j % nfft], b[:, j.T % nfft], c[:, (j + j.T) % nfft]), (ea, eb, ec)
+
+    def transformed(s):
+        wide = s.astype(np.result_type(real, np.complex64) if np.iscomplexobj(s) else real)
+        return _spectra(_windows(wide, window or nfft, hop, pool), nfft, taper, remove_mean)
+
+    j, k = np.arange(*(bins or (0, nfft)))[:, None], np.arange(*(bins2 or bins or (0, nfft)))[None]
+    first = transformed(x)
+    (a, ea), (b, eb), (c, ec) = first, *(first if s is None else transformed(s) for s in (y, z))
+    return (a[..., j % nfft], b[..., k % nfft], c[..., (j + k) % nfft]), (ea, eb, ec)
 
 
 def _ratio(top, bottom):
@@ -33,14 +58,14 @@ def _ratio(top, bottom):
 
 
 def _power(values):
-    return (np.abs(values) ** 2).sum(axis=0)
+    return (np.abs(values) ** 2).sum(axis=-3)
 
 
 def _result(output, a, b, c):
     stack = a * b * c.conj()
     if output == "bicoherence":
-        return _ratio(np.abs(stack.sum(axis=0)) ** 2, _power(a * b) * _power(c))
-    return {"stack": np.asarray, "magnitude": np.abs, "mean": lambda b: b.mean(axis=0)}[output](stack)
+        return _ratio(np.abs(stack.sum(axis=-3)) ** 2, _power(a * b) * _power(c))
+    return {"stack": np.asarray, "magnitude": np.abs, "mean": lambda b: b.mean(axis=-3)}[output](stack)
 
 
 def _bound(output, factors, errors):
@@ -53,7 +78,7 @@ def _bound(output, factors, errors):
         noise = (_power(pair) == 0) | (_power(c) == 0)  # where the exact value is 0/0, rounding may give anything
         return 2 * turned + 600 * U + noise
     bound = (pair + pair_bound) * (c + ec) * (1 + (200 if output == "mean" else 8) * U) - pair * c
-    return bound.mean(axis=0) if output == "mean" else bound
+    return bound.mean(axis=-3) if output == "mean" else bound
 
 
 def reference(x, nfft, hop=None, output="stack", **options):

@@ -1,11 +1,12 @@
-"""The bispectrum and bicoherence of a signal's windows."""
+"""The bispectrum and bicoherence of signals' windows."""
 
 from __future__ import annotations
 
 import functools
 import numbers
+from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_double, c_int32, c_int64, c_void_p
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 Quantity = Literal["stack", "magnitude", "mean", "bicoherence"]
 Bins = range | tuple[int, int] | None
+Axes = int | Sequence[int] | None
 
 # In the order of cuferry_bispectrum_output.
 _OUTPUTS = ("stack", "magnitude", "mean", "bicoherence")
@@ -50,6 +52,28 @@ class BispectrumStruct(_native.Struct):
     )
 
 
+class _Geometry(NamedTuple):
+    """The options that decide the result's shape and type. Zero is each one's default."""
+
+    nfft: int
+    window: int
+    hop: int
+    first_bin: int
+    bins: int
+    first_bin2: int
+    bins2: int
+    output: int
+    pool: tuple[int, ...]
+
+    def struct(self) -> BispectrumStruct:
+        settings = BispectrumStruct(nfft=self.nfft, window=self.window, hop=self.hop, output=self.output)
+        settings.first_bin, settings.bins = self.first_bin, self.bins
+        settings.first_bin2, settings.bins2 = self.first_bin2, self.bins2
+        if self.pool:
+            settings.pool, settings.pool_count = (c_int64 * len(self.pool))(*self.pool), len(self.pool)
+        return settings
+
+
 def bispectrum(
     x: Input,
     nfft: int,
@@ -60,33 +84,43 @@ def bispectrum(
     z: Input | None = None,
     taper: str | Input | None = None,
     remove_mean: bool = False,
+    window: int | None = None,
     bins: Bins = None,
+    bins2: Bins = None,
+    pool: Axes = None,
     out: Output | None = None,
     **options: Unpack[RunOptions],
 ) -> Result:
-    """Return B[w, j, k] = X[j] Y[k] conj(Z[(j + k) % nfft]), where X, Y and Z are the unscaled DFTs of window w.
+    """Return B[..., w, j, k] = X[j] Y[k] conj(Z[(j + k) % nfft]), where X, Y and Z are the unscaled DFTs of window w.
 
     Args:
-        x: A real signal. Window w is x[w * hop : w * hop + nfft]; a short tail is dropped.
-        nfft: The samples in a window: any number.
-        hop: The samples from one window to the next; nfft by default.
-        output: "stack" for B, "magnitude" for abs(B), "mean" for B.mean(axis=0), or "bicoherence". The last two
+        x: A real or complex signal along its last axis; any axes before that are a batch. Window w is
+            x[..., w * hop : w * hop + window], and a short tail is dropped.
+        nfft: The length of the transforms: any number.
+        hop: The samples from one window to the next; `window` by default.
+        output: "stack" for B, "magnitude" for abs(B), "mean" for B.mean(axis=-3), or "bicoherence". The last two
             never form the stack.
-        y: With z, the other signals of a cross-bispectrum, as long as x. By default both are x.
+        y: With z, the other signals of a cross-bispectrum, of the shape of x. By default both are x.
         z: See y.
-        taper: "hann", "hamming" or "blackman" (periodic, as `scipy.signal.get_window` gives them), or nfft values.
+        taper: "hann", "hamming" or "blackman" (periodic, as `scipy.signal.get_window` gives them), or one value for
+            each sample of a window.
         remove_mean: Whether each window loses its mean, before the taper.
+        window: The samples in a window: nfft by default, and at most. Zeros extend it to nfft, after the taper.
         bins: The bins of j and k, as a range or (start, stop). A negative start gives negative frequencies.
+        bins2: The bins of k, if they are not those of j.
+        pool: For the mean and the bicoherence, one or more batch axes whose windows all join the sums.
         out: An array of the result's shape and type to fill and return. It may be strided, or a `numpy.memmap`.
         **options: See `RunOptions`.
 
     Returns:
-        windows x bins x bins values, or bins x bins: of single precision if all signals are, else of double.
+        The batch axes that are not pooled, and then windows x bins x bins2 values, or bins x bins2 for the mean and
+        the bicoherence. They are of single precision if all signals are, and otherwise of double.
     """
     if not isinstance(output, str) or output not in _OUTPUTS:
         raise ArgumentError(f"bispectrum: the output {output!r} is unknown. Choose from {', '.join(_OUTPUTS)}.")
     with Call("bispectrum", options) as call:
-        return _compute(call, {"x": x, "y": y, "z": z}, nfft, hop, output, taper, remove_mean, bins, out)
+        geometry = _geometry(call.operation, nfft, hop, window, bins, bins2, output, pool)
+        return _compute(call, {"x": x, "y": y, "z": z}, geometry, taper, remove_mean, out)
 
 
 def bicoherence(
@@ -98,7 +132,10 @@ def bicoherence(
     z: Input | None = None,
     taper: str | Input | None = None,
     remove_mean: bool = False,
+    window: int | None = None,
     bins: Bins = None,
+    bins2: Bins = None,
+    pool: Axes = None,
     out: Output | None = None,
     **options: Unpack[RunOptions],
 ) -> Result:
@@ -107,21 +144,25 @@ def bicoherence(
     It lies in [0, 1], and is 0 where the divisor is. The arguments are those of `bispectrum`.
     """
     with Call("bicoherence", options, reported="bispectrum") as call:
-        return _compute(call, {"x": x, "y": y, "z": z}, nfft, hop, "bicoherence", taper, remove_mean, bins, out)
+        geometry = _geometry(call.operation, nfft, hop, window, bins, bins2, "bicoherence", pool)
+        return _compute(call, {"x": x, "y": y, "z": z}, geometry, taper, remove_mean, out)
 
 
-def bispectrum_windows(samples: int, nfft: int, hop: int | None = None) -> int:
+def bispectrum_windows(samples: int, nfft: int, hop: int | None = None, *, window: int | None = None) -> int:
     """Return the number of windows in a signal of that many samples."""
     name = "bispectrum_windows"
-    return _shape(name, _integer(name, "samples", samples), _settings(name, nfft, hop, (0, 1)))[0]
+    return _shape(name, _integer(name, "samples", samples), _geometry(name, nfft, hop, window, (0, 1)).struct())[0]
 
 
 def bispectrum_frequencies(nfft: int, sample_rate: float = 1.0, *, bins: Bins = None) -> NDArray[np.float64]:
-    """Return the frequency, bin * sample_rate / nfft, of each row and column of a result."""
+    """Return the frequency, bin * sample_rate / nfft, of each row and column of a result.
+
+    For the columns of a result that has `bins2`, pass that as `bins`.
+    """
     name = "bispectrum_frequencies"
     if not isinstance(sample_rate, numbers.Real):
         raise ArgumentTypeError(f"{name}: sample_rate must be a number, not {sample_rate!r}.")
-    settings = _settings(name, nfft, None, bins)
+    settings = _geometry(name, nfft, None, None, bins).struct()
     axis = np.empty(_shape(name, settings.nfft, settings)[1])
     _native.call(name, name, c_double(float(sample_rate)), settings, c_void_p(axis.ctypes.data))
     return axis
@@ -130,18 +171,13 @@ def bispectrum_frequencies(nfft: int, sample_rate: float = 1.0, *, bins: Bins = 
 def _compute(
     call: Call,
     given: dict[str, Input | None],
-    nfft: int,
-    hop: int | None,
-    output: Quantity,
+    geometry: _Geometry,
     taper: str | Input | None,
     remove_mean: bool,
-    bins: Bins,
     out: Output | None,
 ) -> Result:
-    operation = call.operation
-    remove_mean = flag(operation, "remove_mean", remove_mean)
-    settings = _settings(operation, nfft, hop, bins)
-    settings.output, settings.remove_mean = _OUTPUTS.index(output), remove_mean
+    operation, settings = call.operation, geometry.struct()
+    settings.remove_mean = flag(operation, "remove_mean", remove_mean)
     signals = {
         name: as_array(call, name, value, SIGNALS) for name, value in given.items() if value is not None or name == "x"
     }
@@ -152,8 +188,7 @@ def _compute(
         weights = as_array(call, "taper", taper, FACTORS)
         weights = converted(call, "taper", weights, float_dtype(operation, "taper", weights), FACTORS)
     forms = tuple((signals[name].shape, signals[name].dtype) if name in signals else None for name in given)
-    form = _result(operation, forms, settings.nfft, settings.hop, settings.first_bin, settings.bins, settings.output)
-    result = result_array(call, out, *form)
+    result = result_array(call, out, *_result(operation, forms, geometry))
     signals = {
         name: converted(call, name, array, nearest_dtype(array.dtype), SIGNALS) for name, array in signals.items()
     }
@@ -162,11 +197,8 @@ def _compute(
 
 
 @functools.lru_cache(KEPT_ANSWERS)
-def _result(
-    operation: str, signals: tuple[Form | None, ...], nfft: int, hop: int, first_bin: int, bins: int, output: int
-) -> Form:
-    settings = BispectrumStruct(nfft=nfft, hop=hop, first_bin=first_bin, bins=bins, output=output)
-    return result_form(operation, "bispectrum", signals, settings)
+def _result(operation: str, signals: tuple[Form | None, ...], geometry: _Geometry) -> Form:
+    return result_form(operation, "bispectrum", signals, geometry.struct())
 
 
 def _integer(operation: str, name: str, value: object) -> int:
@@ -177,21 +209,57 @@ def _integer(operation: str, name: str, value: object) -> int:
     return int(value)
 
 
-def _settings(operation: str, nfft: object, hop: object, bins: object) -> BispectrumStruct:
-    settings = BispectrumStruct(nfft=_integer(operation, "nfft", nfft))
-    if hop is not None:
-        settings.hop = _integer(operation, "hop", hop)
-        if settings.hop < 1:
-            raise ArgumentError(f"{operation}: hop is {hop}; it must be positive, or None for nfft.")
-    if bins is not None:
-        ends = (bins.start, bins.stop) if isinstance(bins, range) and bins.step == 1 else bins
-        if not isinstance(ends, tuple | list) or len(ends) != 2:
-            raise ArgumentTypeError(f"{operation}: bins must be (start, stop) or a range of step 1, not {bins!r}.")
-        start, stop = (_integer(operation, "an end of bins", end) for end in ends)
-        if stop <= start:
-            raise ArgumentError(f"{operation}: bins {bins!r} is empty.")
-        settings.first_bin, settings.bins = start, stop - start
-    return settings
+def _geometry(
+    operation: str,
+    nfft: object,
+    hop: object,
+    window: object,
+    bins: object,
+    bins2: object = None,
+    output: Quantity = "stack",
+    pool: object = None,
+) -> _Geometry:
+    return _Geometry(
+        _integer(operation, "nfft", nfft),
+        _length(operation, "window", window, "nfft"),
+        _length(operation, "hop", hop, "the window's length"),
+        *_range(operation, "bins", bins),
+        *_range(operation, "bins2", bins2),
+        _OUTPUTS.index(output),
+        _axes(operation, pool),
+    )
+
+
+def _length(operation: str, name: str, value: object, default: str) -> int:
+    """Return a positive number of samples, or 0 for None."""
+    if value is None:
+        return 0
+    length = _integer(operation, name, value)
+    if length < 1:
+        raise ArgumentError(f"{operation}: {name} is {value}; it must be positive, or None for {default}.")
+    return length
+
+
+def _range(operation: str, name: str, bins: object) -> tuple[int, int]:
+    """Return the first bin and the number of bins, or zeros for None."""
+    if bins is None:
+        return 0, 0
+    ends = (bins.start, bins.stop) if isinstance(bins, range) and bins.step == 1 else bins
+    if not isinstance(ends, tuple | list) or len(ends) != 2:
+        raise ArgumentTypeError(f"{operation}: {name} must be (start, stop) or a range of step 1, not {bins!r}.")
+    start, stop = (_integer(operation, f"an end of {name}", end) for end in ends)
+    if stop <= start:
+        raise ArgumentError(f"{operation}: {name} {bins!r} is empty.")
+    return start, stop - start
+
+
+def _axes(operation: str, pool: object) -> tuple[int, ...]:
+    if pool is None:
+        return ()
+    if isinstance(pool, np.ndarray):
+        pool = pool.tolist()
+    axes = pool if isinstance(pool, tuple | list | range) else (pool,)
+    return tuple(_integer(operation, "an axis in pool", axis) for axis in axes)
 
 
 def _shape(operation: str, samples: int, settings: BispectrumStruct) -> tuple[int, int]:

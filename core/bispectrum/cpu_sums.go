@@ -1,0 +1,178 @@
+package bispectrum
+
+import (
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/triples"
+)
+
+// sumOnCPU has three ways to share out the work: by results, by runs and by tiles. They add the same numbers in the same
+// order.
+func (p *problem) sumOnCPU(call *pipeline.Call) error {
+	method := p.method(p.channels, triples.Best().Name)
+	if together := p.resultsPerThread(call.Threads()); together > 0 {
+		call.Begin(method, array.CeilDiv(p.results, together), p.seconds())
+		return p.withSpectra(call, func(s *spectra) error { return s.sumByResults(together) })
+	}
+	runs, tiles := array.CeilDiv(p.windows, run), p.tiles.count()
+	chunks, add, spareValues := tiles*array.CeilDiv(p.windows, p.batch()), cpuSums.addByTiles, p.batch()*p.record.pitch()
+	if p.partialBytes(tiles) <= cachedBytes && runs >= call.Threads() {
+		chunks, add, spareValues = runs, cpuSums.addByRuns, array.CeilDiv(p.batchOfRuns(), run)*tiles*p.tileValues()
+	}
+	call.Begin(method, p.results*chunks, p.seconds())
+	return p.withSpectra(call, func(s *spectra) error {
+		spare, err := pipeline.Allocate[float64](&s.memory, spareValues)
+		if err != nil {
+			return err
+		}
+		return p.finishOnHost(call, func(t totals, result int) error {
+			return add(cpuSums{s, t, p.windowsOfResults(span{result, 1})}, spare)
+		})
+	})
+}
+
+// resultsPerThread returns how many results a thread takes at a time, or 0 if all threads should share each.
+func (s *shape) resultsPerThread(threads int) int {
+	const (
+		chunksEach   = 4
+		shareSeconds = 1e-3 // the least work for a result that all threads can share well
+		totalsRoom   = 4 * cachedBytes
+	)
+	totals := s.totalsBytes(s.tiles.count())
+	long := s.seconds()/float64(s.results)+s.finishSeconds() > shareSeconds
+	if s.results == 1 || totals > smallBatch || (long && s.results < chunksEach*threads && s.results%threads != 0) {
+		return 0
+	}
+	return max(1, min(int(totalsRoom/totals), s.results/(chunksEach*threads)))
+}
+
+// sumByResults suits many results: a thread takes some from samples to their last values.
+func (s *spectra) sumByResults(together int) error {
+	recordValues, totalsValues := min(run, s.windows)*s.record.pitch(), together*s.totalsValues()
+	values := s.scratch + recordValues + s.tileValues() + totalsValues
+	work := pipeline.Work{
+		Chunks: array.CeilDiv(s.results, together), Seconds: s.cost().CPUSeconds,
+		Scratch: array.Float64.Bytes(values) + array.SizeOf[blockSpace](),
+	}
+	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+		results, scratch := span{0, s.results}.piece(chunk, together), floatsOf(w, values)
+		records, partial, allTotals := scratch[s.scratch:], scratch[s.scratch+recordValues:][:s.tileValues()], scratch[values-totalsValues:]
+		for i := range results.count {
+			sums := cpuSums{s, s.totalsIn(allTotals, i), s.windowsOfResults(span{results.first + i, 1})}
+			for some := range sums.own.pieces(run) {
+				if err := s.fill(records, some, scratch[:s.scratch], w.Stopped); err != nil {
+					return err
+				}
+				for tile := range s.tiles.count() {
+					sums.sumTile(partial, tile, records, some.count)
+					sums.fold(tile, partial, some.first == sums.own.first)
+				}
+				s.call.Advance(float64(some.count) * s.windowSeconds())
+			}
+		}
+		space := (*blockSpace)(unsafe.Add(w.Scratch, array.Float64.Bytes(values)))
+		for block := range s.blocks() {
+			if err := w.Stopped(); err != nil {
+				return err
+			}
+			s.finishBlock(space, allTotals, results, block)
+		}
+		return nil
+	})
+}
+
+// cpuSums adds the windows of one result to its totals.
+type cpuSums struct {
+	*spectra
+	totals totals
+	own    span // the windows
+}
+
+// batchOfRuns returns the windows whose runs' sums addByRuns holds at once.
+func (s *shape) batchOfRuns() int {
+	return min(s.windows, run*int(smallBatch/s.partialBytes(s.tiles.count())))
+}
+
+// addByRuns suits few tiles: a thread takes a run of windows from samples to sums within its own cache.
+func (s cpuSums) addByRuns(partials []float64) error {
+	tiles, each := s.tiles.count(), s.tileValues()
+	scratchValues, runSeconds := s.scratch+run*s.record.pitch(), run*s.windowSeconds()
+	for windows := range s.own.pieces(s.batchOfRuns()) {
+		runs := array.CeilDiv(windows.count, run)
+		work := pipeline.Work{Chunks: runs, Seconds: float64(runs) * runSeconds, Scratch: array.Float64.Bytes(scratchValues)}
+		err := s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+			some, scratch := windows.piece(chunk, run), floatsOf(w, scratchValues)
+			if err := s.fill(scratch[s.scratch:], some, scratch[:s.scratch], w.Stopped); err != nil {
+				return err
+			}
+			for tile := range tiles {
+				s.sumTile(partials[(tile*runs+chunk)*each:][:each], tile, scratch[s.scratch:], some.count)
+			}
+			s.call.Advance(runSeconds)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		work = pipeline.Work{Chunks: tiles, Seconds: float64(runs*tiles*each) * 1e-9}
+		err = s.call.Parallel(work, func(_ *pipeline.Worker, tile int) error {
+			for i := range runs {
+				s.fold(tile, partials[(tile*runs+i)*each:][:each], windows.first == s.own.first && i == 0)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addByTiles makes a batch's spectra once, and then gives each thread some neighbouring tiles.
+func (s cpuSums) addByTiles(records []float64) error {
+	const mostNeighbours = 16 // they share most of their bins, which are then in the cache
+	tiles := span{0, s.tiles.count()}
+	neighbours := max(1, min(mostNeighbours, tiles.count/(4*s.call.Threads())))
+	for windows := range s.own.pieces(s.batch()) {
+		if err := s.fillInParallel(records, windows); err != nil {
+			return err
+		}
+		seconds := float64(windows.count) * s.productSeconds()
+		work := pipeline.Work{Chunks: array.CeilDiv(tiles.count, neighbours), Seconds: seconds, Scratch: s.partialBytes(1)}
+		err := s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+			near, partial := tiles.piece(chunk, neighbours), floatsOf(w, s.tileValues())
+			for some := range (span{0, windows.count}).pieces(run) {
+				for tile := near.first; tile < near.end(); tile++ {
+					s.sumTile(partial, tile, records[some.first*s.record.pitch():], some.count)
+					s.fold(tile, partial, windows.first+some.first == s.own.first)
+				}
+			}
+			s.call.Advance(seconds * float64(near.count) / float64(tiles.count))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s cpuSums) sumTile(partial []float64, tile int, records []float64, windows int) {
+	top, left := s.tiles.corner(tile)
+	r := &s.record
+	triples.Best().SumTile(partial, triples.Factors{
+		X: records[r.x+top:], Y: records[r.y+left:], Z: records[r.z+top+left:],
+		Width: r.width, Pitch: r.pitch(), Windows: windows,
+	})
+}
+
+// fold adds a run to a tile's totals, which it may open.
+func (s cpuSums) fold(tile int, partial []float64, opens bool) {
+	totals := s.totals.of(span{tile, 1})
+	if opens {
+		clear(totals)
+	}
+	triples.Best().Fold(totals[:len(partial)], totals[len(partial):], partial)
+}

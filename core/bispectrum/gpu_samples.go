@@ -1,0 +1,176 @@
+package bispectrum
+
+import (
+	"iter"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+const threads, scanned = cuda.BispectrumRecordsThreads, cuda.BispectrumSpectraScanned
+
+// reach returns as many of the first rows of a batch as lie along the axes that one launch can follow.
+func reach(b array.Batch) array.Batch {
+	const outer = cuda.StridedAxes - 1
+	if len(b.Outer) <= outer || !b.OnGPU() {
+		return b
+	}
+	rows := b.Inner.Length
+	for _, axis := range b.Outer[:outer] {
+		rows *= axis.Length
+	}
+	first := b.First % rows
+	b.First -= first
+	b.Origin = b.Row(0).Base
+	b.First, b.Rows, b.Outer = first, min(b.Rows, rows-first), b.Outer[:outer]
+	return b
+}
+
+// launchable yields the rows of a batch in as few pieces as launches can follow, each with the number of rows before it.
+// Pieces and results both end where some axis does, so a piece of whole results has whole results, or a part of one.
+func launchable(b array.Batch) iter.Seq2[int, array.Batch] {
+	return func(yield func(int, array.Batch) bool) {
+		for row := 0; row < b.Rows; {
+			piece := reach(b.Block(row, 0, b.Rows-row, b.Cols))
+			if !yield(row, piece) {
+				return
+			}
+			row += piece.Rows
+		}
+	}
+}
+
+// stridedOf describes resident elements for the kernels, as a matrix if they are one: that spares them the divisions.
+func stridedOf(b array.Batch) cuda.Strided {
+	if m, even := b.Matrix(); even {
+		return pipeline.Strided(m)
+	}
+	return pipeline.Strided(b)
+}
+
+// samplesIn describes resident samples for the kernels.
+func samplesIn(b array.Batch) cuda.BispectrumSamples {
+	return cuda.BispectrumSamples{At: stridedOf(b), DType: b.DType.Real(), Parts: partsOf(b.DType), Rows: b.Rows, Cols: b.Cols}
+}
+
+// resident returns some elements themselves if they are on the GPU, and otherwise queues a copy of them to a buffer.
+func resident(l *pipeline.Lane, b array.Batch, spare pipeline.Buffer) (array.Batch, error) {
+	if b.OnGPU() {
+		return b, nil
+	}
+	return l.Dense(spare.On(l), b.DType, b.Rows, b.Cols).Batch(), l.Upload(spare.On(l), b)
+}
+
+// areEqualOnGPU is areEqual where a signal is resident.
+func areEqualOnGPU(call *pipeline.Call, signals [3]array.Batch) (equal bool, err error) {
+	err = call.OnGPU(func(limits pipeline.Limits) pipeline.Plan {
+		plan, c := pipeline.Plan{Lanes: 1}, comparison{signals: signals, most: signals[0].Rows * signals[0].Cols}
+		for i, signal := range signals {
+			if !signal.OnGPU() {
+				widest := array.Float64.Bytes(partsOf(signal.DType))
+				c.most = min(c.most, max(1, int(min(limits.Memory/4, pipeline.RoomyBuffer)/widest)))
+				c.spares[i] = plan.AddShared(signal.DType.Bytes(c.most))
+			}
+		}
+		differ := plan.AddShared(array.Uint32.Size())
+		plan.Run = func(exec *pipeline.Executor) error {
+			return exec.Each("comparing the signals, pass", 1, func(l *pipeline.Lane, _ int) (err error) {
+				equal, err = c.all(l, differ.On(l))
+				return err
+			})
+		}
+		return plan
+	})
+	return equal, err
+}
+
+// comparison takes at most so many samples at a time, through a spare buffer for each signal in host memory.
+type comparison struct {
+	signals [3]array.Batch
+	spares  [3]pipeline.Buffer
+	most    int
+}
+
+// all compares pieces that grow, since signals that differ mostly do so at once.
+func (c comparison) all(l *pipeline.Lane, differ device.Buffer) (equal bool, err error) {
+	const firstPiece, growth = 1 << 14, 64
+	trials, length := c.signals[0].Rows, c.signals[0].Cols
+	equal, err = true, l.Fill(differ, 0)
+	for done, size := 0, min(firstPiece, c.most); err == nil && equal && done < trials*length; {
+		rows, cols := span{done / length, 1}, span{done % length, min(size, length-done%length)}
+		if cols.count == length {
+			rows.count = min(size/length, trials-rows.first)
+		}
+		for _, signal := range c.signals {
+			rows.count = reach(signal.Block(rows.first, 0, rows.count, length)).Rows
+		}
+		equal, err = c.piece(l, rows, cols, differ)
+		done, size = done+rows.count*cols.count, min(min(size, c.most/growth+1)*growth, c.most)
+	}
+	return equal, err
+}
+
+func (c comparison) piece(l *pipeline.Lane, rows, cols span, differ device.Buffer) (equal bool, err error) {
+	var samples [3]cuda.BispectrumSamples
+	for i, signal := range c.signals {
+		piece, err := resident(l, reach(signal.Block(rows.first, cols.first, rows.count, cols.count)), c.spares[i])
+		if samples[i] = samplesIn(piece); err == nil && i > 0 && samples[i] != samples[0] && (i == 1 || samples[i] != samples[1]) {
+			count := rows.count * cols.count
+			err = l.Launch(cuda.BispectrumCompare{A: samples[0], B: samples[i], Differ: differ},
+				array.CeilDiv(count, scanned), float64(min(count, scanned)))
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	found, err := pipeline.ReceiveOne[uint32](l, differ)
+	return found == 0, err
+}
+
+// findPeaks fills the buffers of the peaks for some results.
+func (j *gpuJob) findPeaks(each phase, results span) error {
+	if j.plan.peaks == [3]pipeline.Buffer{} {
+		return nil
+	}
+	return each("finding the largest samples, step", 1, func(l *pipeline.Lane, _ int) (err error) {
+		for i, to := range j.plan.peaks {
+			switch {
+			case to.Size == 0 || err != nil:
+			case j.signals[i].trials.OnGPU():
+				err = j.scanForPeaks(l, to.On(l), j.used(j.signals[i]), results)
+			default:
+				err = l.Upload(to.On(l), array.Raw(j.peaks[i][results.first:results.end()]))
+			}
+		}
+		return err
+	})
+}
+
+func (j *gpuJob) scanForPeaks(l *pipeline.Lane, to device.Buffer, used array.Batch, results span) error {
+	if err := l.Fill(to, 0); err != nil {
+		return err
+	}
+	rowsEach := used.Rows / j.results
+	for before, piece := range launchable(used.Block(results.first*rowsEach, 0, results.count*rowsEach, used.Cols)) {
+		rows := min(rowsEach, piece.Rows)
+		count := rows * piece.Cols
+		blocks := array.CeilDiv(count, scanned)
+		err := l.Launch(cuda.BispectrumPeak{
+			Samples: samplesIn(piece), Rows: rows, Blocks: blocks, Peaks: to.From(array.Uint64.Bytes(before / rowsEach)),
+		}, piece.Rows/rows*blocks, float64(threads+min(count, scanned)))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scalesOf describes a signal's scales for the kernels, from one window of some results on.
+func (j *gpuJob) scalesOf(l *pipeline.Lane, signal int, results span, window int) cuda.BispectrumScales {
+	return cuda.BispectrumScales{
+		Peaks: j.plan.peaks[signal].On(l), Common: j.peaks[signal].scale(results.first),
+		First: window - results.first*j.windows, Windows: j.windows,
+	}
+}
