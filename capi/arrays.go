@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"cuferry/core/array"
+	"cuferry/core/host"
 	"cuferry/core/status"
 )
 
@@ -104,6 +105,30 @@ func (a *arguments) described(name string, layoutAddress uintptr) array.View {
 	view, err := array.Describe(name, a.layout(name, layoutAddress))
 	a.note(err)
 	return view
+}
+
+// describedIfGiven is described for a layout that may be NULL.
+func (a *arguments) describedIfGiven(name string, layoutAddress uintptr) *array.View {
+	if layoutAddress == 0 {
+		return nil
+	}
+	view := a.described(name, layoutAddress)
+	return &view
+}
+
+// fill writes a vector of float64 for a function that is no job.
+func (a *arguments) fill(name string, address uintptr, count int, value func(index int) float64) error {
+	vector := a.dense(name, address, array.Float64, count)
+	if a.err != nil {
+		return a.err
+	}
+	if err := host.CheckMapped(vector); err != nil {
+		return err
+	}
+	for i := range count {
+		*(*float64)(vector.Matrix().At(0, i)) = value(i)
+	}
+	return nil
 }
 
 // dense reads a row-major array of a plain call.

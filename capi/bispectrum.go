@@ -8,7 +8,6 @@ import (
 
 	"cuferry/core/array"
 	"cuferry/core/bispectrum"
-	"cuferry/core/host"
 	"cuferry/core/pipeline"
 	"cuferry/core/status"
 )
@@ -44,14 +43,9 @@ func goBispectrum(thread *C.capi_thread,
 //export goBispectrumResult
 func goBispectrumResult(thread *C.capi_thread, xLayout, yLayout, zLayout, options, result uintptr) C.int {
 	return describeResult(thread, "bispectrum", result, func(a *arguments) (array.View, error) {
-		ifGiven := func(name string, layout uintptr) *array.View {
-			if layout == 0 {
-				return nil
-			}
-			view := a.described(name, layout)
-			return &view
+		signals := bispectrum.Arrays{
+			X: a.described("x", xLayout), Y: a.describedIfGiven("y", yLayout), Z: a.describedIfGiven("z", zLayout),
 		}
-		signals := bispectrum.Arrays{X: a.described("x", xLayout), Y: ifGiven("y", yLayout), Z: ifGiven("z", zLayout)}
 		return bispectrum.Result(signals, a.bispectrumOptions(options))
 	})
 }
@@ -76,17 +70,7 @@ func goBispectrumFrequencies(thread *C.capi_thread, sampleRate float64, options,
 		var a arguments
 		bins, frequency, err := a.bispectrumOptions(options).Frequencies(sampleRate)
 		a.note(err)
-		axis := a.dense("out", out, array.Float64, bins)
-		if a.err != nil {
-			return a.err
-		}
-		if err := host.CheckMapped(axis); err != nil {
-			return err
-		}
-		for i := range bins {
-			*(*float64)(axis.Matrix().At(0, i)) = frequency(i)
-		}
-		return nil
+		return a.fill("out", out, bins, frequency)
 	})
 }
 

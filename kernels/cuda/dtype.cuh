@@ -31,3 +31,10 @@ __device__ inline double load_real(const void* at, DType dtype) {
     const long long value = load_integer(at, dtype);
     return dtype == UINT64 ? double(static_cast<unsigned long long>(value)) : double(value);
 }
+
+// A number of any type, as complex128.
+__device__ inline double2 load_complex(const char* at, DType dtype) {
+    if (dtype == COMPLEX64) return make_double2(load_real(at, FLOAT32), load_real(at + 4, FLOAT32));
+    if (dtype == COMPLEX128) return make_double2(load_real(at, FLOAT64), load_real(at + 8, FLOAT64));
+    return make_double2(load_real(at, dtype), 0);
+}

@@ -51,12 +51,6 @@ struct StoredTree {
     __device__ static Complex times_conjugate(Complex a, Complex w) { return fft::times(fft::conjugate(w), a); }
 };
 
-__device__ inline double2 load_complex(const char* at, DType dtype) {
-    if (dtype == COMPLEX64) return make_double2(load_real(at, FLOAT32), load_real(at + 4, FLOAT32));
-    if (dtype == COMPLEX128) return make_double2(load_real(at, FLOAT64), load_real(at + 8, FLOAT64));
-    return make_double2(load_real(at, dtype), 0);
-}
-
 // The t-th value that goes into an item's transform.
 template <class Complex>
 __device__ Complex input(FFTPlan plan, FFTPiece piece, const Strided& from, DType dtype, int item, int t) {

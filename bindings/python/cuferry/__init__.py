@@ -34,6 +34,7 @@ from ._native import VERSION as __version__  # noqa: N811
 from ._neighbors import count_within, nearest, within
 from ._options import RunOptions
 from ._sort import argsort, sort, sort_pairs
+from ._wavelet import log_frequencies, wavelet_bispectrum, wavelet_transform
 
 __all__ = [
     "ArgumentError",
@@ -74,10 +75,13 @@ __all__ = [
     "distance_matrix",
     "empty_pinned",
     "last_report",
+    "log_frequencies",
     "nearest",
     "pdist",
     "release_pools",
     "sort",
     "sort_pairs",
+    "wavelet_bispectrum",
+    "wavelet_transform",
     "within",
 ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import numbers
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_double, c_int32, c_int64, c_void_p
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -16,7 +15,7 @@ from ._arrays import Input, Output, Result, float_dtype, nearest_dtype
 from ._call import Call
 from ._errors import ArgumentError, ArgumentTypeError
 from ._inputs import as_array
-from ._options import RunOptions, encoded, flag
+from ._options import RunOptions, encoded, flag, integer, length, number
 from ._outputs import result_array, returned
 from ._pieces import converted
 from ._results import KEPT_ANSWERS, Form, result_form
@@ -151,7 +150,7 @@ def bicoherence(
 def bispectrum_windows(samples: int, nfft: int, hop: int | None = None, *, window: int | None = None) -> int:
     """Return the number of windows in a signal of that many samples."""
     name = "bispectrum_windows"
-    return _shape(name, _integer(name, "samples", samples), _geometry(name, nfft, hop, window, (0, 1)).struct())[0]
+    return _shape(name, integer(name, "samples", samples), _geometry(name, nfft, hop, window, (0, 1)).struct())[0]
 
 
 def bispectrum_frequencies(nfft: int, sample_rate: float = 1.0, *, bins: Bins = None) -> NDArray[np.float64]:
@@ -160,11 +159,10 @@ def bispectrum_frequencies(nfft: int, sample_rate: float = 1.0, *, bins: Bins = 
     For the columns of a result that has `bins2`, pass that as `bins`.
     """
     name = "bispectrum_frequencies"
-    if not isinstance(sample_rate, numbers.Real):
-        raise ArgumentTypeError(f"{name}: sample_rate must be a number, not {sample_rate!r}.")
+    sample_rate = number(name, "sample_rate", sample_rate)
     settings = _geometry(name, nfft, None, None, bins).struct()
     axis = np.empty(_shape(name, settings.nfft, settings)[1])
-    _native.call(name, name, c_double(float(sample_rate)), settings, c_void_p(axis.ctypes.data))
+    _native.call(name, name, c_double(sample_rate), settings, c_void_p(axis.ctypes.data))
     return axis
 
 
@@ -201,14 +199,6 @@ def _result(operation: str, signals: tuple[Form | None, ...], geometry: _Geometr
     return result_form(operation, "bispectrum", signals, geometry.struct())
 
 
-def _integer(operation: str, name: str, value: object) -> int:
-    if not isinstance(value, numbers.Integral) or isinstance(value, bool):
-        raise ArgumentTypeError(f"{operation}: {name} must be an integer, not {value!r}.")
-    if abs(int(value)) >= 2**62:
-        raise ArgumentError(f"{operation}: {name} is {value}, which is beyond any signal.")
-    return int(value)
-
-
 def _geometry(
     operation: str,
     nfft: object,
@@ -220,24 +210,14 @@ def _geometry(
     pool: object = None,
 ) -> _Geometry:
     return _Geometry(
-        _integer(operation, "nfft", nfft),
-        _length(operation, "window", window, "nfft"),
-        _length(operation, "hop", hop, "the window's length"),
+        integer(operation, "nfft", nfft),
+        length(operation, "window", window, "nfft"),
+        length(operation, "hop", hop, "the window's length"),
         *_range(operation, "bins", bins),
         *_range(operation, "bins2", bins2),
         _OUTPUTS.index(output),
         _axes(operation, pool),
     )
-
-
-def _length(operation: str, name: str, value: object, default: str) -> int:
-    """Return a positive number of samples, or 0 for None."""
-    if value is None:
-        return 0
-    length = _integer(operation, name, value)
-    if length < 1:
-        raise ArgumentError(f"{operation}: {name} is {value}; it must be positive, or None for {default}.")
-    return length
 
 
 def _range(operation: str, name: str, bins: object) -> tuple[int, int]:
@@ -247,7 +227,7 @@ def _range(operation: str, name: str, bins: object) -> tuple[int, int]:
     ends = (bins.start, bins.stop) if isinstance(bins, range) and bins.step == 1 else bins
     if not isinstance(ends, tuple | list) or len(ends) != 2:
         raise ArgumentTypeError(f"{operation}: {name} must be (start, stop) or a range of step 1, not {bins!r}.")
-    start, stop = (_integer(operation, f"an end of {name}", end) for end in ends)
+    start, stop = (integer(operation, f"an end of {name}", end) for end in ends)
     if stop <= start:
         raise ArgumentError(f"{operation}: {name} {bins!r} is empty.")
     return start, stop - start
@@ -259,7 +239,7 @@ def _axes(operation: str, pool: object) -> tuple[int, ...]:
     if isinstance(pool, np.ndarray):
         pool = pool.tolist()
     axes = pool if isinstance(pool, tuple | list | range) else (pool,)
-    return tuple(_integer(operation, "an axis in pool", axis) for axis in axes)
+    return tuple(integer(operation, "an axis in pool", axis) for axis in axes)
 
 
 def _shape(operation: str, samples: int, settings: BispectrumStruct) -> tuple[int, int]:

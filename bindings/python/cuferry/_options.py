@@ -69,6 +69,32 @@ def flag(operation: str, name: str, value: object) -> bool:
     return bool(value)
 
 
+def integer(operation: str, name: str, value: object) -> int:
+    """Return an option that counts samples or bins."""
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool):
+        raise ArgumentTypeError(f"{operation}: {name} must be an integer, not {value!r}.")
+    if abs(int(value)) >= 2**62:
+        raise ArgumentError(f"{operation}: {name} is {value}, which is beyond any signal.")
+    return int(value)
+
+
+def length(operation: str, name: str, value: object, default: str) -> int:
+    """Return a positive number of samples, or 0 for None."""
+    if value is None:
+        return 0
+    count = integer(operation, name, value)
+    if count < 1:
+        raise ArgumentError(f"{operation}: {name} is {value}; it must be positive, or None for {default}.")
+    return count
+
+
+def number(operation: str, name: str, value: object) -> float:
+    """Return an option that is a real number."""
+    if not isinstance(value, numbers.Real):
+        raise ArgumentTypeError(f"{operation}: {name} must be a number, not {value!r}.")
+    return float(value)
+
+
 def _device(operation: str, name: str, device: object) -> bytes:
     terms = device if isinstance(device, list | tuple | range) else [device]
     if not terms:

@@ -25,41 +25,41 @@ func (d direction) word() string {
 // split gives a + wb and a - wb, where w is the root, times -i if turned. The second is 2a less the first.
 func (d direction) split(a, b, root number, turned bool, twos reg.VecVirtual) (number, number) {
 	sum := number{d.vector(), d.vector()}
-	d.move(a.re, sum.re)
-	d.move(a.im, sum.im)
+	d.Move(a.re, sum.re)
+	d.Move(a.im, sum.im)
 	if turned {
-		d.addProduct(root.im, b.re, sum.re)
-		d.addProduct(root.im, b.im, sum.im)
-		d.addProduct(root.re, b.im, sum.re)
-		d.subProduct(root.re, b.re, sum.im)
+		d.AddProduct(root.im, b.re, sum.re)
+		d.AddProduct(root.im, b.im, sum.im)
+		d.AddProduct(root.re, b.im, sum.re)
+		d.SubProduct(root.re, b.re, sum.im)
 	} else {
-		d.addProduct(root.re, b.re, sum.re)
-		d.addProduct(root.re, b.im, sum.im)
-		d.subProduct(root.im, b.im, sum.re)
-		d.addProduct(root.im, b.re, sum.im)
+		d.AddProduct(root.re, b.re, sum.re)
+		d.AddProduct(root.re, b.im, sum.im)
+		d.SubProduct(root.im, b.im, sum.re)
+		d.AddProduct(root.im, b.re, sum.im)
 	}
-	d.timesLess(sum.re, twos, a.re)
-	d.timesLess(sum.im, twos, a.im)
+	d.TimesLess(sum.re, twos, a.re)
+	d.TimesLess(sum.im, twos, a.im)
 	return sum, a
 }
 
 // join gives a + b and (a - b) conj(w).
 func (d direction) join(a, b, root number, turned bool) (number, number) {
 	gap := number{d.vector(), d.vector()}
-	d.sub(b.re, a.re, gap.re)
-	d.sub(b.im, a.im, gap.im)
-	d.add(b.re, a.re, a.re)
-	d.add(b.im, a.im, a.im)
+	d.Sub(b.re, a.re, gap.re)
+	d.Sub(b.im, a.im, gap.im)
+	d.Add(b.re, a.re, a.re)
+	d.Add(b.im, a.im, a.im)
 	if turned {
-		d.mul(root.im, gap.re, b.re)
-		d.mul(root.im, gap.im, b.im)
-		d.subProduct(root.re, gap.im, b.re)
-		d.addProduct(root.re, gap.re, b.im)
+		d.Mul(root.im, gap.re, b.re)
+		d.Mul(root.im, gap.im, b.im)
+		d.SubProduct(root.re, gap.im, b.re)
+		d.AddProduct(root.re, gap.re, b.im)
 	} else {
-		d.mul(root.re, gap.re, b.re)
-		d.mul(root.re, gap.im, b.im)
-		d.addProduct(root.im, gap.im, b.re)
-		d.subProduct(root.im, gap.re, b.im)
+		d.Mul(root.re, gap.re, b.re)
+		d.Mul(root.re, gap.im, b.im)
+		d.AddProduct(root.im, gap.im, b.re)
+		d.SubProduct(root.im, gap.re, b.im)
 	}
 	return a, b
 }
@@ -98,19 +98,19 @@ func (d direction) open() (re, im, roots, left reg.Register, twos reg.VecVirtual
 	roots, left = Load(Param("roots").Base(), GP64()), Load(Param("re").Len(), GP64())
 	if !d.inverse {
 		twos = d.vector()
-		d.broadcast(d.two, twos)
+		d.Broadcast(d.two, twos)
 	}
 	return re, im, roots, left, twos
 }
 
 func (d direction) storedRoot(roots reg.Register, slot int) number {
 	re, im := d.rootAt(roots, slot)
-	return d.read(d.broadcast, re, im)
+	return d.read(d.Broadcast, re, im)
 }
 
 func (d direction) rootAt(roots reg.Register, slot int) (re, im Mem) {
-	re = Mem{Base: roots, Disp: 2 * d.size * slot}
-	return re, re.Offset(d.size)
+	re = Mem{Base: roots, Disp: 2 * d.Size * slot}
+	return re, re.Offset(d.Size)
 }
 
 func (d direction) pass(levels int) {
@@ -128,7 +128,7 @@ func (d direction) pass(levels int) {
 		if i == 0 {
 			return Mem{Base: base}
 		}
-		return Mem{Base: base, Index: offsets[i], Scale: uint8(d.size)}
+		return Mem{Base: base, Index: offsets[i], Scale: uint8(d.Size)}
 	}
 
 	Label("node")
@@ -142,7 +142,7 @@ func (d direction) pass(levels int) {
 	Label("column")
 	v := make([]number, radix)
 	for i := range v {
-		v[i] = d.read(d.moveUnaligned, at(re, i), at(im, i))
+		v[i] = d.read(d.MoveUnaligned, at(re, i), at(im, i))
 	}
 	d.butterflies(v, 1, twos, func(slot int) number { return stored[slot] })
 	for i := range v {
@@ -154,7 +154,7 @@ func (d direction) pass(levels int) {
 
 	LEAQ(at(re, radix-1), re)
 	LEAQ(at(im, radix-1), im)
-	advance(2*d.size*len(stored), roots)
+	advance(2*d.Size*len(stored), roots)
 	SUBQ(offsets[radix-1], left)
 	SUBQ(span, left)
 	JGT(LabelRef("node"))

@@ -43,7 +43,7 @@ func (s square) row(base reg.Register, i int) Mem { return Mem{Base: base, Disp:
 func (s square) update(first, count, step int, change func([]number)) {
 	v := make([]number, count)
 	for i := range v {
-		v[i] = s.read(s.moveUnaligned, s.row(s.re, first+i*step), s.row(s.im, first+i*step))
+		v[i] = s.read(s.MoveUnaligned, s.row(s.re, first+i*step), s.row(s.im, first+i*step))
 	}
 	change(v)
 	for i := range v {
@@ -102,17 +102,17 @@ func (s square) inStages() {
 // root gives each lane's slot-th root.
 func (s square) root(slot int) number {
 	level := bits.Len(uint(slot))
-	perLane := s.read(s.moveUnaligned, s.row(s.laneRoots, 2*level), s.row(s.laneRoots, 2*level+1))
+	perLane := s.read(s.MoveUnaligned, s.row(s.laneRoots, 2*level), s.row(s.laneRoots, 2*level+1))
 	w := number{s.vector(), s.vector()}
 	re, im := s.rootAt(s.roots, slot)
 	// One broadcast at a time, or AVX2 runs out of registers.
 	part := s.vector()
-	s.broadcast(re, part)
-	s.mul(part, perLane.re, w.re)
-	s.mul(part, perLane.im, w.im)
-	s.broadcast(im, part)
-	s.subProduct(part, perLane.im, w.re)
-	s.addProduct(part, perLane.re, w.im)
+	s.Broadcast(re, part)
+	s.Mul(part, perLane.re, w.re)
+	s.Mul(part, perLane.im, w.im)
+	s.Broadcast(im, part)
+	s.SubProduct(part, perLane.im, w.re)
+	s.AddProduct(part, perLane.re, w.im)
 	return w
 }
 
@@ -120,10 +120,10 @@ func (s square) transposeInMemory(base reg.Register) {
 	rows := make([]reg.VecVirtual, s.lanes())
 	for i := range rows {
 		rows[i] = s.vector()
-		s.moveUnaligned(s.row(base, i), rows[i])
+		s.MoveUnaligned(s.row(base, i), rows[i])
 	}
 	for i, row := range s.transposed(rows) {
-		s.moveUnaligned(row, s.row(base, i))
+		s.MoveUnaligned(row, s.row(base, i))
 	}
 }
 
@@ -148,7 +148,7 @@ func (s instructionSet) transposed(rows []reg.VecVirtual) []reg.VecVirtual {
 			}
 			a, b, even, odd := rows[i], rows[i+apart], s.vector(), s.vector()
 			switch {
-			case s.size == 4 && apart < 4:
+			case s.Size == 4 && apart < 4:
 				VSHUFPS(Imm(0x88), b, a, even)
 				VSHUFPS(Imm(0xdd), b, a, odd)
 			case apart == 1:

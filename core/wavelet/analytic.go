@@ -1,0 +1,163 @@
+package wavelet
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"cuferry/core/array"
+	"cuferry/core/fft"
+	"cuferry/core/pipeline"
+)
+
+// analytic is the analytic signals of a group in host memory. Its matrices have a row for each signal of each channel.
+type analytic struct {
+	*problem
+	call    *pipeline.Call
+	signals int
+	spectra array.Matrix
+	values  []array.Matrix // of each level
+	// peaks has the bits of each signal's largest magnitude, by which NaN is above all others.
+	peaks []atomic.Uint64
+}
+
+func (p *problem) newAnalytic(memory *pipeline.Arena, signals int) (a *analytic, err error) {
+	a, rows := &analytic{problem: p, call: memory.Call}, signals*len(p.channels)
+	a.peaks = make([]atomic.Uint64, rows)
+	if a.spectra, err = memory.Matrix(p.dtype, rows, p.padded); err != nil {
+		return nil, err
+	}
+	for _, l := range p.levels {
+		values := a.spectra
+		if l.period != p.padded {
+			if values, err = memory.Matrix(p.dtype, rows, l.period); err != nil {
+				return nil, err
+			}
+		}
+		a.values = append(a.values, values)
+	}
+	return a, nil
+}
+
+func (a *analytic) peak(channel, signal int) float64 {
+	return math.Float64frombits(a.peaks[channel*a.signals+signal].Load())
+}
+
+func isFinite(peak float64) bool { return peak <= math.MaxFloat64 }
+
+// exponentOf returns the power of two by which a finite signal is divided.
+func exponentOf(peak float64) int {
+	if peak == 0 {
+		return 0
+	}
+	return math.Ilogb(peak)
+}
+
+// scale multiplies by a power of two that may itself be beyond float64.
+type scale [3]float64
+
+func newScale(exponent int) scale {
+	first := exponent / 3
+	second := (exponent - first) / 2
+	return scale{math.Ldexp(1, first), math.Ldexp(1, second), math.Ldexp(1, exponent-first-second)}
+}
+
+func (s *scale) times(v float64) float64 { return v * s[0] * s[1] * s[2] }
+
+// analyse makes the levels of a group, whose channels must be in host memory.
+func (a *analytic) analyse(channels []array.Batch) error {
+	if a.signals = channels[0].Rows; a.dtype == array.Complex64 {
+		return analyseIn[float32](a, channels)
+	}
+	return analyseIn[float64](a, channels)
+}
+
+// piece is the samples that are converted at a time.
+const piece = 1024
+
+// eachPiece visits all the rows of the group in pieces of their first cols columns.
+func (a *analytic) eachPiece(cols int, visit func(row int, some span)) error {
+	across := array.CeilDiv(cols, piece)
+	return a.call.ParallelSpans(a.signals*len(a.channels)*across, 2e-9*float64(min(cols, piece)), func(first, end int) {
+		for i := first; i < end; i++ {
+			visit(i/across, upTo(cols).Piece(i%across, piece))
+		}
+	})
+}
+
+func analyseIn[T float](a *analytic, channels []array.Batch) error {
+	rows := a.signals * len(channels)
+	read := func(to *[2][piece]float64, row int, some span) {
+		signal := channels[row/a.signals].Row(row % a.signals)
+		if signal.Real().Load(to[0][:some.Count], 0, some.First); signal.DType.IsComplex() {
+			signal.Imag().Load(to[1][:some.Count], 0, some.First)
+		}
+	}
+	clear(a.peaks)
+	err := a.eachPiece(a.samples, func(row int, some span) {
+		var parts [2][piece]float64
+		var peak uint64
+		read(&parts, row, some)
+		for i := range some.Count {
+			peak = max(peak, math.Float64bits(math.Abs(parts[0][i])), math.Float64bits(math.Abs(parts[1][i])))
+		}
+		for old := a.peaks[row].Load(); old < peak && !a.peaks[row].CompareAndSwap(old, peak); {
+			old = a.peaks[row].Load()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	err = a.eachPiece(a.padded, func(row int, some span) {
+		to, peak := array.RowOf[[2]T](a.spectra, row)[some.First:some.End()], a.peak(0, row)
+		if clear(to); some.First < a.samples && isFinite(peak) {
+			var parts [2][piece]float64
+			some.Count = min(some.Count, a.samples-some.First)
+			read(&parts, row, some)
+			s := newScale(-exponentOf(peak))
+			for i := range some.Count {
+				to[i] = [2]T{T(s.times(parts[0][i])), T(s.times(parts[1][i]))}
+			}
+		}
+	})
+	if spectra := a.spectra.Block(0, 0, rows, a.padded); err == nil {
+		err = fft.New(a.dtype, a.padded).OnCPU(a.call, fft.Forward, spectra, spectra)
+	}
+	for index := range slices.Backward(a.levels) { // the full rate comes last, since it overwrites the spectra
+		if err == nil {
+			err = makeLevel[T](a, &a.levels[index], a.values[index].Block(0, 0, rows, a.levels[index].period))
+		}
+	}
+	return err
+}
+
+// makeLevel keeps the positive frequencies that a level holds, divided by the lengths of the two inverse transforms to come.
+func makeLevel[T float](a *analytic, l *level, values array.Matrix) error {
+	factor := T(1 / (float64(a.padded) * float64(l.length)))
+	err := a.eachPiece(l.period, func(row int, some span) {
+		to, spectrum := array.RowOf[[2]T](values, row), array.RowOf[[2]T](a.spectra, row)
+		for bin := some.First; bin < some.End(); bin++ {
+			if bin > 0 && 2*bin < l.period {
+				to[bin] = [2]T{spectrum[bin][0] * factor, spectrum[bin][1] * factor}
+			} else {
+				to[bin] = [2]T{}
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return fft.New(a.dtype, l.period).OnCPU(a.call, fft.Inverse, values, values)
+}
+
+// cut fills a piece of the tiles of some items, whose corner is at a row and a column of them all.
+func (a *analytic) cut(source tileSource, items []item, row, col int, to array.Matrix) {
+	l := &a.levels[source.level]
+	for i, item := range items[row:][:to.Rows] {
+		at := ((a.start(l, int(item.Block))+col)%l.period + l.period) % l.period
+		for done, count := 0, 0; done < to.Cols; done, at = done+count, 0 {
+			count = min(to.Cols-done, l.period-at)
+			array.Copy(to.Block(i, done, 1, count), a.values[source.level].Block(source.channel*a.signals+int(item.Signal), at, 1, count))
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package wavelet
+
+import (
+	"math"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/coupling"
+)
+
+// On the CPU, parts shrink only beyond cpuRoom. Fresh memory is slow to touch, so batches stay as small as cpuUsual.
+const cpuRoom, cpuUsual = 512 * array.MiB, 16 * array.MiB
+
+// cpuEngine computes in the precision of T. Each of its steps is shared out among all threads.
+type cpuEngine[T float] struct {
+	*analytic
+	*part
+	sizes sizes
+	cpuRows[T]
+	cpuSums[T]
+}
+
+func (p *problem) onCPU(call *pipeline.Call) error {
+	if p.out.Len() == 0 {
+		return nil
+	}
+	if p.dtype == array.Complex64 {
+		return computeOnCPU[float32](p, call)
+	}
+	return computeOnCPU[float64](p, call)
+}
+
+func computeOnCPU[T float](p *problem, call *pipeline.Call) (err error) {
+	memory := &pipeline.Arena{Call: call}
+	defer memory.Release()
+	// Threads take whole signals while they make the analytic ones.
+	signals := min(max(p.groupSize(cpuUsual), call.Threads()), p.groupSize(cpuRoom))
+	e := &cpuEngine[T]{sizes: p.sizesFor(signals, cpuRoom, cpuUsual)}
+	call.Begin(p.method(coupling.Name()), p.signals*p.blocks(), float64(p.out.Len()))
+	if e.analytic, err = p.newAnalytic(memory, signals); err != nil {
+		return err
+	}
+	if err := e.allocateRows(memory); err != nil {
+		return err
+	}
+	if err := e.allocateSums(memory); err != nil {
+		return err
+	}
+	return p.schedule(e, e.sizes, p.shares(1)[0])
+}
+
+func (p *problem) groupOf(group span) (channels []array.Batch) {
+	for _, channel := range p.channels {
+		channels = append(channels, channel.Block(group.First, 0, group.Count, p.samples))
+	}
+	return channels
+}
+
+func (e *cpuEngine[T]) analyse(group span) error { return e.analytic.analyse(e.groupOf(group)) }
+
+func (e *cpuEngine[T]) take(t *part) error {
+	e.part = t
+	if err := e.keepGains(); err != nil {
+		return err
+	}
+	return e.weigh()
+}
+
+func (e *cpuEngine[T]) transform(signals, blocks span, out array.Batch) error {
+	items := itemsOf(signals, blocks)
+	if err := e.makeFactors(items); err != nil {
+		return err
+	}
+	defer e.call.Advance(float64(out.Rows * out.Cols))
+	if err := e.call.Touch(out); err != nil {
+		return err
+	}
+	// A chunk is all the rows of one stretch, so that it writes whole lines whichever axis is the faster.
+	across := array.CeilDiv(out.Cols, stretch)
+	return e.call.ParallelSpans(signals.Count*across, finishSeconds*float64(stretch*e.slots), func(first, end int) {
+		for i := first; i < end; i++ {
+			signal, cols := i/across, upTo(out.Cols).Piece(i%across, stretch)
+			e.deliver(out.Block(signal*e.slots, cols.First, e.slots, cols.Count),
+				signal*blocks.Count+cols.First/e.block, cols.First%e.block, e.scaleOf(signals.First+signal, e.channelOf[:1]))
+		}
+	})
+}
+
+// scaleOf returns what undoes the scaling of a product of one signal in some channels. It is NaN unless they are finite.
+func (a *analytic) scaleOf(signal int, channels []int) scale {
+	var exponent int
+	for _, channel := range channels {
+		peak := a.peak(channel, signal)
+		if !isFinite(peak) {
+			return scale{math.NaN()}
+		}
+		exponent += exponentOf(peak)
+	}
+	return newScale(exponent)
+}
+
+// deliver fills out with the rows of an item, from a sample on.
+func (e *cpuEngine[T]) deliver(out array.Batch, item, offset int, s scale) {
+	for slot := range out.Rows {
+		row := out.Row(slot)
+		for some := range upTo(out.Cols).Pieces(coupling.Run) {
+			values := e.runAt(item, offset+some.First, slot)
+			for i := range some.Count {
+				store(row.At(0, some.First+i), row.DType, s.times(float64(values[i])), s.times(float64(values[coupling.Run+i])))
+			}
+		}
+	}
+}
+
+// store rounds a value into an element of any floating-point type. A real one takes the real part.
+func store(to unsafe.Pointer, dtype array.DType, re, im float64) {
+	switch dtype {
+	case array.Complex128:
+		*(*[2]float64)(to) = [2]float64{re, im}
+	case array.Complex64:
+		*(*[2]float32)(to) = [2]float32{float32(re), float32(im)}
+	case array.Float64:
+		*(*float64)(to) = re
+	default:
+		*(*float32)(to) = float32(re)
+	}
+}

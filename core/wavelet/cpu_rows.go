@@ -1,0 +1,244 @@
+package wavelet
+
+import (
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/fft"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/coupling"
+)
+
+const (
+	// Gains take longer to compute than the FFT that follows them, so a part keeps up to keptGains of them.
+	keptGains, gainSeconds = 4 << 20, 30e-9
+	// Up to rowsInChunk rows share the weights of their interpolation in time.
+	rowsInChunk = 8
+)
+
+// cpuRows is what the CPU makes rows with.
+type cpuRows[T float] struct {
+	// rowValues is [item][run][slot], and each of those is the real and then the imaginary parts of a run of samples.
+	rowValues []T
+	// tileSpectra has a matrix for each level, with a row for each item of each channel.
+	tileSpectra []array.Matrix
+	inverses    []*inverse[T] // of each level
+	evenTable   []T
+	gainMemory  []T
+	// gains has those of each row of the part over its band, or nil.
+	gains [][]T
+}
+
+// inverse is an FFT, with the place of each of its results.
+type inverse[T float] struct {
+	*fft.CPU[T]
+	positions []uint32
+}
+
+func newInverse[T float](plan fft.Plan, memory *pipeline.Arena) (v *inverse[T], err error) {
+	v = &inverse[T]{}
+	if v.CPU, err = fft.NewCPU[T](plan, memory); err != nil {
+		return nil, err
+	}
+	if v.positions, err = pipeline.Allocate[uint32](memory, plan.N); err != nil {
+		return nil, err
+	}
+	return v, memory.Call.ParallelSpans(plan.N, 5e-9, func(first, end int) {
+		for t := first; t < end; t++ {
+			v.positions[t] = uint32(v.Position(t))
+		}
+	})
+}
+
+func (e *cpuEngine[T]) allocateRows(memory *pipeline.Arena) (err error) {
+	slots := e.counts(e.sizes).slots
+	if e.rowValues, err = pipeline.Allocate[T](memory, 2*e.sizes.items*slots*e.block); err != nil {
+		return err
+	}
+	if longest, _ := e.tileValues(); e.problem.signals*e.blocks() > 1 {
+		if e.gainMemory, err = pipeline.Allocate[T](memory, min(keptGains, slots*longest)); err != nil {
+			return err
+		}
+	}
+	e.evenTable = lagrangeTable[T](e.mother.order, evenPoint)
+	e.tileSpectra, e.inverses = make([]array.Matrix, len(e.levels)), make([]*inverse[T], len(e.levels))
+	for i, l := range e.levels {
+		if e.tileSpectra[i], err = memory.Matrix(e.dtype, len(e.channels)*e.sizes.items, l.length); err != nil {
+			return err
+		}
+		if i > 0 && l.length == e.levels[i-1].length {
+			e.inverses[i] = e.inverses[i-1]
+		} else if e.inverses[i], err = newInverse[T](fft.New(e.dtype, l.length), memory); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runAt returns the rows' values from the run that holds a sample of an item, and from a slot, on.
+func (e *cpuEngine[T]) runAt(item, sample, slot int) []T {
+	return e.rowValues[((item*e.block+sample)/coupling.Run*e.slots+slot)*2*coupling.Run:]
+}
+
+func (e *cpuEngine[T]) keepGains() error {
+	free, levels := e.gainMemory, make([]*level, len(e.rows))
+	e.gains = make([][]T, len(e.rows))
+	for _, g := range e.groups() {
+		for row := g.First; row < g.End(); row++ {
+			levels[row] = &e.levels[g.level]
+			if count := e.mother.band(levels[row], e.rows[row].Centre).Count; count <= min(len(free), keptGains/64) {
+				e.gains[row], free = free[:count], free[count:]
+			}
+		}
+	}
+	work := pipeline.Work{Chunks: len(e.rows), Seconds: float64(len(e.gainMemory)-len(free)) * gainSeconds}
+	return e.call.Parallel(work, func(_ *pipeline.Worker, row int) error {
+		l, centre := levels[row], e.rows[row].Centre
+		first := e.mother.band(l, centre).First
+		for i := range e.gains[row] {
+			e.gains[row][i] = T(e.mother.gainAt(l, centre, wrapped(first+i, l.length)))
+		}
+		return nil
+	})
+}
+
+// wrapped counts a negative bin from the end.
+func wrapped(bin, length int) int {
+	if bin < 0 {
+		return bin + length
+	}
+	return bin
+}
+
+// makeFactors makes the spectra of some items' tiles, and the rows of the first two transforms.
+func (e *cpuEngine[T]) makeFactors(items []item) error {
+	for _, source := range e.sources() {
+		length := e.levels[source.level].length
+		tiles := e.tileSpectra[source.level].Block(source.channel*e.sizes.items, 0, len(items), length)
+		pieces := tiles.Cut(64 * array.KiB)
+		err := e.call.ParallelSpans(pieces.Count, 10e-6, func(first, end int) {
+			for i := first; i < end; i++ {
+				to, _ := pieces.At(i)
+				row, col := pieces.Corner(i)
+				e.cut(source, items, row, col, to)
+			}
+		})
+		if err == nil {
+			err = fft.New(e.dtype, length).OnCPU(e.call, fft.Forward, tiles, tiles)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return e.makeRows(items, e.factors)
+}
+
+func (e *cpuEngine[T]) makeRows(items []item, groups []rowGroup) error {
+	var rows, scratch int
+	for _, g := range groups {
+		rows, scratch = rows+g.Count, max(scratch, e.inverses[g.level].Scratch())
+	}
+	each := max(1, min(rowsInChunk, rows*len(items)/(4*e.call.Threads())))
+	var chunks []rowGroup
+	for _, g := range groups {
+		for some := range g.Pieces(each) {
+			chunks = append(chunks, rowGroup{some, g.tileSource})
+		}
+	}
+	coarse := 2 * each * (e.block + 2*mostOrder)
+	work := pipeline.Work{
+		Chunks: len(chunks) * len(items), Seconds: float64(rows*len(items)*e.block) * rowSeconds,
+		Scratch: e.dtype.Real().Bytes(scratch + coarse),
+	}
+	return e.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+		memory := unsafe.Slice((*T)(w.Scratch), scratch+coarse)
+		index := chunk / len(chunks)
+		return e.makeChunk(w, chunks[chunk%len(chunks)], index, int(items[index].Block), memory[:scratch], memory[scratch:])
+	})
+}
+
+// makeChunk makes some rows of the index-th item, which is the given block.
+func (e *cpuEngine[T]) makeChunk(w *pipeline.Worker, g rowGroup, index, block int, work, coarse []T) error {
+	l, positions := &e.levels[g.level], e.inverses[g.level].positions
+	first, count := block*e.block, min(e.block, e.samples-block*e.block)
+	// These are the level's samples that the interpolation reads.
+	from := first*l.period/e.padded + 1 - e.mother.order/2
+	needed := (first+count-1)*l.period/e.padded + 1 + e.mother.order/2 - from
+	kept := unsafe.Slice((*[2]T)(unsafe.Pointer(&coarse[0])), len(coarse)/2)
+	for i := range g.Count {
+		re, im, err := e.filter(w, g.tileSource, g.First+i, index, work)
+		if err != nil {
+			return err
+		}
+		if l.period != e.padded {
+			for t, at := 0, from-e.start(l, block); t < needed; t, at = t+1, at+1 {
+				position := positions[at&(l.length-1)]
+				kept[i*needed+t] = [2]T{re[position], im[position]}
+			}
+			continue
+		}
+		for t, own := 0, positions[first-e.start(l, block):][:count]; t < count; t += coupling.Run {
+			to := (*[2 * coupling.Run]T)(e.runAt(index, t, int(e.rows[g.First+i].Slot)))
+			for lane, position := range own[t:min(t+coupling.Run, count)] {
+				to[lane], to[coupling.Run+lane] = re[position], im[position]
+			}
+		}
+	}
+	if l.period == e.padded {
+		return nil
+	}
+	for some := range upTo(count).Pieces(16 * stretch) {
+		if err := w.Stopped(); err != nil {
+			return err
+		}
+		e.upsample(g, index, first, some, kept, from, needed)
+	}
+	return nil
+}
+
+// upsample interpolates some samples of an item, whose first is given. Each row has the level's needed samples in coarse, which
+// start at from.
+func (e *cpuEngine[T]) upsample(g rowGroup, index, first int, some span, coarse [][2]T, from, needed int) {
+	var memory [mostOrder]T
+	period, weights := e.levels[g.level].period, memory[:e.mother.order]
+	whole, rest := (first+some.First)*period/e.padded, (first+some.First)*period%e.padded
+	for t := some.First; t < some.End(); t++ {
+		lagrange(weights, e.evenTable, T(float64(rest)/float64(e.padded)))
+		to := e.runAt(index, t, 0)[t%coupling.Run:]
+		for i, row := range e.rows[g.First:g.End()] {
+			var evenRe, evenIm, oddRe, oddIm T
+			values := coarse[i*needed+whole+1-len(weights)/2-from:][:len(weights)]
+			for k := 1; k < len(weights); k += 2 {
+				evenRe, evenIm = evenRe+weights[k-1]*values[k-1][0], evenIm+weights[k-1]*values[k-1][1]
+				oddRe, oddIm = oddRe+weights[k]*values[k][0], oddIm+weights[k]*values[k][1]
+			}
+			at := int(row.Slot) * 2 * coupling.Run
+			to[at], to[at+coupling.Run] = evenRe+oddRe, evenIm+oddIm
+		}
+		if rest += period; rest >= e.padded {
+			whole, rest = whole+1, rest-e.padded
+		}
+	}
+}
+
+// filter returns a row's values over the tile of the index-th item, at the positions of the level's inverse. Exchanging the
+// real and imaginary parts, before and after, inverts the forward transform.
+func (e *cpuEngine[T]) filter(w *pipeline.Worker, source tileSource, row, index int, work []T) (re, im []T, err error) {
+	l, centre, gains := &e.levels[source.level], e.rows[row].Centre, e.gains[row]
+	spectrum, band := array.RowOf[[2]T](e.tileSpectra[source.level], source.channel*e.sizes.items+index), e.mother.band(l, centre)
+	im, re, err = e.inverses[source.level].Row(work, func(im, re []T, offset int) {
+		clear(re)
+		clear(im)
+		for _, first := range [...]int{band.First, band.First + l.length} { // the second is for the negative bins
+			from, end := max(first, offset), min(first+band.Count, offset+len(re))
+			for bin := from; bin < end && gains != nil; bin++ {
+				re[bin-offset], im[bin-offset] = spectrum[bin][0]*gains[bin-first], spectrum[bin][1]*gains[bin-first]
+			}
+			for bin := from; bin < end && gains == nil && (bin%(1<<16) != 0 || w.Stopped() == nil); bin++ {
+				gain := T(e.mother.gainAt(l, centre, bin))
+				re[bin-offset], im[bin-offset] = spectrum[bin][0]*gain, spectrum[bin][1]*gain
+			}
+		}
+	}, w.Stopped)
+	return re, im, err
+}

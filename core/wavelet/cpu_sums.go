@@ -1,0 +1,248 @@
+package wavelet
+
+import (
+	"math"
+	"unsafe"
+
+	"cuferry/core/array"
+	"cuferry/core/bispectrum"
+	"cuferry/core/fft"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cpu/coupling"
+	"cuferry/kernels/cuda"
+)
+
+// cpuSums is the records of a run, as wavelet_sums.cu has them, except that each cell's planes lie together.
+type cpuSums[T float] struct {
+	stretchSums, segmentSums, windowSums []T
+	// excesses has that of the last segment of a batch, in each of its halves by turns.
+	excesses []T
+	// weights has those of each cell's interpolation.
+	weights []T
+}
+
+func (e *cpuEngine[T]) allocateSums(memory *pipeline.Arena) error {
+	c := e.counts(e.sizes)
+	width := c.cells * e.planes()
+	all, err := pipeline.Allocate[T](memory, width*(c.stretches+c.segments+c.windows+2)+c.cells*e.mother.order)
+	if err != nil {
+		return err
+	}
+	take := func(count int) (some []T) {
+		some, all = all[:count], all[count:]
+		return some
+	}
+	e.cpuSums = cpuSums[T]{take(width * c.stretches), take(width * c.segments), take(width * c.windows), take(2 * width), all}
+	return nil
+}
+
+func (e *cpuEngine[T]) width() int { return len(e.cells) * e.planes() }
+
+func (e *cpuEngine[T]) weigh() error {
+	order := e.mother.order
+	table := lagrangeTable[T](order, chebyshevPoint)
+	return e.call.ParallelSpans(len(e.cells), 50e-9, func(first, end int) {
+		for cell := first; cell < end; cell++ {
+			lagrange(e.weights[cell*order:][:order], table, T(e.cells[cell].Position))
+		}
+	})
+}
+
+func (e *cpuEngine[T]) bispectrum(r *run, targets []target) error {
+	batches, elements := elementsOf(targets)
+	turn := 0
+	for b := range r.batches(e.block, e.sizes.items) {
+		if err := e.sum(b, turn); err != nil {
+			return err
+		}
+		e.call.Advance(b.share * elements)
+		turn = 1 - turn
+	}
+	records := e.segmentSums
+	if e.overlap > 1 {
+		if err := e.join(r); err != nil {
+			return err
+		}
+		records = e.windowSums
+	}
+	if err := e.call.Touch(batches...); err != nil {
+		return err
+	}
+	for _, t := range targets {
+		if err := e.finish(r, t, records); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sum adds a batch to its segments.
+func (e *cpuEngine[T]) sum(b *batch, turn int) error {
+	if len(e.cells) == 0 {
+		return e.call.Stopped()
+	}
+	if err := e.makeFactors(b.items); err != nil {
+		return err
+	}
+	// Short stretches that lie within one whole stretch go together, since they may share a run of samples.
+	var clusters []span
+	for i, s := range b.stretches {
+		if i == 0 || s.Item != b.stretches[i-1].Item || s.Start/stretch != b.stretches[i-1].Start/stretch {
+			clusters = append(clusters, span{First: i})
+		}
+		clusters[len(clusters)-1].Count++
+	}
+	for _, s := range e.sections {
+		if err := e.makeRows(b.items, s.rows); err != nil {
+			return err
+		}
+		tiles := e.tiles[s.interpolated.First:s.direct.End()]
+		cells := int(tiles[len(tiles)-1].FirstCell + tiles[len(tiles)-1].Cells - tiles[0].FirstCell)
+		seconds := e.cpuSeconds(float64(cells * stretch * 3 * e.mother.order))
+		err := e.call.ParallelSpans(len(tiles)*len(clusters), seconds/float64(len(tiles)), func(first, end int) {
+			for i := first; i < end; i++ {
+				e.sumTile(tiles[i%len(tiles)], i%len(tiles) < s.interpolated.Count, b.stretches, clusters[i/len(tiles)])
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return e.fold(b, turn)
+}
+
+func (e *cpuEngine[T]) sumTile(tile cuda.WaveletTile, interpolated bool, all []cuda.WaveletStretch, cluster span) {
+	const run = coupling.Run
+	var memory [unsafe.Sizeof(coupling.Terms[float64]{}) + 64]byte
+	terms := (*coupling.Terms[T])(unsafe.Pointer(&memory[-uintptr(unsafe.Pointer(&memory))%64]))
+	stretches, slots := all[cluster.First:cluster.End()], e.tileSlots[tile.FirstSlot:][:tile.Slots]
+	planes, width, order, kernel := e.planes(), e.width(), e.mother.order, coupling.Best[T](e.planes() == 4)
+	records := e.stretchSums[cluster.First*width+int(tile.FirstCell)*planes:]
+	for i := range stretches {
+		clear(records[i*width:][:int(tile.Cells)*planes])
+	}
+	for first, t := 0, 0; first < len(stretches); t += run {
+		t = max(t, int(stretches[first].Start)/run*run)
+		end := first
+		for end < len(stretches) && int(stretches[end].Start) < t+run {
+			end++
+		}
+		rows := e.runAt(int(stretches[0].Item), t%e.block, 0)
+		for c, cell := range e.cells[tile.FirstCell:][:tile.Cells] {
+			var weights []T
+			if interpolated {
+				weights = e.weights[(int(tile.FirstCell)+c)*order:][:order]
+			}
+			kernel(terms, &rows[slots[cell.X]*2*run], &rows[slots[cell.Y]*2*run], &rows[slots[cell.Z]*2*run], weights)
+			for i := first; i < end; i++ {
+				s, margin := &stretches[i], int(cell.Margin)
+				from, to := max(t, int(s.Start), margin), min(t+run, int(s.Start+s.Count), e.samples-margin)
+				terms.AddTo(records[i*width+c*planes:][:planes], from-t, to-t)
+			}
+		}
+		if first = end; int(stretches[end-1].Start+stretches[end-1].Count) > t+run {
+			first--
+		}
+	}
+}
+
+// eachColumn visits each of count groups of records in pieces of their values, given the records that a group reads.
+func (e *cpuEngine[T]) eachColumn(count, records int, visit func(group int, values span)) error {
+	across := array.CeilDiv(e.width(), piece)
+	return e.call.ParallelSpans(count*across, 2e-9*float64(records*min(piece, e.width()+4)), func(first, end int) {
+		for i := first; i < end; i++ {
+			visit(i/across, upTo(e.width()).Piece(i%across, piece))
+		}
+	})
+}
+
+// compensated is some values of a record, with Kahan's summation.
+type compensated[T float] struct{ sums, excesses [piece]T }
+
+func (c *compensated[T]) add(terms []T) {
+	for i, term := range terms {
+		fft.Add(&c.sums[i], &c.excesses[i], term)
+	}
+}
+
+func (e *cpuEngine[T]) fold(b *batch, turn int) error {
+	width, segments := e.width(), len(b.bounds)-1
+	return e.eachColumn(segments, len(b.stretches)/segments, func(segment int, values span) {
+		var c compensated[T]
+		to := e.segmentSums[(b.firstSegment+segment)*width+values.First:][:values.Count]
+		if b.resumes && segment == 0 {
+			copy(c.sums[:], to)
+			copy(c.excesses[:], e.excesses[turn*width+values.First:][:values.Count])
+		}
+		for i := b.bounds[segment]; i < b.bounds[segment+1]; i++ {
+			c.add(e.stretchSums[int(i)*width+values.First:][:values.Count])
+		}
+		if copy(to, c.sums[:]); segment == segments-1 {
+			copy(e.excesses[(1-turn)*width+values.First:][:values.Count], c.excesses[:])
+		}
+	})
+}
+
+// join makes windows of segments, as its namesake in wavelet_sums.cu does.
+func (e *cpuEngine[T]) join(r *run) error {
+	width, groups := e.width(), array.CeilDiv(len(r.bounds), e.overlap)
+	return e.eachColumn(r.signals.Count*groups, 4*min(e.overlap, len(r.bounds)), func(group int, values span) {
+		signal, windows := group/groups, upTo(len(r.bounds)).Piece(group%groups, e.overlap)
+		segment := func(s int32) []T {
+			return e.segmentSums[(signal*len(r.segments)+int(s))*width+values.First:][:values.Count]
+		}
+		window := func(w int) []T { return e.windowSums[(signal*len(r.bounds)+w)*width+values.First:][:values.Count] }
+		var before, after compensated[T]
+		for w, s := windows.End()-1, r.bounds[windows.First].End; w >= windows.First; w-- {
+			for ; s > r.bounds[w].First; s-- {
+				before.add(segment(s - 1))
+			}
+			copy(window(w), before.sums[:])
+		}
+		for w, s := windows.First, r.bounds[windows.First].End; w < windows.End(); w++ {
+			for ; s < r.bounds[w].End; s++ {
+				after.add(segment(s))
+			}
+			for i, to := 0, window(w); i < len(to); i++ {
+				to[i] += after.sums[i]
+			}
+		}
+	})
+}
+
+func (e *cpuEngine[T]) finish(r *run, t target, records []T) error {
+	planes, width := e.planes(), e.width()
+	return e.call.ParallelSpans(t.Rows, 50e-9+finishSeconds*float64(t.Cols), func(first, end int) {
+		for row := first; row < end; row++ {
+			grid, out := row/t.rows, t.Row(row)
+			s := e.scaleOf(r.signals.First+grid/r.windows.Count, e.channelOf[:])
+			start := (r.windows.First + grid%r.windows.Count) * e.Hop
+			for col := range t.Cols {
+				re, im := math.NaN(), math.NaN()
+				if cell := int(e.index[row%t.rows*t.down+col*t.across]); cell >= 0 && !math.IsNaN(s[0]) {
+					margin := int(e.cells[cell].Margin)
+					if count := min(start+e.Window, e.samples-margin) - max(start, margin); count > 0 {
+						re, im = result(e.Output, records[grid*width+cell*planes:][:planes], float64(count), &s)
+					}
+				}
+				store(out.At(0, col), out.DType, re, im)
+			}
+		}
+	})
+}
+
+// result turns a cell's sums over count samples into an output.
+func result[T float](output bispectrum.Output, sums []T, count float64, s *scale) (re, im float64) {
+	re, im = float64(sums[0]), float64(sums[1])
+	switch output {
+	case bispectrum.Magnitude:
+		return s.times(math.Sqrt(re*re+im*im) / count), 0
+	case bispectrum.Bicoherence:
+		if divisor := float64(sums[2]) * float64(sums[3]); divisor > 0 {
+			return min((re*re+im*im)/divisor, 1), 0
+		}
+		return 0, 0
+	default:
+		return s.times(re / count), s.times(im / count)
+	}
+}

@@ -1,0 +1,131 @@
+package wavelet
+
+import (
+	"math"
+
+	"cuferry/core/array"
+	"cuferry/core/fft"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+const (
+	// On a GPU, parts shrink beyond gpuRoom whatever the card, and batches and runs grow up to gpuUsual.
+	gpuRoom, gpuUsual = 4 * array.GiB, 256 * array.MiB
+	// Tiles are filtered in pieces of about filterBytes.
+	filterBytes = 64 * array.MiB
+	// longestOnGPU keeps the indices of an FFT's kernels within 32 bits, also with a chirp.
+	longestOnGPU = fft.MostBins / 2
+)
+
+// gpuPlan is the buffers of one GPU. All are shared, since one lane at a time computes, and the others only fetch results.
+type gpuPlan struct {
+	pipeline.Plan
+	sizes sizes
+	// hostAnalyses says that the analytic signals stay in host memory, from where their tiles are sent.
+	hostAnalyses bool
+	transforms   map[int]*fft.GPU // by length
+
+	samples, peaks, spectra pipeline.Buffer
+	// These have one buffer for each level.
+	analytic, tileSpectra         []pipeline.Buffer
+	filtered, work, rowValues     pipeline.Buffer
+	stretchSums, segmentSums      pipeline.Buffer
+	windowSums, excesses, results pipeline.Buffer
+	tables                        struct {
+		lagrange, rows, tiles, cells, tileSlots, index pipeline.Buffer
+		items, stretches, bounds, windows              pipeline.Buffer
+	}
+}
+
+// planGPU returns the roomiest plan that fits the limits, or else the smallest. The host makes the analytic signals only if
+// they would leave too little for the rest.
+func (p *problem) planGPU(limits pipeline.Limits, own share) (plan *gpuPlan) {
+	for _, hostAnalyses := range []bool{false, true} {
+		least := 64 * array.KiB
+		if !hostAnalyses {
+			if least = max(least, min(limits.Memory/8, gpuUsual)); p.padded > longestOnGPU {
+				continue
+			}
+		}
+		for room := max(least, min(limits.Memory, gpuRoom)); room >= least; room = room * 3 / 4 {
+			if plan = p.planWithin(limits, own, room, hostAnalyses); plan.Bytes() <= limits.Memory {
+				return plan
+			}
+		}
+	}
+	return plan
+}
+
+func (p *problem) planWithin(limits pipeline.Limits, own share, room array.Bytes, hostAnalyses bool) *gpuPlan {
+	signals := min(own.signals.Count, p.groupSize(min(room/4, gpuUsual)))
+	g := &gpuPlan{sizes: p.sizesFor(signals, room, gpuUsual), hostAnalyses: hostAnalyses, transforms: map[int]*fft.GPU{}}
+	c, items, channels := p.counts(g.sizes), g.sizes.items, len(p.channels)
+	if g.Lanes = 1; !p.out.OnGPU() {
+		g.Lanes = max(1, min(limits.Lanes, int(p.out.DType.Bytes(c.out)/array.MiB)))
+	}
+
+	longest, _ := p.tileValues()
+	piece := min(room/8, filterBytes)
+	g.filtered = g.AddShared(max(p.dtype.Bytes(items*longest), min(piece, p.dtype.Bytes(items*longest*c.slots))))
+	var work array.Bytes
+	addTransform := func(length int) {
+		if g.transforms[length] == nil {
+			rows := max(signals*channels, items*c.slots)
+			g.transforms[length] = fft.New(p.dtype, length).OnGPU(&g.Plan, rows, piece)
+			work = max(work, g.transforms[length].Work)
+		}
+	}
+	for _, l := range p.levels {
+		addTransform(l.length)
+		g.tileSpectra = append(g.tileSpectra, g.AddShared(p.dtype.Bytes(channels*items*l.length)))
+	}
+	if g.peaks = g.AddShared(array.Float64.Bytes(channels * signals)); !hostAnalyses {
+		g.addAnalysis(p, addTransform)
+	} else {
+		g.AddRelay(limits)
+	}
+	g.work, g.rowValues = g.AddShared(work), g.AddShared(p.dtype.Bytes(items*c.slots*p.block))
+	g.stretchSums, g.segmentSums = g.AddShared(p.recordBytes(c, c.stretches)), g.AddShared(p.recordBytes(c, c.segments))
+	g.windowSums, g.excesses = g.AddShared(p.recordBytes(c, c.windows)), g.AddShared(p.recordBytes(c, 2))
+	g.results = g.AddShared(p.out.DType.Bytes(c.out))
+	g.addTables(p, c)
+	if longest > longestOnGPU { // no card can take it
+		g.AddShared(math.MaxInt64 / 4)
+	}
+	return g
+}
+
+func (g *gpuPlan) addAnalysis(p *problem, addTransform func(length int)) {
+	var staged array.Bytes
+	for _, channel := range p.channels {
+		if !pipeline.InPlace(channel) {
+			staged = max(staged, channel.DType.Bytes(g.sizes.signals*p.samples))
+		}
+	}
+	rows := g.sizes.signals * len(p.channels)
+	g.samples, g.spectra = g.AddShared(staged), g.AddShared(p.dtype.Bytes(rows*p.padded))
+	addTransform(p.padded)
+	for _, l := range p.levels {
+		values := g.spectra
+		if l.period != p.padded {
+			values = g.AddShared(p.dtype.Bytes(rows * l.period))
+		}
+		g.analytic = append(g.analytic, values)
+		addTransform(l.period)
+	}
+}
+
+func addTable[T any](g *gpuPlan, count int) pipeline.Buffer {
+	return g.AddShared(array.SizeOf[T]() * array.Bytes(count))
+}
+
+// addTables has room for any part. An interval has no more rows of the third transform than cells, and no tile is empty.
+func (g *gpuPlan) addTables(p *problem, c counts) {
+	t := &g.tables
+	t.lagrange, t.rows = addTable[float64](g, 4*mostOrder), addTable[cuda.WaveletRow](g, c.slots+c.cells)
+	t.tiles, t.cells = addTable[cuda.WaveletTile](g, c.cells), addTable[cuda.WaveletCell](g, c.cells)
+	t.tileSlots, t.index = addTable[int32](g, 4*c.cells), addTable[int32](g, 2*c.cells)
+	t.items, t.stretches = addTable[item](g, g.sizes.items), addTable[cuda.WaveletStretch](g, c.stretches)
+	t.bounds, t.windows = addTable[int32](g, c.segments+1), addTable[cuda.WaveletWindow](g, min(c.windows, p.windows))
+}

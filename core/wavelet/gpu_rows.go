@@ -1,0 +1,154 @@
+package wavelet
+
+import (
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/core/device"
+	"cuferry/core/fft"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+const moved = cuda.WaveletRowsMoved
+
+func (e *gpuEngine) analyse(group span) error {
+	channels := e.groupOf(group)
+	if e.group = group.Count; e.host == nil {
+		return e.phase("the analytic signals", func(l *pipeline.Lane) error { return e.analyseOnGPU(l, channels) })
+	}
+	memory := &pipeline.Arena{Call: e.exec.Call}
+	defer memory.Release()
+	for i, channel := range channels {
+		if !channel.OnGPU() {
+			continue
+		}
+		copied, err := memory.Matrix(channel.DType, channel.Rows, channel.Cols)
+		if err == nil {
+			err = e.exec.Copy("the signals", copied, channel)
+		}
+		if channels[i] = copied.Batch(); err != nil {
+			return err
+		}
+	}
+	e.waiting = append(e.waiting, func(l *pipeline.Lane) error { return upload(l, e.plan.peaks, e.host.peaks) })
+	return e.host.analyse(channels)
+}
+
+func (e *gpuEngine) analyseOnGPU(l *pipeline.Lane, channels []array.Batch) error {
+	if err := l.Fill(e.plan.peaks.On(l), 0); err != nil {
+		return err
+	}
+	spectra, rows := e.plan.spectra.On(l), e.group*len(channels)
+	for i, channel := range channels {
+		if err := e.load(l, channel, e.peaksOf(l, i, 0), spectra.From(e.dtype.Bytes(i*e.group*e.padded))); err != nil {
+			return err
+		}
+	}
+	if err := e.fourier(l, fft.Forward, spectra, rows, e.padded); err != nil {
+		return err
+	}
+	for index, level := range slices.Backward(e.levels) { // the full rate comes last, since it overwrites the spectra
+		values := e.plan.analytic[index].On(l)
+		band := cuda.WaveletBand{Type: e.dtype, Level: e.levelArgument(index), Rows: rows, Spectra: spectra, To: values}
+		if err := l.Launch(band, array.CeilDiv(rows*level.period, moved), 1); err != nil {
+			return err
+		}
+		if err := e.fourier(l, fft.Inverse, values, rows, level.period); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// load scales and pads the signals of a channel.
+func (e *gpuEngine) load(l *pipeline.Lane, channel array.Batch, peaks, to device.Buffer) error {
+	dense, err := l.Input(channel, e.plan.samples.On(l))
+	if err != nil {
+		return err
+	}
+	signals := pipeline.Strided(l.Dense(dense, channel.DType, e.group, e.samples))
+	peak := cuda.WaveletPeak{From: signals, DType: channel.DType, Cols: e.samples, Peaks: peaks}
+	if err := l.Launch(peak, e.group*array.CeilDiv(e.samples, moved), 1); err != nil {
+		return err
+	}
+	return l.Launch(cuda.WaveletLoad{
+		Type: e.dtype, From: signals, DType: channel.DType, Rows: e.group, Cols: e.samples, Padded: e.padded, Peaks: peaks, To: to,
+	}, array.CeilDiv(e.group*e.padded, moved), 1)
+}
+
+// fourier transforms dense rows where they lie.
+func (e *gpuEngine) fourier(l *pipeline.Lane, direction fft.Direction, values device.Buffer, rows, length int) error {
+	return e.plan.transforms[length].Transform(l, direction, values, l.Dense(values, e.dtype, rows, length), e.plan.work.On(l))
+}
+
+func (e *gpuEngine) levelArgument(index int) cuda.WaveletLevel {
+	l := e.levels[index]
+	return cuda.WaveletLevel{Period: l.period, Padded: e.padded, Block: e.block, Length: l.length, Halo: l.halo, Periodic: l.periodic}
+}
+
+func (e *gpuEngine) tileSpectraOf(l *pipeline.Lane, source tileSource) device.Buffer {
+	return e.plan.tileSpectra[source.level].On(l).From(e.dtype.Bytes(source.channel * e.plan.sizes.items * e.levels[source.level].length))
+}
+
+// makeFactors makes the spectra of some items' tiles, and the rows of the first two transforms.
+func (e *gpuEngine) makeFactors(l *pipeline.Lane, items []item) error {
+	if err := upload(l, e.plan.tables.items, items); err != nil {
+		return err
+	}
+	for _, source := range e.sources() {
+		if err := e.cut(l, source, items); err != nil {
+			return err
+		}
+		if err := e.fourier(l, fft.Forward, e.tileSpectraOf(l, source), len(items), e.levels[source.level].length); err != nil {
+			return err
+		}
+	}
+	return e.makeRows(l, len(items), e.factors)
+}
+
+func (e *gpuEngine) cut(l *pipeline.Lane, source tileSource, items []item) error {
+	level, tiles := e.levels[source.level], e.tileSpectraOf(l, source)
+	if e.host != nil {
+		return l.Send(tiles, e.dtype, len(items), level.length, func(row, col int, to array.Matrix) {
+			e.host.cut(source, items, row, col, to)
+		})
+	}
+	return l.Launch(cuda.WaveletCut{
+		Type: e.dtype, Level: e.levelArgument(source.level), Items: e.plan.tables.items.On(l), Tiles: tiles,
+		Analytic: e.plan.analytic[source.level].On(l).From(e.dtype.Bytes(source.channel * e.group * level.period)),
+	}, len(items)*array.CeilDiv(level.length, moved), 1)
+}
+
+func (e *gpuEngine) makeRows(l *pipeline.Lane, items int, groups []rowGroup) error {
+	for _, g := range groups {
+		for rows := range g.Pieces(int(e.plan.filtered.Size / e.dtype.Bytes(items*e.levels[g.level].length))) {
+			if err := e.filter(l, items, rowGroup{rows, g.tileSource}); err != nil {
+				return err
+			}
+			err := l.Launch(cuda.WaveletResample{
+				Type: e.dtype, Level: e.levelArgument(g.level), Rows: from[cuda.WaveletRow](l, e.plan.tables.rows, rows.First),
+				RowCount: rows.Count, Items: e.plan.tables.items.On(l), ItemCount: items, Samples: e.samples,
+				Table: e.plan.tables.lagrange.On(l), Tiles: e.plan.filtered.On(l), Slots: e.slots, To: e.plan.rowValues.On(l),
+			}, array.CeilDiv(rows.Count, cuda.WaveletRowsResampledRows)*items*e.block/stretch, float64(e.mother.order))
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// filter fills the plan's filtered with the tiles of some rows.
+func (e *gpuEngine) filter(l *pipeline.Lane, items int, g rowGroup) error {
+	length, m, to := e.levels[g.level].length, e.mother, e.plan.filtered.On(l)
+	err := l.Launch(cuda.WaveletFilter{
+		Type: e.dtype, Level: e.levelArgument(g.level), Mother: cuda.WaveletMother{Kappa: m.kappa, Low: m.low, High: m.high, Morlet: m.morlet},
+		Rows: from[cuda.WaveletRow](l, e.plan.tables.rows, g.First), RowCount: g.Count, ItemCount: items,
+		Spectra: e.tileSpectraOf(l, g.tileSource), To: to,
+	}, array.CeilDiv(g.Count*length, cuda.WaveletRowsThreads)*array.CeilDiv(items, cuda.WaveletRowsFilteredItems), 1)
+	if err != nil {
+		return err
+	}
+	return e.fourier(l, fft.Inverse, to, g.Count*items, length)
+}

@@ -1,0 +1,125 @@
+package wavelet
+
+import (
+	"cmp"
+
+	"cuferry/core/array"
+	"cuferry/core/bispectrum"
+	"cuferry/core/device"
+	"cuferry/core/pipeline"
+	"cuferry/kernels/cuda"
+)
+
+func (e *gpuEngine) width() int { return len(e.cells) * e.planes() }
+
+// records returns a buffer of them from the index-th on.
+func (e *gpuEngine) records(l *pipeline.Lane, b pipeline.Buffer, index int) device.Buffer {
+	return b.On(l).From(e.dtype.Real().Bytes(index * e.width()))
+}
+
+func (e *gpuEngine) bispectrum(r *run, targets []target) error {
+	batches, elements := elementsOf(targets)
+	e.waiting = append(e.waiting, func(l *pipeline.Lane) error {
+		turn := 0
+		for b := range r.batches(e.block, e.plan.sizes.items) {
+			if err := e.sum(l, b, turn); err != nil {
+				return err
+			}
+			e.exec.Advance(b.share * elements)
+			turn = 1 - turn
+		}
+		return e.join(l, r)
+	})
+	return e.whileTouching(batches, func() error {
+		for _, t := range targets {
+			err := e.fill("the wavelet bispectrum", t.Batch, func(l *pipeline.Lane, to device.Buffer) error { return e.finish(l, r, t, to) })
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// sum adds a batch to its segments.
+func (e *gpuEngine) sum(l *pipeline.Lane, b *batch, turn int) error {
+	tables := &e.plan.tables
+	if len(e.cells) == 0 {
+		return l.Stopped()
+	}
+	if err := cmp.Or(upload(l, tables.stretches, b.stretches), upload(l, tables.bounds, b.bounds)); err != nil {
+		return err
+	}
+	if err := e.makeFactors(l, b.items); err != nil {
+		return err
+	}
+	direct, interpolated := cuda.WaveletSumDirect, cuda.WaveletSumInterpolated
+	if e.Output == bispectrum.Bicoherence {
+		direct, interpolated = cuda.WaveletSumDirectPowers, cuda.WaveletSumInterpolatedPowers
+	}
+	for _, s := range e.sections {
+		if err := e.makeRows(l, len(b.items), s.rows); err != nil {
+			return err
+		}
+		if err := e.sumTiles(l, b, direct, s.direct); err != nil {
+			return err
+		}
+		if err := e.sumTiles(l, b, interpolated, s.interpolated); err != nil {
+			return err
+		}
+	}
+	segments, longest := len(b.bounds)-1, int32(0)
+	for i := range segments {
+		longest = max(longest, b.bounds[i+1]-b.bounds[i])
+	}
+	return l.Launch(cuda.WaveletFold{
+		Type: e.dtype, Bounds: tables.bounds.On(l), Count: segments, Width: e.width(), Resumes: b.resumes,
+		Stretches: e.plan.stretchSums.On(l), Carried: e.records(l, e.plan.excesses, turn), Left: e.records(l, e.plan.excesses, 1-turn),
+		Segments: e.records(l, e.plan.segmentSums, b.firstSegment),
+	}, array.CeilDiv(segments*e.width(), cuda.WaveletSumsThreads), float64(4+longest))
+}
+
+func (e *gpuEngine) sumTiles(l *pipeline.Lane, b *batch, variant cuda.WaveletSumVariant, tiles span) error {
+	tables, most := &e.plan.tables, int32(0)
+	for _, tile := range e.tiles[tiles.First:tiles.End()] {
+		most = max(most, tile.Cells)
+	}
+	return l.Launch(cuda.WaveletSum{
+		Variant: variant, Type: e.dtype, Tiles: from[cuda.WaveletTile](l, tables.tiles, tiles.First), TileCount: tiles.Count,
+		Cells: tables.cells.On(l), CellCount: len(e.cells), Slots: tables.tileSlots.On(l), Stretches: tables.stretches.On(l),
+		Rows: e.plan.rowValues.On(l), SlotCount: e.slots, BlockLength: e.block, Samples: e.samples,
+		Table: tables.lagrange.On(l).From(e.dtype.Real().Bytes(2 * e.mother.order)), Records: e.plan.stretchSums.On(l),
+	}, tiles.Count*len(b.stretches), float64((tileCells/4+int(most))*(cuda.WaveletSumsStep+min(e.Window, stretch))))
+}
+
+// join makes windows of segments, unless each is one.
+func (e *gpuEngine) join(l *pipeline.Lane, r *run) error {
+	if e.overlap == 1 {
+		return nil
+	}
+	if err := upload(l, e.plan.tables.windows, r.bounds); err != nil {
+		return err
+	}
+	threads := r.signals.Count * array.CeilDiv(len(r.bounds), e.overlap) * e.width()
+	return l.Launch(cuda.WaveletJoin{
+		Type: e.dtype, Windows: e.plan.tables.windows.On(l), WindowCount: len(r.bounds), Overlap: e.overlap, Signals: r.signals.Count,
+		SegmentCount: len(r.segments), Width: e.width(), Segments: e.plan.segmentSums.On(l), To: e.plan.windowSums.On(l),
+	}, array.CeilDiv(threads, cuda.WaveletSumsThreads), float64(min(e.overlap, len(r.bounds))))
+}
+
+func (e *gpuEngine) finish(l *pipeline.Lane, r *run, t target, to device.Buffer) error {
+	records := e.plan.segmentSums
+	if e.overlap > 1 {
+		records = e.plan.windowSums
+	}
+	peaks := func(factor int) device.Buffer { return e.peaksOf(l, e.channelOf[factor], r.signals.First) }
+	return l.Launch(cuda.WaveletFinish{
+		Type: e.dtype, Index: e.plan.tables.index.On(l), Cells: e.plan.tables.cells.On(l), CellCount: len(e.cells),
+		Records: records.On(l), XPeaks: peaks(0), YPeaks: peaks(1), ZPeaks: peaks(2), DType: t.DType, To: to,
+		Out: cuda.WaveletOutput{
+			Signals: r.signals.Count, Windows: r.windows.Count, Rows: t.rows, Cols: t.Cols, Down: t.down, Across: t.across,
+			FirstStart: r.windows.First * e.Hop, Hop: e.Hop, Window: e.Window, Samples: e.samples,
+			Magnitude: e.Output == bispectrum.Magnitude, Bicoherence: e.Output == bispectrum.Bicoherence,
+		},
+	}, array.CeilDiv(t.Rows*t.Cols, cuda.WaveletSumsThreads), 1)
+}

@@ -1,0 +1,139 @@
+package wavelet
+
+import (
+	"math"
+
+	"cuferry/core/array"
+)
+
+// mother is a wavelet, as the gain H at each ratio r of a frequency to the row's, with the limits of the shortcuts that keep
+// their errors under e^-depth. WaveletMother in wavelet_rows.cu is its twin.
+type mother struct {
+	morlet bool
+	kappa  float64 // 2π f0
+	depth  float64
+	order  int // of the interpolations
+	// H is negligible unless low < r < high. Morlet's formula is continued to negative r, since that keeps it smooth.
+	low, high float64
+	// radius is the largest a for which a row at c (1 + a u) can be interpolated over -1 ≤ u ≤ 1.
+	radius float64
+}
+
+// trials is how many values of a bound's free parameter are tried. Any value gives a true bound.
+const trials = 16
+
+func newMother(morlet bool, f0 float64, dtype array.DType) mother {
+	m := mother{morlet: morlet, kappa: 2 * math.Pi * f0, depth: 52 * math.Ln2, order: orderOf(dtype)}
+	if dtype == array.Complex64 {
+		m.depth = 23 * math.Ln2
+	}
+	width := m.width()
+	switch {
+	case !morlet:
+		m.low, m.high = math.Exp(-width), math.Exp(width)
+	case width > 1: // the second term matters
+		m.low, m.high = -math.Sqrt(width*width-1), 1+width
+	default:
+		m.low, m.high = 1-width, 1+width
+	}
+	m.radius = m.chebyshevRadius()
+	return m
+}
+
+// width returns the x at which exp(-(κx)²/2) becomes negligible.
+func (m mother) width() float64 { return math.Sqrt(2*m.depth) / m.kappa }
+
+func (m mother) gain(ratio float64) float64 {
+	switch {
+	case !(ratio > m.low && ratio < m.high):
+		return 0
+	case m.morlet:
+		distance := m.kappa * (ratio - 1)
+		return -math.Exp(-0.5*distance*distance) * math.Expm1(-m.kappa*m.kappa*ratio)
+	}
+	distance := m.kappa * math.Log(ratio)
+	return math.Exp(-0.5 * distance * distance)
+}
+
+// blendHalo is the samples in which the response to the blend of gainAt falls to rounding: it is exp(-(πt/24)²).
+const blendHalo = 48
+
+// gainAt returns the gain of a bin of a level's tiles, for a row whose frequency is at the bin centre.
+//
+// H ends abruptly at half the sample rate, and a filter with that edge would never die away in time. But an analytic signal
+// has nothing in the upper half of the bins, so the gain there is free. It goes smoothly from H's continuation beyond half
+// the sample rate to its continuation below zero.
+func (m mother) gainAt(l *level, centre float64, bin int) float64 {
+	if 2*bin < l.length {
+		return m.gain(float64(bin) / centre)
+	}
+	above, below := m.gain(float64(bin)/centre), m.gain(float64(bin-l.length)/centre)
+	if l.periodic || above == 0 && below == 0 {
+		return 0
+	}
+	return below + (above-below)*0.5*math.Erfc(24*(float64(bin)/float64(l.length)-0.75))
+}
+
+// band returns the bins outside which gainAt is zero. Negative ones count from the tile's end.
+func (m mother) band(l *level, centre float64) span {
+	length := float64(l.length)
+	first, end := max(math.Floor(m.low*centre), -length/2), min(math.Floor(m.high*centre)+1, length)
+	if l.periodic {
+		first, end = max(first, 0), min(end, math.Ceil(length/2))
+	}
+	first = min(first, end)
+	return span{First: int(first), Count: min(int(end-first), l.length)}
+}
+
+// cycles returns after how many of a row's cycles, to each side, its response to an impulse is negligible.
+//
+// Morlet's response is a Gaussian. For the lognormal, turn the path of the inverse transform to r = e^(s+iy). At τ cycles the
+// integrand is then exp(-κ²(s²-y²)/2 - 2πτ e^s sin y). It is greatest at s = -d, where κ²d = 2πτ e^-d sin y, and is
+// e^-depth there if d² + 2d = y² + width².
+func (m mother) cycles() float64 {
+	width := m.width()
+	if m.morlet {
+		return m.kappa * m.kappa * width / (2 * math.Pi)
+	}
+	least := math.Inf(1)
+	for i := range trials {
+		y := min(math.Pi/2, width) * float64(i+1) / trials
+		d := math.Sqrt(1+y*y+width*width) - 1
+		least = min(least, m.kappa*m.kappa*d*math.Exp(d)/(2*math.Pi*math.Sin(y)))
+	}
+	return least
+}
+
+// slowEnough returns the highest frequency of a row, in cycles a sample, that can be interpolated in time.
+//
+// Between the middle two of K evenly spaced points, the error for a wave of frequency ν is at most (πν)^K C(K, K/2) / 2^K.
+// The row holds the wave at r times its frequency with the gain H(r), so the greatest H(r) r^K decides.
+func (m mother) slowEnough() float64 {
+	k, kappa2 := float64(m.order), m.kappa*m.kappa
+	logPeak := k * k / (2 * kappa2)
+	if m.morlet {
+		r := (1 + math.Sqrt(1+4*k/kappa2)) / 2
+		logPeak = k*math.Log(r) - kappa2*(r-1)*(r-1)/2
+	}
+	logCentral := -0.5 * math.Log(math.Pi*k/2) // Stirling's bound of C(K, K/2) / 2^K
+	return math.Exp(-(m.depth+logPeak+logCentral)/k) / math.Pi
+}
+
+// chebyshevRadius finds radius. If a function is analytic and at most M within the Bernstein ellipse ρ, interpolating it at K
+// Chebyshev points is off by about 4 M ρ^-K. That ellipse turns the row's frequency by at most the angle y, where
+// sin y = a (ρ + 1/ρ) / 2, and M is the greatest |H| along a ray at that angle.
+func (m mother) chebyshevRadius() (widest float64) {
+	for i := range trials {
+		y := min(m.width(), 0.99*math.Pi/4) * float64(i+1) / trials
+		logPeak := m.kappa * m.kappa * y * y / 2
+		if m.morlet {
+			logPeak = math.Ln2 + math.Pow(m.kappa*math.Sin(y), 2)/(2*math.Cos(2*y))
+		}
+		rho := math.Exp((math.Log(4) + logPeak + m.depth) / float64(m.order))
+		widest = max(widest, 2*math.Sin(y)/(rho+1/rho))
+	}
+	return widest
+}
+
+// intervalRatio returns that of the two ends of an interval of frequencies that share their Chebyshev points.
+func (m mother) intervalRatio() float64 { return (1 + m.radius) / (1 - m.radius) }

@@ -1,0 +1,137 @@
+package wavelet
+
+import (
+	"iter"
+	"slices"
+
+	"cuferry/core/array"
+	"cuferry/kernels/cuda"
+)
+
+// Time is cut into segments wherever a window starts or ends, and a segment into stretches at each multiple of stretch. Each
+// sample is therefore summed once, however the windows overlap.
+
+// windowing is the windows of a signal.
+type windowing struct {
+	windows int
+	// overlap is how many start within one.
+	overlap int
+}
+
+func newWindowing(samples, window, hop int) windowing {
+	windows := (samples-window)/hop + 1
+	return windowing{windows: windows, overlap: min(array.CeilDiv(window, hop), windows)}
+}
+
+// neighbours returns how many windows on each side of a run cut its segments too. They make the sums independent of where
+// runs end, but only a run of whole overlaps can afford them.
+func (w windowing) neighbours(inRun int) int {
+	if inRun%w.overlap != 0 {
+		return 0
+	}
+	return w.overlap
+}
+
+// mostSegments bounds those of one signal in a run of so many windows.
+func (w windowing) mostSegments(inRun int) int {
+	if w.overlap == 1 {
+		return min(inRun, w.windows)
+	}
+	return 2 * min(inRun+2*w.neighbours(inRun), w.windows)
+}
+
+// run is some windows of some signals, whose sums are in memory together. The signals are counted within their group.
+type run struct {
+	signals, windows span
+	// These are the same for each signal.
+	segments []span
+	bounds   []cuda.WaveletWindow
+}
+
+func (p *problem) newRun(signals, windows span, neighbours int) *run {
+	r := &run{signals: signals, windows: windows}
+	from, to := windows.First*p.Hop, (windows.End()-1)*p.Hop+p.Window
+	var cuts []int
+	for w := max(0, windows.First-neighbours); w < min(p.windows, windows.End()+neighbours); w++ {
+		cuts = append(cuts, min(max(w*p.Hop, from), to), min(max(w*p.Hop+p.Window, from), to))
+	}
+	slices.Sort(cuts)
+	cuts = slices.Compact(cuts)
+	for i, cut := range cuts[:len(cuts)-1] {
+		if p.Hop <= p.Window || cut%p.Hop == 0 { // the rest lie between windows
+			r.segments = append(r.segments, span{First: cut, Count: cuts[i+1] - cut})
+		}
+	}
+	segmentAt := func(sample int) int32 {
+		index, _ := slices.BinarySearchFunc(r.segments, sample, func(s span, sample int) int { return s.First - sample })
+		return int32(index)
+	}
+	for w := windows.First; w < windows.End(); w++ {
+		r.bounds = append(r.bounds, cuda.WaveletWindow{First: segmentAt(w * p.Hop), End: segmentAt(w*p.Hop + p.Window)})
+	}
+	return r
+}
+
+// item is one block of one signal.
+type item = cuda.WaveletItem
+
+// batch is some blocks of a run, whose rows are in memory together.
+type batch struct {
+	items     []item
+	stretches []cuda.WaveletStretch
+	// The stretches from bounds[i] to bounds[i+1] belong to the run's segment firstSegment+i.
+	bounds       []int32
+	firstSegment int
+	// resumes says that the batch before has the start of the first segment.
+	resumes bool
+	// share is its part of the run's samples.
+	share float64
+}
+
+// batches yields a run in batches of at most so many items. Each is valid until the next.
+func (r *run) batches(block, items int) iter.Seq[*batch] {
+	var samples int
+	for _, s := range r.segments {
+		samples += s.Count * r.signals.Count
+	}
+	return func(yield func(*batch) bool) {
+		b := &batch{}
+		for index := range r.signals.Count * len(r.segments) {
+			segment := r.segments[index%len(r.segments)]
+			for t, count := segment.First, 0; t < segment.End(); t += count {
+				count = min(segment.End()-t, stretch-t%stretch)
+				item := cuda.WaveletItem{Signal: int32(r.signals.First + index/len(r.segments)), Block: int32(t / block)}
+				if len(b.items) == items && item != b.items[items-1] {
+					if !yield(b) {
+						return
+					}
+					*b = batch{b.items[:0], b.stretches[:0], b.bounds[:0], index, t > segment.First, 0}
+				}
+				b.add(item, index, cuda.WaveletStretch{Item: 0, Offset: int32(t % block), Count: int32(count), Start: int32(t)})
+				b.share += float64(count) / float64(samples)
+			}
+		}
+		yield(b)
+	}
+}
+
+func (b *batch) add(item item, segment int, s cuda.WaveletStretch) {
+	if len(b.items) == 0 || item != b.items[len(b.items)-1] {
+		b.items = append(b.items, item)
+	}
+	for len(b.bounds) < segment-b.firstSegment+2 {
+		b.bounds = append(b.bounds, int32(len(b.stretches)))
+	}
+	s.Item = int32(len(b.items) - 1)
+	b.stretches = append(b.stretches, s)
+	b.bounds[len(b.bounds)-1]++
+}
+
+// itemsOf lists some blocks of each of some signals.
+func itemsOf(signals, blocks span) []item {
+	items := make([]item, signals.Count*blocks.Count)
+	for i := range items {
+		items[i] = cuda.WaveletItem{Signal: int32(signals.First + i/blocks.Count), Block: int32(blocks.First + i%blocks.Count)}
+	}
+	return items
+}

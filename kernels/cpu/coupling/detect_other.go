@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package coupling
+
+func vectorKernels() []kernel { return nil }

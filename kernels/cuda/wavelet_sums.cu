@@ -1,0 +1,216 @@
+// From the rows of wavelet transforms to a bispectrum. core/wavelet/cpu_sums.go does the same steps on the CPU.
+//
+// A record holds some sums for every cell, as planes: the real and the imaginary parts of the triple product, and for a
+// bicoherence the powers of Wx Wy and of Wz.
+#include "fft_arithmetic.cuh"
+#include "wavelet.cuh"
+
+constexpr int THREADS = 256;
+// A tile has at most this many cells, which read at most this many rows.
+constexpr int TILE_CELLS = 256, TILE_ROWS = 128;
+// A thread has two cells, so that each value of the third transform that it reads serves twice.
+constexpr int OWN = 2, TILE_THREADS = TILE_CELLS / OWN;
+// The samples of each row that a block holds at a time.
+constexpr int STEP = 16;
+
+// A pair of frequencies. Its rows are counted within its tile. If the third transform is interpolated, that is at
+// `position` among the tile's first rows. The `margin` samples at each end of the signal are left out.
+struct WaveletCell {
+    double position;
+    int x, y, z, margin;
+};
+
+struct WaveletTile {
+    int first_cell, cells, first_slot, slots;
+};
+
+// Samples that are summed plainly: `count` from `offset` in an item, which is from `start` in the signal.
+struct WaveletStretch {
+    int item, offset, count, start;
+};
+
+// The segments that make up a window.
+struct WaveletWindow {
+    int first, end;
+};
+
+// The windows of a run, and the order of its cells in the output: the cell of [a, b] is index[a * down + b * across].
+struct WaveletOutput {
+    int signals, windows, rows, cols, down, across;
+    long long first_start, hop, window, samples;
+    bool magnitude, bicoherence;
+};
+
+template <bool INTERPOLATED, int PLANES, class Complex>
+__device__ void sum(long long block, const WaveletTile* tiles, int tile_count, const WaveletCell* cells, int cell_count,
+                    const int* slots, const WaveletStretch* stretches, const Complex* rows, int slot_count, int block_length,
+                    int samples, const RealOf<Complex>* table, RealOf<Complex>* records) {
+    using Real = RealOf<Complex>;
+    constexpr int K = ORDER<Real>;
+    __shared__ Complex held[TILE_ROWS][STEP + 1];
+    __shared__ int slot_of[TILE_ROWS];
+
+    // Locate. Blocks that run together share a stretch, whose rows then stay in the cache.
+    const long long index = block / tile_count;
+    const WaveletTile tile = tiles[block - index * tile_count];
+    const WaveletStretch stretch = stretches[index];
+    rows += (long long)stretch.item * slot_count * block_length + stretch.offset;
+    if (int(threadIdx.x) < tile.slots) slot_of[threadIdx.x] = slots[tile.first_slot + threadIdx.x];
+    WaveletCell own[OWN];
+    Real weights[OWN][K], sums[OWN][PLANES] = {};
+    int from[OWN], to[OWN];
+#pragma unroll
+    for (int c = 0; c < OWN; c++) {
+        own[c] = cells[tile.first_cell + min(int(threadIdx.x) * OWN + c, tile.cells - 1)];
+        from[c] = own[c].margin - stretch.start, to[c] = samples - own[c].margin - stretch.start;
+        if (INTERPOLATED) lagrange(weights[c], table, Real(own[c].position));
+    }
+
+    for (int done = 0; done < stretch.count; done += STEP) {
+        // Load.
+        const int count = min(STEP, stretch.count - done), col = threadIdx.x % STEP;
+        __syncthreads();
+        if (col < count) {
+#pragma unroll 4
+            for (int row = threadIdx.x / STEP; row < tile.slots; row += TILE_THREADS / STEP) {
+                held[row][col] = rows[(long long)slot_of[row] * block_length + done + col];
+            }
+        }
+        __syncthreads();
+        if (int(threadIdx.x) * OWN >= tile.cells) continue;
+
+        for (int t = 0; t < count; t++) {
+            // Interpolate.
+            Complex z[OWN] = {};
+#pragma unroll
+            for (int i = 0; INTERPOLATED && i < K; i++) {
+                const Complex node = held[i][t];
+#pragma unroll
+                for (int c = 0; c < OWN; c++) z[c] = {fma(weights[c][i], node.x, z[c].x), fma(weights[c][i], node.y, z[c].y)};
+            }
+            // Multiply and add. The product of x and y has the same bits in either order.
+#pragma unroll
+            for (int c = 0; c < OWN; c++) {
+                const Complex x = held[own[c].x][t], y = held[own[c].y][t];
+                if (!INTERPOLATED) z[c] = held[own[c].z][t];
+                if (done + t < from[c] || done + t >= to[c]) continue;
+                const Complex xy = {fma(x.x, y.x, -(x.y * y.y)), x.x * y.y + x.y * y.x};
+                sums[c][0] = fma(xy.x, z[c].x, fma(xy.y, z[c].y, sums[c][0]));
+                sums[c][1] = fma(xy.y, z[c].x, fma(-xy.x, z[c].y, sums[c][1]));
+                if (PLANES == 4) {
+                    sums[c][PLANES - 2] = fma(xy.x, xy.x, fma(xy.y, xy.y, sums[c][PLANES - 2]));
+                    sums[c][PLANES - 1] = fma(z[c].x, z[c].x, fma(z[c].y, z[c].y, sums[c][PLANES - 1]));
+                }
+            }
+        }
+    }
+
+    // Store.
+#pragma unroll
+    for (int c = 0; c < OWN; c++) {
+        const int cell = threadIdx.x * OWN + c;
+#pragma unroll
+        for (int plane = 0; plane < PLANES; plane++) {
+            if (cell < tile.cells) records[(index * PLANES + plane) * cell_count + tile.first_cell + cell] = sums[c][plane];
+        }
+    }
+}
+
+// Adds the records of stretches bounds[i] to bounds[i + 1] into the i-th segment's. If the first segment `resumes`, it has
+// a sum already, whose excess is in `carried`. The last leaves its excess in `left`.
+template <class Real>
+__device__ void fold(long long block, const int* bounds, int count, int width, bool resumes, const Real* stretches,
+                     const Real* carried, Real* left, Real* segments) {
+    const long long at = block * THREADS + threadIdx.x, segment = at / width, value = at - segment * width;
+    if (segment >= count) return;
+    Real total = 0, excess = 0;
+    if (resumes && segment == 0) total = segments[at], excess = carried[value];
+    const int end = bounds[segment + 1];
+#pragma unroll 8
+    for (int i = bounds[segment]; i < end; i++) fft::add(total, excess, stretches[(long long)i * width + value]);
+    segments[at] = total;
+    if (segment == count - 1) left[value] = excess;
+}
+
+// Each `overlap` consecutive windows share the end of the first. A thread sums from there back to each one's start, and
+// on to each one's end, so that it reads a segment once and never subtracts.
+template <class Real>
+__device__ void join(long long block, const WaveletWindow* windows, int window_count, int overlap, int signals,
+                     int segment_count, int width, const Real* segments, Real* to) {
+    const int groups = (window_count + overlap - 1) / overlap;
+    const long long at = block * THREADS + threadIdx.x, group = at / width, value = at - group * width, signal = group / groups;
+    if (signal >= signals) return;
+    segments += signal * segment_count * width + value, to += signal * window_count * width + value;
+    const int first = (group - signal * groups) * overlap, end = min(window_count, first + overlap);
+    Real total = 0, excess = 0;
+    for (int w = end - 1, s = windows[first].end; w >= first; w--) {
+        while (s > windows[w].first) fft::add(total, excess, segments[(long long)--s * width]);
+        to[(long long)w * width] = total;
+    }
+    total = excess = 0;
+    for (int w = first, s = windows[first].end; w < end; w++) {
+        while (s < windows[w].end) fft::add(total, excess, segments[(long long)s++ * width]);
+        to[(long long)w * width] += total;
+    }
+}
+
+// The peaks are those of the run's signals in x, y and z.
+template <class Real>
+__device__ void finish(long long block, WaveletOutput out, const int* index, const WaveletCell* cells, int cell_count,
+                       const Real* records, const double* x_peaks, const double* y_peaks, const double* z_peaks, DType dtype,
+                       void* to) {
+    const int grid = out.rows * out.cols;
+    const long long at = block * THREADS + threadIdx.x;
+    const int record = at / grid, within = at - (long long)record * grid, signal = record / out.windows;
+    if (signal >= out.signals) return;
+    const int cell = index[within / out.cols * out.down + within % out.cols * out.across];
+    const long long start = out.first_start + (record - signal * out.windows) * out.hop;
+    const long long margin = cell < 0 ? out.samples : cells[cell].margin;
+    const long long count = min(start + out.window, out.samples - margin) - max(start, margin);
+    double2 result = make_double2(not_a_number(), not_a_number());
+    if (count > 0 && isfinite(x_peaks[signal]) && isfinite(y_peaks[signal]) && isfinite(z_peaks[signal])) {
+        records += (long long)record * (out.bicoherence ? 4 : 2) * cell_count + cell;
+        const double re = records[0], im = records[cell_count], norm = re * re + im * im;
+        if (out.bicoherence) {
+            const double divisor = double(records[2 * cell_count]) * records[3 * cell_count];
+            result.x = divisor > 0 ? fmin(norm / divisor, 1.0) : 0;
+        } else {
+            const int exponent = exponent_of(x_peaks[signal]) + exponent_of(y_peaks[signal]) + exponent_of(z_peaks[signal]);
+            result.x = ldexp((out.magnitude ? sqrt(norm) : re) / count, exponent);
+            if (!out.magnitude) result.y = ldexp(im / count, exponent);
+        }
+    }
+    store(to, dtype, at, result);
+}
+
+#define SUM(name, INTERPOLATED, PLANES, Real, Complex)                                                                \
+    extern "C" __global__ void __launch_bounds__(TILE_THREADS, 3)                                                     \
+        wavelet_sum_##name(long long first, const WaveletTile* tiles, int tile_count, const WaveletCell* cells,       \
+                           int cell_count, const int* slots, const WaveletStretch* stretches, const Complex* rows,    \
+                           int slot_count, int block_length, int samples, const Real* table, Real* records) {         \
+        sum<INTERPOLATED, PLANES>(first + blockIdx.x, tiles, tile_count, cells, cell_count, slots, stretches, rows,   \
+                                  slot_count, block_length, samples, table, records);                                 \
+    }
+
+#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
+#define KERNELS(type, Real, Complex)                                                                                  \
+    SUM(direct_##type, false, 2, Real, Complex)                                                                       \
+    SUM(direct_powers_##type, false, 4, Real, Complex)                                                                \
+    SUM(interpolated_##type, true, 2, Real, Complex)                                                                  \
+    SUM(interpolated_powers_##type, true, 4, Real, Complex)                                                           \
+    KERNEL wavelet_fold_##type(long long first, const int* bounds, int count, int width, bool resumes,                \
+                               const Real* stretches, const Real* carried, Real* left, Real* segments) {              \
+        fold(first + blockIdx.x, bounds, count, width, resumes, stretches, carried, left, segments);                  \
+    }                                                                                                                 \
+    KERNEL wavelet_join_##type(long long first, const WaveletWindow* windows, int window_count, int overlap,          \
+                               int signals, int segment_count, int width, const Real* segments, Real* to) {           \
+        join(first + blockIdx.x, windows, window_count, overlap, signals, segment_count, width, segments, to);        \
+    }                                                                                                                 \
+    KERNEL wavelet_finish_##type(long long first, WaveletOutput out, const int* index, const WaveletCell* cells,      \
+                                 int cell_count, const Real* records, const double* x_peaks, const double* y_peaks,   \
+                                 const double* z_peaks, DType dtype, void* to) {                                      \
+        finish(first + blockIdx.x, out, index, cells, cell_count, records, x_peaks, y_peaks, z_peaks, dtype, to);     \
+    }
+
+KERNELS(complex64, float, float2)
+KERNELS(complex128, double, double2)
