@@ -98,6 +98,36 @@ def _pinned() -> Contest:
     )
 
 
+def _bicoherence(spectra: Any, j: Any, k: Any) -> Any:  # noqa: ANN401
+    """Sum over the second axis of results x windows x bins, in NumPy or PyTorch."""
+    both, third = spectra[:, :, j] * spectra[:, :, k], spectra[:, :, (j + k) % spectra.shape[-1]]
+    return abs((both * third.conj()).sum(1)) ** 2 / ((abs(both) ** 2).sum(1) * (abs(third) ** 2).sum(1))
+
+
+def _trials(shape: tuple[int, ...], nfft: int, *, pooled: bool) -> Contest:
+    """The bicoherence up to half the sample rate, of each row, or of each channel of channels x trials x samples."""
+    x, bins = np.random.default_rng(nfft).standard_normal(shape, np.float32), nfft // 2 + 1
+
+    def with_torch() -> object:
+        torch = peer_module("torch")
+        spectra = torch.fft.fft(torch.from_numpy(x).cuda(non_blocking=True).reshape(len(x), -1, nfft))
+        j = torch.arange(bins, device="cuda")
+        return _bicoherence(spectra, j[:, None], j[None]).cpu().numpy()
+
+    def check(result: NDArray[Any]) -> None:
+        j, k = np.random.default_rng().integers(bins, size=(2, 50))
+        spectra = np.fft.fft(x.astype(np.float64).reshape(len(x), -1, nfft))
+        np.testing.assert_allclose(result[:, j, k], _bicoherence(spectra, j, k), 1e-7, 1e-9)
+
+    size = 4 * len(x) * bins * bins
+    return Contest(
+        partial(cuferry.bicoherence, x, nfft, bins=range(bins), pool=1 if pooled else None),
+        {"PyTorch": with_torch},
+        check,
+        Needs(x.nbytes, size // 2, size, 10 * x.size // nfft * bins * bins / 2),
+    )
+
+
 ROWS = [
     Row("bispectrum stack 256x2048", True, 10, partial(_plain, "stack")),
     Row("bispectrum stack 256x2048, GPU forced", True, None, partial(_plain, "stack", "gpu")),
@@ -105,4 +135,11 @@ ROWS = [
     Row("bispectrum mean 256x2048", True, 4, partial(_plain, "mean")),
     Row("bispectrum mean 256x2048, GPU forced", True, None, partial(_plain, "mean", "gpu")),
     Row("bispectrum mean 256x2048, CPU", False, 20, partial(_plain, "mean", "cpu")),
+    Row("bicoherence 64x4, each of 10000 trials", True, None, partial(_trials, (10_000, 256), 64, pooled=False)),
+    Row(
+        "bicoherence 256x4, 100 trials pooled, 64 channels",
+        True,
+        None,
+        partial(_trials, (64, 100, 1024), 256, pooled=True),
+    ),
 ]

@@ -67,8 +67,9 @@ func (p *problem) cost() device.Cost {
 		Moved: p.out.Bytes(), Staged: p.staged(p.channels, windows),
 	}
 	if p.Output.summed() {
+		const laterShare = 1. / 3 // most of a result's finish is finding its sums, which the results of a chunk do once
 		results := float64(p.results)
-		cost.CPUSeconds += results * p.finishSeconds()
+		cost.CPUSeconds += (1 + laterShare*(results-1)) * p.finishSeconds()
 		cost.GPUInstructions += results * perValue * float64(p.totalsValues()+p.Bins*p.Bins2)
 		cost.Waits = p.results * (array.CeilDiv(p.windows, p.gpuBatch(largeBatch)) - 1)
 	}

@@ -50,6 +50,7 @@ func (s *shape) resultsPerThread(threads int) int {
 
 // sumByResults suits many results: a thread takes some from samples to their last values.
 func (s *spectra) sumByResults(together int) error {
+	const tellSeconds = 1e-3 // of work between two reports of progress, which take a lock that all threads share
 	recordValues, totalsValues := min(run, s.windows)*s.record.pitch(), together*s.totalsValues()
 	values := s.scratch + recordValues + s.tileValues() + totalsValues
 	work := pipeline.Work{
@@ -59,6 +60,7 @@ func (s *spectra) sumByResults(together int) error {
 	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
 		results, scratch := span{0, s.results}.piece(chunk, together), floatsOf(w, values)
 		records, partial, allTotals := scratch[s.scratch:], scratch[s.scratch+recordValues:][:s.tileValues()], scratch[values-totalsValues:]
+		untold := 0.0
 		for i := range results.count {
 			sums := cpuSums{s, s.totalsIn(allTotals, i), s.windowsOfResults(span{results.first + i, 1})}
 			for some := range sums.own.pieces(run) {
@@ -69,9 +71,13 @@ func (s *spectra) sumByResults(together int) error {
 					sums.sumTile(partial, tile, records, some.count)
 					sums.fold(tile, partial, some.first == sums.own.first)
 				}
-				s.call.Advance(float64(some.count) * s.windowSeconds())
+				if untold += float64(some.count) * s.windowSeconds(); untold > tellSeconds {
+					s.call.Advance(untold)
+					untold = 0
+				}
 			}
 		}
+		s.call.Advance(untold)
 		space := (*blockSpace)(unsafe.Add(w.Scratch, array.Float64.Bytes(values)))
 		for block := range s.blocks() {
 			if err := w.Stopped(); err != nil {

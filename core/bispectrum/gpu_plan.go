@@ -209,7 +209,7 @@ func (p *problem) planSumsApart(limits pipeline.Limits, channels []channel) (pla
 	tiles, resultBytes := p.tiles.count(), p.dtype.Bytes(p.Bins*p.Bins2)
 	shrink(limits, func(lanes int, size array.Bytes) pipeline.Plan {
 		// Records and sums never cross the bus, so they may take more room than a piece that does.
-		room, wanted := min(4*size, residentPiece), p.results
+		room, wanted := min(2*size, residentPiece), p.results
 		if !limits.Resident {
 			copied := p.staged(channels, p.windows) + float64(resultBytes)
 			wanted = min(wanted, max(array.CeilDiv(p.results, chunksEach*lanes*limits.GPUs), int(float64(laneShare)/copied)))

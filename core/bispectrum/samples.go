@@ -15,8 +15,8 @@ import (
 const segment, interleaved = cuda.BispectrumSpectraSegment, cuda.BispectrumSpectraWarp
 
 // load converts a row's values from an offset on, and scales them.
-func load(to []float64, from array.Matrix, offset int, scale float64) {
-	if from.Load(to, 0, offset); scale != 1 {
+func load(to []float64, from *array.Matrix, row, offset int, scale float64) {
+	if from.Load(to, row, offset); scale != 1 {
 		taps.Scale(to, to, scale)
 	}
 }

@@ -81,25 +81,39 @@ func (s *spectra) addTransform(c channel) (err error) {
 func (s *spectra) fill(records []float64, windows span, work []float64, stopped func() error) error {
 	for i := range s.transforms {
 		t := &s.transforms[i]
-		r := reader{taper: s.taperValues, centred: s.RemoveMean, scale: 1, parts: partsOf(t.windows.DType)}
-		read := r.read
-		for w := range windows.count {
-			if t.peaks != nil && (w == 0 || (windows.first+w)%s.windows == 0) {
-				r.scale = t.peaks.scale((windows.first + w) / s.windows)
-			}
-			if err := r.moveTo(t.windows.Row(windows.first+w), work, stopped); err != nil {
+		for before, even := range t.windows.Block(windows.first, 0, windows.count, s.Window).Matrices() {
+			if err := s.fillEvenly(records[before*s.record.pitch():], t, even, windows.first+before, work, stopped); err != nil {
 				return err
 			}
-			re, im, err := t.Row(work, read, stopped)
-			if err != nil {
-				return err
-			}
-			if t.bin0 >= 0 {
-				re[t.bin0] *= 0 // a NaN stays
-				im[t.bin0] *= 0
-			}
-			s.place(records[w*s.record.pitch():], t.slots, re, im)
 		}
+	}
+	return nil
+}
+
+// fillEvenly writes one transform's bands for the windows from one on, which are the rows of a matrix.
+func (s *spectra) fillEvenly(records []float64, t *transform, windows array.Matrix, first int, work []float64, stopped func() error) error {
+	r := reader{taper: s.taperValues, centred: s.RemoveMean, parts: partsOf(windows.DType)}
+	for which := range r.parts {
+		r.windows[which] = part(windows, which)
+	}
+	read, nextResult := r.read, first
+	for row := range windows.Rows {
+		if first+row == nextResult {
+			result := nextResult / s.windows
+			r.scale, nextResult = t.peaks.scale(result), (result+1)*s.windows
+		}
+		if err := r.moveTo(row, work, stopped); err != nil {
+			return err
+		}
+		re, im, err := t.Row(work, read, stopped)
+		if err != nil {
+			return err
+		}
+		if t.bin0 >= 0 {
+			re[t.bin0] *= 0 // a NaN stays
+			im[t.bin0] *= 0
+		}
+		s.place(records[row*s.record.pitch():], t.slots, re, im)
 	}
 	return nil
 }
@@ -159,36 +173,36 @@ type reader struct {
 	centred bool
 	scale   float64
 	parts   int
+	windows [2]array.Matrix // their real parts, and any imaginary ones
 
-	window [2]array.Matrix // its real parts, and any imaginary ones
-	means  [2]mean
+	row   int
+	means [2]mean
 }
 
 // mean is the first sample plus the rest. Taking them off in turn loses nothing to a large offset.
 type mean struct{ pivot, rest float64 }
 
-func (r *reader) moveTo(window array.Matrix, work []float64, stopped func() error) (err error) {
-	for which := range r.parts {
-		if r.window[which] = part(window, which); r.centred && err == nil {
-			r.means[which], err = r.meanOf(r.window[which], work, stopped)
-		}
+func (r *reader) moveTo(row int, work []float64, stopped func() error) (err error) {
+	r.row = row
+	for which := 0; r.centred && which < r.parts && err == nil; which++ {
+		r.means[which], err = r.meanOf(&r.windows[which], work, stopped)
 	}
 	return err
 }
 
-func (r *reader) meanOf(window array.Matrix, work []float64, stopped func() error) (m mean, err error) {
+func (r *reader) meanOf(windows *array.Matrix, work []float64, stopped func() error) (m mean, err error) {
 	const segmentsUnasked = 64
 	var sum, excess float64
-	for first := 0; first < window.Cols; first += segment {
-		samples := work[:min(segment, window.Cols-first)]
-		if load(samples, window, first, r.scale); first == 0 {
+	for first := 0; first < windows.Cols; first += segment {
+		samples := work[:min(segment, windows.Cols-first)]
+		if load(samples, windows, r.row, first, r.scale); first == 0 {
 			m.pivot = samples[0]
 		} else if first%(segmentsUnasked*segment) == 0 && stopped() != nil {
 			return m, stopped()
 		}
 		fft.Add(&sum, &excess, sumAbove(samples, m.pivot))
 	}
-	m.rest = sum / float64(window.Cols)
+	m.rest = sum / float64(windows.Cols)
 	return m, nil
 }
 
@@ -201,12 +215,14 @@ func (r *reader) read(re, im []float64, offset int) {
 }
 
 func (r *reader) readPart(values []float64, which, offset int) {
-	count := min(max(r.window[which].Cols-offset, 0), len(values))
-	if clear(values[count:]); count == 0 {
-		return
+	count := min(max(r.windows[which].Cols-offset, 0), len(values))
+	if count < len(values) {
+		if clear(values[count:]); count == 0 {
+			return
+		}
 	}
 	values = values[:count]
-	load(values, r.window[which], offset, r.scale)
+	load(values, &r.windows[which], r.row, offset, r.scale)
 	if m := r.means[which]; r.centred {
 		for i, v := range values {
 			values[i] = v - m.pivot - m.rest
