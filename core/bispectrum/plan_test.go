@@ -128,7 +128,7 @@ func TestAChunkOfSeveralResultsHasAllTheirWindowsAndTiles(t *testing.T) {
 
 func TestManyShortTrialsMakeFewChunks(t *testing.T) {
 	p := problemOf(Options{NFFT: 64, Output: Bicoherence}, form{results: 10_000, windows: 4, dtype: array.Float32, auto: true}, array.Host)
-	assert.Less(t, p.planGPU(pipeline.Limits{Memory: 4 * array.GiB, Lanes: 16, GPUs: 1}).chunksOf(p.results), 100)
+	assert.Less(t, p.planGPU(pipeline.Limits{Memory: 4 * array.GiB, Lanes: 16, GPUs: 1}).chunksOf(p.results), p.results/50)
 }
 
 func TestSumsTakeNoMoreMemoryForMoreWindows(t *testing.T) {

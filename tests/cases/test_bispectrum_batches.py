@@ -88,7 +88,6 @@ def test_two_ranges_wide_enough_for_the_symmetries(device, rng, output, cross):
     check(device, x, 36, None, output, bins=(-20, 12), bins2=(5, 36), **({"y": y, "z": z} if cross else {}))
 
 
-@pytest.mark.gpu_arrays_sample
 @each_output
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts_change_no_bit(device, rng, output, layout):
