@@ -191,3 +191,24 @@ func TestPassesCoverEveryLevelAndEndWithATile(t *testing.T) {
 	assert.Equal(t, []Pass{{0, 8}, {8, 11}}, Passes(19))
 	assert.Equal(t, []Pass{{0, 4}, {4, 5}, {9, 11}}, Passes(20))
 }
+
+func TestThreadsShareALongRow(t *testing.T) {
+	defer func(usual int) { leastLong = usual }(leastLong)
+	leastLong = lines * lines
+	inPlace := func(t require.TestingT, b batch, to, from array.Matrix) {
+		for row := range to.Rows {
+			for col := range to.Cols {
+				to.Real().SetFloat(row, col, from.Real().FloatAt(row, col))
+				to.Imag().SetFloat(row, col, from.Imag().FloatAt(row, col))
+			}
+		}
+		job := pipeline.Job{CPU: func(call *pipeline.Call) error { return InPlace(call, b.direction, to) }}
+		_, err := pipeline.Run(job, pipeline.Options{Device: "cpu"})
+		require.NoError(t, err)
+	}
+	for i, n := range []int{128, 256, 300, 512, 4096, 8192} {
+		for j, dtype := range precisions {
+			batch{Plan: New(dtype, n), direction: (i+j)%2 == 1, rows: 2}.check(t, inPlace)
+		}
+	}
+}

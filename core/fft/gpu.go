@@ -63,6 +63,9 @@ func (g *GPU) Prepare(l *pipeline.Lane) error {
 	return g.launch(l, g.forwardPasses(l, cuda.FFTPiece{Rows: 1, Blocks: 1, Left: 0, Cols: 0, Exchanges: false}, filter))
 }
 
+// Roots returns the table of fft::StoredTree, for kernels that do a plan's butterflies themselves.
+func (g *GPU) Roots(l *pipeline.Lane) device.Buffer { return g.roots.On(l) }
+
 // Transform queues the transforms of the rows of a resident matrix, N values of any type each, into dense rows of Bins
 // values. Those may be the matrix itself.
 func (g *GPU) Transform(l *pipeline.Lane, direction Direction, to device.Buffer, from array.Matrix, work device.Buffer) error {

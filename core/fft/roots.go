@@ -45,7 +45,7 @@ func (p Plan) rootCache() *device.Cache {
 	return cache.(*device.Cache)
 }
 
-// sendRoots fills the table of StoredTree in fft_batch.cu. Where the bits are to be the CPU's, the roots of the last
+// sendRoots fills the table of StoredTree in fft.cuh. Where the bits are to be the CPU's, the roots of the last
 // levels are rounded as they are there: as the product of a root for the vector and one for the lane.
 func (p Plan) sendRoots(l *pipeline.Lane, to device.Buffer) error {
 	lanes := 1

@@ -121,7 +121,7 @@ func analyseIn[T float](a *analytic, channels []array.Batch) error {
 		}
 	})
 	if spectra := a.spectra.Block(0, 0, rows, a.padded); err == nil {
-		err = fft.New(a.dtype, a.padded).OnCPU(a.call, fft.Forward, spectra, spectra)
+		err = fft.InPlace(a.call, fft.Forward, spectra)
 	}
 	for index := range slices.Backward(a.levels) { // the full rate comes last, since it overwrites the spectra
 		if err == nil {
@@ -147,7 +147,7 @@ func makeLevel[T float](a *analytic, l *level, values array.Matrix) error {
 	if err != nil {
 		return err
 	}
-	return fft.New(a.dtype, l.period).OnCPU(a.call, fft.Inverse, values, values)
+	return fft.InPlace(a.call, fft.Inverse, values)
 }
 
 // cut fills a piece of the tiles of some items, whose corner is at a row and a column of them all.

@@ -64,10 +64,12 @@ func (p *problem) cost() device.Cost {
 	cost := device.Cost{
 		CPUSeconds: float64(p.signals)*analysis + rowSamples*rowSeconds + p.cpuSeconds(samples*multiplyAdds) +
 			float64(p.out.Len())*finishSeconds,
-		SerialSeconds: analysis,
 		GPUInstructions: float64(p.signals)*transforms*whole.GPUInstructions() + samples*multiplyAdds +
 			(rowSamples*perRow+float64(p.out.Len())*perElement)*float64(p.dtype.Size())/16,
 		Float64: p.dtype == array.Complex128, Moved: p.out.Bytes(), Waits: 4 * len(p.levels),
+	}
+	if whole.Chirp {
+		cost.SerialSeconds = analysis
 	}
 	for _, channel := range p.channels {
 		cost.Moved += channel.Bytes()

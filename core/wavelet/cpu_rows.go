@@ -124,7 +124,7 @@ func (e *cpuEngine[T]) makeFactors(items []item) error {
 			}
 		})
 		if err == nil {
-			err = fft.New(e.dtype, length).OnCPU(e.call, fft.Forward, tiles, tiles)
+			err = fft.InPlace(e.call, fft.Forward, tiles)
 		}
 		if err != nil {
 			return err

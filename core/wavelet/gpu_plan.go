@@ -71,7 +71,10 @@ func (p *problem) planWithin(limits pipeline.Limits, own share, room array.Bytes
 	var work array.Bytes
 	addTransform := func(length int) {
 		if g.transforms[length] == nil {
-			rows := max(signals*channels, items*c.slots)
+			rows := max(signals*channels, items)
+			if length != powerAbove(length) {
+				rows = max(rows, items*c.slots)
+			}
 			g.transforms[length] = fft.New(p.dtype, length).OnGPU(&g.Plan, rows, piece)
 			work = max(work, g.transforms[length].Work)
 		}

@@ -1,6 +1,7 @@
 package wavelet
 
 import (
+	"math/bits"
 	"slices"
 
 	"cuferry/core/array"
@@ -122,16 +123,13 @@ func (e *gpuEngine) cut(l *pipeline.Lane, source tileSource, items []item) error
 
 func (e *gpuEngine) makeRows(l *pipeline.Lane, items int, groups []rowGroup) error {
 	for _, g := range groups {
-		for rows := range g.Pieces(int(e.plan.filtered.Size / e.dtype.Bytes(items*e.levels[g.level].length))) {
-			if err := e.filter(l, items, rowGroup{rows, g.tileSource}); err != nil {
-				return err
-			}
-			err := l.Launch(cuda.WaveletResample{
-				Type: e.dtype, Level: e.levelArgument(g.level), Rows: from[cuda.WaveletRow](l, e.plan.tables.rows, rows.First),
-				RowCount: rows.Count, Items: e.plan.tables.items.On(l), ItemCount: items, Samples: e.samples,
-				Table: e.plan.tables.lagrange.On(l), Tiles: e.plan.filtered.On(l), Slots: e.slots, To: e.plan.rowValues.On(l),
-			}, array.CeilDiv(rows.Count, cuda.WaveletRowsResampledRows)*items*e.block/stretch, float64(e.mother.order))
-			if err != nil {
+		length := e.levels[g.level].length
+		filter := e.filter
+		if length != powerAbove(length) {
+			filter = e.filterWithChirp
+		}
+		for rows := range g.Pieces(int(e.plan.filtered.Size / e.dtype.Bytes(items*length))) {
+			if err := filter(l, items, rowGroup{rows, g.tileSource}); err != nil {
 				return err
 			}
 		}
@@ -139,16 +137,56 @@ func (e *gpuEngine) makeRows(l *pipeline.Lane, items int, groups []rowGroup) err
 	return nil
 }
 
-// filter fills the plan's filtered with the tiles of some rows.
+func (e *gpuEngine) motherArgument() cuda.WaveletMother {
+	return cuda.WaveletMother{Kappa: e.mother.kappa, Low: e.mother.low, High: e.mother.high, Morlet: e.mother.morlet}
+}
+
+// filter makes some rows whose tiles have a length that is a power of two.
 func (e *gpuEngine) filter(l *pipeline.Lane, items int, g rowGroup) error {
-	length, m, to := e.levels[g.level].length, e.mother, e.plan.filtered.On(l)
+	const overhead, waves = 8, 12 // what loading and storing cost, in levels; the blocks that keep a multiprocessor busy
+	level := e.levels[g.level]
+	tiles, spectra := array.CeilDiv(g.Count*level.length, cuda.FFTTile), e.tileSpectraOf(l, g.tileSource)
+	// Gains cost about as much as the first pass, so a block uses them for several items.
+	each := max(1, min(cuda.WaveletRowsFilteredItems, items, tiles*items/(waves*l.Features().Multiprocessors)))
+	for i, pass := range slices.Backward(fft.Passes(bits.TrailingZeros(uint(level.length)))) {
+		var to device.Buffer
+		if i == 0 && level.period == e.padded {
+			to = e.plan.rowValues.On(l)
+		}
+		err := l.Launch(cuda.WaveletInvert{
+			Type: e.dtype, Level: e.levelArgument(g.level), Mother: e.motherArgument(),
+			Rows: from[cuda.WaveletRow](l, e.plan.tables.rows, g.First), RowCount: g.Count, ItemCount: items, Each: each,
+			Roots: e.plan.transforms[level.length].Roots(l), Done: pass.Done, Levels: pass.Levels,
+			Spectra: spectra, Work: e.plan.filtered.On(l), Slots: e.slots, To: to,
+		}, tiles*array.CeilDiv(items, each), float64(each*(overhead+pass.Levels)+2*pass.Levels))
+		if err != nil || to.Size > 0 {
+			return err
+		}
+		spectra, each = device.Buffer{}, 1
+	}
+	return e.resample(l, items, g)
+}
+
+func (e *gpuEngine) filterWithChirp(l *pipeline.Lane, items int, g rowGroup) error {
+	length, to := e.levels[g.level].length, e.plan.filtered.On(l)
 	err := l.Launch(cuda.WaveletFilter{
-		Type: e.dtype, Level: e.levelArgument(g.level), Mother: cuda.WaveletMother{Kappa: m.kappa, Low: m.low, High: m.high, Morlet: m.morlet},
+		Type: e.dtype, Level: e.levelArgument(g.level), Mother: e.motherArgument(),
 		Rows: from[cuda.WaveletRow](l, e.plan.tables.rows, g.First), RowCount: g.Count, ItemCount: items,
 		Spectra: e.tileSpectraOf(l, g.tileSource), To: to,
 	}, array.CeilDiv(g.Count*length, cuda.WaveletRowsThreads)*array.CeilDiv(items, cuda.WaveletRowsFilteredItems), 1)
+	if err == nil {
+		err = e.fourier(l, fft.Inverse, to, g.Count*items, length)
+	}
 	if err != nil {
 		return err
 	}
-	return e.fourier(l, fft.Inverse, to, g.Count*items, length)
+	return e.resample(l, items, g)
+}
+
+func (e *gpuEngine) resample(l *pipeline.Lane, items int, g rowGroup) error {
+	return l.Launch(cuda.WaveletResample{
+		Type: e.dtype, Level: e.levelArgument(g.level), Rows: from[cuda.WaveletRow](l, e.plan.tables.rows, g.First),
+		RowCount: g.Count, Items: e.plan.tables.items.On(l), ItemCount: items, Samples: e.samples,
+		Table: e.plan.tables.lagrange.On(l), Tiles: e.plan.filtered.On(l), Slots: e.slots, To: e.plan.rowValues.On(l),
+	}, array.CeilDiv(g.Count, cuda.WaveletRowsResampledRows)*items*e.block/stretch, float64(4+min(g.Count, cuda.WaveletRowsResampledRows)))
 }

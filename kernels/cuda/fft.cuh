@@ -120,6 +120,22 @@ class Values {
     }
 };
 
+// A Tree of the roots that the CPU uses, which are GPU.Roots in core/fft. With the nodes numbered as in a heap, from 1, the
+// table has those of the even ones.
+template <class Complex>
+struct StoredTree {
+    const Complex* roots;
+    int top;
+
+    __device__ Complex root(int level, int node) const {
+        node += top << level;
+        const Complex even = __ldg(roots + (node >> 1));
+        return node & 1 ? times_minus_i(even) : even;
+    }
+
+    __device__ static Complex times_conjugate(Complex a, Complex w) { return times(conjugate(w), a); }
+};
+
 // Float64 values that make their own roots, at any node, from one small table: 36 KiB. Call start_at, fill it, and
 // transform. `roots` holds root(0) to root(TILE / 2 - 1), which is Roots in core/fft.
 class Tile {

@@ -36,21 +36,6 @@ __device__ Complex exchanged(Complex value, FFTPiece piece) {
     return piece.exchanges ? Complex{value.y, value.x} : value;
 }
 
-// The roots that the CPU uses. With the nodes numbered as in a heap, from 1, the table has those of the even ones.
-template <class Complex>
-struct StoredTree {
-    const Complex* roots;
-    int top;
-
-    __device__ Complex root(int level, int node) const {
-        node += top << level;
-        const Complex even = __ldg(roots + (node >> 1));
-        return node & 1 ? fft::times_minus_i(even) : even;
-    }
-
-    __device__ static Complex times_conjugate(Complex a, Complex w) { return fft::times(fft::conjugate(w), a); }
-};
-
 // The t-th value that goes into an item's transform.
 template <class Complex>
 __device__ Complex input(FFTPlan plan, FFTPiece piece, const Strided& from, DType dtype, int item, int t) {
@@ -88,7 +73,7 @@ __device__ void pass(int block, FFTPlan plan, FFTPiece piece, const Complex* roo
     const int span_levels = max(plan.length_levels, TILE_LEVELS), within_levels = min(plan.length_levels, TILE_LEVELS);
     const int tiles = 1 << (span_levels - TILE_LEVELS), base = (block & -tiles) * TILE;
     const fft::Pass share(span_levels, done, levels + TILE_LEVELS - within_levels, block & (tiles - 1));
-    const StoredTree<Complex> tree = {roots, int(share.node(1))};
+    const fft::StoredTree<Complex> tree = {roots, int(share.node(1))};
     const Complex* tables = static_cast<const Complex*>(plan.tables);
 
     // Load.

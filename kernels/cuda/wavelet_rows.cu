@@ -1,8 +1,10 @@
 // From signals to the rows of their wavelet transforms. core/wavelet does the same steps on the CPU.
+#include "fft.cuh"
 #include "fft_arithmetic.cuh"
 #include "wavelet.cuh"
 
 constexpr int THREADS = 256;
+static_assert(THREADS == fft::THREADS, "invert calls the butterflies with all its threads");
 // A block that only moves values takes this many.
 constexpr int OWN = 4, MOVED = OWN * THREADS;
 // A thread uses its gain for this many items, and its weights for this many rows.
@@ -109,7 +111,7 @@ __device__ void cut(long long block, WaveletLevel level, const WaveletItem* item
     }
 }
 
-// Multiplies the tiles' spectra by the rows' gains, into [row][item][bin].
+// Multiplies the tiles' spectra by the rows' gains, into [item][row][bin]. It is for lengths that `invert` cannot take.
 template <class Complex>
 __device__ void filter(long long block, WaveletLevel level, WaveletMother mother, const WaveletRow* rows, int row_count,
                        int item_count, const Complex* spectra, Complex* to) {
@@ -119,11 +121,69 @@ __device__ void filter(long long block, WaveletLevel level, WaveletMother mother
     const RealOf<Complex> gain = mother.gain(level, rows[row].centre, bin);
     for (int item = first_item; item < min(item_count, first_item + FILTERED_ITEMS); item++) {
         const Complex value = gain != 0 ? spectra[(long long)item * level.length + bin] : Complex{};
-        to[((long long)row * item_count + item) * level.length + bin] = {value.x * gain, value.y * gain};
+        to[((long long)item * row_count + row) * level.length + bin] = {value.x * gain, value.y * gain};
     }
 }
 
-// Takes filtered tiles, [row][item][time], to the signal's rate and to their slots: [item][slot][time].
+// One pass of the inverse transforms, of a length that is a power of two, for `each` items. The first pass filters
+// `spectra`, and the others read `work`, which is [item][row][time]. If `to` is given, the level has the full rate and the
+// pass is the last, so it puts the block's samples straight in their slots.
+template <class Complex>
+__device__ void invert(long long block, WaveletLevel level, WaveletMother mother, const WaveletRow* rows, int row_count,
+                       int item_count, int each, const Complex* roots, int done, int levels, const Complex* spectra,
+                       Complex* work, int slots, Complex* to) {
+    using fft::TILE;
+    using fft::TILE_LEVELS;
+    __shared__ fft::Values<Complex> tile;
+
+    // Locate. Short transforms share a tile, and long ones span several.
+    const int length_levels = 31 - __clz(level.length), values = row_count << length_levels, count = (values + TILE - 1) / TILE;
+    const int span_levels = max(length_levels, TILE_LEVELS), within_levels = min(length_levels, TILE_LEVELS);
+    const int index = block % count, first_item = block / count * each;
+    const int tiles = 1 << (span_levels - TILE_LEVELS), base = (index & -tiles) * TILE;
+    const fft::Pass share(span_levels, done, levels + TILE_LEVELS - within_levels, index & (tiles - 1));
+    const fft::StoredTree<Complex> tree = {roots, int(share.node(1))};
+
+    // A thread's consecutive places are bins from all over the spectrum, so every thread has as many in the row's band.
+    const int own = base + share.index(threadIdx.x * fft::OWN);
+    const auto bin_at = [&](int at) { return int(__brev(at) >> 1 >> (31 - length_levels)); };
+    RealOf<Complex> gains[fft::OWN];
+#pragma unroll
+    for (int i = 0; i < fft::OWN; i++) {
+        gains[i] = spectra && own + i < values ? mother.gain(level, rows[(own + i) >> length_levels].centre, bin_at(own + i)) : 0;
+    }
+
+    for (int item = first_item; item < min(item_count, first_item + each); item++) {
+        // Load.
+        Complex* const kept = work + (long long)item * values;
+        __syncthreads();
+#pragma unroll
+        for (int i = 0; i < fft::OWN; i++) {
+            if (spectra) {
+                const Complex value = gains[i] != 0 ? spectra[(long long)item * level.length + bin_at(own + i)] : Complex{};
+                tile[threadIdx.x * fft::OWN + i] = {value.x * gains[i], value.y * gains[i]};
+            } else {
+                tile[threadIdx.x + i * THREADS] = kept[base + share.index(threadIdx.x + i * THREADS)];
+            }
+        }
+
+        tile.inverse(tree, levels, within_levels);
+
+        // Store.
+#pragma unroll
+        for (int i = threadIdx.x; i < TILE; i += THREADS) {
+            const int at = base + share.index(i), t = (at & (level.length - 1)) - level.halo;
+            if (at >= values) continue;
+            if (!to) {
+                kept[at] = tile[i];
+            } else if (t >= 0 && t < level.block) {
+                to[((long long)item * slots + rows[at >> length_levels].slot) * level.block + t] = tile[i];
+            }
+        }
+    }
+}
+
+// Takes filtered tiles, [item][row][time], to the signal's rate and to their slots: [item][slot][time].
 template <class Complex>
 __device__ void resample(long long block, WaveletLevel level, const WaveletRow* rows, int row_count, const WaveletItem* items,
                          int item_count, long long samples, const RealOf<Complex>* table, const Complex* tiles, int slots,
@@ -139,7 +199,7 @@ __device__ void resample(long long block, WaveletLevel level, const WaveletRow* 
     Real weights[K];
     if (coarse) lagrange(weights, table, Real(double(sample * level.period - whole * level.padded) / level.padded));
     for (int row = top; row < min(row_count, top + RESAMPLED_ROWS); row++) {
-        const Complex* tile = tiles + ((long long)row * item_count + item) * level.length;
+        const Complex* tile = tiles + ((long long)item * row_count + row) * level.length;
         Complex sum = {};
         if (coarse) {
 #pragma unroll
@@ -187,6 +247,13 @@ __device__ void deliver(long long block, const Complex* rows, int slots, int blo
     KERNEL wavelet_filter_##type(long long first, WaveletLevel level, WaveletMother mother, const WaveletRow* rows,   \
                                  int row_count, int item_count, const Complex* spectra, Complex* to) {                \
         filter(first + blockIdx.x, level, mother, rows, row_count, item_count, spectra, to);                          \
+    }                                                                                                                 \
+    extern "C" __global__ void __launch_bounds__(THREADS, 3)                                                          \
+        wavelet_invert_##type(long long first, WaveletLevel level, WaveletMother mother, const WaveletRow* rows,      \
+                              int row_count, int item_count, int each, const Complex* roots, int done, int levels,    \
+                              const Complex* spectra, Complex* work, int slots, Complex* to) {                        \
+        invert(first + blockIdx.x, level, mother, rows, row_count, item_count, each, roots, done, levels, spectra,    \
+               work, slots, to);                                                                                      \
     }                                                                                                                 \
     KERNEL wavelet_resample_##type(long long first, WaveletLevel level, const WaveletRow* rows, int row_count,        \
                                    const WaveletItem* items, int item_count, long long samples, const Real* table,    \
