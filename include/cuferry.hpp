@@ -20,6 +20,7 @@
 #include "cuferry/run.hpp"
 #include "cuferry/sort.hpp"
 #include "cuferry/view.hpp"
+#include "cuferry/wavelet.hpp"
 #include "cuferry/within.hpp"
 
 #endif

@@ -103,6 +103,26 @@ static bool bispectrum() {
     return right;
 }
 
+// Unit cosines at 8, 16 and 24 Hz have a wavelet transform of 1/2 at those frequencies, and so a bispectrum of 1/8.
+static bool wavelets() {
+    std::vector<double> signal(256);
+    for (std::size_t t = 0; t < signal.size(); t++) {
+        for (int hertz : {8, 16, 24}) signal[t] += std::cos(std::acos(-1.0) * hertz * double(t) / 32);
+    }
+    cuferry::WaveletOptions options;
+    options.sample_rate = 64;
+    options.f0 = 4;
+    options.pad = 256;  // the signal is periodic, so it needs no zeros
+    const std::vector<double> frequencies = cuferry::log_frequencies(8, 16, 1);
+    const auto transform = cuferry::wavelet_transform(signal, frequencies, options);
+    bool right = transform.shape() == cuferry::Shape{2, 256};
+    for (const auto value : transform) right &= std::abs(std::abs(value) - 0.5) < 1e-8;
+    options.window = 64;
+    const auto stack = cuferry::wavelet_bispectrum(signal, frequencies, options);
+    for (int w = 0; w < 4; w++) right &= std::abs(stack(w, 0, 1) - 0.125) < 1e-8;
+    return right;
+}
+
 static bool own_kernel() {
     const cuferry::Kernel saxpy(R"(
         extern "C" __global__ void saxpy(long long first, long long count, float a, const float *x, float *y) {
@@ -141,7 +161,7 @@ int main() {
         check("nearest", nearest() && within() && indexed());
         check("sort", sorting());
         check("convolution", convolution());
-        check("bispectrum", bispectrum());
+        check("bispectrum", bispectrum() && wavelets());
         // These need a GPU, and a kernel's source needs NVRTC.
         if (cuferry::last_report().gpus > 0) {
             check("kernel", own_kernel());

@@ -187,7 +187,8 @@ template <class X>
 using Element = typename std::decay_t<decltype(input(std::declval<const X &>(), "", nullptr))>::value_type;
 
 template <class T>
-inline constexpr bool is_at_most_single = std::is_same_v<T, float> || is_float16<T>;
+inline constexpr bool is_at_most_single =
+    std::is_same_v<T, float> || std::is_same_v<T, std::complex<float>> || is_float16<T>;
 
 // The precision of a distance or a bispectrum of such inputs.
 template <class... X>

@@ -1,6 +1,6 @@
-// B(w, j, k) = X[j] Y[k] conj(Z[(j + k) mod nfft]), where X, Y and Z are the unscaled DFTs of window w of signals of
-// integers, floats or doubles. A result has single precision if every signal is float, and otherwise double. The
-// template argument chooses the output:
+// B(w, j, k) = X[j] Y[k] conj(Z[(j + k) mod nfft]), where X, Y and Z are the unscaled DFTs of window w of real or
+// complex signals. Any axes of the signals before their last are a batch, and come first in the result. A result has
+// single precision if every signal does, and otherwise double. The template argument chooses the output:
 //
 //   auto mean = cuferry::bispectrum<cuferry::BispectrumOutput::mean>(x, {256, 128});   // nfft and hop
 #ifndef CUFERRY_BISPECTRUM_HPP
@@ -22,38 +22,50 @@ enum class BispectrumOutput {
 };
 
 struct BispectrumOptions {
-    std::int64_t nfft = 0;               // the samples in a window; it has no default
-    std::int64_t hop = 0;                // the samples from one window to the next; 0 is nfft
+    std::int64_t nfft = 0;               // the length of the transforms; it has no default
+    std::int64_t hop = 0;                // the samples from one window to the next; 0 is window
     std::string taper{};                 // the periodic "hann", "hamming" or "blackman"
-    std::vector<double> taper_values{};  // or nfft values of your own
+    std::vector<double> taper_values{};  // or your own value for each sample of a window
     bool remove_mean = false;            // from each window, before the taper
     std::optional<Range> bins{};         // of j and k; negative bins are negative frequencies
+    std::int64_t window = 0;             // the samples in a window, which zeros extend to nfft; 0 is nfft
+    std::optional<Range> bins2{};        // of k, if they are not those of j
+    std::vector<std::int64_t> pool{};    // the axes of a batch whose windows all join one mean or bicoherence
 };
 
 namespace detail {
 
-inline cuferry_bispectrum_options to_c(const BispectrumOptions &options, BispectrumOutput what = {}) {
+// Gives the library's first bin and count. Both stay 0 without a range.
+inline void set_bins(const std::optional<Range> &bins, const char *name, std::int64_t &first, std::int64_t &count) {
+    if (!bins) return;
+    constexpr std::int64_t huge = std::int64_t{1} << 62;
+    if (bins->end <= bins->begin || bins->begin <= -huge || bins->end >= huge) {
+        throw Error(Status::bad_argument, std::string("the range of ") + name + " is empty, or beyond any signal.");
+    }
+    first = bins->begin;
+    count = bins->end - bins->begin;
+}
+
+inline cuferry_bispectrum_options to_c(const BispectrumOptions &options, BispectrumOutput what) {
     auto result = sized<cuferry_bispectrum_options>();
     result.nfft = options.nfft;
     result.hop = options.hop;
     result.taper = c_string(options.taper, "the taper");
     result.output = static_cast<std::int32_t>(what);
     result.remove_mean = options.remove_mean;
-    if (const auto &bins = options.bins) {
-        constexpr std::int64_t huge = std::int64_t{1} << 62;
-        if (bins->end <= bins->begin || bins->begin <= -huge || bins->end >= huge) {
-            throw Error(Status::bad_argument, "the range of bins is empty, or beyond any signal.");
-        }
-        result.first_bin = bins->begin;
-        result.bins = bins->end - bins->begin;
-    }
+    result.window = options.window;
+    result.pool = options.pool.data();
+    result.pool_count = static_cast<std::int64_t>(options.pool.size());
+    set_bins(options.bins, "bins", result.first_bin, result.bins);
+    set_bins(options.bins2, "bins2", result.first_bin2, result.bins2);
     return result;
 }
 
 inline Result bispectrum_result(BispectrumOutput what, const Optional &x, const Optional &y, const Optional &z,
                                 const BispectrumOptions &options) {
     const auto how = to_c(options, what);
-    return result<cuferry_bispectrum_result>(x.layout(), y.layout(), z.layout(), &how);
+    if (options.pool.empty()) return result<cuferry_bispectrum_result>(x.layout(), y.layout(), z.layout(), &how);
+    return fresh_result<cuferry_bispectrum_result>(x.layout(), y.layout(), z.layout(), &how);
 }
 
 inline void bispectrum_into(Call &call, BispectrumOutput what, const Optional &x, const Optional &y, const Optional &z,
@@ -64,40 +76,57 @@ inline void bispectrum_into(Call &call, BispectrumOutput what, const Optional &x
                 taper.layout(), out.data(), out.layout(), &how);
 }
 
-constexpr bool is_complex(BispectrumOutput what) {
-    return what == BispectrumOutput::stack || what == BispectrumOutput::mean;
-}
+// The elements of an output.
+template <BispectrumOutput what, class Real>
+using BispectrumValue =
+    std::conditional_t<what == BispectrumOutput::stack || what == BispectrumOutput::mean, std::complex<Real>, Real>;
 
-}  // namespace detail
-
-// The shape of an output for a signal of that many samples. The first length of a stack is the number of windows.
-inline Shape bispectrum_shape(std::size_t samples, const BispectrumOptions &options,
-                              BispectrumOutput what = BispectrumOutput::stack) {
-    const auto how = detail::to_c(options);
-    std::int64_t windows = 0, bins = 0;
-    detail::check(cuferry_bispectrum_shape(static_cast<std::int64_t>(samples), &how, &windows, &bins));
-    const auto side = static_cast<std::size_t>(bins);
-    if (what == BispectrumOutput::mean || what == BispectrumOutput::bicoherence) return {side, side};
-    return {static_cast<std::size_t>(windows), side, side};
-}
-
-// The frequency, bin * sample_rate / nfft, of each row and column of a result.
-inline std::vector<double> bispectrum_frequencies(const BispectrumOptions &options, double sample_rate = 1) {
-    return detail::named("bispectrum_frequencies", {}, [&](detail::Call &) {
-        std::vector<double> out(bispectrum_shape(static_cast<std::size_t>(options.nfft), options).back());
-        const auto how = detail::to_c(options);
-        detail::check(cuferry_bispectrum_frequencies(sample_rate, &how, out.data()));
+inline std::vector<double> bin_frequencies(const char *function, std::int64_t nfft, const std::optional<Range> &bins,
+                                           double sample_rate) {
+    return named(function, {}, [&](Call &) {
+        auto how = sized<cuferry_bispectrum_options>();
+        how.nfft = nfft;
+        set_bins(bins, "bins", how.first_bin, how.bins);
+        std::int64_t windows = 0, count = 0;
+        check(cuferry_bispectrum_shape(nfft, &how, &windows, &count));
+        std::vector<double> out(static_cast<std::size_t>(count));
+        check(cuferry_bispectrum_frequencies(sample_rate, &how, out.data()));
         return out;
     });
 }
 
+}  // namespace detail
+
+// The shape of an output for signals of that shape.
+inline Shape bispectrum_shape(const Shape &signals, const BispectrumOptions &options,
+                              BispectrumOutput what = BispectrumOutput::stack) {
+    return detail::named("bispectrum_shape", {}, [&](detail::Call &) {
+        return detail::bispectrum_result(what, detail::of_shape(signals), {}, {}, options).shape;
+    });
+}
+
+// The same for one signal of that many samples. The first length of a stack is the number of windows.
+inline Shape bispectrum_shape(std::size_t samples, const BispectrumOptions &options,
+                              BispectrumOutput what = BispectrumOutput::stack) {
+    return bispectrum_shape(Shape{samples}, options, what);
+}
+
+// The frequency, bin * sample_rate / nfft, of each row j of a result.
+inline std::vector<double> bispectrum_frequencies(const BispectrumOptions &options, double sample_rate = 1) {
+    return detail::bin_frequencies("bispectrum_frequencies", options.nfft, options.bins, sample_rate);
+}
+
+// The frequency of each column k. They are those of the rows unless bins2 is given.
+inline std::vector<double> bispectrum_frequencies2(const BispectrumOptions &options, double sample_rate = 1) {
+    const auto &bins = options.bins2 ? options.bins2 : options.bins;
+    return detail::bin_frequencies("bispectrum_frequencies2", options.nfft, bins, sample_rate);
+}
+
 namespace detail {
 
-template <BispectrumOutput what, class Real, class T>
-auto bispectrum(Call &call, const Input<T> &x, const Optional &y, const Optional &z, const BispectrumOptions &options) {
-    static_assert(std::is_arithmetic_v<T>, "a signal's samples are real");
-    using Value = std::conditional_t<is_complex(what), std::complex<Real>, Real>;
-    Array<Value> out(bispectrum_result(what, x, y, z, options).shape);
+template <BispectrumOutput what, class Real>
+auto bispectrum(Call &call, const Optional &x, const Optional &y, const Optional &z, const BispectrumOptions &options) {
+    Array<BispectrumValue<what, Real>> out(bispectrum_result(what, x, y, z, options).shape);
     bispectrum_into(call, what, x, y, z, output(out), options);
     return out;
 }
@@ -112,7 +141,7 @@ auto bispectrum(const X &x, const BispectrumOptions &options, const RunOptions &
     });
 }
 
-// The cross-bispectrum of three equally long signals.
+// The cross-bispectrum of three signals of one shape.
 template <BispectrumOutput what = BispectrumOutput::stack, class X, class Y, class Z>
 auto bispectrum(const X &x, const Y &y, const Z &z, const BispectrumOptions &options, const RunOptions &run = {}) {
     return detail::named("bispectrum", run, [&](detail::Call &call) {

@@ -14,10 +14,22 @@ struct Result {
     Shape shape;
 };
 
+// An array without memory, to ask for the result of an input of that shape.
+inline View<const std::int8_t> of_shape(const Shape &shape) { return {nullptr, shape}; }
+
 // Calls a function of cuferry.h whose name ends in _result. Each argument is a number, or a struct's address.
-//
-// Entering the library costs a third as much as a tiny operation, so a thread remembers its last answer. The structs
-// are compared without following their pointers: any text that bears on the shape must be a constant.
+template <auto function, class... Arguments>
+Result fresh_result(Arguments... arguments) {
+    std::int64_t long_shape[CUFERRY_MAX_LONG_DIMS];
+    auto answer = sized<cuferry_layout>();
+    answer.long_shape = long_shape;
+    check(function(arguments..., &answer));
+    return {static_cast<cuferry_dtype>(answer.dtype), shape_of(answer)};
+}
+
+// Does the same, but a thread remembers its last answer, since entering the library costs a third as much as a tiny
+// operation. The structs are compared without following their pointers: any text or list that bears on the shape must
+// be a constant.
 template <auto function, class... Arguments>
 Result result(Arguments... arguments) {
     using Question = std::array<std::array<unsigned char, sizeof(cuferry_layout)>, sizeof...(Arguments)>;

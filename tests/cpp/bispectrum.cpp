@@ -52,7 +52,48 @@ static Test triad("a coupled triad has a bicoherence of 1", [] {
     CHECK(fails(Status::bad_argument, "49", [&] { cuferry::bispectrum(x, {49}); }));
     CHECK(fails(Status::bad_argument, "nope", [&] { cuferry::bispectrum(x, {16, 0, "nope"}); }));
     CHECK(fails(Status::bad_argument, "empty", [&] { cuferry::bispectrum(x, {16, 0, "", {}, false, {{3, 3}}}); }));
-    CHECK(fails(Status::bad_argument, "dimension", [&] { cuferry::bispectrum(cuferry::view(x, {2, 24}), {16}); }));
+    CHECK(fails(Status::bad_argument, "dimension", [&] { cuferry::bispectrum(cuferry::View(&x[0], {}), {16}); }));
+});
+
+static Test trials("batches of complex signals are padded, pooled and given two ranges of bins", [] {
+    std::mt19937 random(4);
+    std::vector<std::complex<float>> x(2 * 3 * 11);
+    for (auto &sample : x) sample = {float(random() % 5), float(random() % 5)};
+    const auto dft = [&](int signal, int window, int bin) {
+        const auto *samples = x.data() + 11 * signal + 5 * window;
+        std::complex<double> sum;
+        for (int t = 0; t < 5; t++) sum += std::complex<double>(samples[t]) * std::polar(1., -M_PI * 2 * bin * t / 8);
+        return sum;
+    };
+    const auto signals = cuferry::view(x, {2, 3, 11});
+    cuferry::BispectrumOptions options{8, 0, "", {}, false, {{1, 3}}, 5, {{-2, 2}}};
+    const cuferry::Array<std::complex<float>> stack = cuferry::bispectrum(signals, options);
+    CHECK(stack.shape() == cuferry::Shape{2, 3, 2, 2, 4});
+    CHECK(cuferry::bispectrum_shape({2, 3, 11}, options) == stack.shape());
+    options.pool = {0};
+    const auto mean = cuferry::bispectrum<BispectrumOutput::mean>(signals, options);
+    CHECK(mean.shape() == cuferry::Shape{3, 2, 4});
+    for (int at = 0; at < 3 * 2 * 4; at++) {
+        const int channel = at / 8, j = at / 4 % 2, k = at % 4;
+        std::complex<float> sum;
+        for (int trial = 0; trial < 2; trial++) {
+            for (int w = 0, signal = 3 * trial + channel; w < 2; w++) {
+                const std::complex<float> expected(dft(signal, w, j + 1) * dft(signal, w, k - 2) *
+                                                   std::conj(dft(signal, w, j + k - 1)));
+                CHECK(std::abs(stack(trial, channel, w, j, k) - expected) < 1e-3);
+                sum += expected;
+            }
+        }
+        CHECK(std::abs(mean(channel, j, k) - sum / 4.f) < 1e-3);
+    }
+    options.pool[0] = 1;  // the list keeps its address, so a remembered shape would be wrong
+    CHECK(cuferry::bispectrum<BispectrumOutput::mean>(signals, options).shape() == cuferry::Shape{2, 2, 4});
+    CHECK(cuferry::bispectrum_frequencies(options, 8) == std::vector<double>{1, 2});
+    CHECK(cuferry::bispectrum_frequencies2(options, 8) == std::vector<double>{-2, -1, 0, 1});
+
+    CHECK(fails(Status::bad_argument, "pool", [&] { cuferry::bispectrum(signals, options); }));
+    options.bins2 = {3, 3};
+    CHECK(fails(Status::bad_argument, "bins2 is empty", [&] { cuferry::bicoherence(signals, options); }));
 });
 
 static Test sample_types("integer and mixed signals give doubles", [] {
