@@ -1,4 +1,5 @@
 import cuferry.Argument;
+import cuferry.BispectrumOutput;
 import cuferry.Cuferry;
 import cuferry.ElementType;
 import cuferry.GpuArray;
@@ -9,6 +10,7 @@ import cuferry.NdArray;
 import cuferry.Neighbors;
 import cuferry.RunOptions;
 import cuferry.SortOptions;
+import cuferry.WaveletOptions;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -20,7 +22,7 @@ class Operations {
         check("nearest", nearest() && within() && indexed());
         check("sort", sort());
         check("convolution", convolution());
-        check("bispectrum", bispectrum());
+        check("bispectrum", bispectrum() && wavelets());
         // These need a GPU, and a kernel's source needs NVRTC.
         if (Cuferry.lastReport().gpus() > 0) {
             check("kernel", ownKernel());
@@ -108,6 +110,21 @@ class Operations {
             int k = at % 16;
             return Math.abs(result[at / 256][j][k] - dft[j] * dft[k] * dft[(j + k) % 16]) < 1e-8;
         });
+    }
+
+    /** Unit cosines at 8, 16 and 24 Hz have a wavelet transform of 1/2 there, and so a bispectrum of 1/8. */
+    private static boolean wavelets() {
+        double[] signal = new double[256];
+        Arrays.setAll(signal, t -> IntStream.of(8, 16, 24).mapToDouble(f -> Math.cos(Math.PI * f * t / 32)).sum());
+        // The signal is periodic, so it needs no zeros.
+        WaveletOptions options = WaveletOptions.DEFAULT.withSampleRate(64).withF0(4).withPad(256);
+        double[] frequencies = Cuferry.logFrequencies(8, 16, 1);
+        double[][] transform = Cuferry.waveletTransform(signal, frequencies, options, RunOptions.DEFAULT);
+        double[][][] stack = Cuferry.waveletBispectrum(
+            signal, frequencies, BispectrumOutput.MAGNITUDE, options.withWindow(64), RunOptions.DEFAULT);
+        return IntStream.range(0, 4).allMatch(w -> Math.abs(stack[w][0][1] - 0.125) < 1e-8)
+            && Arrays.stream(transform).allMatch(row ->
+                IntStream.range(0, 256).allMatch(t -> Math.abs(Math.hypot(row[2 * t], row[2 * t + 1]) - 0.5) < 1e-8));
     }
 
     private static boolean ownKernel() {

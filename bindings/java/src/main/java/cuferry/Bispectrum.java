@@ -14,7 +14,7 @@ final class Bispectrum {
             long[] shape = ResultShape.BISPECTRUM.of(x.layout(), null, null, options.toStruct(output));
             ElementType type = x.type();
             if (output == BispectrumOutput.MEAN) {
-                type = type == ElementType.FLOAT32 ? ElementType.COMPLEX64 : ElementType.COMPLEX128;
+                type = type.complex();
                 shape[1] *= 2;
             }
             A out = call.result(kind, x.type(), shape);

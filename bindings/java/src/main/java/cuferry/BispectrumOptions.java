@@ -1,10 +1,12 @@
 package cuferry;
 
+import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /**
- * How to cut a signal into windows, and which bins to keep. Window w is the {@code nfft} samples from {@code w * hop}
- * on, and a short tail is dropped. A value never changes: {@code BispectrumOptions.of(256).withHop(128)}.
+ * How to cut a signal into windows, and which bins to keep. Window w is the samples from {@code w * hop} on, and a
+ * short tail is dropped. A value never changes: {@code BispectrumOptions.of(256).withHop(128)}.
  */
 public final class BispectrumOptions {
     /** The periodic tapers, as SciPy's {@code get_window} gives them. */
@@ -19,88 +21,167 @@ public final class BispectrumOptions {
         BLACKMAN
     }
 
-    private final long nfft;
-    private final long hop;
-    private final long firstBin;
-    private final long bins;
-    private final Taper taper;
-    private final double[] taperValues;
-    private final boolean removeMean;
+    /** The values, which change only before they are given to a BispectrumOptions. 0 is the library's default. */
+    private static final class Fields {
+        long nfft;
+        long window;
+        long hop;
+        long firstBin;
+        long bins;
+        long firstBin2;
+        long bins2;
+        Taper taper = Taper.NONE;
+        double[] taperValues;
+        boolean removeMean;
+        long[] pool = {};
 
-    private BispectrumOptions(long nfft, long hop, long firstBin, long bins, Taper taper, double[] taperValues,
-            boolean removeMean) {
-        this.nfft = nfft;
-        this.hop = hop;
-        this.firstBin = firstBin;
-        this.bins = bins;
-        this.taper = taper;
-        this.taperValues = taperValues;
-        this.removeMean = removeMean;
+        Fields copy() {
+            Fields copy = new Fields();
+            copy.nfft = nfft;
+            copy.window = window;
+            copy.hop = hop;
+            copy.firstBin = firstBin;
+            copy.bins = bins;
+            copy.firstBin2 = firstBin2;
+            copy.bins2 = bins2;
+            copy.taper = taper;
+            copy.taperValues = taperValues;
+            copy.removeMean = removeMean;
+            copy.pool = pool;
+            return copy;
+        }
+    }
+
+    private final Fields fields;
+
+    private BispectrumOptions(Fields fields) {
+        this.fields = fields;
     }
 
     /** Returns the options for all bins of untapered windows of {@code nfft} samples, which do not overlap. */
     public static BispectrumOptions of(long nfft) {
-        return new BispectrumOptions(RunOptions.positive("nfft", nfft), nfft, 0, nfft, Taper.NONE, null, false);
+        Fields fields = new Fields();
+        fields.nfft = RunOptions.positive("nfft", nfft);
+        fields.bins = nfft;
+        return new BispectrumOptions(fields);
     }
 
-    /** Sets the samples from one window to the next. */
+    /** Sets the samples in a window, at most {@code nfft}. Zeros extend it to {@code nfft}, after the taper. */
+    public BispectrumOptions withWindow(long samples) {
+        return with(next -> next.window = RunOptions.positive("window", samples));
+    }
+
+    /** Sets the samples from one window to the next. The default is a window's length. */
     public BispectrumOptions withHop(long samples) {
-        return new BispectrumOptions(
-            nfft, RunOptions.positive("hop", samples), firstBin, bins, taper, taperValues, removeMean);
+        return with(next -> next.hop = RunOptions.positive("hop", samples));
     }
 
     /** Limits j and k to the bins from {@code begin} to {@code end - 1}. Negative bins are negative frequencies. */
     public BispectrumOptions withBins(long begin, long end) {
-        if (end <= begin) {
-            throw CuferryException.badArgument("the range of bins from " + begin + " to " + end + " is empty.");
-        }
-        return new BispectrumOptions(nfft, hop, begin, end - begin, taper, taperValues, removeMean);
+        return with(next -> {
+            next.firstBin = begin;
+            next.bins = countBins(begin, end);
+        });
+    }
+
+    /** Gives k the bins from {@code begin} to {@code end - 1}, so that {@link #withBins} applies to j alone. */
+    public BispectrumOptions withBins2(long begin, long end) {
+        return with(next -> {
+            next.firstBin2 = begin;
+            next.bins2 = countBins(begin, end);
+        });
     }
 
     /** Multiplies each window by a taper. */
     public BispectrumOptions withTaper(Taper named) {
-        return new BispectrumOptions(nfft, hop, firstBin, bins, Objects.requireNonNull(named), null, removeMean);
+        return with(next -> {
+            next.taper = Objects.requireNonNull(named);
+            next.taperValues = null;
+        });
     }
 
-    /** Multiplies each window by {@code nfft} values, which are copied. */
+    /** Multiplies each window by a value for each of its samples. The values are copied. */
     public BispectrumOptions withTaper(double[] values) {
-        return new BispectrumOptions(nfft, hop, firstBin, bins, Taper.NONE, values.clone(), removeMean);
+        return with(next -> {
+            next.taper = Taper.NONE;
+            next.taperValues = values.clone();
+        });
     }
 
     /** Takes each window's mean off it, before the taper. */
     public BispectrumOptions withRemoveMean(boolean wanted) {
-        return new BispectrumOptions(nfft, hop, firstBin, bins, taper, taperValues, wanted);
+        return with(next -> next.removeMean = wanted);
+    }
+
+    /**
+     * Names the axes of a batch of signals, such as that of the trials, whose windows all join one mean or bicoherence.
+     * The result lacks those axes. 0 is the first axis, and -2 the one before the samples.
+     */
+    public BispectrumOptions withPool(int... axes) {
+        return with(next -> next.pool = Arrays.stream(axes).asLongStream().toArray());
     }
 
     /** Returns the shape of an output for a signal of that many samples. A stack's first length counts the windows. */
     public long[] shape(long samples, BispectrumOutput output) {
-        return shape("shape", samples, output);
+        return shape(new long[] {samples}, output);
     }
 
-    private long[] shape(String caller, long samples, BispectrumOutput output) {
-        long[] windows = new long[1];
-        long[] side = new long[1];
-        Library.call(caller, "bispectrum_shape", samples, toStruct(output), windows, side);
-        boolean stacked = output == BispectrumOutput.STACK || output == BispectrumOutput.MAGNITUDE;
-        return stacked ? new long[] {windows[0], side[0], side[0]} : new long[] {side[0], side[0]};
+    /** Returns the shape of an output for signals of that shape. The axes of the batch that are not pooled lead. */
+    public long[] shape(long[] signals, BispectrumOutput output) {
+        try {
+            return ResultShape.BISPECTRUM.ask(NdArray.ofShape(signals).layout(), null, null, toStruct(output));
+        } catch (CuferryException refusal) {
+            throw refusal.from("shape");
+        }
     }
 
-    /** Returns the frequency, {@code bin * sampleRate / nfft}, of each row and column of a result. */
+    /** Returns the frequency, {@code bin * sampleRate / nfft}, of each row j of a result. */
     public double[] frequencies(double sampleRate) {
-        double[] out = new double[(int) shape("frequencies", nfft, BispectrumOutput.MEAN)[0]];
-        Library.call("frequencies", "bispectrum_frequencies", sampleRate, toStruct(BispectrumOutput.MEAN), out);
+        return frequencies("frequencies", fields.firstBin, fields.bins, sampleRate);
+    }
+
+    /** Returns the frequency of each column k. They are those of the rows unless {@link #withBins2} was called. */
+    public double[] frequencies2(double sampleRate) {
+        return fields.bins2 == 0 ? frequencies("frequencies2", fields.firstBin, fields.bins, sampleRate)
+            : frequencies("frequencies2", fields.firstBin2, fields.bins2, sampleRate);
+    }
+
+    private double[] frequencies(String caller, long firstBin, long bins, double sampleRate) {
+        Struct range = new Struct(StructType.BISPECTRUM_OPTIONS).putLong("nfft", fields.nfft)
+            .putLong("first_bin", firstBin).putLong("bins", bins);
+        long[] count = new long[1];
+        Library.call(caller, "bispectrum_shape", fields.nfft, range, new long[1], count);
+        double[] out = new double[(int) count[0]];
+        Library.call(caller, "bispectrum_frequencies", sampleRate, range, out);
         return out;
     }
 
     /** Returns null unless the taper was given by its values. */
     NdArray taperValues() {
-        return taperValues == null ? null : NdArray.of(taperValues);
+        return fields.taperValues == null ? null : NdArray.of(fields.taperValues);
     }
 
     /** Returns a cuferry_bispectrum_options. */
     Struct toStruct(BispectrumOutput output) {
-        return new Struct(StructType.BISPECTRUM_OPTIONS).putLong("nfft", nfft).putLong("hop", hop)
-            .putLong("first_bin", firstBin).putLong("bins", bins).putText("taper", taper)
-            .putInt("output", output.ordinal()).putFlag("remove_mean", removeMean);
+        Struct options = new Struct(StructType.BISPECTRUM_OPTIONS).putLong("nfft", fields.nfft)
+            .putLong("window", fields.window).putLong("hop", fields.hop)
+            .putLong("first_bin", fields.firstBin).putLong("bins", fields.bins)
+            .putLong("first_bin2", fields.firstBin2).putLong("bins2", fields.bins2)
+            .putText("taper", fields.taper).putInt("output", output.ordinal())
+            .putFlag("remove_mean", fields.removeMean).putLong("pool_count", fields.pool.length);
+        return fields.pool.length == 0 ? options : options.putList("pool", fields.pool);
+    }
+
+    private BispectrumOptions with(Consumer<Fields> change) {
+        Fields next = fields.copy();
+        change.accept(next);
+        return new BispectrumOptions(next);
+    }
+
+    private static long countBins(long begin, long end) {
+        if (end <= begin) {
+            throw CuferryException.badArgument("the range of bins from " + begin + " to " + end + " is empty.");
+        }
+        return end - begin;
     }
 }

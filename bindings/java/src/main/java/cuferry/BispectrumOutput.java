@@ -1,6 +1,9 @@
 package cuferry;
 
-/** What to make of the bispectrum B of a signal's windows. The ordinals are the numbers in {@code cuferry.h}. */
+/**
+ * What to make of the bispectrum B of a signal's windows. The ordinals are the numbers in {@code cuferry.h}. A wavelet
+ * bispectrum has no {@link #MEAN}, and its {@link #BICOHERENCE} is that of each window, summing over its samples.
+ */
 public enum BispectrumOutput {
     /** B: complex, windows by bins by bins. */
     STACK,

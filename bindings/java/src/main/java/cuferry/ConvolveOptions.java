@@ -78,7 +78,7 @@ public final class ConvolveOptions {
     /** Returns the length of the result for a signal of {@code n} values and a filter of {@code m}. */
     public long length(long n, long m) {
         try {
-            return withAxis(-1).length(vector(n), vector(m));
+            return withAxis(-1).length(NdArray.ofShape(Math.max(n, 0)), NdArray.ofShape(Math.max(m, 0)));
         } catch (CuferryException refusal) {
             throw refusal.from("length");
         }
@@ -119,11 +119,6 @@ public final class ConvolveOptions {
 
     private long alongAxis(NdArray array) {
         return array.shape()[array.axis(axis)];
-    }
-
-    /** Only its layout is of any use. */
-    private static NdArray vector(long length) {
-        return new NdArray((call, name, access) -> null, ElementType.INT8, Math.max(length, 0));
     }
 
     private static String range(long begin, long end) {

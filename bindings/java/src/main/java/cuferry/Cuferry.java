@@ -516,8 +516,9 @@ public final class Cuferry {
 
     /**
      * Writes an output of {@code B[w, j, k] = X[j] X[k] conj(X[(j + k) mod nfft])}, where X is the unscaled DFT of
-     * window w of a vector of any real type. {@code out} has single precision if the signal is {@code FLOAT32} and
-     * otherwise double, and the shape that {@link BispectrumOptions#shape} gives.
+     * window w of a signal of any type, real or complex. Any axes of {@code x} before its last are a batch.
+     * {@code out} has single precision if the signal is {@code FLOAT32} or {@code COMPLEX64} and otherwise double, and
+     * the shape that {@link BispectrumOptions#shape(long[], BispectrumOutput)} gives.
      */
     public static void bispectrum(NdArray x, NdArray out, BispectrumOutput output, BispectrumOptions options,
             RunOptions run) {
@@ -530,6 +531,76 @@ public final class Cuferry {
             BispectrumOptions options, RunOptions run) {
         Call.of("bispectrum", run, call ->
             Bispectrum.finish(call.in("x", x).in("y", y).in("z", z), out, output, options));
+    }
+
+    /** Returns the frequencies from {@code lowest} up to at most {@code highest}, 32 to the octave. */
+    public static double[] logFrequencies(double lowest, double highest) {
+        return logFrequencies(lowest, highest, 32);
+    }
+
+    /** Returns the frequencies {@code lowest * 2^(i / voices)}, for i from 0 on, that do not exceed {@code highest}. */
+    public static double[] logFrequencies(double lowest, double highest, double voices) {
+        return Wavelets.logFrequencies(lowest, highest, voices);
+    }
+
+    /** Returns the wavelet transform, with real parts at {@code [frequency][2 * t]} and imaginary ones after them. */
+    public static float[][] waveletTransform(float[] x, double[] frequencies, WaveletOptions options,
+            RunOptions run) {
+        return Wavelets.transform(float[][].class, NdArray::of, NdArray.of(x), NdArray.of(frequencies), options, run);
+    }
+
+    /** Returns the wavelet transform, with real parts at {@code [frequency][2 * t]} and imaginary ones after them. */
+    public static double[][] waveletTransform(double[] x, double[] frequencies, WaveletOptions options,
+            RunOptions run) {
+        return Wavelets.transform(double[][].class, NdArray::of, NdArray.of(x), NdArray.of(frequencies), options, run);
+    }
+
+    /**
+     * Writes the wavelet transform of {@code x} (... by n, of any type) at F frequencies into {@code out} (... by F by
+     * n). That is {@code COMPLEX64} if the signals or {@link WaveletOptions#withPrecision the arithmetic} are of single
+     * precision, and otherwise {@code COMPLEX128}.
+     */
+    public static void waveletTransform(NdArray x, NdArray frequencies, NdArray out, WaveletOptions options,
+            RunOptions run) {
+        Call.of("waveletTransform", run, call -> Wavelets.transform(call, x, frequencies, out, options));
+    }
+
+    /**
+     * Returns an output of the wavelet bispectrum, as {@code [window][j][k]}. The complex stack has real parts at
+     * {@code [window][j][2 * k]} and imaginary ones after them.
+     */
+    public static float[][][] waveletBispectrum(float[] x, double[] frequencies, BispectrumOutput output,
+            WaveletOptions options, RunOptions run) {
+        return Wavelets.bispectrum(
+            float[][][].class, NdArray::of, NdArray.of(x), NdArray.of(frequencies), output, options, run);
+    }
+
+    /**
+     * Returns an output of the wavelet bispectrum, as {@code [window][j][k]}. The complex stack has real parts at
+     * {@code [window][j][2 * k]} and imaginary ones after them.
+     */
+    public static double[][][] waveletBispectrum(double[] x, double[] frequencies, BispectrumOutput output,
+            WaveletOptions options, RunOptions run) {
+        return Wavelets.bispectrum(
+            double[][][].class, NdArray::of, NdArray.of(x), NdArray.of(frequencies), output, options, run);
+    }
+
+    /**
+     * Writes an output of the mean over each window of {@code W(f, t) W(g, t) conj(W(f + g, t))}, where W is the
+     * wavelet transform of {@code x} (... by n, of any type). It is NaN where f + g exceeds half the sample rate.
+     * {@code out} has the precision of that transform, and the shape that {@link WaveletOptions#bispectrumShape} gives.
+     */
+    public static void waveletBispectrum(NdArray x, NdArray frequencies, NdArray out, BispectrumOutput output,
+            WaveletOptions options, RunOptions run) {
+        Call.of("waveletBispectrum", run, call ->
+            Wavelets.bispectrum(call.in("x", x).absent().absent(), frequencies, out, output, options));
+    }
+
+    /** Writes an output of the cross-bispectrum of three signals of one shape, at f, g and f + g in that order. */
+    public static void waveletBispectrum(NdArray x, NdArray y, NdArray z, NdArray frequencies, NdArray out,
+            BispectrumOutput output, WaveletOptions options, RunOptions run) {
+        Call.of("waveletBispectrum", run, call ->
+            Wavelets.bispectrum(call.in("x", x).in("y", y).in("z", z), frequencies, out, output, options));
     }
 
     /** Returns the report of this thread's last operation that reached the native library, failed or not. */

@@ -40,6 +40,11 @@ public enum ElementType {
         return bytes;
     }
 
+    /** Returns the complex type that is made of two of these, which are floating-point numbers. */
+    ElementType complex() {
+        return this == FLOAT32 ? COMPLEX64 : COMPLEX128;
+    }
+
     /** Returns the type of the Java array that holds such elements. */
     ElementType primitive() {
         switch (this) {

@@ -22,8 +22,8 @@ import java.util.Arrays;
  */
 public class NdArray {
     /** CUFERRY_MAX_DIMS and CUFERRY_MAX_LONG_DIMS. */
-    private static final int SHORT_DIMS = 4;
-    private static final int MAX_DIMS = 64;
+    static final int SHORT_DIMS = 4;
+    static final int MAX_DIMS = 64;
     /** CUFERRY_STRIDED. */
     private static final int STRIDED = 2;
 
@@ -154,6 +154,12 @@ public class NdArray {
     /** Wraps a direct buffer as a vector. */
     public static NdArray of(ByteBuffer buffer) {
         return ofBuffer(buffer, ElementType.INT8, ByteOrder.nativeOrder());
+    }
+
+    /** Returns an array without memory, to ask for the result of an input of that shape. */
+    static NdArray ofShape(long... shape) {
+        bytes(ElementType.INT8, shape);
+        return new NdArray((call, name, access) -> null, ElementType.INT8, shape.clone());
     }
 
     /** Returns the same elements in another shape, of up to 64 dimensions. They must be dense and row-major. */

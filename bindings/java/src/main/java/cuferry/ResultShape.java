@@ -1,5 +1,6 @@
 package cuferry;
 
+import java.lang.ref.Reference;
 import java.util.Arrays;
 import java.util.Locale;
 
@@ -8,13 +9,13 @@ import java.util.Locale;
  * good part of a tiny operation, so each remembers its last answer.
  */
 enum ResultShape {
-    CDIST, PDIST, NEAREST, INDEX_NEAREST, CONVOLVE, BISPECTRUM;
+    CDIST, PDIST, NEAREST, INDEX_NEAREST, CONVOLVE, BISPECTRUM, WAVELET_TRANSFORM, WAVELET_BISPECTRUM;
 
     private volatile Answer last;
 
     /**
      * Takes the arguments before the result. They are compared without following their pointers, so their texts must
-     * be constants, and their arrays have at most four dimensions.
+     * be constants, their arrays have at most four dimensions, and they may hold no list.
      */
     long[] of(Object... arguments) {
         Object[] question = Struct.asBytes(arguments);
@@ -26,14 +27,20 @@ enum ResultShape {
         return known.shape.clone();
     }
 
-    private long[] ask(Object[] arguments) {
+    /** Takes any arguments, and remembers nothing. */
+    long[] ask(Object... arguments) {
         String operation = name().toLowerCase(Locale.ROOT);
-        Struct result = new Struct(StructType.LAYOUT);
+        Struct result = new Struct(StructType.LAYOUT).putList("long_shape", new long[NdArray.MAX_DIMS]);
         Object[] all = Arrays.copyOf(arguments, arguments.length + 1);
         all[arguments.length] = result;
         Library.call(operation, operation + "_result", all);
         long[] shape = new long[(int) result.readLong("ndim")];
-        Arrays.setAll(shape, axis -> result.readLong("shape", axis));
+        if (shape.length > NdArray.SHORT_DIMS) {
+            result.readPointer("long_shape").read(0, shape, 0, shape.length);
+            Reference.reachabilityFence(result);
+        } else {
+            Arrays.setAll(shape, axis -> result.readLong("shape", axis));
+        }
         return shape;
     }
 

@@ -67,6 +67,48 @@ class BispectrumTest {
         assertArrayEquals(new double[] {-4, -2, 0, 2, 4}, options.frequencies(14));
     }
 
+    /** Returns the magnitude and the phase of a bin of the 5 complex samples from {@code first} on, padded to 8. */
+    private static double[] paddedDft(double[] parts, int first, int bin) {
+        double real = 0;
+        double imaginary = 0;
+        for (int t = 0; t < 5; t++) {
+            double angle = -2 * Math.PI * bin * t / 8;
+            real += parts[2 * (first + t)] * Math.cos(angle) - parts[2 * (first + t) + 1] * Math.sin(angle);
+            imaginary += parts[2 * (first + t)] * Math.sin(angle) + parts[2 * (first + t) + 1] * Math.cos(angle);
+        }
+        return new double[] {Math.hypot(real, imaginary), Math.atan2(imaginary, real)};
+    }
+
+    @Test
+    void batchesOfComplexSignalsArePaddedAndPooled() {
+        double[] parts = random.doubles(2 * 2 * 3 * 11).toArray();
+        NdArray signals = NdArray.of(parts).as(ElementType.COMPLEX128).reshape(2, 3, 11);
+        BispectrumOptions padded = BispectrumOptions.of(8).withWindow(5).withBins(1, 3).withBins2(-2, 2);
+        long[] shape = padded.shape(signals.shape(), BispectrumOutput.MAGNITUDE);
+        assertArrayEquals(new long[] {2, 3, 2, 2, 4}, shape);
+        double[] magnitude = new double[96];
+        Cuferry.bispectrum(signals, NdArray.of(magnitude).reshape(shape), BispectrumOutput.MAGNITUDE, padded, RUN);
+        double[] mean = new double[2 * 24];
+        Cuferry.bispectrum(signals, NdArray.of(mean).as(ElementType.COMPLEX128).reshape(3, 2, 4),
+            BispectrumOutput.MEAN, padded.withPool(0), RUN);
+        double[] expected = new double[2 * 24];
+        for (int at = 0; at < 96; at++) {
+            int first = at / 16 * 11 + at / 8 % 2 * 5;
+            double[] a = paddedDft(parts, first, at / 4 % 2 + 1);
+            double[] b = paddedDft(parts, first, at % 4 - 2);
+            double[] c = paddedDft(parts, first, at / 4 % 2 + at % 4 - 1);
+            assertEquals(a[0] * b[0] * c[0], magnitude[at], 1e-12);
+            int cell = at / 16 % 3 * 8 + at % 8;
+            expected[2 * cell] += a[0] * b[0] * c[0] * Math.cos(a[1] + b[1] - c[1]) / 4;
+            expected[2 * cell + 1] += a[0] * b[0] * c[0] * Math.sin(a[1] + b[1] - c[1]) / 4;
+        }
+        assertArrayEquals(expected, mean, 1e-12);
+        assertArrayEquals(new long[] {2, 2, 4}, padded.withPool(-2).shape(signals.shape(), BispectrumOutput.MEAN));
+        assertEquals(8, Cuferry.meanBispectrum(x, padded, RUN)[1].length);
+        assertArrayEquals(new double[] {1, 2}, padded.withPool(0).frequencies(8));
+        assertArrayEquals(new double[] {-2, -1, 0, 1}, padded.frequencies2(8));
+    }
+
     @Test
     void aCoupledTriadHasItsKnownValues() {
         double[] wide = new double[48];
@@ -88,6 +130,10 @@ class BispectrumTest {
         assertFails(Status.BAD_ARGUMENT, "hop", () -> Cuferry.windowedBispectrum(x, 8, -1));
         assertFails(Status.BAD_ARGUMENT, "24", () -> Cuferry.windowedBispectrum(x, 24, 1));
         assertFails(Status.BAD_ARGUMENT, "empty", () -> options.withBins(3, 3));
+        assertFails(Status.BAD_ARGUMENT, "empty", () -> options.withBins2(0, 0));
+        assertFails(Status.BAD_ARGUMENT, "window", () -> options.withWindow(0));
+        assertFails(Status.BAD_ARGUMENT, "window", () -> Cuferry.bicoherence(x, options.withWindow(8), RUN));
+        assertFails(Status.BAD_ARGUMENT, "pool", () -> Cuferry.bicoherence(x, options.withPool(0), RUN));
         assertFails(Status.BAD_ARGUMENT, "taper", () -> Cuferry.bicoherence(x, options.withTaper(new double[3]), RUN));
         assertFails(Status.OUT_OF_HOST_MEMORY, "NativeArray",
             () -> Cuferry.windowedBispectrum(new float[9999], 999, 1));

@@ -1,0 +1,153 @@
+package cuferry;
+
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/**
+ * The wavelet of a transform or a bispectrum, and the windows of a bispectrum. A value never changes:
+ * {@code WaveletOptions.DEFAULT.withSampleRate(500).withWindow(1000)}. The transform refuses a window, a hop, trimmed
+ * edges and second frequencies.
+ */
+public final class WaveletOptions {
+    /** A sample rate of 1, the lognormal wavelet with an f0 of 1, double precision, and one window for the signal. */
+    public static final WaveletOptions DEFAULT = new WaveletOptions(new Fields());
+
+    /** The wavelets, which {@code cuferry.h} defines. */
+    public enum Wavelet {
+        /** A Gaussian in the logarithm of the frequency. */
+        LOGNORMAL,
+        /** A Gaussian in the frequency, corrected to have no mean. */
+        MORLET
+    }
+
+    /** The values, which change only before they are given to a WaveletOptions. 0 is the library's default. */
+    private static final class Fields {
+        double sampleRate;
+        Wavelet wavelet = Wavelet.LOGNORMAL;
+        double f0;
+        long pad;
+        Precision precision = Precision.DOUBLE;
+        long window;
+        long hop;
+        boolean trimEdges;
+        double[] frequencies2;
+
+        Fields copy() {
+            Fields copy = new Fields();
+            copy.sampleRate = sampleRate;
+            copy.wavelet = wavelet;
+            copy.f0 = f0;
+            copy.pad = pad;
+            copy.precision = precision;
+            copy.window = window;
+            copy.hop = hop;
+            copy.trimEdges = trimEdges;
+            copy.frequencies2 = frequencies2;
+            return copy;
+        }
+    }
+
+    private final Fields fields;
+
+    private WaveletOptions(Fields fields) {
+        this.fields = fields;
+    }
+
+    /** Sets the sample rate, in the unit of the frequencies. */
+    public WaveletOptions withSampleRate(double rate) {
+        return with(next -> next.sampleRate = positive("sample rate", rate));
+    }
+
+    /** Chooses the wavelet. */
+    public WaveletOptions withWavelet(Wavelet wanted) {
+        return with(next -> next.wavelet = Objects.requireNonNull(wanted, "wavelet"));
+    }
+
+    /** Sets the resolution, from 0.01 to a million: higher is finer in frequency and coarser in time. */
+    public WaveletOptions withF0(double resolution) {
+        return with(next -> next.f0 = positive("resolution f0", resolution));
+    }
+
+    /** Sets the length to which zeros extend n samples. The default is the least power of two that is at least 2 n. */
+    public WaveletOptions withPad(long samples) {
+        return with(next -> next.pad = RunOptions.positive("pad", samples));
+    }
+
+    /** Chooses the arithmetic. The short forms take {@link Precision#SINGLE} only with a {@code float} signal. */
+    public WaveletOptions withPrecision(Precision wanted) {
+        return with(next -> next.precision = Objects.requireNonNull(wanted, "precision"));
+    }
+
+    /** Sets the samples in a window of the bispectrum. A short tail of the signal is dropped. */
+    public WaveletOptions withWindow(long samples) {
+        return with(next -> next.window = RunOptions.positive("window", samples));
+    }
+
+    /** Sets the samples from one window to the next. The default is a window's length. */
+    public WaveletOptions withHop(long samples) {
+        return with(next -> next.hop = RunOptions.positive("hop", samples));
+    }
+
+    /** Leaves the cone of influence out of the windows. A result that is left without samples is NaN. */
+    public WaveletOptions withTrimEdges(boolean wanted) {
+        return with(next -> next.trimEdges = wanted);
+    }
+
+    /** Gives the last axis of the bispectrum frequencies of its own, which are copied. */
+    public WaveletOptions withFrequencies2(double... frequencies) {
+        return with(next -> next.frequencies2 = frequencies.clone());
+    }
+
+    /** Returns the shape of every output, ... by windows by F by G, for signals of that shape and F frequencies. */
+    public long[] bispectrumShape(long[] signals, long frequencies) {
+        try {
+            return bispectrumShape(NdArray.ofShape(signals), NdArray.ofShape(frequencies), BispectrumOutput.STACK);
+        } catch (CuferryException refusal) {
+            throw refusal.from("bispectrumShape");
+        }
+    }
+
+    long[] bispectrumShape(NdArray x, NdArray frequencies, BispectrumOutput output) {
+        Struct second = fields.frequencies2 == null ? null : frequencies2().layout();
+        return ResultShape.WAVELET_BISPECTRUM.ask(
+            x.layout(), null, null, frequencies.layout(), second, toStruct(output));
+    }
+
+    Precision precision() {
+        return fields.precision;
+    }
+
+    /** Returns null unless they were given. */
+    NdArray frequencies2() {
+        return fields.frequencies2 == null ? null : NdArray.of(fields.frequencies2);
+    }
+
+    /** Returns a cuferry_wavelet_options. The library refuses the rest of what is only for the bispectrum. */
+    Struct forTransform() {
+        if (fields.frequencies2 != null) {
+            throw CuferryException.badArgument("frequencies2 is only for the bispectrum.");
+        }
+        return toStruct(BispectrumOutput.STACK);
+    }
+
+    /** Returns a cuferry_wavelet_options. */
+    Struct toStruct(BispectrumOutput output) {
+        return new Struct(StructType.WAVELET_OPTIONS).putDouble("sample_rate", fields.sampleRate)
+            .putText("wavelet", fields.wavelet).putDouble("f0", fields.f0).putLong("pad", fields.pad)
+            .putText("precision", fields.precision).putLong("window", fields.window).putLong("hop", fields.hop)
+            .putInt("output", output.ordinal()).putFlag("trim_edges", fields.trimEdges);
+    }
+
+    private WaveletOptions with(Consumer<Fields> change) {
+        Fields next = fields.copy();
+        change.accept(next);
+        return new WaveletOptions(next);
+    }
+
+    private static double positive(String name, double value) {
+        if (!(value > 0)) {
+            throw CuferryException.badArgument("the " + name + " must be positive, not " + value + ".");
+        }
+        return value;
+    }
+}

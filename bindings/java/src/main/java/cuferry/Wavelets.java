@@ -1,0 +1,70 @@
+package cuferry;
+
+import java.util.function.Function;
+
+/**
+ * What the forms of the wavelet transform and the wavelet bispectrum share. A new result is given its shape again,
+ * because without frequencies it has no rows to tell their length.
+ */
+final class Wavelets {
+    private Wavelets() {
+    }
+
+    static double[] logFrequencies(double lowest, double highest, double voices) {
+        long[] count = new long[1];
+        Library.call("logFrequencies", "log_frequencies", lowest, highest, voices, null, count);
+        double[] out = JavaArrays.result(double[].class, ElementType.FLOAT64, count, () -> { });
+        Library.call("logFrequencies", "log_frequencies", lowest, highest, voices, out, count);
+        return out;
+    }
+
+    /** Returns a new Java array of x's element type, in which a complex number takes two elements. */
+    static <A> A transform(Class<A> kind, Function<A, NdArray> wrap, NdArray x, NdArray frequencies,
+            WaveletOptions options, RunOptions run) {
+        return Call.returning("waveletTransform", run, call -> {
+            requireResultOfOwnType(x, options);
+            long[] shape = ResultShape.WAVELET_TRANSFORM.of(x.layout(), frequencies.layout(), options.forTransform());
+            shape[1] *= 2;
+            A out = call.result(kind, x.type(), shape);
+            transform(call, x, frequencies, wrap.apply(out).reshape(shape).as(x.type().complex()), options);
+            return out;
+        });
+    }
+
+    static void transform(Call call, NdArray x, NdArray frequencies, NdArray out, WaveletOptions options) {
+        call.in("x", x).in("frequencies", frequencies).out("out", out).options(options.forTransform())
+            .run("wavelet_transform");
+    }
+
+    /** Returns a new Java array of x's element type, in which a complex number takes two elements. */
+    static <A> A bispectrum(Class<A> kind, Function<A, NdArray> wrap, NdArray x, NdArray frequencies,
+            BispectrumOutput output, WaveletOptions options, RunOptions run) {
+        return Call.returning("waveletBispectrum", run, call -> {
+            requireResultOfOwnType(x, options);
+            long[] shape = options.bispectrumShape(x, frequencies, output);
+            ElementType type = x.type();
+            if (output == BispectrumOutput.STACK) {
+                type = type.complex();
+                shape[2] *= 2;
+            }
+            A out = call.result(kind, x.type(), shape);
+            NdArray seen = wrap.apply(out).reshape(shape).as(type);
+            bispectrum(call.in("x", x).absent().absent(), frequencies, seen, output, options);
+            return out;
+        });
+    }
+
+    /** Makes a call that has its three signals. */
+    static void bispectrum(Call call, NdArray frequencies, NdArray out, BispectrumOutput output,
+            WaveletOptions options) {
+        call.in("frequencies", frequencies).optional("frequencies2", options.frequencies2()).out("out", out)
+            .options(options.toStruct(output)).run("wavelet_bispectrum");
+    }
+
+    private static void requireResultOfOwnType(NdArray x, WaveletOptions options) {
+        if (x.type() == ElementType.FLOAT64 && options.precision() == Precision.SINGLE) {
+            throw new CuferryException(Status.BAD_TYPE,
+                "single precision gives floats. Pass the signal as a float[], or use the form on NdArrays.");
+        }
+    }
+}
