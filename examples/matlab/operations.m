@@ -36,6 +36,15 @@ B = cuferry.bispectrum(sum(cos(pi * [2; 3; 5] * (0:16 * 50 - 1) / 8)), 16, 'magn
 F = [0 0 8 8 0 8 0 0 0 0 0 8 0 8 8 0];
 errors = B - F' .* F .* F(mod((0:15)' + (0:15), 16) + 1);
 assert(isequal(size(B), [16 16 50]) && all(abs(errors(:)) < 1e-8));
+
+% Unit cosines at 8, 16 and 24 Hz have a wavelet transform of 1/2 at those frequencies, and so a bispectrum of 1/8.
+tones = sum(cos(pi * [8; 16; 24] * (0:255) / 32));
+hertz = cuferry.logFrequencies(8, 16, 1);
+wavelet = {'F0', 4, 'Pad', 256};  % the signal is periodic, so it needs no zeros
+W = cuferry.waveletTransform(tones, hertz, 64, wavelet{:});
+assert(isequal(size(W), [2 256]) && all(abs(abs(W(:)) - 1 / 2) < 1e-8));
+B = cuferry.waveletBispectrum(tones, hertz, 64, 64, wavelet{:});
+assert(isequal(size(B), [2 2 4]) && all(abs(B(1, 2, :) - 1 / 8) < 1e-8));
 tell('bispectrum');
 
 % A kernel needs a GPU, and its source needs NVRTC.

@@ -84,6 +84,26 @@ def test_every_operation(packages, back_end):
     hosts.assert_operations_output(octave(packages["separate"], code, back_end), back_end)
 
 
+def test_the_coupling_example_finds_both_stretches(packages):
+    """Octave cannot draw without a graphics toolkit, so stand-ins take the plots."""
+    ignored = ["figure", "subplot", "shading", "colorbar", "title", "xlabel", "ylabel", "ylim", "legend"]
+    stand_ins = "".join(f"function {name}(varargin), end\n" for name in ignored)
+    stand_ins += """
+        function pcolor(x, y, values)
+            [j, k] = find(values == max(values(:)), 1);
+            printf('peak at %g Hz and %g Hz\\n', x(k), y(j));
+        end
+        function plot(varargin)
+            assert(cellfun(@numel, varargin(1:3:end)), cellfun(@numel, varargin(2:3:end)));
+        end
+        """
+    printed = octave(packages["separate"], stand_ins + (build.ROOT / "examples/matlab/waveletCoupling.m").read_text())
+    stretches = [float(time) for stretch in re.findall(r"from (\S+) s to (\S+) s", printed) for time in stretch]
+    assert stretches == pytest.approx([80, 160, 240, 320], abs=20)  # half a window
+    peak = [float(frequency) for frequency in re.findall(r"(\S+) Hz", printed)]
+    assert peak == pytest.approx([7, 12], rel=0.15)
+
+
 # Each prints "ready" from inside the call. The second is still in the user's function when the signal arrives.
 @pytest.mark.parametrize("listener", ["if f == 0, disp('ready'); end", "disp('ready'); pause(60);"])
 @pytest.mark.parametrize("back_end", hosts.BACK_ENDS)

@@ -12,6 +12,11 @@
 %   bicoherence    - Squared bicoherence.
 %   bispectrumWindows, bispectrumFrequencies - The axes of those two.
 %
+% Wavelets
+%   waveletTransform  - Continuous wavelet transform.
+%   waveletBispectrum - Wavelet bispectrum or bicoherence of each window of a signal.
+%   logFrequencies    - Frequencies for those two, evenly spaced in octaves.
+%
 % Neighbours
 %   knnsearch      - The K nearest points to each query.
 %   rangesearch    - All points within a radius of each query.

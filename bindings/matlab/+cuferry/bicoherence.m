@@ -11,8 +11,9 @@ function b = bicoherence(varargin)
 %
 %   Example:
 %      b2 = cuferry.bicoherence(randn(4096, 1), 64, 32, 'Bins', 0:31);
+%      b2 = cuferry.bicoherence(randn(256, 8, 40), 64, 'Pool', 3);  % 8 channels over 40 trials: 64-by-64-by-8
 %
-%   See also CUFERRY.BISPECTRUM, CUFERRY.BISPECTRUMFREQUENCIES.
+%   See also CUFERRY.BISPECTRUM, CUFERRY.BISPECTRUMFREQUENCIES, CUFERRY.WAVELETBISPECTRUM.
 [numbers, pairs] = cuferry.internal.takeNumbers(varargin, 3);
 if numel(numbers) < 2 || mod(numel(pairs), 2) == 1
     cuferry.internal.fail('badArgument', 'It needs a signal X and a window length NFFT, then name-value pairs.');

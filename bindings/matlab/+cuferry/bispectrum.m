@@ -1,22 +1,27 @@
 function B = bispectrum(x, nfft, varargin)
 %BISPECTRUM Bispectrum of each window of a signal, or their mean.
-%   B = CUFERRY.BISPECTRUM(X, NFFT) cuts the real vector X into windows of NFFT samples, dropping a short tail, and
+%   B = CUFERRY.BISPECTRUM(X, NFFT) cuts the vector X into windows of NFFT samples, dropping a short tail, and
 %   returns a complex NFFT-by-NFFT-by-WINDOWS array. With F the FFT of window W, and bins J and K counting from 0,
 %
 %      B(J + 1, K + 1, W) = F(J + 1) * F(K + 1) * CONJ(F(MOD(J + K, NFFT) + 1))
 %
-%   B is single if any signal is, and otherwise double.
+%   X is real or complex. If it is not a vector, each of its columns is a signal, and its dimensions after the first
+%   come last in B. B is single if any signal is, and otherwise double.
 %
-%   B = CUFERRY.BISPECTRUM(X, NFFT, HOP) starts the windows HOP samples apart; the default is NFFT.
+%   B = CUFERRY.BISPECTRUM(X, NFFT, HOP) starts the windows HOP samples apart; the default is a window's length.
 %
 %   B = CUFERRY.BISPECTRUM(..., OUTPUT) takes 'stack' (default), 'magnitude' for ABS(B), 'mean' for MEAN(B, 3), or
 %   'bicoherence'. The last two never form the stack.
 %
 %   B = CUFERRY.BISPECTRUM(..., NAME, VALUE) takes the options of CUFERRY.OPTIONS, and:
 %
-%   'Taper'       'none' (default); the periodic 'hann', 'hamming' or 'blackman'; or NFFT values.
+%   'Window'      The samples in a window, at most NFFT, which is the default. Zeros extend it to NFFT, after the taper.
+%   'Taper'       'none' (default); the periodic 'hann', 'hamming' or 'blackman'; or one value for each sample.
 %   'RemoveMean'  True takes each window's mean off it, before the taper.
 %   'Bins'        The bins of J and K, such as 0:63, or -32:31 for negative frequencies too. The default is 0:NFFT-1.
+%   'Bins2'       The bins of K, if they are not those of J.
+%   'Pool'        For the mean and the bicoherence: the dimensions of X, such as that of its trials, whose windows all
+%                 join the sums. B lacks those dimensions.
 %   'Y', 'Z'      The signals of the second and third factor, for a cross-bispectrum. Give both or neither.
 %
 %   Example:
@@ -29,33 +34,39 @@ end
 [hop, rest] = cuferry.internal.takeNumbers(varargin, 1);
 outputs = {'stack', 'magnitude', 'mean', 'bicoherence'};  % in the order of cuferry_bispectrum_output
 [output, pairs] = cuferry.internal.takeChoice('output', rest, outputs);
-[run, own] = cuferry.internal.parseOptions(pairs, ...
-    struct('Taper', 'none', 'RemoveMean', false, 'Bins', [], 'Y', [], 'Z', []));
+own = struct('Window', [], 'Taper', 'none', 'RemoveMean', false, 'Bins', [], 'Bins2', [], 'Pool', [], 'Y', [], 'Z', []);
+[run, own] = cuferry.internal.parseOptions(pairs, own, {'Bins2', 'Pool'});
 hop(end + 1) = {[]};
-windows = cuferry.internal.parseWindows(nfft, hop{1}, own.Bins);
-
-signals = {realVector('X', x)};
-if ~isempty(own.Y) || ~isempty(own.Z)
-    if isempty(own.Y) || isempty(own.Z)
-        cuferry.internal.fail('badArgument', 'A cross-bispectrum needs both Y and Z.');
-    end
-    signals = [signals, {realVector('Y', own.Y), realVector('Z', own.Z)}];
-end
-[signals, finish] = cuferry.internal.samePrecision(signals);
+windows = cuferry.internal.parseWindows(nfft, hop{1}, own.Bins, own.Bins2, own.Window);
+[signals, finish] = cuferry.internal.threeSignals(x, own.Y, own.Z);
 if ischar(own.Taper)
     tapers = {'none', 'hann', 'hamming', 'blackman'};
     taper = tapers{cuferry.internal.choose('taper', own.Taper, tapers)};
 else
-    taper = double(realVector('Taper', own.Taper));
+    taper = double(cuferry.internal.realVector('Taper', own.Taper));
 end
 B = cuferry.internal.gateway('bispectrum', windows, find(strcmp(output, outputs)) - 1, ...
-    cuferry.internal.trueOrFalse('RemoveMean', own.RemoveMean), taper, cuferry.internal.share(run), signals{:});
+    cuferry.internal.trueOrFalse('RemoveMean', own.RemoveMean), taper, parsePool(own.Pool, signals{1}, output), ...
+    cuferry.internal.share(run), signals{:});
 B = finish(B);
 end
 
-function x = realVector(name, x)
-x = cuferry.internal.realMatrix(name, x);
-if ~isvector(x) && ~isempty(x)
-    cuferry.internal.fail('badArgument', '%s must be a vector.', name);
+function dimensions = parsePool(dimensions, X, output)
+if isempty(dimensions)
+    dimensions = [];
+    return
+end
+if ~cuferry.internal.isWhole(dimensions) || ~isvector(dimensions) || any(dimensions < 2) ...
+        || numel(unique(dimensions)) < numel(dimensions)
+    cuferry.internal.fail('badArgument', 'Pool must be different dimensions of X, from 2 on. The first is time.');
+end
+if ~any(strcmp(output, {'mean', 'bicoherence'}))
+    cuferry.internal.fail('badArgument', 'Pool is only for the mean and the bicoherence, not the %s.', output);
+end
+% An array has no dimensions of length 1 at its end, so a single trial leaves nothing to pool.
+dimensions = full(double(dimensions(dimensions <= ndims(X) & ~isvector(X))));
+sizes = size(X);
+if any(sizes(dimensions) == 0)  % the library would give the axes in reverse
+    cuferry.internal.fail('badArgument', 'Pool names an empty dimension of X, so there are no windows to sum.');
 end
 end

@@ -1,7 +1,7 @@
 function f = bispectrumFrequencies(nfft, fs, bins)
 %BISPECTRUMFREQUENCIES The frequency of each row and column of a bispectrum.
 %   F = CUFERRY.BISPECTRUMFREQUENCIES(NFFT, FS, BINS) returns the column BINS * FS / NFFT. The sample rate FS is 1 by
-%   default, and BINS is 0:NFFT-1.
+%   default, and BINS is 0:NFFT-1. For the columns of a result with 'Bins2', give those as BINS.
 %
 %   See also CUFERRY.BISPECTRUM, CUFERRY.BICOHERENCE.
 if nargin < 1

@@ -1,7 +1,7 @@
 function count = bispectrumWindows(samples, nfft, hop)
 %BISPECTRUMWINDOWS The number of windows in a signal.
 %   COUNT = CUFERRY.BISPECTRUMWINDOWS(SAMPLES, NFFT, HOP) returns SIZE(CUFERRY.BISPECTRUM(X, NFFT, HOP), 3) for an X of
-%   that many samples. HOP may be left out.
+%   that many samples. HOP may be left out. For a call with 'Window', give that length as NFFT.
 %
 %   See also CUFERRY.BISPECTRUM.
 if nargin < 2

@@ -79,6 +79,8 @@ void *separate(void *pairs, std::size_t count) {
 
 }  // namespace
 
+std::size_t element_bytes(cuferry_dtype dtype) { return type_of(dtype).bytes; }
+
 void require_memory(std::size_t bytes) {
     void *volatile probe = std::malloc(bytes + 1);
     if (!probe) {
@@ -166,6 +168,12 @@ mxArray *Output::finish() {
     lengths.resize(std::max<std::size_t>(lengths.size(), 2), 1);
     mxSetDimensions(array, lengths.data(), static_cast<mwSize>(lengths.size()));
     return array;
+}
+
+mxArray *column(const std::vector<double> &values) {
+    Output out({values.size()}, mxDOUBLE_CLASS);
+    std::copy(values.begin(), values.end(), static_cast<double *>(out.view().data()));
+    return out.finish();
 }
 
 cuferry::View<void> Integers::view() const {

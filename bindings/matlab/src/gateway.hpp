@@ -50,6 +50,8 @@ struct Run {
     cuferry::detail::Call call;
 };
 
+std::size_t element_bytes(cuferry_dtype dtype);
+
 // Throws unless the system would give that much. The host's own allocators do not return if it will not.
 void require_memory(std::size_t bytes);
 
@@ -78,6 +80,9 @@ private:
     std::size_t bytes_;
     void *data_;
 };
+
+// A new column of doubles.
+mxArray *column(const std::vector<double> &values);
 
 // Whole numbers that the library writes as int64, and the host gets as doubles with an offset added.
 class Integers {

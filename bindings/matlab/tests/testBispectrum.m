@@ -18,6 +18,20 @@ assert(cuferry.bicoherence(x, 7, 5, options{:}), abs(sum(B, 3)) .^ 2 ./ (sumsq(p
 narrow = cuferry.bispectrum(single(x), 7, 5, options{:});
 assert(isa(narrow, 'single') && max(abs(narrow(:) - B(:))) < 1e-4);
 
+% A batch of complex signals, in padded windows. All the lengths differ, so that any exchange of axes would show.
+X = complex(randn(31, 2, 6), randn(31, 2, 6));
+options = {'Window', 6, 'Taper', 'hann', 'Bins', 1:3, 'Bins2', -2:1};
+F = fft(reshape(X(1:30, :, :), 6, 5, 2, 6) .* hann(6, 'periodic'), 8);
+[j, k] = ndgrid(1:3, -2:1);
+pick = @(bins) reshape(F(mod(bins, 8) + 1, :), 3, 4, 5, 2, 6);
+batch = pick(j) .* pick(k) .* conj(pick(j + k));
+assert(cuferry.bispectrum(X, 8, options{:}), batch, 1e-11);
+assert(cuferry.bispectrum(X, 8, 'mean', options{:}), squeeze(mean(batch, 3)), 1e-11);
+assert(cuferry.bispectrum(X, 8, 'mean', options{:}, 'Pool', 2), squeeze(mean(mean(batch, 3), 4)), 1e-11);
+assert(cuferry.bispectrum(X, 8, 'mean', options{:}, 'Pool', [3 2]), mean(batch(:, :, :), 3), 1e-11);
+assert(cuferry.bicoherence(X(:, :, 1), 8, 'Pool', 3), cuferry.bicoherence(X(:, :, 1), 8));
+assert(cuferry.bicoherence(x, 8, 'Pool', 2, 'Bin', 0:3, 'P', @(fraction) 0), cuferry.bicoherence(x, 8, 'Bins', 0:3));
+
 triad = sum(cos(2 * pi * [2; 3; 5] * (0:47) / 16));
 average = cuferry.bispectrum(triad, 16, 'mean');
 assert(average(3, 4), 512, 1e-9);
@@ -39,8 +53,15 @@ assertFails('badArgument', 'both Y and Z', @() cuferry.bispectrum(x, 8, 'Y', y))
 assertFails('badArgument', '74', @() cuferry.bispectrum(x, 8, 'Y', y, 'Z', z(2:end)));
 assertFails('badArgument', 'taper', @() cuferry.bispectrum(x, 8, 'Taper', 1:7));
 assertFails('badArgument', 'true or false', @() cuferry.bispectrum(x, 8, 'RemoveMean', 'yes'));
-assertFails('badArgument', 'vector', @() cuferry.bispectrum(eye(8), 8));
-assertFails('badType', 'complex', @() cuferry.bispectrum(1i * x, 8));
+assertFails('badArgument', 'vector', @() cuferry.bispectrum(x, 4, 'Taper', eye(2)));
+assertFails('badType', 'complex', @() cuferry.bispectrum(x, 8, 'Taper', 1i * (1:8)));
+assertFails('badArgument', 'Window', @() cuferry.bispectrum(x, 8, 'Window', 0));
+assertFails('badArgument', 'window', @() cuferry.bispectrum(x, 8, 'Window', 9));
+assertFails('badArgument', 'Bins2', @() cuferry.bispectrum(x, 8, 'Bins2', 1:0));
+assertFails('badArgument', 'from 2 on', @() cuferry.bicoherence(X, 8, 'Pool', 1));
+assertFails('badArgument', 'different', @() cuferry.bicoherence(X, 8, 'Pool', [2 2]));
+assertFails('badArgument', 'empty dimension', @() cuferry.bicoherence(zeros(8, 0), 8, 'Pool', 2));
+assertFails('badArgument', 'not the stack', @() cuferry.bispectrum(X, 8, 'Pool', 2));
 assertFails('outOfHostMemory', 'bytes', @() cuferry.bispectrum(zeros(2^19, 1), 2^18, 1));
 end
 
