@@ -41,18 +41,18 @@ func runStack[T triples.Float](s *spectra, chunks stackChunks) error {
 		Scratch: array.Float64.Bytes(s.scratch + recordValues + pieceValues),
 	}
 	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-		rows := chunks.all.piece(chunk, chunks.rows)
+		rows := chunks.all.Piece(chunk, chunks.rows)
 		windows, scratch := s.windowsOf(rows), floatsOf(w, s.scratch+recordValues+pieceValues)
 		records, values := scratch[s.scratch:], unsafe.Pointer(&scratch[s.scratch+recordValues])
 		if err := s.fill(records, windows, scratch[:s.scratch], w.Stopped); err != nil {
 			return err
 		}
-		defer s.call.Advance(s.share(rows.count))
+		defer s.call.Advance(s.share(rows.Count))
 		for before, even := range s.rowsOf(rows).Matrices() {
-			top := rows.first + before - windows.first*s.Bins
-			for piece := range (span{0, even.Rows}).pieces(pieceRows) {
-				multiplyRows(&s.shape, unsafe.Slice((*T)(values), pieceValues), records, span{top + piece.first, piece.count})
-				array.Stream(even.Block(piece.first, 0, piece.count, s.Bins2), array.Dense(values, s.dtype, piece.count, s.Bins2))
+			top := rows.First + before - windows.First*s.Bins
+			for piece := range (span{Count: even.Rows}).Pieces(pieceRows) {
+				multiplyRows(&s.shape, unsafe.Slice((*T)(values), pieceValues), records, span{First: top + piece.First, Count: piece.Count})
+				array.Stream(even.Block(piece.First, 0, piece.Count, s.Bins2), array.Dense(values, s.dtype, piece.Count, s.Bins2))
 				if err := w.Stopped(); err != nil {
 					return err
 				}
@@ -64,14 +64,14 @@ func runStack[T triples.Float](s *spectra, chunks stackChunks) error {
 
 // rowsOf returns some rows of the result.
 func (p *problem) rowsOf(rows span) array.Batch {
-	return p.out.Block(rows.first, 0, rows.count, p.Bins2)
+	return p.out.Block(rows.First, 0, rows.Count, p.Bins2)
 }
 
 // multiplyRows writes rows of the stack of some records.
 func multiplyRows[T triples.Float](s *shape, out []T, records []float64, rows span) {
 	kernel, r, cols := triples.RowsOf[T](triples.Best()), &s.record, array.RoundUp(s.Bins2, triples.Step)
-	re, j := records[rows.first/s.Bins*r.pitch():], rows.first%s.Bins
-	for i := range rows.count {
+	re, j := records[rows.First/s.Bins*r.pitch():], rows.First%s.Bins
+	for i := range rows.Count {
 		if s.Output == Magnitude {
 			kernel.Magnitudes(out[i*s.Bins2:][:cols], re[r.x+j], re[r.y:][:cols], re[r.z+j:][:cols])
 		} else {

@@ -28,7 +28,7 @@ func (p *problem) sumOnCPU(call *pipeline.Call) error {
 			return err
 		}
 		return p.finishOnHost(call, func(t totals, result int) error {
-			return add(cpuSums{s, t, p.windowsOfResults(span{result, 1})}, spare)
+			return add(cpuSums{s, t, p.windowsOfResults(span{First: result, Count: 1})}, spare)
 		})
 	})
 }
@@ -58,20 +58,20 @@ func (s *spectra) sumByResults(together int) error {
 		Scratch: array.Float64.Bytes(values) + array.SizeOf[blockSpace](),
 	}
 	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-		results, scratch := span{0, s.results}.piece(chunk, together), floatsOf(w, values)
+		results, scratch := span{Count: s.results}.Piece(chunk, together), floatsOf(w, values)
 		records, partial, allTotals := scratch[s.scratch:], scratch[s.scratch+recordValues:][:s.tileValues()], scratch[values-totalsValues:]
 		untold := 0.0
-		for i := range results.count {
-			sums := cpuSums{s, s.totalsIn(allTotals, i), s.windowsOfResults(span{results.first + i, 1})}
-			for some := range sums.own.pieces(run) {
+		for i := range results.Count {
+			sums := cpuSums{s, s.totalsIn(allTotals, i), s.windowsOfResults(span{First: results.First + i, Count: 1})}
+			for some := range sums.own.Pieces(run) {
 				if err := s.fill(records, some, scratch[:s.scratch], w.Stopped); err != nil {
 					return err
 				}
 				for tile := range s.tiles.count() {
-					sums.sumTile(partial, tile, records, some.count)
-					sums.fold(tile, partial, some.first == sums.own.first)
+					sums.sumTile(partial, tile, records, some.Count)
+					sums.fold(tile, partial, some.First == sums.own.First)
 				}
-				if untold += float64(some.count) * s.windowSeconds(); untold > tellSeconds {
+				if untold += float64(some.Count) * s.windowSeconds(); untold > tellSeconds {
 					s.call.Advance(untold)
 					untold = 0
 				}
@@ -105,16 +105,16 @@ func (s *shape) batchOfRuns() int {
 func (s cpuSums) addByRuns(partials []float64) error {
 	tiles, each := s.tiles.count(), s.tileValues()
 	scratchValues, runSeconds := s.scratch+run*s.record.pitch(), run*s.windowSeconds()
-	for windows := range s.own.pieces(s.batchOfRuns()) {
-		runs := array.CeilDiv(windows.count, run)
+	for windows := range s.own.Pieces(s.batchOfRuns()) {
+		runs := array.CeilDiv(windows.Count, run)
 		work := pipeline.Work{Chunks: runs, Seconds: float64(runs) * runSeconds, Scratch: array.Float64.Bytes(scratchValues)}
 		err := s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-			some, scratch := windows.piece(chunk, run), floatsOf(w, scratchValues)
+			some, scratch := windows.Piece(chunk, run), floatsOf(w, scratchValues)
 			if err := s.fill(scratch[s.scratch:], some, scratch[:s.scratch], w.Stopped); err != nil {
 				return err
 			}
 			for tile := range tiles {
-				s.sumTile(partials[(tile*runs+chunk)*each:][:each], tile, scratch[s.scratch:], some.count)
+				s.sumTile(partials[(tile*runs+chunk)*each:][:each], tile, scratch[s.scratch:], some.Count)
 			}
 			s.call.Advance(runSeconds)
 			return nil
@@ -125,7 +125,7 @@ func (s cpuSums) addByRuns(partials []float64) error {
 		work = pipeline.Work{Chunks: tiles, Seconds: float64(runs*tiles*each) * 1e-9}
 		err = s.call.Parallel(work, func(_ *pipeline.Worker, tile int) error {
 			for i := range runs {
-				s.fold(tile, partials[(tile*runs+i)*each:][:each], windows.first == s.own.first && i == 0)
+				s.fold(tile, partials[(tile*runs+i)*each:][:each], windows.First == s.own.First && i == 0)
 			}
 			return nil
 		})
@@ -139,23 +139,23 @@ func (s cpuSums) addByRuns(partials []float64) error {
 // addByTiles makes a batch's spectra once, and then gives each thread some neighbouring tiles.
 func (s cpuSums) addByTiles(records []float64) error {
 	const mostNeighbours = 16 // they share most of their bins, which are then in the cache
-	tiles := span{0, s.tiles.count()}
-	neighbours := max(1, min(mostNeighbours, tiles.count/(4*s.call.Threads())))
-	for windows := range s.own.pieces(s.batch()) {
+	tiles := span{Count: s.tiles.count()}
+	neighbours := max(1, min(mostNeighbours, tiles.Count/(4*s.call.Threads())))
+	for windows := range s.own.Pieces(s.batch()) {
 		if err := s.fillInParallel(records, windows); err != nil {
 			return err
 		}
-		seconds := float64(windows.count) * s.productSeconds()
-		work := pipeline.Work{Chunks: array.CeilDiv(tiles.count, neighbours), Seconds: seconds, Scratch: s.partialBytes(1)}
+		seconds := float64(windows.Count) * s.productSeconds()
+		work := pipeline.Work{Chunks: array.CeilDiv(tiles.Count, neighbours), Seconds: seconds, Scratch: s.partialBytes(1)}
 		err := s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-			near, partial := tiles.piece(chunk, neighbours), floatsOf(w, s.tileValues())
-			for some := range (span{0, windows.count}).pieces(run) {
-				for tile := near.first; tile < near.end(); tile++ {
-					s.sumTile(partial, tile, records[some.first*s.record.pitch():], some.count)
-					s.fold(tile, partial, windows.first+some.first == s.own.first)
+			near, partial := tiles.Piece(chunk, neighbours), floatsOf(w, s.tileValues())
+			for some := range (span{Count: windows.Count}).Pieces(run) {
+				for tile := near.First; tile < near.End(); tile++ {
+					s.sumTile(partial, tile, records[some.First*s.record.pitch():], some.Count)
+					s.fold(tile, partial, windows.First+some.First == s.own.First)
 				}
 			}
-			s.call.Advance(seconds * float64(near.count) / float64(tiles.count))
+			s.call.Advance(seconds * float64(near.Count) / float64(tiles.Count))
 			return nil
 		})
 		if err != nil {
@@ -176,7 +176,7 @@ func (s cpuSums) sumTile(partial []float64, tile int, records []float64, windows
 
 // fold adds a run to a tile's totals, which it may open.
 func (s cpuSums) fold(tile int, partial []float64, opens bool) {
-	totals := s.totals.of(span{tile, 1})
+	totals := s.totals.of(span{First: tile, Count: 1})
 	if opens {
 		clear(totals)
 	}

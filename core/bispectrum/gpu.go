@@ -81,16 +81,16 @@ func (j *gpuJob) recordsFrom(l *pipeline.Lane, window int) cuda.BispectrumRecord
 }
 
 func (j *gpuJob) stackChunk(l *pipeline.Lane, chunk int) error {
-	rows := j.plan.chunks.all.piece(chunk, j.plan.chunks.rows)
+	rows := j.plan.chunks.all.Piece(chunk, j.plan.chunks.rows)
 	windows := j.windowsOf(rows)
-	if err := j.fill(l, span{0, 1}, windows, 0); err != nil {
+	if err := j.fill(l, span{Count: 1}, windows, 0); err != nil {
 		return err
 	}
-	for piece := range rows.pieces(j.plan.pieceRows) {
-		out, values := l.Output(j.rowsOf(piece), j.plan.out.On(l)), piece.count*j.Bins2
+	for piece := range rows.Pieces(j.plan.pieceRows) {
+		out, values := l.Output(j.rowsOf(piece), j.plan.out.On(l)), piece.Count*j.Bins2
 		err := l.Launch(cuda.BispectrumStack{
-			Type: j.dtype, Records: j.recordsFrom(l, piece.first/j.Bins-windows.first), Bins: j.Bins, Bins2: j.Bins2,
-			Top: piece.first % j.Bins, Count: values, Out: out,
+			Type: j.dtype, Records: j.recordsFrom(l, piece.First/j.Bins-windows.First), Bins: j.Bins, Bins2: j.Bins2,
+			Top: piece.First % j.Bins, Count: values, Out: out,
 		}, array.CeilDiv(values, cuda.BispectrumStacked), 1)
 		if err == nil {
 			err = l.Download(j.rowsOf(piece), out)
@@ -98,7 +98,7 @@ func (j *gpuJob) stackChunk(l *pipeline.Lane, chunk int) error {
 		if err != nil {
 			return err
 		}
-		j.exec.Advance(j.share(piece.count))
+		j.exec.Advance(j.share(piece.Count))
 	}
 	return nil
 }

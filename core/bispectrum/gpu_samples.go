@@ -99,15 +99,15 @@ func (c comparison) all(l *pipeline.Lane, differ device.Buffer) (equal bool, err
 	trials, length := c.signals[0].Rows, c.signals[0].Cols
 	equal, err = true, l.Fill(differ, 0)
 	for done, size := 0, min(firstPiece, c.most); err == nil && equal && done < trials*length; {
-		rows, cols := span{done / length, 1}, span{done % length, min(size, length-done%length)}
-		if cols.count == length {
-			rows.count = min(size/length, trials-rows.first)
+		rows, cols := span{First: done / length, Count: 1}, span{First: done % length, Count: min(size, length-done%length)}
+		if cols.Count == length {
+			rows.Count = min(size/length, trials-rows.First)
 		}
 		for _, signal := range c.signals {
-			rows.count = reach(signal.Block(rows.first, 0, rows.count, length)).Rows
+			rows.Count = reach(signal.Block(rows.First, 0, rows.Count, length)).Rows
 		}
 		equal, err = c.piece(l, rows, cols, differ)
-		done, size = done+rows.count*cols.count, min(min(size, c.most/growth+1)*growth, c.most)
+		done, size = done+rows.Count*cols.Count, min(min(size, c.most/growth+1)*growth, c.most)
 	}
 	return equal, err
 }
@@ -115,9 +115,9 @@ func (c comparison) all(l *pipeline.Lane, differ device.Buffer) (equal bool, err
 func (c comparison) piece(l *pipeline.Lane, rows, cols span, differ device.Buffer) (equal bool, err error) {
 	var samples [3]cuda.BispectrumSamples
 	for i, signal := range c.signals {
-		piece, err := resident(l, reach(signal.Block(rows.first, cols.first, rows.count, cols.count)), c.spares[i])
+		piece, err := resident(l, reach(signal.Block(rows.First, cols.First, rows.Count, cols.Count)), c.spares[i])
 		if samples[i] = samplesIn(piece); err == nil && i > 0 && samples[i] != samples[0] && (i == 1 || samples[i] != samples[1]) {
-			count := rows.count * cols.count
+			count := rows.Count * cols.Count
 			err = l.Launch(cuda.BispectrumCompare{A: samples[0], B: samples[i], Differ: differ},
 				array.CeilDiv(count, scanned), float64(min(count, scanned)))
 		}
@@ -141,7 +141,7 @@ func (j *gpuJob) findPeaks(each phase, results span) error {
 			case j.signals[i].trials.OnGPU():
 				err = j.scanForPeaks(l, to.On(l), j.used(j.signals[i]), results)
 			default:
-				err = l.Upload(to.On(l), array.Raw(j.peaks[i][results.first:results.end()]))
+				err = l.Upload(to.On(l), array.Raw(j.peaks[i][results.First:results.End()]))
 			}
 		}
 		return err
@@ -153,7 +153,7 @@ func (j *gpuJob) scanForPeaks(l *pipeline.Lane, to device.Buffer, used array.Bat
 		return err
 	}
 	rowsEach := used.Rows / j.results
-	for before, piece := range launchable(used.Block(results.first*rowsEach, 0, results.count*rowsEach, used.Cols)) {
+	for before, piece := range launchable(used.Block(results.First*rowsEach, 0, results.Count*rowsEach, used.Cols)) {
 		rows := min(rowsEach, piece.Rows)
 		count := rows * piece.Cols
 		blocks := array.CeilDiv(count, scanned)
@@ -170,7 +170,7 @@ func (j *gpuJob) scanForPeaks(l *pipeline.Lane, to device.Buffer, used array.Bat
 // scalesOf describes a signal's scales for the kernels, from one window of some results on.
 func (j *gpuJob) scalesOf(l *pipeline.Lane, signal int, results span, window int) cuda.BispectrumScales {
 	return cuda.BispectrumScales{
-		Peaks: j.plan.peaks[signal].On(l), Common: j.peaks[signal].scale(results.first),
-		First: window - results.first*j.windows, Windows: j.windows,
+		Peaks: j.plan.peaks[signal].On(l), Common: j.peaks[signal].scale(results.First),
+		First: window - results.First*j.windows, Windows: j.windows,
 	}
 }

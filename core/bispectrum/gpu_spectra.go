@@ -24,18 +24,18 @@ func (j *gpuJob) prepare(l *pipeline.Lane) error {
 func (j *gpuJob) fill(l *pipeline.Lane, results, windows span, place int) error {
 	for _, c := range j.plan.channels {
 		t, s, spectra := j.plan.transformOf(c), j.signals[c.signal], j.plan.spectra.On(l)
-		for some := (span{windows.first, 0}); some.end() < windows.end(); {
-			some = j.atOnce(s, span{some.end(), min(t.Rows, windows.end()-some.end())})
-			r := gpuReader{j, l, t, s, j.scalesOf(l, c.signal, results, some.first), some}
+		for some := (span{First: windows.First, Count: 0}); some.End() < windows.End(); {
+			some = j.atOnce(s, span{First: some.End(), Count: min(t.Rows, windows.End()-some.End())})
+			r := gpuReader{j, l, t, s, j.scalesOf(l, c.signal, results, some.First), some}
 			if err := t.Stream(l, fft.Forward, spectra, j.plan.work.On(l), r.read); err != nil {
 				return err
 			}
 			for _, b := range c.bands {
 				err := l.Launch(cuda.BispectrumPlace{
-					Spectra: spectra, Rows: some.count, Nfft: j.NFFT, Lowest: c.First, Bins: c.Bins, Folded: !c.isComplex(),
-					Centred: j.zeroesBin0(), Bin: wrapped(b.first, j.NFFT), At: b.at, Count: b.count,
-					Records: j.recordsFrom(l, place+some.first-windows.first),
-				}, array.CeilDiv(some.count*b.count, threads), 1)
+					Spectra: spectra, Rows: some.Count, Nfft: j.NFFT, Lowest: c.First, Bins: c.Bins, Folded: !c.isComplex(),
+					Centred: j.zeroesBin0(), Bin: wrapped(b.First, j.NFFT), At: b.at, Count: b.Count,
+					Records: j.recordsFrom(l, place+some.First-windows.First),
+				}, array.CeilDiv(some.Count*b.Count, threads), 1)
 				if err != nil {
 					return err
 				}
@@ -48,14 +48,14 @@ func (j *gpuJob) fill(l *pipeline.Lane, results, windows span, place int) error 
 // atOnce returns as many of the first of some windows as can be fetched together. Those that overlap in host memory must
 // be whole trials, or lie in one.
 func (p *problem) atOnce(s signal, windows span) span {
-	switch skipped := windows.first % p.trialWindows; {
+	switch skipped := windows.First % p.trialWindows; {
 	case s.windows.OnGPU():
-		windows.count = reach(s.windows.Block(windows.first, 0, windows.count, p.Window)).Rows
+		windows.Count = reach(s.windows.Block(windows.First, 0, windows.Count, p.Window)).Rows
 	case !p.overlaps(p.Window):
-	case skipped > 0 || windows.count < p.trialWindows:
-		windows.count = min(windows.count, p.trialWindows-skipped)
+	case skipped > 0 || windows.Count < p.trialWindows:
+		windows.Count = min(windows.Count, p.trialWindows-skipped)
 	default:
-		windows.count -= windows.count % p.trialWindows
+		windows.Count -= windows.Count % p.trialWindows
 	}
 	return windows
 }
@@ -71,10 +71,10 @@ type gpuReader struct {
 }
 
 func (r gpuReader) read(left, count int) (array.Matrix, error) {
-	l, cols := r.lane, span{left, min(count, r.Window-left)}
-	if cols.count <= 0 {
-		zeros := r.plan.windows.On(l).Slice(0, array.Float64.Bytes(r.some.count*count))
-		return l.Dense(zeros, array.Float64, r.some.count, count), l.Fill(zeros, 0)
+	l, cols := r.lane, span{First: left, Count: min(count, r.Window-left)}
+	if cols.Count <= 0 {
+		zeros := r.plan.windows.On(l).Slice(0, array.Float64.Bytes(r.some.Count*count))
+		return l.Dense(zeros, array.Float64, r.some.Count, count), l.Fill(zeros, 0)
 	}
 	samples, err := r.fetchWithMeans(cols)
 	if m, even := samples.Matrix(); err != nil || (even && !r.changes(r.signal)) {
@@ -95,9 +95,9 @@ func (r gpuReader) read(left, count int) (array.Matrix, error) {
 
 // fetchWithMeans is fetch that, with the first columns, also finds the windows' means if those are wanted.
 func (r gpuReader) fetchWithMeans(cols span) (samples array.Batch, err error) {
-	whole := cols.count == r.Window
-	if r.RemoveMean && cols.first == 0 && !whole {
-		for some := range (span{0, r.Window}).pieces(r.summedCols(r.transform)) {
+	whole := cols.Count == r.Window
+	if r.RemoveMean && cols.First == 0 && !whole {
+		for some := range (span{Count: r.Window}).Pieces(r.summedCols(r.transform)) {
 			if samples, err = r.fetch(some); err == nil {
 				err = r.addToMeans(samples, some)
 			}
@@ -114,22 +114,22 @@ func (r gpuReader) fetchWithMeans(cols span) (samples array.Batch, err error) {
 
 // fetch returns some columns of the windows on the GPU. Samples that they share cross the bus once.
 func (r gpuReader) fetch(cols span) (array.Batch, error) {
-	if r.signal.windows.OnGPU() || !r.overlaps(cols.count) {
-		return resident(r.lane, reach(r.signal.windows.Block(r.some.first, cols.first, r.some.count, cols.count)), r.plan.samples)
+	if r.signal.windows.OnGPU() || !r.overlaps(cols.Count) {
+		return resident(r.lane, reach(r.signal.windows.Block(r.some.First, cols.First, r.some.Count, cols.Count)), r.plan.samples)
 	}
-	each := min(r.some.count, r.trialWindows)
-	trials, err := resident(r.lane, r.signal.trials.Block(r.some.first/r.trialWindows, r.some.first%r.trialWindows*r.Hop+cols.first,
-		r.some.count/each, r.covered(each, cols.count)), r.plan.samples)
+	each := min(r.some.Count, r.trialWindows)
+	trials, err := resident(r.lane, r.signal.trials.Block(r.some.First/r.trialWindows, r.some.First%r.trialWindows*r.Hop+cols.First,
+		r.some.Count/each, r.covered(each, cols.Count)), r.plan.samples)
 	dense, _ := trials.Matrix()
-	return r.windowsAlong(dense.View(""), each, cols.count), err
+	return r.windowsAlong(dense.View(""), each, cols.Count), err
 }
 
 func (r gpuReader) addToMeans(samples array.Batch, cols span) error {
-	l, segments, opens := r.lane, array.CeilDiv(cols.count, segment), cols.first == 0
+	l, segments, opens := r.lane, array.CeilDiv(cols.Count, segment), cols.First == 0
 	sums, means, rows := r.plan.segments.On(l), r.plan.means.On(l), samples.Rows*partsOf(samples.DType)
 	err := l.Launch(cuda.BispectrumSegments{
 		Samples: samplesIn(samples), Scales: r.scales, Opens: opens, Segments: segments, Means: means, Sums: sums,
-	}, array.CeilDiv(rows*segments, cuda.BispectrumSpectraWarps), float64(threads+min(cols.count, segment)))
+	}, array.CeilDiv(rows*segments, cuda.BispectrumSpectraWarps), float64(threads+min(cols.Count, segment)))
 	if err != nil {
 		return err
 	}
@@ -144,10 +144,10 @@ func (r gpuReader) weights(cols span) (array.Batch, error) {
 	case !r.tapered():
 		return array.Batch{}, nil
 	case a == nil:
-		return resident(l, r.taper.Block(0, cols.first, 1, cols.count).Batch(), r.plan.weights)
+		return resident(l, r.taper.Block(0, cols.First, 1, cols.Count).Batch(), r.plan.weights)
 	}
 	to := r.plan.weights.On(l)
-	return l.Dense(to, array.Float64, 1, cols.count).Batch(), l.Launch(cuda.BispectrumTaper{
-		Constant: a[0], Once: a[1], Twice: a[2], Window: r.Window, Left: cols.first, Count: cols.count, Weights: to,
-	}, array.CeilDiv(cols.count, threads), 1)
+	return l.Dense(to, array.Float64, 1, cols.Count).Batch(), l.Launch(cuda.BispectrumTaper{
+		Constant: a[0], Once: a[1], Twice: a[2], Window: r.Window, Left: cols.First, Count: cols.Count, Weights: to,
+	}, array.CeilDiv(cols.Count, threads), 1)
 }

@@ -14,10 +14,10 @@ type sumChunk struct{ results, tiles span }
 
 func (j *gpuJob) sum() error {
 	if j.plan.groups() == 1 || j.plan.direct {
-		return j.eachChunk(span{0, j.results}, j.finish)
+		return j.eachChunk(span{Count: j.results}, j.finish)
 	}
 	return j.finishOnHost(j.exec.Call, func(t totals, result int) error {
-		return j.eachChunk(span{result, 1}, func(each phase, c sumChunk) error {
+		return j.eachChunk(span{First: result, Count: 1}, func(each phase, c sumChunk) error {
 			pieces := array.Row(t.of(c.tiles)).Cut(largeChunk)
 			return each("fetching the totals, piece", pieces.Count, func(l *pipeline.Lane, chunk int) error {
 				piece, offset := pieces.At(chunk)
@@ -29,13 +29,13 @@ func (j *gpuJob) sum() error {
 
 // eachChunk sums the chunks of some results, and has deliver take the totals from the GPU.
 func (j *gpuJob) eachChunk(results span, deliver func(each phase, c sumChunk) error) (err error) {
-	chunks, groups := j.plan.chunksOf(results.count), j.plan.groups()
+	chunks, groups := j.plan.chunksOf(results.Count), j.plan.groups()
 	sum := func(each phase, index int) error {
-		c := sumChunk{results.piece(index/groups, j.plan.together), span{0, j.plan.allTiles}.piece(index%groups, j.plan.groupTiles)}
+		c := sumChunk{results.Piece(index/groups, j.plan.together), span{Count: j.plan.allTiles}.Piece(index%groups, j.plan.groupTiles)}
 		if err := j.findPeaks(each, c.results); err != nil {
 			return err
 		}
-		for windows := range (span{0, j.windows}).pieces(j.plan.batch) {
+		for windows := range (span{Count: j.windows}).Pieces(j.plan.batch) {
 			if err := j.addBatch(each, c, windows); err != nil {
 				return err
 			}
@@ -63,19 +63,19 @@ func inTurn(l *pipeline.Lane) phase {
 
 // addBatch sums the same windows of each result of a chunk.
 func (j *gpuJob) addBatch(each phase, c sumChunk, windows span) error {
-	share, all := j.plan.laneWindows, span{c.results.first*j.windows + windows.first, c.results.count * windows.count}
-	err := each("making spectra, piece", array.CeilDiv(all.count, share), func(l *pipeline.Lane, chunk int) error {
-		return j.fill(l, c.results, all.piece(chunk, share), chunk*share)
+	share, all := j.plan.laneWindows, span{First: c.results.First*j.windows + windows.First, Count: c.results.Count * windows.Count}
+	err := each("making spectra, piece", array.CeilDiv(all.Count, share), func(l *pipeline.Lane, chunk int) error {
+		return j.fill(l, c.results, all.Piece(chunk, share), chunk*share)
 	})
 	if err != nil {
 		return err
 	}
 	return each("summing a batch, step", 1, func(l *pipeline.Lane, _ int) error {
-		for some := range windows.pieces(j.plan.runs * run) {
-			if err := j.addRuns(l, c, some, j.recordsFrom(l, some.first-windows.first)); err != nil {
+		for some := range windows.Pieces(j.plan.runs * run) {
+			if err := j.addRuns(l, c, some, j.recordsFrom(l, some.First-windows.First)); err != nil {
 				return err
 			}
-			j.exec.Advance(j.windowSeconds() * float64(c.results.count*some.count) * float64(c.tiles.count) / float64(j.plan.allTiles))
+			j.exec.Advance(j.windowSeconds() * float64(c.results.Count*some.Count) * float64(c.tiles.Count) / float64(j.plan.allTiles))
 		}
 		return nil
 	})
@@ -84,23 +84,23 @@ func (j *gpuJob) addBatch(each phase, c sumChunk, windows span) error {
 // addRuns sums whole runs, or a part of one, and adds those that are complete to the totals.
 func (j *gpuJob) addRuns(l *pipeline.Lane, c sumChunk, windows span, records cuda.BispectrumRecords) error {
 	const overhead = 8 // starting a block costs about as much as this many turns of its loop
-	variant, runs, work := cuda.BispectrumSumMean, array.CeilDiv(windows.count, run), overhead+min(run, windows.count)
+	variant, runs, work := cuda.BispectrumSumMean, array.CeilDiv(windows.Count, run), overhead+min(run, windows.Count)
 	if j.Output == Bicoherence {
 		variant = cuda.BispectrumSumBicoherence
 	}
 	if j.plan.direct {
 		work *= 4 // its reads are scattered
 	}
-	tiles := c.results.count * c.tiles.count
+	tiles := c.results.Count * c.tiles.Count
 	err := l.Launch(cuda.BispectrumSum{
-		Variant: variant, Records: records, Windows: windows.count, Resumes: windows.first%run != 0,
-		Results: c.results.count, Spacing: j.windows, Tiles: j.describe(l, c.tiles), Partials: j.plan.partials.On(l),
+		Variant: variant, Records: records, Windows: windows.Count, Resumes: windows.First%run != 0,
+		Results: c.results.Count, Spacing: j.windows, Tiles: j.describe(l, c.tiles), Partials: j.plan.partials.On(l),
 	}, tiles*runs, float64(work))
-	if err != nil || (windows.end()%run != 0 && windows.end() < j.windows) {
+	if err != nil || (windows.End()%run != 0 && windows.End() < j.windows) {
 		return err
 	}
 	return l.Launch(cuda.BispectrumFold{
-		Partials: j.plan.partials.On(l), Runs: runs, Tiles: tiles, Planes: j.planes(), Opens: windows.first < run,
+		Partials: j.plan.partials.On(l), Runs: runs, Tiles: tiles, Planes: j.planes(), Opens: windows.First < run,
 		Totals: j.plan.totals.On(l),
 	}, tiles*j.planes(), float64(overhead+runs))
 }
@@ -109,24 +109,24 @@ func (j *gpuJob) describe(l *pipeline.Lane, tiles span) cuda.BispectrumTiles {
 	return cuda.BispectrumTiles{
 		Symmetry: j.tiles.symmetry, Nfft: j.NFFT, FirstBin: wrapped(j.FirstBin, j.NFFT), FirstBin2: wrapped(j.FirstBin2, j.NFFT),
 		Bins: j.Bins, Bins2: j.Bins2, Starts: j.plan.starts.On(l), Rows: j.tiles.rows(), Direct: j.plan.direct,
-		First: tiles.first, Count: tiles.count,
+		First: tiles.First, Count: tiles.Count,
 	}
 }
 
 // finish writes what follows from a chunk's totals: its own squares, or else the whole of its results.
 func (j *gpuJob) finish(each phase, c sumChunk) error {
-	all := span{c.results.first * j.Bins, c.results.count * j.Bins}
-	return each("writing the result, piece", array.CeilDiv(all.count, j.plan.pieceRows), func(l *pipeline.Lane, chunk int) error {
-		rows := all.piece(chunk, j.plan.pieceRows)
+	all := span{First: c.results.First * j.Bins, Count: c.results.Count * j.Bins}
+	return each("writing the result, piece", array.CeilDiv(all.Count, j.plan.pieceRows), func(l *pipeline.Lane, chunk int) error {
+		rows := all.Piece(chunk, j.plan.pieceRows)
 		if j.out.OnGPU() {
 			for before, out := range launchable(j.rowsOf(rows)) {
-				if err := j.finishRows(l, c, rows.first+before-all.first, out); err != nil {
+				if err := j.finishRows(l, c, rows.First+before-all.First, out); err != nil {
 					return err
 				}
 			}
 			return nil
 		}
-		if err := j.finishRows(l, c, rows.first-all.first, l.Dense(j.plan.out.On(l), j.dtype, rows.count, j.Bins2).Batch()); err != nil {
+		if err := j.finishRows(l, c, rows.First-all.First, l.Dense(j.plan.out.On(l), j.dtype, rows.Count, j.Bins2).Batch()); err != nil {
 			return err
 		}
 		return l.Download(j.rowsOf(rows), j.plan.out.On(l))
@@ -135,12 +135,12 @@ func (j *gpuJob) finish(each phase, c sumChunk) error {
 
 // finishRows writes the rows of a chunk's results from one on. They are whole results, or a part of one.
 func (j *gpuJob) finishRows(l *pipeline.Lane, c sumChunk, first int, out array.Batch) error {
-	rows, squares := min(out.Rows, j.Bins), c.tiles.count
+	rows, squares := min(out.Rows, j.Bins), c.tiles.Count
 	if !j.plan.direct {
 		squares = j.squaresIn(rows)
 	}
 	return l.Launch(cuda.BispectrumFinish{
-		Tiles: j.describe(l, c.tiles), Totals: j.plan.totals.On(l).From(j.totalsBytes(first / j.Bins * c.tiles.count)),
+		Tiles: j.describe(l, c.tiles), Totals: j.plan.totals.On(l).From(j.totalsBytes(first / j.Bins * c.tiles.Count)),
 		Share: 1 / float64(j.windows), Top: first % j.Bins, Rows: rows, Squares: squares, Out: stridedOf(out), DType: j.dtype,
 	}, out.Rows/rows*squares, 1)
 }

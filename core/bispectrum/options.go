@@ -75,12 +75,12 @@ func (o Options) settled() (Options, error) {
 	o.Taper, o.Window = taper, cmp.Or(o.Window, o.NFFT)
 	o.Hop = cmp.Or(o.Hop, o.Window)
 	var err error
-	if o.Bins, err = o.binsIn(span{o.FirstBin, o.Bins}, ""); err != nil {
+	if o.Bins, err = o.binsIn(span{First: o.FirstBin, Count: o.Bins}, ""); err != nil {
 		return o, err
 	}
 	if o.Bins2 == 0 {
 		o.FirstBin2, o.Bins2 = o.FirstBin, o.Bins
-	} else if _, err = o.binsIn(span{o.FirstBin2, o.Bins2}, " in bins2"); err != nil {
+	} else if _, err = o.binsIn(span{First: o.FirstBin2, Count: o.Bins2}, " in bins2"); err != nil {
 		return o, err
 	}
 	if max(o.Bins, o.Bins2) > mostBins {
@@ -91,16 +91,16 @@ func (o Options) settled() (Options, error) {
 
 // binsIn checks a range, and returns the number of its bins. A message tells the two ranges apart by the given words.
 func (o Options) binsIn(bins span, which string) (int, error) {
-	if bins.first <= -o.NFFT || bins.first >= o.NFFT {
+	if bins.First <= -o.NFFT || bins.First >= o.NFFT {
 		return 0, badArgument("the first bin%s is %d; with nfft %d it must be from %d to %d.",
-			which, bins.first, o.NFFT, 1-o.NFFT, o.NFFT-1)
+			which, bins.First, o.NFFT, 1-o.NFFT, o.NFFT-1)
 	}
-	available := o.NFFT - max(bins.first, 0)
-	if bins.count < 0 || bins.count > available {
+	available := o.NFFT - max(bins.First, 0)
+	if bins.Count < 0 || bins.Count > available {
 		return 0, badArgument("%d bins from bin %d are asked for%s; with nfft %d there can be 1 to %d.",
-			bins.count, bins.first, which, o.NFFT, available)
+			bins.Count, bins.First, which, o.NFFT, available)
 	}
-	return cmp.Or(bins.count, available), nil
+	return cmp.Or(bins.Count, available), nil
 }
 
 // settledFor is settled for signals of that many samples.

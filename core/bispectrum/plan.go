@@ -42,7 +42,7 @@ func newShape(o Options, f form) shape {
 	s := shape{Options: o, form: f}
 	rows, cols := array.RoundUp(o.Bins, triples.Step), array.RoundUp(o.Bins2, triples.Step)
 	// Both ranges are padded alike, so that each bin has the same bits when a column-major result exchanges them.
-	x, y, z := span{o.FirstBin, rows}, span{o.FirstBin2, cols}, span{o.FirstBin + o.FirstBin2, max(o.Bins+cols, rows+o.Bins2) - 1}
+	x, y, z := span{First: o.FirstBin, Count: rows}, span{First: o.FirstBin2, Count: cols}, span{First: o.FirstBin + o.FirstBin2, Count: max(o.Bins+cols, rows+o.Bins2) - 1}
 	if o.Output.summed() {
 		tiles := newTiling(o, f)
 		s.tiles = &tiles
@@ -89,7 +89,7 @@ func (s shape) batch() int {
 
 // windowsOfResults returns the windows of some means or bicoherences.
 func (s shape) windowsOfResults(results span) span {
-	return span{results.first * s.windows, results.count * s.windows}
+	return span{First: results.First * s.windows, Count: results.Count * s.windows}
 }
 
 // stackChunks cuts the rows of a stack, counted on from window to window, into chunks.
@@ -99,7 +99,7 @@ type stackChunks struct {
 	windows int // the most that a chunk reaches into
 }
 
-func (c stackChunks) count() int { return array.CeilDiv(c.all.count, c.rows) }
+func (c stackChunks) count() int { return array.CeilDiv(c.all.Count, c.rows) }
 
 // chunkBytes returns how much of a stack gives each worker several chunks.
 func (s shape) chunkBytes(workers int) array.Bytes {
@@ -108,7 +108,7 @@ func (s shape) chunkBytes(workers int) array.Bytes {
 
 // cutStack makes chunks of about a size, with at most so many windows, whose records fit in the room or are one.
 func (s shape) cutStack(size, room array.Bytes, mostWindows int) stackChunks {
-	c := stackChunks{all: span{0, s.windows * s.Bins}}
+	c := stackChunks{all: span{Count: s.windows * s.Bins}}
 	// A window that is cut up is transformed for each of its chunks, which must stay a small part of their work.
 	c.rows = max(1, int(size/s.dtype.Bytes(s.Bins2)), 32*s.NFFT/s.Bins2)
 	if c.rows < s.Bins && room >= 2*s.record.bytes() {
@@ -122,5 +122,5 @@ func (s shape) cutStack(size, room array.Bytes, mostWindows int) stackChunks {
 
 // windowsOf returns the windows that some rows of a stack reach into.
 func (s shape) windowsOf(rows span) span {
-	return span{rows.first / s.Bins, (rows.end()-1)/s.Bins - rows.first/s.Bins + 1}
+	return span{First: rows.First / s.Bins, Count: (rows.End()-1)/s.Bins - rows.First/s.Bins + 1}
 }

@@ -100,10 +100,10 @@ func TestAStackPlanFitsAndItsBuffersHoldAnyChunk(t *testing.T) {
 		require.Less(t, plan.pieceRows*p.Bins2, 1<<30, "the kernel counts values in 32 bits")
 		require.True(t, pipeline.InPlace(p.out) || dtype.Bytes(plan.pieceRows*p.Bins2) <= plan.out.Size)
 
-		rows := plan.chunks.all.piece(rapid.IntRange(0, plan.chunks.count()-1).Draw(t, "chunk"), plan.chunks.rows)
+		rows := plan.chunks.all.Piece(rapid.IntRange(0, plan.chunks.count()-1).Draw(t, "chunk"), plan.chunks.rows)
 		reached := p.windowsOf(rows)
-		require.True(t, rows.count > 0 && reached.end() <= p.windows)
-		require.LessOrEqual(t, p.record.bytes()*array.Bytes(reached.count), plan.records.Size)
+		require.True(t, rows.Count > 0 && reached.End() <= p.windows)
+		require.LessOrEqual(t, p.record.bytes()*array.Bytes(reached.Count), plan.records.Size)
 	})
 }
 
@@ -159,8 +159,8 @@ func TestChannelsHaveJustTheBinsOfTheirBands(t *testing.T) {
 			var bins []int
 			for _, b := range c.bands {
 				require.Equal(t, c.signal, b.signal)
-				for i := range b.count {
-					from, _ := c.source(wrapped(b.first+i, s.NFFT))
+				for i := range b.Count {
+					from, _ := c.source(wrapped(b.First+i, s.NFFT))
 					bins = append(bins, from)
 				}
 			}

@@ -10,23 +10,7 @@ import (
 )
 
 // span is a range of bins, rows, windows or tiles.
-type span struct{ first, count int }
-
-func (s span) end() int { return s.first + s.count }
-
-// piece returns the index-th of the pieces of a size into which s is cut.
-func (s span) piece(index, size int) span {
-	return span{s.first + index*size, min(size, s.count-index*size)}
-}
-
-// pieces visits them all, as an iterator.
-func (s span) pieces(size int) func(yield func(span) bool) {
-	return func(yield func(span) bool) {
-		for i := 0; i*size < s.count && yield(s.piece(i, size)); i++ {
-			continue
-		}
-	}
-}
+type span = array.Span
 
 // band is consecutive bins of one signal. They may run past either end of the spectrum, which repeats.
 type band struct {
@@ -51,19 +35,19 @@ func newRecord(factors [3]span, f form, output Output) record {
 	r := record{planes: [...]int{Stack: 2, Magnitude: 1, Mean: 2, Bicoherence: 3}[output]}
 	order, places := []int{0, 1, 2}, [3]*int{&r.x, &r.y, &r.z}
 	if f.auto {
-		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(factors[a].first, factors[b].first) })
+		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(factors[a].First, factors[b].First) })
 	}
 	for _, i := range order {
 		bins, signal := factors[i], i
 		if f.auto {
 			signal = 0
 		}
-		if !f.auto || r.bands == nil || bins.first > r.bands[len(r.bands)-1].end() {
+		if !f.auto || r.bands == nil || bins.First > r.bands[len(r.bands)-1].End() {
 			r.bands = append(r.bands, band{bins, signal, f.isComplex[signal], array.RoundUp(r.width, line)})
 		}
 		b := &r.bands[len(r.bands)-1]
-		b.count = max(b.count, bins.end()-b.first)
-		*places[i], r.width = b.at+bins.first-b.first, b.at+b.count
+		b.Count = max(b.Count, bins.End()-b.First)
+		*places[i], r.width = b.at+bins.First-b.First, b.at+b.Count
 	}
 	// An odd number of lines keeps one bin of successive windows out of the same cache set.
 	r.width = array.RoundUp(r.width, line) | line
@@ -119,8 +103,8 @@ func (r record) channels(n, longest int) (channels []channel) {
 		if bands[0].isComplex {
 			bins = cyclicRange(bands, n)
 		}
-		plan := fft.Part(array.Complex128, n, bins.first, bins.count, longest)
-		if !plan.Chirp && bins.end() > n { // only the chirp can go on past the last bin, but the butterflies give all anyway
+		plan := fft.Part(array.Complex128, n, bins.First, bins.Count, longest)
+		if !plan.Chirp && bins.End() > n { // only the chirp can go on past the last bin, but the butterflies give all anyway
 			plan = fft.Part(array.Complex128, n, 0, n, plan.N)
 		}
 		channels = append(channels, channel{plan, bands[0].signal, bands})
@@ -132,24 +116,24 @@ func (r record) channels(n, longest int) (channels []channel) {
 func foldedRange(bands []band, n int) span {
 	lowest, highest := n, 0
 	for _, b := range bands {
-		for _, bin := range [...]int{b.first, b.end() - 1, 0, n / 2} { // where folding can have its extremes
-			if wrapped(bin-b.first, n) < b.count {
+		for _, bin := range [...]int{b.First, b.End() - 1, 0, n / 2} { // where folding can have its extremes
+			if wrapped(bin-b.First, n) < b.Count {
 				lowest, highest = min(lowest, folded(wrapped(bin, n), n)), max(highest, folded(wrapped(bin, n), n))
 			}
 		}
 	}
-	return span{lowest, highest - lowest + 1}
+	return span{First: lowest, Count: highest - lowest + 1}
 }
 
 // cyclicRange returns the shortest range of bins that starts below n and has those of some bands, modulo n.
 func cyclicRange(bands []band, n int) span {
-	shortest := span{0, n}
+	shortest := span{Count: n}
 	for _, start := range bands {
-		bins := span{wrapped(start.first, n), 0}
+		bins := span{First: wrapped(start.First, n), Count: 0}
 		for _, b := range bands {
-			bins.count = max(bins.count, wrapped(b.first-start.first, n)+b.count)
+			bins.Count = max(bins.Count, wrapped(b.First-start.First, n)+b.Count)
 		}
-		if bins.count < shortest.count {
+		if bins.Count < shortest.Count {
 			shortest = bins
 		}
 	}

@@ -41,11 +41,11 @@ func areEqual(call *pipeline.Call, signals [3]array.Batch) (bool, error) {
 func areEqualRows(call *pipeline.Call, x, y, z array.Matrix) (bool, error) {
 	const batch = 512
 	var first, other [batch]float64
-	for piece := range (span{0, x.Cols}).pieces(batch) {
-		x.Load(first[:piece.count], 0, piece.first)
+	for piece := range (span{Count: x.Cols}).Pieces(batch) {
+		x.Load(first[:piece.Count], 0, piece.First)
 		for _, signal := range [...]array.Matrix{y, z} {
-			signal.Load(other[:piece.count], 0, piece.first)
-			for i, v := range other[:piece.count] {
+			signal.Load(other[:piece.Count], 0, piece.First)
+			for i, v := range other[:piece.Count] {
 				if math.Float64bits(v) != math.Float64bits(first[i]) {
 					return false, nil
 				}

@@ -2,7 +2,6 @@ package bispectrum
 
 import (
 	"math"
-	"sync/atomic"
 	"unsafe"
 
 	"cuferry/core/array"
@@ -15,26 +14,17 @@ func (p *problem) scaled(s signal) bool {
 	return p.Output == Bicoherence && s.trials.DType.Real() == array.Float64
 }
 
-// peaks has for each result the bits of the largest magnitude among the parts of a signal's samples, NaN aside. It is nil
+// peaks has for each result the largest magnitude among the parts of a signal's samples, NaN aside. It is nil
 // for a signal that is not scaled.
-type peaks []uint64
+type peaks array.Peaks
 
 // scale returns the power of two for a result. It is BispectrumScales in bispectrum_spectra.cu.
 func (p peaks) scale(result int) float64 {
 	if p == nil {
 		return 1
 	}
-	_, exponent := math.Frexp(math.Float64frombits(p[result]))
+	_, exponent := math.Frexp(array.Peaks(p).At(result))
 	return math.Ldexp(1, -max(exponent, -1022))
-}
-
-// raise may be called by many threads at once. Magnitudes have the order of their bits.
-func (p peaks) raise(result int, magnitude float64) {
-	for bits := math.Float64bits(magnitude); ; {
-		if known := atomic.LoadUint64(&p[result]); known >= bits || atomic.CompareAndSwapUint64(&p[result], known, bits) {
-			return
-		}
-	}
 }
 
 // peaksOnHost returns those of each signal that is read, scaled and in host memory.
@@ -59,7 +49,7 @@ func (p *problem) peaksOf(memory *pipeline.Arena, used array.Batch) (found peaks
 	return found, memory.Call.Parallel(work, func(_ *pipeline.Worker, chunk int) error {
 		for rest, _ := pieces.Of(used, chunk); rest.Rows > 0; {
 			rows := min(rest.Rows, rowsEach-rest.First%rowsEach)
-			found.raise(rest.First/rowsEach, largestIn(rest.Block(0, 0, rows, rest.Cols)))
+			array.Peaks(found).Raise(rest.First/rowsEach, largestIn(rest.Block(0, 0, rows, rest.Cols)))
 			rest = rest.Block(rows, 0, rest.Rows-rows, rest.Cols)
 		}
 		return nil

@@ -63,13 +63,13 @@ func (s *spectra) addTransform(c channel) (err error) {
 		t.bin0 = t.Position(from)
 	}
 	last := c.bands[len(c.bands)-1]
-	if t.slots, err = pipeline.Allocate[slot](&s.memory, last.at+last.count-c.bands[0].at); err != nil {
+	if t.slots, err = pipeline.Allocate[slot](&s.memory, last.at+last.Count-c.bands[0].at); err != nil {
 		return err
 	}
 	t.slots = t.slots[:0]
 	for _, b := range c.bands {
-		for i := range b.count {
-			from, sign := c.source(wrapped(b.first+i, s.NFFT))
+		for i := range b.Count {
+			from, sign := c.source(wrapped(b.First+i, s.NFFT))
 			t.slots = append(t.slots, slot{int32(b.at + i), int32(t.Position(from)), sign})
 		}
 	}
@@ -81,8 +81,8 @@ func (s *spectra) addTransform(c channel) (err error) {
 func (s *spectra) fill(records []float64, windows span, work []float64, stopped func() error) error {
 	for i := range s.transforms {
 		t := &s.transforms[i]
-		for before, even := range t.windows.Block(windows.first, 0, windows.count, s.Window).Matrices() {
-			if err := s.fillEvenly(records[before*s.record.pitch():], t, even, windows.first+before, work, stopped); err != nil {
+		for before, even := range t.windows.Block(windows.First, 0, windows.Count, s.Window).Matrices() {
+			if err := s.fillEvenly(records[before*s.record.pitch():], t, even, windows.First+before, work, stopped); err != nil {
 				return err
 			}
 		}
@@ -157,12 +157,12 @@ func (s *spectra) fillInParallel(records []float64, windows span) error {
 	const chunkSeconds = 30e-6
 	each := max(1, int(chunkSeconds/s.spectraSeconds))
 	work := pipeline.Work{
-		Chunks: array.CeilDiv(windows.count, each), Seconds: float64(windows.count) * s.spectraSeconds,
+		Chunks: array.CeilDiv(windows.Count, each), Seconds: float64(windows.Count) * s.spectraSeconds,
 		Scratch: array.Float64.Bytes(s.scratch),
 	}
 	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-		some := windows.piece(chunk, each)
-		defer s.call.Advance(float64(some.count) * s.spectraSeconds)
+		some := windows.Piece(chunk, each)
+		defer s.call.Advance(float64(some.Count) * s.spectraSeconds)
 		return s.fill(records[chunk*each*s.record.pitch():], some, floatsOf(w, s.scratch), w.Stopped)
 	})
 }

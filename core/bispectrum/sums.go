@@ -18,7 +18,7 @@ type totals struct {
 }
 
 func (t *totals) of(tiles span) []float64 {
-	return t.values[2*tiles.first*t.tileValues : 2*tiles.end()*t.tileValues]
+	return t.values[2*tiles.First*t.tileValues : 2*tiles.End()*t.tileValues]
 }
 
 // start returns where a pair's first plane has its high part.
@@ -51,7 +51,7 @@ func (p *problem) finishOnHost(call *pipeline.Call, add func(t totals, result in
 			break
 		}
 		err = call.Parallel(work, func(w *pipeline.Worker, block int) error {
-			p.finishBlock((*blockSpace)(w.Scratch), values, span{result, 1}, block)
+			p.finishBlock((*blockSpace)(w.Scratch), values, span{First: result, Count: 1}, block)
 			return nil
 		})
 	}
@@ -78,29 +78,29 @@ type sources struct {
 // finishBlock writes the same block of some results, whose totals lie one after another.
 func (p *problem) finishBlock(space *blockSpace, values []float64, results span, block int) {
 	down := array.CeilDiv(p.Bins, blockRows)
-	rows, cols := span{0, p.Bins}.piece(block%down, blockRows), span{0, p.Bins2}.piece(block/down, blockCols)
-	found, made := space.sources[:rows.count*cols.count], unsafe.Pointer(&space.values)
+	rows, cols := span{Count: p.Bins}.Piece(block%down, blockRows), span{Count: p.Bins2}.Piece(block/down, blockCols)
+	found, made := space.sources[:rows.Count*cols.Count], unsafe.Pointer(&space.values)
 	p.locate(found, p.totalsIn(values, 0), rows, cols)
-	for i := range results.count {
+	for i := range results.Count {
 		if p.narrow() {
 			finishValues[float32](&p.shape, made, p.totalsIn(values, i), found)
 		} else {
 			finishValues[float64](&p.shape, made, p.totalsIn(values, i), found)
 		}
-		array.Pair(p.out.Block((results.first+i)*p.Bins+rows.first, cols.first, rows.count, cols.count),
-			array.Dense(made, p.dtype, rows.count, cols.count).Batch(), array.Copy)
+		array.Pair(p.out.Block((results.First+i)*p.Bins+rows.First, cols.First, rows.Count, cols.Count),
+			array.Dense(made, p.dtype, rows.Count, cols.Count).Batch(), array.Copy)
 	}
 }
 
 func (s *shape) locate(found []sources, table totals, rows, cols span) {
 	var indices [blockCols]int
-	for i := range cols.count {
-		_, indices[i] = s.tiles.index(0, s.FirstBin2+cols.first+i)
+	for i := range cols.Count {
+		_, indices[i] = s.tiles.index(0, s.FirstBin2+cols.First+i)
 	}
-	for row := range rows.count {
-		j, _ := s.tiles.index(s.FirstBin+rows.first+row, 0)
-		for col, k := range indices[:cols.count] {
-			own := &found[row*cols.count+col]
+	for row := range rows.Count {
+		j, _ := s.tiles.index(s.FirstBin+rows.First+row, 0)
+		for col, k := range indices[:cols.Count] {
+			own := &found[row*cols.Count+col]
 			at, sign := s.tiles.product(j, k)
 			if own.product, own.sign = table.start(at), sign; s.Output == Bicoherence {
 				both, third := s.tiles.powers(j, k)

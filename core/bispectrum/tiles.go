@@ -74,10 +74,10 @@ func (t *tiling) corner(tile int) (top, left int) {
 
 // factors returns the bins of X, Y and Z that the tiles read.
 func (t *tiling) factors() (x, y, z span) {
-	x, y, z = span{t.origin.row, t.rows() * side}, span{t.origin.col, 0}, span{t.origin.row + t.origin.col, 0}
+	x, y, z = span{First: t.origin.row, Count: t.rows() * side}, span{First: t.origin.col, Count: 0}, span{First: t.origin.row + t.origin.col, Count: 0}
 	for row := range t.rows() {
 		cols := (t.starts[row+1] - t.starts[row]) * side
-		y.count, z.count = max(y.count, cols), max(z.count, (row+1)*side+cols-1)
+		y.Count, z.Count = max(y.Count, cols), max(z.Count, (row+1)*side+cols-1)
 	}
 	return x, y, z
 }

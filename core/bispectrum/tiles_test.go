@@ -40,8 +40,8 @@ func checkTiling(t require.TestingT, o Options, f form) {
 	}
 	record := make([]complex128, s.record.width)
 	for _, b := range s.record.bands {
-		for i := range b.count {
-			record[b.at+i] = []func(int) complex128{x, y, z}[b.signal](b.first + i)
+		for i := range b.Count {
+			record[b.at+i] = []func(int) complex128{x, y, z}[b.signal](b.First + i)
 		}
 	}
 	read := func(p pair) (both, third complex128) {

@@ -3,7 +3,6 @@ package wavelet
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"cuferry/core/array"
 	"cuferry/core/fft"
@@ -17,13 +16,12 @@ type analytic struct {
 	signals int
 	spectra array.Matrix
 	values  []array.Matrix // of each level
-	// peaks has the bits of each signal's largest magnitude, by which NaN is above all others.
-	peaks []atomic.Uint64
+	peaks   array.Peaks
 }
 
 func (p *problem) newAnalytic(memory *pipeline.Arena, signals int) (a *analytic, err error) {
 	a, rows := &analytic{problem: p, call: memory.Call}, signals*len(p.channels)
-	a.peaks = make([]atomic.Uint64, rows)
+	a.peaks = make(array.Peaks, rows)
 	if a.spectra, err = memory.Matrix(p.dtype, rows, p.padded); err != nil {
 		return nil, err
 	}
@@ -40,7 +38,7 @@ func (p *problem) newAnalytic(memory *pipeline.Arena, signals int) (a *analytic,
 }
 
 func (a *analytic) peak(channel, signal int) float64 {
-	return math.Float64frombits(a.peaks[channel*a.signals+signal].Load())
+	return a.peaks.At(channel*a.signals + signal)
 }
 
 func isFinite(peak float64) bool { return peak <= math.MaxFloat64 }
@@ -101,15 +99,13 @@ func analyseIn[T float](a *analytic, channels []array.Batch) error {
 		for i := range some.Count {
 			peak = max(peak, math.Float64bits(math.Abs(parts[0][i])), math.Float64bits(math.Abs(parts[1][i])))
 		}
-		for old := a.peaks[row].Load(); old < peak && !a.peaks[row].CompareAndSwap(old, peak); {
-			old = a.peaks[row].Load()
-		}
+		a.peaks.Raise(row, math.Float64frombits(peak))
 	})
 	if err != nil {
 		return err
 	}
 	err = a.eachPiece(a.padded, func(row int, some span) {
-		to, peak := array.RowOf[[2]T](a.spectra, row)[some.First:some.End()], a.peak(0, row)
+		to, peak := array.RowOf[[2]T](a.spectra, row)[some.First:some.End()], a.peaks.At(row)
 		if clear(to); some.First < a.samples && isFinite(peak) {
 			var parts [2][piece]float64
 			some.Count = min(some.Count, a.samples-some.First)

@@ -11,7 +11,7 @@ import (
 
 type span = array.Span
 
-func upTo(count int) span { return span{First: 0, Count: count} }
+func upTo(count int) span { return span{Count: count} }
 
 // problem is a job whose arguments are known to be right.
 type problem struct {
