@@ -36,11 +36,7 @@ func transformRows[T cpu.Float](p Plan, call *pipeline.Call, direction Direction
 				if direction == Inverse { // exchanging the parts, before and after, inverts a transform
 					re, im = im, re
 				}
-				if loadPart(re, from.Real(), row, offset); from.DType.IsComplex() {
-					loadPart(im, from.Imag(), row, offset)
-				} else {
-					clear(im)
-				}
+				load(re, im, from, row, offset)
 			}, w.Stopped)
 			if err != nil {
 				return err
@@ -57,6 +53,19 @@ func transformRows[T cpu.Float](p Plan, call *pipeline.Call, direction Direction
 		}
 		return w.Stopped()
 	})
+}
+
+// load separates the parts of a row's values, from a column on.
+func load[T cpu.Float](re, im []T, from array.Matrix, row, col int) {
+	if from.DType.IsComplex() && from.ColStride == from.DType.Size() && from.ColStride == array.SizeOf[[2]T]() {
+		for i, v := range array.RowOf[[2]T](from, row)[col:][:len(re)] {
+			re[i], im[i] = v[0], v[1]
+		}
+	} else if loadPart(re, from.Real(), row, col); from.DType.IsComplex() {
+		loadPart(im, from.Imag(), row, col)
+	} else {
+		clear(im)
+	}
 }
 
 func loadPart[T cpu.Float](to []T, from array.Matrix, row, col int) {

@@ -70,49 +70,52 @@ func (a *analytic) analyse(channels []array.Batch) error {
 	return analyseIn[float64](a, channels)
 }
 
-// piece is the samples that are converted at a time.
-const piece = 1024
+// piece is the values that a thread holds at a time, and pieceSeconds what even an empty one takes.
+const piece, pieceSeconds = 256, 100e-9
+
+// parts is room for the real and the imaginary parts of a piece.
+type parts [2][piece]float64
 
 // eachPiece visits all the rows of the group in pieces of their first cols columns.
-func (a *analytic) eachPiece(cols int, visit func(row int, some span)) error {
+func (a *analytic) eachPiece(cols int, visit func(row int, some span, room *parts)) error {
 	across := array.CeilDiv(cols, piece)
-	return a.call.ParallelSpans(a.signals*len(a.channels)*across, 2e-9*float64(min(cols, piece)), func(first, end int) {
-		for i := first; i < end; i++ {
-			visit(i/across, upTo(cols).Piece(i%across, piece))
+	return a.call.ParallelSpans(a.signals*len(a.channels)*across, pieceSeconds+2e-9*float64(min(cols, piece)), func(first, end int) {
+		for i, room := first, new(parts); i < end; i++ {
+			visit(i/across, upTo(cols).Piece(i%across, piece), room)
 		}
 	})
 }
 
 func analyseIn[T float](a *analytic, channels []array.Batch) error {
 	rows := a.signals * len(channels)
-	read := func(to *[2][piece]float64, row int, some span) {
+	read := func(to *parts, row int, some span) {
 		signal := channels[row/a.signals].Row(row % a.signals)
 		if signal.Real().Load(to[0][:some.Count], 0, some.First); signal.DType.IsComplex() {
 			signal.Imag().Load(to[1][:some.Count], 0, some.First)
+		} else {
+			clear(to[1][:some.Count])
 		}
 	}
 	clear(a.peaks)
-	err := a.eachPiece(a.samples, func(row int, some span) {
-		var parts [2][piece]float64
+	err := a.eachPiece(a.samples, func(row int, some span, values *parts) {
 		var peak uint64
-		read(&parts, row, some)
+		read(values, row, some)
 		for i := range some.Count {
-			peak = max(peak, math.Float64bits(math.Abs(parts[0][i])), math.Float64bits(math.Abs(parts[1][i])))
+			peak = max(peak, math.Float64bits(math.Abs(values[0][i])), math.Float64bits(math.Abs(values[1][i])))
 		}
 		a.peaks.Raise(row, math.Float64frombits(peak))
 	})
 	if err != nil {
 		return err
 	}
-	err = a.eachPiece(a.padded, func(row int, some span) {
+	err = a.eachPiece(a.padded, func(row int, some span, values *parts) {
 		to, peak := array.RowOf[[2]T](a.spectra, row)[some.First:some.End()], a.peaks.At(row)
 		if clear(to); some.First < a.samples && isFinite(peak) {
-			var parts [2][piece]float64
 			some.Count = min(some.Count, a.samples-some.First)
-			read(&parts, row, some)
+			read(values, row, some)
 			s := newScale(-exponentOf(peak))
 			for i := range some.Count {
-				to[i] = [2]T{T(s.times(parts[0][i])), T(s.times(parts[1][i]))}
+				to[i] = [2]T{T(s.times(values[0][i])), T(s.times(values[1][i]))}
 			}
 		}
 	})
@@ -130,7 +133,7 @@ func analyseIn[T float](a *analytic, channels []array.Batch) error {
 // makeLevel keeps the positive frequencies that a level holds, divided by the lengths of the two inverse transforms to come.
 func makeLevel[T float](a *analytic, l *level, values array.Matrix) error {
 	factor := T(1 / (float64(a.padded) * float64(l.length)))
-	err := a.eachPiece(l.period, func(row int, some span) {
+	err := a.eachPiece(l.period, func(row int, some span, _ *parts) {
 		to, spectrum := array.RowOf[[2]T](values, row), array.RowOf[[2]T](a.spectra, row)
 		for bin := some.First; bin < some.End(); bin++ {
 			if bin > 0 && 2*bin < l.period {

@@ -17,6 +17,7 @@ type cpuEngine[T float] struct {
 	*analytic
 	*part
 	sizes sizes
+	held  heldRows
 	cpuRows[T]
 	cpuSums[T]
 }
@@ -57,10 +58,13 @@ func (p *problem) groupOf(group span) (channels []array.Batch) {
 	return channels
 }
 
-func (e *cpuEngine[T]) analyse(group span) error { return e.analytic.analyse(e.groupOf(group)) }
+func (e *cpuEngine[T]) analyse(group span) error {
+	e.held = nil
+	return e.analytic.analyse(e.groupOf(group))
+}
 
 func (e *cpuEngine[T]) take(t *part) error {
-	e.part = t
+	e.part, e.held = t, nil
 	if err := e.keepGains(); err != nil {
 		return err
 	}

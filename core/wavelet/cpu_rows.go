@@ -1,6 +1,7 @@
 package wavelet
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"cuferry/core/array"
@@ -14,6 +15,7 @@ const (
 	keptGains, gainSeconds = 4 << 20, 30e-9
 	// Up to rowsInChunk rows share the weights of their interpolation in time.
 	rowsInChunk = 8
+	mostPhases  = 256
 )
 
 // cpuRows is what the CPU makes rows with.
@@ -24,7 +26,9 @@ type cpuRows[T float] struct {
 	tileSpectra []array.Matrix
 	inverses    []*inverse[T] // of each level
 	evenTable   []T
-	gainMemory  []T
+	// phases has, for each level that has few, the weights of the samples from one of its own to the next.
+	phases     [][]T
+	gainMemory []T
 	// gains has those of each row of the part over its band, or nil.
 	gains [][]T
 }
@@ -63,6 +67,7 @@ func (e *cpuEngine[T]) allocateRows(memory *pipeline.Arena) (err error) {
 	e.evenTable = lagrangeTable[T](e.mother.order, evenPoint)
 	e.tileSpectra, e.inverses = make([]array.Matrix, len(e.levels)), make([]*inverse[T], len(e.levels))
 	for i, l := range e.levels {
+		e.phases = append(e.phases, e.phasesOf(l))
 		if e.tileSpectra[i], err = memory.Matrix(e.dtype, len(e.channels)*e.sizes.items, l.length); err != nil {
 			return err
 		}
@@ -73,6 +78,18 @@ func (e *cpuEngine[T]) allocateRows(memory *pipeline.Arena) (err error) {
 		}
 	}
 	return nil
+}
+
+func (e *cpuEngine[T]) phasesOf(l level) []T {
+	count, order := e.padded/l.period, e.mother.order
+	if e.padded%l.period != 0 || count > mostPhases {
+		return nil
+	}
+	weights := make([]T, count*order)
+	for phase := range count {
+		lagrange(weights[phase*order:][:order], e.evenTable, T(phase)/T(count))
+	}
+	return weights
 }
 
 // runAt returns the rows' values from the run that holds a sample of an item, and from a slot, on.
@@ -200,10 +217,14 @@ func (e *cpuEngine[T]) makeChunk(w *pipeline.Worker, g rowGroup, index, block in
 // start at from.
 func (e *cpuEngine[T]) upsample(g rowGroup, index, first int, some span, coarse [][2]T, from, needed int) {
 	var memory [mostOrder]T
-	period, weights := e.levels[g.level].period, memory[:e.mother.order]
+	period, phases, weights := e.levels[g.level].period, e.phases[g.level], memory[:e.mother.order]
 	whole, rest := (first+some.First)*period/e.padded, (first+some.First)*period%e.padded
 	for t := some.First; t < some.End(); t++ {
-		lagrange(weights, e.evenTable, T(float64(rest)/float64(e.padded)))
+		if phases != nil {
+			weights = phases[rest>>bits.TrailingZeros(uint(period))*len(weights):][:len(weights)]
+		} else {
+			lagrange(weights, e.evenTable, T(float64(rest)/float64(e.padded)))
+		}
 		to := e.runAt(index, t, 0)[t%coupling.Run:]
 		for i, row := range e.rows[g.First:g.End()] {
 			var evenRe, evenIm, oddRe, oddIm T

@@ -2,7 +2,6 @@ package wavelet
 
 import (
 	"math"
-	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/core/bispectrum"
@@ -81,8 +80,11 @@ func (e *cpuEngine[T]) sum(b *batch, turn int) error {
 	if len(e.cells) == 0 {
 		return e.call.Stopped()
 	}
-	if err := e.makeFactors(b.items); err != nil {
-		return err
+	factors, thirds := e.held.replace(e.part, b.items)
+	if factors {
+		if err := e.makeFactors(b.items); err != nil {
+			return err
+		}
 	}
 	// Short stretches that lie within one whole stretch go together, since they may share a run of samples.
 	var clusters []span
@@ -93,15 +95,17 @@ func (e *cpuEngine[T]) sum(b *batch, turn int) error {
 		clusters[len(clusters)-1].Count++
 	}
 	for _, s := range e.sections {
-		if err := e.makeRows(b.items, s.rows); err != nil {
-			return err
+		if thirds {
+			if err := e.makeRows(b.items, s.rows); err != nil {
+				return err
+			}
 		}
 		tiles := e.tiles[s.interpolated.First:s.direct.End()]
 		cells := int(tiles[len(tiles)-1].FirstCell + tiles[len(tiles)-1].Cells - tiles[0].FirstCell)
 		seconds := e.cpuSeconds(float64(cells * stretch * 3 * e.mother.order))
 		err := e.call.ParallelSpans(len(tiles)*len(clusters), seconds/float64(len(tiles)), func(first, end int) {
-			for i := first; i < end; i++ {
-				e.sumTile(tiles[i%len(tiles)], i%len(tiles) < s.interpolated.Count, b.stretches, clusters[i/len(tiles)])
+			for i, terms := first, new(coupling.Terms[T]); i < end; i++ {
+				e.sumTile(terms, tiles[i%len(tiles)], i%len(tiles) < s.interpolated.Count, b.stretches, clusters[i/len(tiles)])
 			}
 		})
 		if err != nil {
@@ -111,10 +115,8 @@ func (e *cpuEngine[T]) sum(b *batch, turn int) error {
 	return e.fold(b, turn)
 }
 
-func (e *cpuEngine[T]) sumTile(tile cuda.WaveletTile, interpolated bool, all []cuda.WaveletStretch, cluster span) {
+func (e *cpuEngine[T]) sumTile(terms *coupling.Terms[T], tile cuda.WaveletTile, interpolated bool, all []cuda.WaveletStretch, cluster span) {
 	const run = coupling.Run
-	var memory [unsafe.Sizeof(coupling.Terms[float64]{}) + 64]byte
-	terms := (*coupling.Terms[T])(unsafe.Pointer(&memory[-uintptr(unsafe.Pointer(&memory))%64]))
 	stretches, slots := all[cluster.First:cluster.End()], e.tileSlots[tile.FirstSlot:][:tile.Slots]
 	planes, width, order, kernel := e.planes(), e.width(), e.mother.order, coupling.Best[T](e.planes() == 4)
 	records := e.stretchSums[cluster.First*width+int(tile.FirstCell)*planes:]
@@ -149,7 +151,7 @@ func (e *cpuEngine[T]) sumTile(tile cuda.WaveletTile, interpolated bool, all []c
 // eachColumn visits each of count groups of records in pieces of their values, given the records that a group reads.
 func (e *cpuEngine[T]) eachColumn(count, records int, visit func(group int, values span)) error {
 	across := array.CeilDiv(e.width(), piece)
-	return e.call.ParallelSpans(count*across, 2e-9*float64(records*min(piece, e.width()+4)), func(first, end int) {
+	return e.call.ParallelSpans(count*across, pieceSeconds+2e-9*float64(records*min(piece, e.width()+4)), func(first, end int) {
 		for i := first; i < end; i++ {
 			visit(i/across, upTo(e.width()).Piece(i%across, piece))
 		}

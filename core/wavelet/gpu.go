@@ -22,6 +22,7 @@ type gpuEngine struct {
 	host *analytic
 	// group is the number of signals in the one at hand.
 	group int
+	held  heldRows
 	// waiting is what the next phase must queue before its own work.
 	waiting []func(*pipeline.Lane) error
 }
@@ -115,7 +116,7 @@ func (e *gpuEngine) peaksOf(l *pipeline.Lane, channel, signal int) device.Buffer
 }
 
 func (e *gpuEngine) take(t *part) error {
-	e.part = t
+	e.part, e.held = t, nil
 	e.waiting = append(e.waiting, func(l *pipeline.Lane) error {
 		tables := &e.plan.tables
 		return cmp.Or(upload(l, tables.rows, t.rows), upload(l, tables.tiles, t.tiles), upload(l, tables.cells, t.cells),

@@ -15,7 +15,7 @@ const moved = cuda.WaveletRowsMoved
 
 func (e *gpuEngine) analyse(group span) error {
 	channels := e.groupOf(group)
-	if e.group = group.Count; e.host == nil {
+	if e.group, e.held = group.Count, nil; e.host == nil {
 		return e.phase("the analytic signals", func(l *pipeline.Lane) error { return e.analyseOnGPU(l, channels) })
 	}
 	memory := &pipeline.Arena{Call: e.exec.Call}

@@ -50,16 +50,21 @@ func (e *gpuEngine) sum(l *pipeline.Lane, b *batch, turn int) error {
 	if err := cmp.Or(upload(l, tables.stretches, b.stretches), upload(l, tables.bounds, b.bounds)); err != nil {
 		return err
 	}
-	if err := e.makeFactors(l, b.items); err != nil {
-		return err
+	factors, thirds := e.held.replace(e.part, b.items)
+	if factors {
+		if err := e.makeFactors(l, b.items); err != nil {
+			return err
+		}
 	}
 	direct, interpolated := cuda.WaveletSumDirect, cuda.WaveletSumInterpolated
 	if e.Output == bispectrum.Bicoherence {
 		direct, interpolated = cuda.WaveletSumDirectPowers, cuda.WaveletSumInterpolatedPowers
 	}
 	for _, s := range e.sections {
-		if err := e.makeRows(l, len(b.items), s.rows); err != nil {
-			return err
+		if thirds {
+			if err := e.makeRows(l, len(b.items), s.rows); err != nil {
+				return err
+			}
 		}
 		if err := e.sumTiles(l, b, direct, s.direct); err != nil {
 			return err

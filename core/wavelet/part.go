@@ -87,7 +87,7 @@ func (p *problem) transformPart(j span) *part {
 // pair is the a-th lowest of a part's first frequencies and the b-th lowest of its second. Its third transform is in the slot
 // z, or is interpolated from those from z on.
 type pair struct {
-	a, b, z       int
+	a, b, z       int16
 	sum, position float64
 }
 
@@ -109,6 +109,8 @@ type partBuilder struct {
 	slotOf      map[float64]int
 	directPairs []pair
 	firstTile   int
+	// seen has the sums of the interval at hand.
+	seen map[float64]struct{}
 }
 
 func sorted(values []float64) (ordered []float64, places []int) {
@@ -127,12 +129,15 @@ func sorted(values []float64) (ordered []float64, places []int) {
 // order of the interpolation.
 func (p *problem) bispectrumPart(j, k span, thirds int) *part {
 	t := &part{j: j, k: k, mirrored: p.symmetric && j != k, index: slices.Repeat([]int32{-1}, j.Count*k.Count)}
-	b := partBuilder{problem: p, part: t, diagonal: p.symmetric && j == k, room: thirds, slotOf: map[float64]int{}}
+	b := partBuilder{problem: p, part: t, diagonal: p.symmetric && j == k, room: thirds}
+	b.slotOf, b.seen = map[float64]int{}, map[float64]struct{}{}
 	b.f, b.fPlaces = sorted(p.f[j.First:j.End()])
 	b.g, b.gPlaces = sorted(p.g[k.First:k.End()])
 	t.factors = p.addRows(t, p.channelOf[0], 0, b.f)
 	next := make([]int, j.Count) // the first b that each a has left
-	if t.cells = make([]cuda.WaveletCell, 0, len(t.index)); b.diagonal {
+	cells := len(t.index)
+	if b.diagonal {
+		cells = (cells + j.Count) / 2
 		for a := range next {
 			next[a] = a
 		}
@@ -140,7 +145,7 @@ func (p *problem) bispectrumPart(j, k span, thirds int) *part {
 		b.gSlot = t.slots
 		t.factors = append(t.factors, p.addRows(t, p.channelOf[1], b.gSlot, b.g)...)
 	}
-	b.zSlot = t.slots
+	b.zSlot, t.cells = t.slots, make([]cuda.WaveletCell, 0, cells)
 	for pairs, lowest := b.nextInterval(nil, next); len(pairs) > 0; pairs, lowest = b.nextInterval(pairs[:0], next) {
 		if sums := b.distinctSums(pairs); sums > 0 {
 			b.addDirect(pairs, sums)
@@ -163,7 +168,7 @@ func (b *partBuilder) nextInterval(pairs []pair, next []int) (_ []pair, lowest f
 	highest := min(lowest*b.mother.intervalRatio(), b.SampleRate/2)
 	for a := range next {
 		for ; next[a] < len(b.g) && b.f[a]+b.g[next[a]] <= highest; next[a]++ {
-			pairs = append(pairs, pair{a: a, b: next[a], sum: b.f[a] + b.g[next[a]]})
+			pairs = append(pairs, pair{a: int16(a), b: int16(next[a]), sum: b.f[a] + b.g[next[a]]})
 		}
 	}
 	return pairs, lowest
@@ -181,16 +186,20 @@ func (b *partBuilder) distinctSums(pairs []pair) int {
 			cells++
 		}
 	}
-	most, seen := b.mother.order+cells*2*b.mother.order/rowCost, map[float64]struct{}{}
+	most := b.mother.order + cells*2*b.mother.order/rowCost
+	clear(b.seen)
 	for _, pair := range pairs {
-		if seen[pair.sum] = struct{}{}; len(seen) > most {
+		if b.seen[pair.sum] = struct{}{}; len(b.seen) > most {
 			return 0
 		}
 	}
-	return len(seen)
+	return len(b.seen)
 }
 
 func (b *partBuilder) addDirect(pairs []pair, sums int) {
+	if cap(b.directPairs)-len(b.directPairs) < len(pairs) {
+		b.directPairs = slices.Grow(b.directPairs, max(len(pairs), 3*len(b.directPairs)))
+	}
 	if len(b.thirds)+sums > b.room { // so that no sum is in two sections
 		slices.SortStableFunc(pairs, func(p, q pair) int { return cmp.Compare(p.sum, q.sum) })
 	}
@@ -200,7 +209,7 @@ func (b *partBuilder) addDirect(pairs []pair, sums int) {
 			slot = b.addThirds(pair.sum)
 			b.slotOf[pair.sum] = slot
 		}
-		pair.z = slot
+		pair.z = int16(slot)
 		b.directPairs = append(b.directPairs, pair)
 	}
 }
@@ -213,7 +222,7 @@ func (b *partBuilder) addInterpolated(pairs []pair, lowest float64) {
 	}
 	slot := b.addThirds(points...)
 	for i := range pairs {
-		pairs[i].z, pairs[i].position = slot, (pairs[i].sum-centre)/centre/radius
+		pairs[i].z, pairs[i].position = int16(slot), (pairs[i].sum-centre)/centre/radius
 	}
 	b.addTiles(pairs, len(points))
 }

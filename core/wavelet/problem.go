@@ -92,7 +92,8 @@ func (p *problem) margin(frequency float64) int {
 	if !p.TrimEdges {
 		return 0
 	}
-	return int(min(math.Ceil(3*p.F0*p.SampleRate/frequency), float64(p.samples)))
+	rate, exponent := math.Frexp(p.SampleRate) // so that the product cannot overflow
+	return int(min(math.Ceil(3*p.F0*rate/math.Ldexp(frequency, -exponent)), float64(p.samples)))
 }
 
 // planes returns how many sums each cell has: the real and the imaginary part, and two powers for a bicoherence.

@@ -11,7 +11,7 @@ const (
 // bySquares returns the order of the pairs by their squares, from a counting sort.
 func bySquares(pairs []pair) []int32 {
 	const across = longestSide / squareSide
-	square := func(p *pair) int { return p.a/squareSide*across + p.b/squareSide }
+	square := func(p *pair) int16 { return p.a/squareSide*across + p.b/squareSide }
 	var starts [across*across + 1]int32
 	for i := range pairs {
 		starts[square(&pairs[i])+1]++
@@ -33,7 +33,7 @@ func bySquares(pairs []pair) []int32 {
 func (b *partBuilder) addTiles(pairs []pair, points int) {
 	var tile *cuda.WaveletTile
 	var rows [2*longestSide + mostThirds]uint8 // for each slot, one more than its row in the tile
-	rowOf := func(slot int) int32 {
+	rowOf := func(slot int16) int32 {
 		if rows[slot] == 0 {
 			b.tileSlots = append(b.tileSlots, int32(slot))
 			tile.Slots++
@@ -50,7 +50,7 @@ func (b *partBuilder) addTiles(pairs []pair, points int) {
 			tile = &b.tiles[len(b.tiles)-1]
 			clear(rows[:])
 			for point := range points {
-				rowOf(pair.z + point)
+				rowOf(pair.z + int16(point))
 			}
 		}
 		j, k, cell := b.fPlaces[pair.a], b.gPlaces[pair.b], int32(len(b.cells))
@@ -58,7 +58,7 @@ func (b *partBuilder) addTiles(pairs []pair, points int) {
 			b.index[k*b.k.Count+j] = cell
 		}
 		b.cells = append(b.cells, cuda.WaveletCell{
-			Position: pair.position, X: rowOf(pair.a), Y: rowOf(b.gSlot + pair.b), Z: rowOf(pair.z),
+			Position: pair.position, X: rowOf(pair.a), Y: rowOf(int16(b.gSlot) + pair.b), Z: rowOf(pair.z),
 			Margin: int32(b.margin(min(b.f[pair.a], b.g[pair.b]))),
 		})
 		tile.Cells++

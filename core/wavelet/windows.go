@@ -135,3 +135,13 @@ func itemsOf(signals, blocks span) []item {
 	}
 	return items
 }
+
+// heldRows is the items whose rows an engine has. Runs of short windows come back to the same ones.
+type heldRows []item
+
+// replace reports which rows of a part must be made for some items, and holds those from then on.
+func (h *heldRows) replace(t *part, items []item) (factors, thirds bool) {
+	factors = !slices.Equal(*h, items)
+	*h = append((*h)[:0], items...)
+	return factors, factors || len(t.sections) > 1
+}
