@@ -5,7 +5,7 @@
 #include <cuferry.h>
 #include <string.h>
 
-enum { OPERATIONS = 7, LARGEST_SIDE = 300, VALUES = LARGEST_SIDE * LARGEST_SIDE };
+enum { OPERATIONS = 9, LARGEST_SIDE = 300, VALUES = LARGEST_SIDE * LARGEST_SIDE };
 
 /* Subnormal numbers among the inputs and the results make them depend on the floating-point mode. */
 static float samples[VALUES], results[VALUES];
@@ -47,6 +47,27 @@ static inline int search_an_index(const cuferry_layout *rows, const cuferry_layo
     return status != CUFERRY_OK ? status : destroyed;
 }
 
+/* The transform of `side` samples at side / 2 frequencies, which is complex, or a bicoherence of side / 4 windows with
+ * `side` by 4 frequencies. Those are whole numbers, which take no arithmetic that might trap. */
+static inline int use_wavelets(int bispectrum, int side, const cuferry_run_options *run) {
+    static int32_t hertz[LARGEST_SIDE];
+    for (int i = 0; i < side; i++) hertz[i] = 20 + i;
+    const cuferry_layout signal = floats(1, side, 0);
+    cuferry_layout first = floats(1, bispectrum ? side : side / 2, 0), second = floats(1, 4, 0), out = floats(2, side / 2, side);
+    first.dtype = second.dtype = CUFERRY_INT32;
+    cuferry_wavelet_options options = {.size = sizeof options, .sample_rate = 700};
+    if (!bispectrum) {
+        out.dtype = CUFERRY_COMPLEX64;
+        return cuferry_wavelet_transform(samples, &signal, hertz, &first, results, &out, &options, run);
+    }
+    out = floats(3, side / 4, side);
+    out.shape[2] = 4;
+    options.window = 4;
+    options.output = CUFERRY_BISPECTRUM_BICOHERENCE;
+    return cuferry_wavelet_bispectrum(samples, &signal, NULL, NULL, NULL, NULL, hertz, &first, hertz, &second, results, &out,
+                                      &options, run);
+}
+
 /* Fills side x side results. */
 static inline int operate(int operation, int side, const cuferry_run_options *run) {
     const cuferry_layout square = floats(2, side, side), rows = floats(2, side, side / 4), all = floats(1, side * side, 0);
@@ -60,6 +81,8 @@ static inline int operate(int operation, int side, const cuferry_run_options *ru
     case 3: return cuferry_convolve(samples, &all, samples + 1, &taps, results, &all, NULL, run);
     case 4: return search_by_radius(&rows, &squared, run);
     case 5: return search_an_index(&rows, &square, &squared, run);
+    case 6: return use_wavelets(0, side, run);
+    case 7: return use_wavelets(1, side, run);
     default: return cuferry_bispectrum(samples, &signal, NULL, NULL, NULL, NULL, NULL, NULL, results, &square, &windows, run);
     }
 }

@@ -121,6 +121,15 @@ static void test_the_bispectrum_refuses_it(void) {
     CHECK_NOT_TAKEN(cuferry_bispectrum_result(VECTOR(FLOAT16, 4), NULL, NULL, &options, &result));
 }
 
+static void test_wavelets_refuse_it(void) {
+    cuferry_layout result = {.size = sizeof result};
+    CHECK_NOT_TAKEN(cuferry_wavelet_transform(HALF_IN, FLOAT_IN, out, MATRIX(COMPLEX64, 4, 4), NULL, NULL));
+    CHECK_NOT_TAKEN(cuferry_wavelet_transform(FLOAT_IN, HALF_IN, out, MATRIX(COMPLEX64, 4, 4), NULL, NULL));
+    CHECK_NOT_TAKEN(cuferry_wavelet_transform_result(VECTOR(FLOAT16, 4), VECTOR(FLOAT32, 4), NULL, &result));
+    CHECK_NOT_TAKEN(cuferry_wavelet_bispectrum_result(VECTOR(FLOAT32, 4), NULL, NULL, VECTOR(FLOAT32, 4), VECTOR(FLOAT16, 4),
+                                                      NULL, &result));
+}
+
 static void test_a_kernel_refuses_it(void) {
     cuferry_kernel *saxpy;
     REQUIRE(cuferry_kernel_create(ptx, 0, "saxpy", NULL, &saxpy));
@@ -147,6 +156,7 @@ int main(void) {
     test_sort_refuses_it();
     test_convolution_refuses_it();
     test_the_bispectrum_refuses_it();
+    test_wavelets_refuse_it();
     if (has_gpu()) {
         start_driver();
         test_a_kernel_refuses_it();

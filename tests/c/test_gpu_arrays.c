@@ -41,6 +41,10 @@ JOB(bicoherence) {
     return cuferry_bispectrum(A(0), A(1), A(2), NONE, A(3),
                               OPTIONS(bispectrum, .nfft = 12, .output = CUFERRY_BISPECTRUM_BICOHERENCE), run);
 }
+JOB(wavelets) { return cuferry_wavelet_transform(A(0), A(1), A(2), OPTIONS(wavelet, .sample_rate = 120), run); }
+JOB(wavelet_bispectrum) {
+    return cuferry_wavelet_bispectrum(A(0), NONE, NONE, A(1), NONE, A(2), OPTIONS(wavelet, .sample_rate = 120, .window = 4), run);
+}
 JOB(own_kernel) {
     const float scale = 3;
     const cuferry_layout scalar = {.size = sizeof scalar, .dtype = F32};
@@ -77,6 +81,8 @@ static const Job jobs[] = {
     {NAMED(by_fft), 2, {{C64, {9000}}, {F32, {100}}, {C64, {9099}}}},
     {NAMED(stack), 2, {{F32, {168}}, {F64, {16}}, {C64, {20, 16, 16}}}},
     {NAMED(bicoherence), 3, {{F64, {1200}}, {I16, {1200}}, {F32, {1200}}, {F64, {12, 12}}}},
+    {NAMED(wavelets), 2, {{F32, {2, 500}}, {F64, {5}}, {C64, {2, 5, 500}}}},
+    {NAMED(wavelet_bispectrum), 2, {{F32, {500}}, {F64, {6}}, {C64, {125, 6, 6}}}},
     {NAMED(own_kernel), 1, {{F32, {50003}}, {F32, {50003}}}},
 };
 

@@ -12,6 +12,7 @@ from support.bispectra import OUTPUTS
 from support.checks import LAYOUTS, assert_same_bits
 from support.gpu_arrays import on_host, to_gpu
 from support.kernels import kernel
+from support.wavelet_inputs import Draw
 
 pytestmark = pytest.mark.host_arrays  # these move their arrays themselves
 
@@ -111,6 +112,18 @@ def test_bispectra(seed):
     expected = cuferry.bispectrum(**arrays, **options, device="gpu")
     placed = {name: job.place(array) for name, array in arrays.items()}
     job.check([cuferry.bispectrum(**placed, **options, out=job.output(expected), **job.options)], [expected])
+
+
+@settings(max_examples=8)
+@given(seed=st.integers(0, 2**32))
+@pytest.mark.parametrize("name", ["transform", "bispectrum"])
+def test_wavelets(name, seed):
+    job, arguments = Job(seed), getattr(Draw(seed), name)(longest=600, most_frequencies=4)
+    operation = getattr(cuferry, f"wavelet_{name}")
+    # A low limit may change the last bits.
+    expected = operation(**arguments, device="gpu", memory_limit=job.options["memory_limit"])
+    placed = {key: job.place(value) if isinstance(value, np.ndarray) else value for key, value in arguments.items()}
+    job.check([operation(**placed, out=job.output(expected), **job.options)], [expected])
 
 
 @any_job

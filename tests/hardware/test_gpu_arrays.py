@@ -129,6 +129,8 @@ JOBS = {
     "correlate-fft": (partial(cuferry.correlate, method="fft"), ("c8", 200_000), ("f4", 1500)),
     "bispectrum": (lambda x, taper, **run: cuferry.bispectrum(x, 64, 900, taper=taper, **run), SIGNAL, ("f4", 64)),
     "bicoherence": (lambda x, y, z, **run: cuferry.bicoherence(x, 100, y=y, z=z, **run), SIGNAL, SIGNAL, SIGNAL),
+    "wavelet_transform": (partial(cuferry.wavelet_transform, frequencies=[0.01, 0.3]), ("f4", 4, 50_000)),
+    "wavelet_bispectrum": (partial(cuferry.wavelet_bispectrum, frequencies=[0.01, 0.1, 0.2], window=900), SIGNAL),
     "kernel-in-out": (saxpy, KEYS, KEYS),
     "kernel-whole": (look_up, ("f8", 400, 300), ("i4", 300_000)),
 }

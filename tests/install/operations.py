@@ -45,6 +45,18 @@ assert_allclose(noted(cuferry.bispectrum(signal, 16)), stack, atol=1e-10)
 coherence = abs(stack.sum(axis=0)) ** 2 / ((abs(pairs) ** 2).sum(axis=0) * (abs(third) ** 2).sum(axis=0))
 assert_allclose(noted(cuferry.bicoherence(signal, 16)), coherence, atol=1e-12)
 
+grid, cycles = cuferry.log_frequencies(0.05, 0.2, 1), np.arange(1, 2048) / 4096
+
+
+def wavelet(frequencies):
+    response = np.exp(-((2 * np.pi * np.log(cycles / frequencies[..., None])) ** 2) / 2)
+    return np.fft.ifft(np.insert(np.fft.fft(signal, 4096)[1:2048] * response, 0, 0, axis=-1), 4096)[..., :2048]
+
+
+assert_allclose(noted(cuferry.wavelet_transform(signal, grid)), wavelet(grid), atol=1e-12)
+triples = wavelet(grid)[:, None] * wavelet(grid) * wavelet(grid[:, None] + grid).conj()
+assert_allclose(noted(cuferry.wavelet_bispectrum(signal, grid))[0], triples.mean(axis=-1), atol=1e-12)
+
 # Only a GPU runs a user's kernel. The argument is the file of one named saxpy.
 if os.environ["CUFERRY_DEVICE"] == "gpu":
     x, y = np.arange(1000, dtype=np.float32), np.ones(1000, np.float32)

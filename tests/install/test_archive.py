@@ -45,7 +45,7 @@ def test_the_c_tests_pass_on_glibc_2_17_itself(prefix, tmp_path):
     system = hosts.run([compiler, "-print-sysroot"]).strip() + "/lib64"
     loader = [f"{system}/ld-2.17.so", "--library-path", f"{system}:{prefix}/lib"]
     assert "version 2.17" in hosts.run([*loader, f"{system}/libc.so.6"])
-    for name in ("distance", "sort", "convolution", "bispectrum", "interface"):
+    for name in ("distance", "sort", "convolution", "bispectrum", "wavelet", "interface"):
         source = build.ROOT / "tests" / "c" / f"test_{name}.c"
         flags = [f"-I{prefix}/include", f"-L{prefix}/lib", "-lcuferry", "-lm", "-pthread"]
         hosts.run([compiler, "-O1", source, *flags, "-o", tmp_path / name])

@@ -164,6 +164,7 @@ ENDLESS_PREPARATIONS = {
     ),
     "variances": lambda **run: cuferry.nearest([[1.0]], broadcast(1.0, 2**40, 1), 1, "seuclidean", **run),
     "covariance": lambda **run: cuferry.nearest([[1.0]], broadcast(1.0, 2**40, 1), 1, "mahalanobis", **run),
+    "wavelet scales": lambda **run: cuferry.wavelet_bispectrum(broadcast(1.0, 2**20, 2**20), [0.1], **run),
     "equal signals": lambda **run: cuferry.bicoherence(
         broadcast(np.int16(1), 2**40), 8, y=broadcast(1.0, 2**40), z=broadcast(1.0, 2**40), **run
     ),

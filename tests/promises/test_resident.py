@@ -34,6 +34,7 @@ CALLS = [
     cuferry.sort,
     lambda x, **run: cuferry.convolve(x, TAPS, **run),
     lambda x, **run: cuferry.bicoherence(x, 16, **run),
+    lambda x, **run: cuferry.wavelet_bispectrum(x, [0.1], **run),
     saxpy,
 ]
 

@@ -56,6 +56,13 @@ INPUTS = [
     ("bispectrum", "y", V, lambda x: cuferry.bispectrum(V, 4, y=x, z=V)),
     ("bicoherence", "z", V, lambda x: cuferry.bicoherence(V, 2, y=V, z=x)),
     ("bispectrum", "taper", V, lambda x: cuferry.bispectrum(V, 4, taper=x)),
+    ("wavelet_transform", "x", M, lambda x: cuferry.wavelet_transform(x, V, 20)),
+    ("wavelet_transform", "frequencies", V, lambda x: cuferry.wavelet_transform(V, x, 20)),
+    ("wavelet_bispectrum", "x", V, lambda x: cuferry.wavelet_bispectrum(x, V, 20)),
+    ("wavelet_bispectrum", "y", V, lambda x: cuferry.wavelet_bispectrum(V, V, 20, y=x, z=V)),
+    ("wavelet_bispectrum", "z", V, lambda x: cuferry.wavelet_bispectrum(V, V, 20, y=V, z=x)),
+    ("wavelet_bispectrum", "frequencies", V, lambda x: cuferry.wavelet_bispectrum(V, x, 20)),
+    ("wavelet_bispectrum", "frequencies2", V, lambda x: cuferry.wavelet_bispectrum(V, V, 20, frequencies2=x)),
     ("cdist", "XB", M, lambda x: here(cuferry.dask.cdist(M, x))),
     ("convolve", "a", V, lambda x: here(cuferry.dask.convolve(x, V))),
 ]
@@ -126,6 +133,8 @@ def test_a_masked_constant_among_objects():
         ("out[1]", lambda out: cuferry.sort_pairs(V, V, out=(None, out))[1]),
         ("out", lambda out: cuferry.convolve(M, V, out=out)),
         ("out", lambda out: cuferry.bicoherence(V, 2, out=out)),
+        ("out", lambda out: cuferry.wavelet_transform(V, V, 20, out=out)),
+        ("out", lambda out: cuferry.wavelet_bispectrum(V, V, 20, out=out)),
     ],
 )
 def test_a_mask_may_not_hide_a_result(name, call):

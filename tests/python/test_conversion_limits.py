@@ -33,6 +33,7 @@ JOBS = {
     "byte order": ("sort", lambda **options: cuferry.argsort(long(">u4"), **options)),
     "float16": ("convolve", lambda **options: cuferry.convolve(long("f2"), [1], lags=range(1), **options)),
     "long double": ("bispectrum", lambda **options: cuferry.bicoherence(long("g"), 4, **options)),
+    "wavelets": ("wavelet_bispectrum", lambda **options: cuferry.wavelet_bispectrum(long("f2"), [0.1], **options)),
     "booleans": ("convolve", lambda **options: cuferry.convolve(long("?", 2**40), [1], lags=range(1), **options)),
     "objects": ("correlate", lambda **options: cuferry.correlate(long("O", 2**40), [1], lags=range(1), **options)),
     "weights": ("pdist", lambda **options: cuferry.pdist(long("f4", 2, N), w=long("f2"), **options)),

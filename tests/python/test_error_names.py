@@ -25,6 +25,8 @@ OPERATIONS = {
     "correlate": ("correlate", [V, V]),
     "bispectrum": ("bispectrum", [V, 4]),
     "bicoherence": ("bispectrum", [V, 4]),
+    "wavelet_transform": ("wavelet_transform", [V, [0.1]]),
+    "wavelet_bispectrum": ("wavelet_bispectrum", [V, [0.1]]),
 }
 
 

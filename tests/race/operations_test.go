@@ -4,6 +4,7 @@ package race
 
 import (
 	"math"
+	"math/cmplx"
 	"os"
 	"sync"
 	"unsafe"
@@ -19,6 +20,7 @@ import (
 	"cuferry/core/pairwise"
 	"cuferry/core/pipeline"
 	"cuferry/core/sorting"
+	"cuferry/core/wavelet"
 )
 
 // operation makes a job with arrays of its own, whose result is known from a formula.
@@ -38,6 +40,8 @@ var operations = []operation{
 	{name: "convolve, fft", make: convolve("fft", 700)},
 	{name: "bispectrum, stack", make: bispectra(bispectrum.Magnitude, 130, 24, 24)},
 	{name: "bispectrum, sums", make: bispectra(bispectrum.Bicoherence, 24, 24)},
+	{name: "wavelet_transform", make: wavelets(wavelet.Transform, 0.5, 3, 2, 256)},
+	{name: "wavelet_bispectrum", make: wavelets(wavelet.Bispectrum, 0.125, 3, 4, 2, 2)},
 	{name: "kernel_run", needsGPU: true, make: ownKernel},
 	{name: "distance_matrix, resident", needsGPU: true, make: residentDistances},
 }
@@ -187,6 +191,29 @@ func bispectra(output bispectrum.Output, shape ...int) func() (pipeline.Job, fun
 		out, got := filled(array.Float64, zero[float64], shape...)
 		job, err := bispectrum.Job(bispectrum.Arrays{X: x, Out: out}, bispectrum.Options{NFFT: nfft, Output: output})
 		return job, func() bool { return all(got, func(_ int, b float64) bool { return math.Abs(b-1) < 1e-12 }) }, err
+	}
+}
+
+// wavelets has unit cosines at a frequency and at twice that, with a wavelet that is fine enough to part them. Every result
+// then has the same magnitude.
+func wavelets(op wavelet.Operation, magnitude float64, shape ...int) func() (pipeline.Job, func() bool, error) {
+	const samples, frequency = 256, 0.125
+	cosines := func(i int) float64 {
+		phase := 2 * math.Pi * frequency * float64(i%samples)
+		return math.Cos(phase) + math.Cos(2*phase)
+	}
+	return func() (pipeline.Job, func() bool, error) {
+		x, _ := filled(array.Float64, cosines, shape[0], samples)
+		frequencies, _ := filled(array.Float64, func(int) float64 { return frequency }, 2)
+		out, got := filled(array.Complex128, zero[complex128], shape...)
+		options := wavelet.Options{F0: 2, Pad: samples}
+		if op == wavelet.Bispectrum {
+			options.Window = samples / shape[1]
+		}
+		job, err := op.Job(wavelet.Arrays{X: x, Frequencies: frequencies, Out: out}, options)
+		return job, func() bool {
+			return all(got, func(_ int, v complex128) bool { return math.Abs(cmplx.Abs(v)-magnitude) < 1e-12 })
+		}, err
 	}
 }
 

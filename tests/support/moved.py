@@ -10,6 +10,7 @@ from support.gpu_arrays import StandIn, extent
 
 OPERATIONS = ["cdist", "pdist", "distance_matrix", "nearest", "sort", "argsort", "sort_pairs"]
 OPERATIONS += ["within", "count_within", "convolve", "correlate", "bispectrum", "bicoherence"]
+OPERATIONS += ["wavelet_transform", "wavelet_bispectrum"]
 _ROLES = (cuferry.In, cuferry.Out, cuferry.InOut, cuferry.Whole)
 _FACTORS = ("w", "V", "VI", "taper")
 
