@@ -68,7 +68,7 @@ func (e *cpuEngine[T]) take(t *part) error {
 	if err := e.keepGains(); err != nil {
 		return err
 	}
-	return e.weigh()
+	return e.takeCells()
 }
 
 func (e *cpuEngine[T]) transform(signals, blocks span, out array.Batch) error {

@@ -8,7 +8,6 @@ import (
 	"cuferry/core/fft"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/coupling"
-	"cuferry/kernels/cuda"
 )
 
 // cpuSums is the records of a run, as wavelet_sums.cu has them, except that each cell's planes lie together.
@@ -16,8 +15,9 @@ type cpuSums[T float] struct {
 	stretchSums, segmentSums, windowSums []T
 	// excesses has that of the last segment of a batch, in each of its halves by turns.
 	excesses []T
-	// weights has those of each cell's interpolation.
-	weights []T
+	// Each cell has its slots, and the weights of its interpolation.
+	cellSlots []coupling.Cell
+	weights   []T
 }
 
 func (e *cpuEngine[T]) allocateSums(memory *pipeline.Arena) error {
@@ -31,21 +31,11 @@ func (e *cpuEngine[T]) allocateSums(memory *pipeline.Arena) error {
 		some, all = all[:count], all[count:]
 		return some
 	}
-	e.cpuSums = cpuSums[T]{take(width * c.stretches), take(width * c.segments), take(width * c.windows), take(2 * width), all}
+	e.cpuSums = cpuSums[T]{take(width * c.stretches), take(width * c.segments), take(width * c.windows), take(2 * width), nil, all}
 	return nil
 }
 
 func (e *cpuEngine[T]) width() int { return len(e.cells) * e.planes() }
-
-func (e *cpuEngine[T]) weigh() error {
-	order := e.mother.order
-	table := lagrangeTable[T](order, chebyshevPoint)
-	return e.call.ParallelSpans(len(e.cells), 50e-9, func(first, end int) {
-		for cell := first; cell < end; cell++ {
-			lagrange(e.weights[cell*order:][:order], table, T(e.cells[cell].Position))
-		}
-	})
-}
 
 func (e *cpuEngine[T]) bispectrum(r *run, targets []target) error {
 	batches, elements := elementsOf(targets)
@@ -100,52 +90,11 @@ func (e *cpuEngine[T]) sum(b *batch, turn int) error {
 				return err
 			}
 		}
-		tiles := e.tiles[s.interpolated.First:s.direct.End()]
-		cells := int(tiles[len(tiles)-1].FirstCell + tiles[len(tiles)-1].Cells - tiles[0].FirstCell)
-		seconds := e.cpuSeconds(float64(cells * stretch * 3 * e.mother.order))
-		err := e.call.ParallelSpans(len(tiles)*len(clusters), seconds/float64(len(tiles)), func(first, end int) {
-			for i, terms := first, new(coupling.Terms[T]); i < end; i++ {
-				e.sumTile(terms, tiles[i%len(tiles)], i%len(tiles) < s.interpolated.Count, b.stretches, clusters[i/len(tiles)])
-			}
-		})
-		if err != nil {
+		if err := e.sumSection(s, b.stretches, clusters); err != nil {
 			return err
 		}
 	}
 	return e.fold(b, turn)
-}
-
-func (e *cpuEngine[T]) sumTile(terms *coupling.Terms[T], tile cuda.WaveletTile, interpolated bool, all []cuda.WaveletStretch, cluster span) {
-	const run = coupling.Run
-	stretches, slots := all[cluster.First:cluster.End()], e.tileSlots[tile.FirstSlot:][:tile.Slots]
-	planes, width, order, kernel := e.planes(), e.width(), e.mother.order, coupling.Best[T](e.planes() == 4)
-	records := e.stretchSums[cluster.First*width+int(tile.FirstCell)*planes:]
-	for i := range stretches {
-		clear(records[i*width:][:int(tile.Cells)*planes])
-	}
-	for first, t := 0, 0; first < len(stretches); t += run {
-		t = max(t, int(stretches[first].Start)/run*run)
-		end := first
-		for end < len(stretches) && int(stretches[end].Start) < t+run {
-			end++
-		}
-		rows := e.runAt(int(stretches[0].Item), t%e.block, 0)
-		for c, cell := range e.cells[tile.FirstCell:][:tile.Cells] {
-			var weights []T
-			if interpolated {
-				weights = e.weights[(int(tile.FirstCell)+c)*order:][:order]
-			}
-			kernel(terms, &rows[slots[cell.X]*2*run], &rows[slots[cell.Y]*2*run], &rows[slots[cell.Z]*2*run], weights)
-			for i := first; i < end; i++ {
-				s, margin := &stretches[i], int(cell.Margin)
-				from, to := max(t, int(s.Start), margin), min(t+run, int(s.Start+s.Count), e.samples-margin)
-				terms.AddTo(records[i*width+c*planes:][:planes], from-t, to-t)
-			}
-		}
-		if first = end; int(stretches[end-1].Start+stretches[end-1].Count) > t+run {
-			first--
-		}
-	}
 }
 
 // eachColumn visits each of count groups of records in pieces of their values, given the records that a group reads.

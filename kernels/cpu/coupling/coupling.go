@@ -1,52 +1,43 @@
-// Package coupling holds the CPU's inner loop for the wavelet bispectrum: the triple products of three transforms over a run
+// Package coupling holds the CPU's inner loops for the wavelet bispectrum: the triple products of three transforms over a run
 // of samples, where the third may be interpolated across frequency.
+//
+// A product has two planes, which are the real and the imaginary parts of x y conj(z), or four, with the powers of x y and of
+// z. Exchanging x and y changes no bit of any.
 package coupling
 
-import "unsafe"
-
-// Run is the samples that a Routine takes. A row is their real parts, and then their imaginary parts.
+// Run is the samples that a routine takes. A row is their real parts, and then their imaginary parts.
 const Run = 64
 
 // Float is the type in which rows are stored and multiplied.
 type Float interface{ float32 | float64 }
 
-// Terms has four planes: the real and the imaginary parts of x y conj(z), and the powers of x y and of z.
-type Terms[T Float] struct {
-	Planes [4][Run]T
-	Totals [4]T
+// Cell is the indices of the rows x, y and z.
+type Cell = [3]int32
+
+// Routine takes some cells, at least one. Unless points is 0, each has that many weights, and its z is the sum of as many rows
+// from its own on, times those.
+type Routine[T Float] func(to, rows []T, cells []Cell, weights []T, points int)
+
+// Routines are those for one number of planes.
+type Routines[T Float] struct {
+	// Terms sets to, which is [cell][plane][sample].
+	Terms Routine[T]
+	// Sums adds the sums over the run to to, which is [cell][plane].
+	Sums Routine[T]
 }
 
-// Routine fills the first two planes of terms and their totals, or all four. If there are weights, z is the sum of that many
-// consecutive rows times them. Exchanging x and y changes no bit.
-type Routine[T Float] func(terms *Terms[T], x, y, z *T, weights []T)
-
-// AddTo adds to each sum the terms of its plane from one sample up to another, if there are any.
-func (t *Terms[T]) AddTo(sums []T, from, to int) {
-	for plane := range sums {
-		if to-from == Run {
-			sums[plane] += t.Totals[plane]
-			continue
-		}
-		var sum T
-		for i := from; i < to; i++ {
-			sum += t.Planes[plane][i]
-		}
-		sums[plane] += sum
-	}
-}
-
-// kernel is one instruction set's routines, without the powers and with them.
+// kernel is one instruction set's routines, for two planes and for four.
 type kernel struct {
 	name   string
 	speed  float64
-	double [2]Routine[float64]
-	single [2]Routine[float32]
+	double [2]Routines[float64]
+	single [2]Routines[float32]
 }
 
 // kernels lists those that this processor can run, fastest first. The last is always the plain Go twin.
 func kernels() []kernel {
 	return append(vectorKernels(), kernel{
-		"Go", 12e9, [2]Routine[float64]{products[float64], products[float64]}, [2]Routine[float32]{products[float32], products[float32]},
+		"Go", 12e9, [2]Routines[float64]{twin[float64](2), twin[float64](4)}, [2]Routines[float32]{twin[float32](2), twin[float32](4)},
 	})
 }
 
@@ -58,37 +49,60 @@ func Name() string { return best.name }
 // BytesPerSecond returns roughly the multiply-adds that one core does in a second, times the size of their type.
 func BytesPerSecond() float64 { return best.speed }
 
-// Best returns the fastest routine that fills the powers too, or that need not.
-func Best[T Float](powers bool) Routine[T] {
-	routines, isDouble := any(best.double).([2]Routine[T])
+// Best returns the fastest routines for two or four planes.
+func Best[T Float](planes int) Routines[T] {
+	routines, isDouble := any(best.double).([2]Routines[T])
 	if !isDouble {
-		routines = any(best.single).([2]Routine[T])
+		routines = any(best.single).([2]Routines[T])
 	}
-	if powers {
-		return routines[1]
-	}
-	return routines[0]
+	return routines[planes/4]
 }
 
-func products[T Float](terms *Terms[T], x, y, z *T, weights []T) {
-	xs, ys, third := (*[2][Run]T)(unsafe.Pointer(x)), (*[2][Run]T)(unsafe.Pointer(y)), *(*[2][Run]T)(unsafe.Pointer(z))
+func twin[T Float](planes int) Routines[T] {
+	return Routines[T]{
+		Terms: func(to, rows []T, cells []Cell, weights []T, points int) {
+			for c, cell := range cells {
+				terms := products(rows, cell, weights[c*points:][:points])
+				for plane := range planes {
+					copy(to[(c*planes+plane)*Run:], terms[plane][:])
+				}
+			}
+		},
+		Sums: func(to, rows []T, cells []Cell, weights []T, points int) {
+			for c, cell := range cells {
+				terms := products(rows, cell, weights[c*points:][:points])
+				for plane := range planes {
+					to[c*planes+plane] += Sum(terms[plane][:])
+				}
+			}
+		},
+	}
+}
+
+// Sum adds up some terms.
+func Sum[T Float](terms []T) (sum T) {
+	for _, term := range terms {
+		sum += term
+	}
+	return sum
+}
+
+func products[T Float](rows []T, cell Cell, weights []T) (terms [4][Run]T) {
+	row := func(index int32) *[2 * Run]T { return (*[2 * Run]T)(rows[int(index)*2*Run:]) }
+	x, y, z := row(cell[0]), row(cell[1]), *row(cell[2])
 	if len(weights) > 0 {
-		third = [2][Run]T{}
+		clear(z[:])
 	}
-	for k, weight := range weights {
-		row := &unsafe.Slice((*[2][Run]T)(unsafe.Pointer(z)), len(weights))[k]
-		for i := range Run {
-			third[0][i], third[1][i] = third[0][i]+weight*row[0][i], third[1][i]+weight*row[1][i]
+	for point, weight := range weights {
+		for i, value := range row(cell[2] + int32(point)) {
+			z[i] += weight * value
 		}
 	}
-	terms.Totals = [4]T{}
 	for i := range Run {
-		re := xs[0][i]*ys[0][i] - xs[1][i]*ys[1][i]
-		im := T(xs[0][i]*ys[1][i]) + T(xs[1][i]*ys[0][i]) //nolint:unconvert // it prevents fusing
-		zRe, zIm := third[0][i], third[1][i]
-		for plane, term := range [4]T{re*zRe + im*zIm, im*zRe - re*zIm, re*re + im*im, zRe*zRe + zIm*zIm} {
-			terms.Planes[plane][i] = term
-			terms.Totals[plane] += term
-		}
+		re := x[i]*y[i] - x[Run+i]*y[Run+i]
+		im := T(x[i]*y[Run+i]) + T(x[Run+i]*y[i]) //nolint:unconvert // it prevents fusing
+		zRe, zIm := z[i], z[Run+i]
+		terms[0][i], terms[1][i], terms[2][i], terms[3][i] = re*zRe+im*zIm, im*zRe-re*zIm, re*re+im*im, zRe*zRe+zIm*zIm
 	}
+	return terms
 }

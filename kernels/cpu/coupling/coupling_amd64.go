@@ -2,42 +2,82 @@
 
 package coupling
 
-// productsDoubleAVX2 is a Routine that fills 2 planes.
+// terms2DoubleAVX2 gives the terms of 2 planes.
 //
 //go:noescape
-func productsDoubleAVX2(terms *float64, x *float64, y *float64, z *float64, weights []float64)
+func terms2DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 
-// productsDoubleAVX512 is a Routine that fills 2 planes.
+// sums2DoubleAVX2 gives the sums of 2 planes.
 //
 //go:noescape
-func productsDoubleAVX512(terms *float64, x *float64, y *float64, z *float64, weights []float64)
+func sums2DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 
-// productsSingleAVX2 is a Routine that fills 2 planes.
+// terms4DoubleAVX2 gives the terms of 4 planes.
 //
 //go:noescape
-func productsSingleAVX2(terms *float32, x *float32, y *float32, z *float32, weights []float32)
+func terms4DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 
-// productsSingleAVX512 is a Routine that fills 2 planes.
+// sums4DoubleAVX2 gives the sums of 4 planes.
 //
 //go:noescape
-func productsSingleAVX512(terms *float32, x *float32, y *float32, z *float32, weights []float32)
+func sums4DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 
-// powersDoubleAVX2 is a Routine that fills 4 planes.
+// terms2DoubleAVX512 gives the terms of 2 planes.
 //
 //go:noescape
-func powersDoubleAVX2(terms *float64, x *float64, y *float64, z *float64, weights []float64)
+func terms2DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 
-// powersDoubleAVX512 is a Routine that fills 4 planes.
+// sums2DoubleAVX512 gives the sums of 2 planes.
 //
 //go:noescape
-func powersDoubleAVX512(terms *float64, x *float64, y *float64, z *float64, weights []float64)
+func sums2DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 
-// powersSingleAVX2 is a Routine that fills 4 planes.
+// terms4DoubleAVX512 gives the terms of 4 planes.
 //
 //go:noescape
-func powersSingleAVX2(terms *float32, x *float32, y *float32, z *float32, weights []float32)
+func terms4DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 
-// powersSingleAVX512 is a Routine that fills 4 planes.
+// sums4DoubleAVX512 gives the sums of 4 planes.
 //
 //go:noescape
-func powersSingleAVX512(terms *float32, x *float32, y *float32, z *float32, weights []float32)
+func sums4DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
+
+// terms2SingleAVX2 gives the terms of 2 planes.
+//
+//go:noescape
+func terms2SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+
+// sums2SingleAVX2 gives the sums of 2 planes.
+//
+//go:noescape
+func sums2SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+
+// terms4SingleAVX2 gives the terms of 4 planes.
+//
+//go:noescape
+func terms4SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+
+// sums4SingleAVX2 gives the sums of 4 planes.
+//
+//go:noescape
+func sums4SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+
+// terms2SingleAVX512 gives the terms of 2 planes.
+//
+//go:noescape
+func terms2SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+
+// sums2SingleAVX512 gives the sums of 2 planes.
+//
+//go:noescape
+func sums2SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+
+// terms4SingleAVX512 gives the terms of 4 planes.
+//
+//go:noescape
+func terms4SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+
+// sums4SingleAVX512 gives the sums of 4 planes.
+//
+//go:noescape
+func sums4SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)

@@ -2,1386 +2,2346 @@
 
 #include "textflag.h"
 
-// func productsDoubleAVX2(terms *float64, x *float64, y *float64, z *float64, weights []float64)
+// func terms2DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 // Requires: AVX, FMA3
-TEXT ·productsDoubleAVX2(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
+TEXT ·terms2DoubleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
 
 step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPD      (DI), Y0
-	VMOVUPD      512(DI), Y1
-	VMOVUPD      32(DI), Y2
-	VMOVUPD      544(DI), Y3
-	VMOVUPD      64(DI), Y4
-	VMOVUPD      576(DI), Y5
-	VMOVUPD      96(DI), Y6
-	VMOVUPD      608(DI), Y7
-	TESTQ        R9, R9
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Y1
+	VMOVUPD      512(R12), Y2
+	VMOVUPD      32(R12), Y3
+	VMOVUPD      544(R12), Y4
+	VMOVUPD      64(R12), Y5
+	VMOVUPD      576(R12), Y6
+	VMOVUPD      96(R12), Y7
+	VMOVUPD      608(R12), Y8
+	TESTQ        DI, DI
 	JEQ          known
-	VBROADCASTSD (R8), Y8
-	VMULPD       Y8, Y0, Y0
-	VMULPD       Y8, Y1, Y1
-	VMULPD       Y8, Y2, Y2
-	VMULPD       Y8, Y3, Y3
-	VMULPD       Y8, Y4, Y4
-	VMULPD       Y8, Y5, Y5
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y8, Y7, Y7
+	VBROADCASTSD (DX), Y0
+	VMULPD       Y0, Y1, Y1
+	VMULPD       Y0, Y2, Y2
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y0, Y7, Y7
+	VMULPD       Y0, Y8, Y8
+	XORQ         R13, R13
 	JMP          next
 
-row:
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  (DI), Y8, Y0
-	VFMADD231PD  512(DI), Y8, Y1
-	VFMADD231PD  32(DI), Y8, Y2
-	VFMADD231PD  544(DI), Y8, Y3
-	VFMADD231PD  64(DI), Y8, Y4
-	VFMADD231PD  576(DI), Y8, Y5
-	VFMADD231PD  96(DI), Y8, Y6
-	VFMADD231PD  608(DI), Y8, Y7
+point:
+	VBROADCASTSD (DX)(R13*8), Y0
+	VFMADD231PD  (R12), Y0, Y1
+	VFMADD231PD  512(R12), Y0, Y2
+	VFMADD231PD  32(R12), Y0, Y3
+	VFMADD231PD  544(R12), Y0, Y4
+	VFMADD231PD  64(R12), Y0, Y5
+	VFMADD231PD  576(R12), Y0, Y6
+	VFMADD231PD  96(R12), Y0, Y7
+	VFMADD231PD  608(R12), Y0, Y8
 
 next:
-	ADDQ $0x00000400, DI
-	ADDQ $0x08, R8
-	DECQ R9
-	JNE  row
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
 
 known:
-	VMOVUPD      (CX)(SI*1), Y8
-	VMOVUPD      512(CX)(SI*1), Y9
-	VMULPD       (DX)(SI*1), Y8, Y10
-	VFNMADD231PD 512(DX)(SI*1), Y9, Y10
-	VMULPD       512(DX)(SI*1), Y8, Y8
-	VMULPD       (DX)(SI*1), Y9, Y9
-	VADDPD       Y9, Y8, Y8
-	VMULPD       Y10, Y0, Y9
-	VFMADD231PD  Y8, Y1, Y9
-	VMOVUPD      Y9, (AX)(SI*1)
-	VMULPD       Y8, Y0, Y9
-	VFNMADD231PD Y10, Y1, Y9
-	VMOVUPD      Y9, 512(AX)(SI*1)
-	VMOVUPD      32(CX)(SI*1), Y0
-	VMOVUPD      544(CX)(SI*1), Y1
-	VMULPD       32(DX)(SI*1), Y0, Y8
-	VFNMADD231PD 544(DX)(SI*1), Y1, Y8
-	VMULPD       544(DX)(SI*1), Y0, Y0
-	VMULPD       32(DX)(SI*1), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMULPD       Y8, Y2, Y1
-	VFMADD231PD  Y0, Y3, Y1
-	VMOVUPD      Y1, 32(AX)(SI*1)
-	VMULPD       Y0, Y2, Y1
-	VFNMADD231PD Y8, Y3, Y1
-	VMOVUPD      Y1, 544(AX)(SI*1)
-	VMOVUPD      64(CX)(SI*1), Y0
-	VMOVUPD      576(CX)(SI*1), Y1
-	VMULPD       64(DX)(SI*1), Y0, Y2
-	VFNMADD231PD 576(DX)(SI*1), Y1, Y2
-	VMULPD       576(DX)(SI*1), Y0, Y0
-	VMULPD       64(DX)(SI*1), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMULPD       Y2, Y4, Y1
-	VFMADD231PD  Y0, Y5, Y1
-	VMOVUPD      Y1, 64(AX)(SI*1)
-	VMULPD       Y0, Y4, Y1
-	VFNMADD231PD Y2, Y5, Y1
-	VMOVUPD      Y1, 576(AX)(SI*1)
-	VMOVUPD      96(CX)(SI*1), Y0
-	VMOVUPD      608(CX)(SI*1), Y1
-	VMULPD       96(DX)(SI*1), Y0, Y2
-	VFNMADD231PD 608(DX)(SI*1), Y1, Y2
-	VMULPD       608(DX)(SI*1), Y0, Y0
-	VMULPD       96(DX)(SI*1), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMULPD       Y2, Y6, Y1
-	VFMADD231PD  Y0, Y7, Y1
-	VMOVUPD      Y1, 96(AX)(SI*1)
-	VMULPD       Y0, Y6, Y1
-	VFNMADD231PD Y2, Y7, Y1
-	VMOVUPD      Y1, 608(AX)(SI*1)
-	ADDQ         $0x00000080, SI
-	CMPQ         SI, $0x00000200
+	VMOVUPD      (R8)(R11*1), Y10
+	VMULPD       (R9)(R11*1), Y10, Y0
+	VMULPD       512(R9)(R11*1), Y10, Y9
+	VMOVUPD      512(R8)(R11*1), Y10
+	VFNMADD231PD 512(R9)(R11*1), Y10, Y0
+	VMULPD       (R9)(R11*1), Y10, Y10
+	VADDPD       Y10, Y9, Y9
+	VMULPD       Y0, Y1, Y10
+	VFMADD231PD  Y9, Y2, Y10
+	VMOVUPD      Y10, (AX)(R11*1)
+	VMULPD       Y9, Y1, Y1
+	VFNMADD231PD Y0, Y2, Y1
+	VMOVUPD      Y1, 512(AX)(R11*1)
+	VMOVUPD      32(R8)(R11*1), Y2
+	VMULPD       32(R9)(R11*1), Y2, Y0
+	VMULPD       544(R9)(R11*1), Y2, Y1
+	VMOVUPD      544(R8)(R11*1), Y2
+	VFNMADD231PD 544(R9)(R11*1), Y2, Y0
+	VMULPD       32(R9)(R11*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y3, Y2
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, 32(AX)(R11*1)
+	VMULPD       Y1, Y3, Y1
+	VFNMADD231PD Y0, Y4, Y1
+	VMOVUPD      Y1, 544(AX)(R11*1)
+	VMOVUPD      64(R8)(R11*1), Y2
+	VMULPD       64(R9)(R11*1), Y2, Y0
+	VMULPD       576(R9)(R11*1), Y2, Y1
+	VMOVUPD      576(R8)(R11*1), Y2
+	VFNMADD231PD 576(R9)(R11*1), Y2, Y0
+	VMULPD       64(R9)(R11*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y5, Y2
+	VFMADD231PD  Y1, Y6, Y2
+	VMOVUPD      Y2, 64(AX)(R11*1)
+	VMULPD       Y1, Y5, Y1
+	VFNMADD231PD Y0, Y6, Y1
+	VMOVUPD      Y1, 576(AX)(R11*1)
+	VMOVUPD      96(R8)(R11*1), Y2
+	VMULPD       96(R9)(R11*1), Y2, Y0
+	VMULPD       608(R9)(R11*1), Y2, Y1
+	VMOVUPD      608(R8)(R11*1), Y2
+	VFNMADD231PD 608(R9)(R11*1), Y2, Y0
+	VMULPD       96(R9)(R11*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y7, Y2
+	VFMADD231PD  Y1, Y8, Y2
+	VMOVUPD      Y2, 96(AX)(R11*1)
+	VMULPD       Y1, Y7, Y1
+	VFNMADD231PD Y0, Y8, Y1
+	VMOVUPD      Y1, 608(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000200
 	JLT          step
-	VMOVUPD      (AX), Y0
-	VMOVUPD      32(AX), Y1
-	VADDPD       64(AX), Y0, Y0
-	VADDPD       96(AX), Y1, Y1
-	VADDPD       128(AX), Y0, Y0
-	VADDPD       160(AX), Y1, Y1
-	VADDPD       192(AX), Y0, Y0
-	VADDPD       224(AX), Y1, Y1
-	VADDPD       256(AX), Y0, Y0
-	VADDPD       288(AX), Y1, Y1
-	VADDPD       320(AX), Y0, Y0
-	VADDPD       352(AX), Y1, Y1
-	VADDPD       384(AX), Y0, Y0
-	VADDPD       416(AX), Y1, Y1
-	VADDPD       448(AX), Y0, Y0
-	VADDPD       480(AX), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, 2048(AX)
-	VMOVUPD      512(AX), Y0
-	VMOVUPD      544(AX), Y1
-	VADDPD       576(AX), Y0, Y0
-	VADDPD       608(AX), Y1, Y1
-	VADDPD       640(AX), Y0, Y0
-	VADDPD       672(AX), Y1, Y1
-	VADDPD       704(AX), Y0, Y0
-	VADDPD       736(AX), Y1, Y1
-	VADDPD       768(AX), Y0, Y0
-	VADDPD       800(AX), Y1, Y1
-	VADDPD       832(AX), Y0, Y0
-	VADDPD       864(AX), Y1, Y1
-	VADDPD       896(AX), Y0, Y0
-	VADDPD       928(AX), Y1, Y1
-	VADDPD       960(AX), Y0, Y0
-	VADDPD       992(AX), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, 2056(AX)
+	ADDQ         $0x00000400, AX
+	LEAQ         (DX)(DI*8), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
 	VZEROUPPER
 	RET
 
-// func productsDoubleAVX512(terms *float64, x *float64, y *float64, z *float64, weights []float64)
-// Requires: AVX, AVX512F
-TEXT ·productsDoubleAVX512(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
-
-step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPD      (DI), Z0
-	VMOVUPD      512(DI), Z1
-	VMOVUPD      64(DI), Z2
-	VMOVUPD      576(DI), Z3
-	VMOVUPD      128(DI), Z4
-	VMOVUPD      640(DI), Z5
-	VMOVUPD      192(DI), Z6
-	VMOVUPD      704(DI), Z7
-	TESTQ        R9, R9
-	JEQ          known
-	VBROADCASTSD (R8), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMULPD       Z8, Z2, Z2
-	VMULPD       Z8, Z3, Z3
-	VMULPD       Z8, Z4, Z4
-	VMULPD       Z8, Z5, Z5
-	VMULPD       Z8, Z6, Z6
-	VMULPD       Z8, Z7, Z7
-	JMP          next
-
-row:
-	VBROADCASTSD (R8), Z8
-	VFMADD231PD  (DI), Z8, Z0
-	VFMADD231PD  512(DI), Z8, Z1
-	VFMADD231PD  64(DI), Z8, Z2
-	VFMADD231PD  576(DI), Z8, Z3
-	VFMADD231PD  128(DI), Z8, Z4
-	VFMADD231PD  640(DI), Z8, Z5
-	VFMADD231PD  192(DI), Z8, Z6
-	VFMADD231PD  704(DI), Z8, Z7
-
-next:
-	ADDQ $0x00000400, DI
-	ADDQ $0x08, R8
-	DECQ R9
-	JNE  row
-
-known:
-	VMOVUPD       (CX)(SI*1), Z8
-	VMOVUPD       512(CX)(SI*1), Z9
-	VMULPD        (DX)(SI*1), Z8, Z10
-	VFNMADD231PD  512(DX)(SI*1), Z9, Z10
-	VMULPD        512(DX)(SI*1), Z8, Z8
-	VMULPD        (DX)(SI*1), Z9, Z9
-	VADDPD        Z9, Z8, Z8
-	VMULPD        Z10, Z0, Z9
-	VFMADD231PD   Z8, Z1, Z9
-	VMOVUPD       Z9, (AX)(SI*1)
-	VMULPD        Z8, Z0, Z9
-	VFNMADD231PD  Z10, Z1, Z9
-	VMOVUPD       Z9, 512(AX)(SI*1)
-	VMOVUPD       64(CX)(SI*1), Z0
-	VMOVUPD       576(CX)(SI*1), Z1
-	VMULPD        64(DX)(SI*1), Z0, Z8
-	VFNMADD231PD  576(DX)(SI*1), Z1, Z8
-	VMULPD        576(DX)(SI*1), Z0, Z0
-	VMULPD        64(DX)(SI*1), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VMULPD        Z8, Z2, Z1
-	VFMADD231PD   Z0, Z3, Z1
-	VMOVUPD       Z1, 64(AX)(SI*1)
-	VMULPD        Z0, Z2, Z1
-	VFNMADD231PD  Z8, Z3, Z1
-	VMOVUPD       Z1, 576(AX)(SI*1)
-	VMOVUPD       128(CX)(SI*1), Z0
-	VMOVUPD       640(CX)(SI*1), Z1
-	VMULPD        128(DX)(SI*1), Z0, Z2
-	VFNMADD231PD  640(DX)(SI*1), Z1, Z2
-	VMULPD        640(DX)(SI*1), Z0, Z0
-	VMULPD        128(DX)(SI*1), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VMULPD        Z2, Z4, Z1
-	VFMADD231PD   Z0, Z5, Z1
-	VMOVUPD       Z1, 128(AX)(SI*1)
-	VMULPD        Z0, Z4, Z1
-	VFNMADD231PD  Z2, Z5, Z1
-	VMOVUPD       Z1, 640(AX)(SI*1)
-	VMOVUPD       192(CX)(SI*1), Z0
-	VMOVUPD       704(CX)(SI*1), Z1
-	VMULPD        192(DX)(SI*1), Z0, Z2
-	VFNMADD231PD  704(DX)(SI*1), Z1, Z2
-	VMULPD        704(DX)(SI*1), Z0, Z0
-	VMULPD        192(DX)(SI*1), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VMULPD        Z2, Z6, Z1
-	VFMADD231PD   Z0, Z7, Z1
-	VMOVUPD       Z1, 192(AX)(SI*1)
-	VMULPD        Z0, Z6, Z1
-	VFNMADD231PD  Z2, Z7, Z1
-	VMOVUPD       Z1, 704(AX)(SI*1)
-	ADDQ          $0x00000100, SI
-	CMPQ          SI, $0x00000200
-	JLT           step
-	VMOVUPD       (AX), Z0
-	VMOVUPD       64(AX), Z1
-	VADDPD        128(AX), Z0, Z0
-	VADDPD        192(AX), Z1, Z1
-	VADDPD        256(AX), Z0, Z0
-	VADDPD        320(AX), Z1, Z1
-	VADDPD        384(AX), Z0, Z0
-	VADDPD        448(AX), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPD        X1, X0, X0
-	VMOVSD        X0, 2048(AX)
-	VMOVUPD       512(AX), Z0
-	VMOVUPD       576(AX), Z1
-	VADDPD        640(AX), Z0, Z0
-	VADDPD        704(AX), Z1, Z1
-	VADDPD        768(AX), Z0, Z0
-	VADDPD        832(AX), Z1, Z1
-	VADDPD        896(AX), Z0, Z0
-	VADDPD        960(AX), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPD        X1, X0, X0
-	VMOVSD        X0, 2056(AX)
-	VZEROUPPER
-	RET
-
-// func productsSingleAVX2(terms *float32, x *float32, y *float32, z *float32, weights []float32)
+// func sums2DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 // Requires: AVX, FMA3
-TEXT ·productsSingleAVX2(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
+TEXT ·sums2DoubleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
 
 step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPS      (DI), Y0
-	VMOVUPS      256(DI), Y1
-	VMOVUPS      32(DI), Y2
-	VMOVUPS      288(DI), Y3
-	VMOVUPS      64(DI), Y4
-	VMOVUPS      320(DI), Y5
-	VMOVUPS      96(DI), Y6
-	VMOVUPS      352(DI), Y7
-	TESTQ        R9, R9
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Y3
+	VMOVUPD      512(R12), Y4
+	VMOVUPD      32(R12), Y5
+	VMOVUPD      544(R12), Y6
+	VMOVUPD      64(R12), Y7
+	VMOVUPD      576(R12), Y8
+	VMOVUPD      96(R12), Y9
+	VMOVUPD      608(R12), Y10
+	TESTQ        DI, DI
 	JEQ          known
-	VBROADCASTSS (R8), Y8
-	VMULPS       Y8, Y0, Y0
-	VMULPS       Y8, Y1, Y1
-	VMULPS       Y8, Y2, Y2
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y8, Y7, Y7
+	VBROADCASTSD (DX), Y2
+	VMULPD       Y2, Y3, Y3
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y2, Y7, Y7
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y2, Y9, Y9
+	VMULPD       Y2, Y10, Y10
+	XORQ         R13, R13
 	JMP          next
 
-row:
-	VBROADCASTSS (R8), Y8
-	VFMADD231PS  (DI), Y8, Y0
-	VFMADD231PS  256(DI), Y8, Y1
-	VFMADD231PS  32(DI), Y8, Y2
-	VFMADD231PS  288(DI), Y8, Y3
-	VFMADD231PS  64(DI), Y8, Y4
-	VFMADD231PS  320(DI), Y8, Y5
-	VFMADD231PS  96(DI), Y8, Y6
-	VFMADD231PS  352(DI), Y8, Y7
+point:
+	VBROADCASTSD (DX)(R13*8), Y2
+	VFMADD231PD  (R12), Y2, Y3
+	VFMADD231PD  512(R12), Y2, Y4
+	VFMADD231PD  32(R12), Y2, Y5
+	VFMADD231PD  544(R12), Y2, Y6
+	VFMADD231PD  64(R12), Y2, Y7
+	VFMADD231PD  576(R12), Y2, Y8
+	VFMADD231PD  96(R12), Y2, Y9
+	VFMADD231PD  608(R12), Y2, Y10
 
 next:
-	ADDQ $0x00000200, DI
-	ADDQ $0x04, R8
-	DECQ R9
-	JNE  row
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
 
 known:
-	VMOVUPS      (CX)(SI*1), Y8
-	VMOVUPS      256(CX)(SI*1), Y9
-	VMULPS       (DX)(SI*1), Y8, Y10
-	VFNMADD231PS 256(DX)(SI*1), Y9, Y10
-	VMULPS       256(DX)(SI*1), Y8, Y8
-	VMULPS       (DX)(SI*1), Y9, Y9
-	VADDPS       Y9, Y8, Y8
-	VMULPS       Y10, Y0, Y9
-	VFMADD231PS  Y8, Y1, Y9
-	VMOVUPS      Y9, (AX)(SI*1)
-	VMULPS       Y8, Y0, Y9
-	VFNMADD231PS Y10, Y1, Y9
-	VMOVUPS      Y9, 256(AX)(SI*1)
-	VMOVUPS      32(CX)(SI*1), Y0
-	VMOVUPS      288(CX)(SI*1), Y1
-	VMULPS       32(DX)(SI*1), Y0, Y8
-	VFNMADD231PS 288(DX)(SI*1), Y1, Y8
-	VMULPS       288(DX)(SI*1), Y0, Y0
-	VMULPS       32(DX)(SI*1), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMULPS       Y8, Y2, Y1
-	VFMADD231PS  Y0, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(SI*1)
-	VMULPS       Y0, Y2, Y1
-	VFNMADD231PS Y8, Y3, Y1
-	VMOVUPS      Y1, 288(AX)(SI*1)
-	VMOVUPS      64(CX)(SI*1), Y0
-	VMOVUPS      320(CX)(SI*1), Y1
-	VMULPS       64(DX)(SI*1), Y0, Y2
-	VFNMADD231PS 320(DX)(SI*1), Y1, Y2
-	VMULPS       320(DX)(SI*1), Y0, Y0
-	VMULPS       64(DX)(SI*1), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMULPS       Y2, Y4, Y1
-	VFMADD231PS  Y0, Y5, Y1
-	VMOVUPS      Y1, 64(AX)(SI*1)
-	VMULPS       Y0, Y4, Y1
-	VFNMADD231PS Y2, Y5, Y1
-	VMOVUPS      Y1, 320(AX)(SI*1)
-	VMOVUPS      96(CX)(SI*1), Y0
-	VMOVUPS      352(CX)(SI*1), Y1
-	VMULPS       96(DX)(SI*1), Y0, Y2
-	VFNMADD231PS 352(DX)(SI*1), Y1, Y2
-	VMULPS       352(DX)(SI*1), Y0, Y0
-	VMULPS       96(DX)(SI*1), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMULPS       Y2, Y6, Y1
-	VFMADD231PS  Y0, Y7, Y1
-	VMOVUPS      Y1, 96(AX)(SI*1)
-	VMULPS       Y0, Y6, Y1
-	VFNMADD231PS Y2, Y7, Y1
-	VMOVUPS      Y1, 352(AX)(SI*1)
-	ADDQ         $0x00000080, SI
-	CMPQ         SI, $0x00000100
+	VMOVUPD      (R8)(R11*1), Y12
+	VMULPD       (R9)(R11*1), Y12, Y2
+	VMULPD       512(R9)(R11*1), Y12, Y11
+	VMOVUPD      512(R8)(R11*1), Y12
+	VFNMADD231PD 512(R9)(R11*1), Y12, Y2
+	VMULPD       (R9)(R11*1), Y12, Y12
+	VADDPD       Y12, Y11, Y11
+	VFMADD231PD  Y2, Y3, Y0
+	VFMADD231PD  Y11, Y4, Y0
+	VFMADD231PD  Y11, Y3, Y1
+	VFNMADD231PD Y2, Y4, Y1
+	VMOVUPD      32(R8)(R11*1), Y4
+	VMULPD       32(R9)(R11*1), Y4, Y2
+	VMULPD       544(R9)(R11*1), Y4, Y3
+	VMOVUPD      544(R8)(R11*1), Y4
+	VFNMADD231PD 544(R9)(R11*1), Y4, Y2
+	VMULPD       32(R9)(R11*1), Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VFMADD231PD  Y2, Y5, Y0
+	VFMADD231PD  Y3, Y6, Y0
+	VFMADD231PD  Y3, Y5, Y1
+	VFNMADD231PD Y2, Y6, Y1
+	VMOVUPD      64(R8)(R11*1), Y4
+	VMULPD       64(R9)(R11*1), Y4, Y2
+	VMULPD       576(R9)(R11*1), Y4, Y3
+	VMOVUPD      576(R8)(R11*1), Y4
+	VFNMADD231PD 576(R9)(R11*1), Y4, Y2
+	VMULPD       64(R9)(R11*1), Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VFMADD231PD  Y2, Y7, Y0
+	VFMADD231PD  Y3, Y8, Y0
+	VFMADD231PD  Y3, Y7, Y1
+	VFNMADD231PD Y2, Y8, Y1
+	VMOVUPD      96(R8)(R11*1), Y4
+	VMULPD       96(R9)(R11*1), Y4, Y2
+	VMULPD       608(R9)(R11*1), Y4, Y3
+	VMOVUPD      608(R8)(R11*1), Y4
+	VFNMADD231PD 608(R9)(R11*1), Y4, Y2
+	VMULPD       96(R9)(R11*1), Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VFMADD231PD  Y2, Y9, Y0
+	VFMADD231PD  Y3, Y10, Y0
+	VFMADD231PD  Y3, Y9, Y1
+	VFNMADD231PD Y2, Y10, Y1
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000200
 	JLT          step
-	VMOVUPS      (AX), Y0
-	VMOVUPS      32(AX), Y1
-	VADDPS       64(AX), Y0, Y0
-	VADDPS       96(AX), Y1, Y1
-	VADDPS       128(AX), Y0, Y0
-	VADDPS       160(AX), Y1, Y1
-	VADDPS       192(AX), Y0, Y0
-	VADDPS       224(AX), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSS       X0, 1024(AX)
-	VMOVUPS      256(AX), Y0
-	VMOVUPS      288(AX), Y1
-	VADDPS       320(AX), Y0, Y0
-	VADDPS       352(AX), Y1, Y1
-	VADDPS       384(AX), Y0, Y0
-	VADDPS       416(AX), Y1, Y1
-	VADDPS       448(AX), Y0, Y0
-	VADDPS       480(AX), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSS       X0, 1028(AX)
+	VEXTRACTF128 $0x01, Y0, X2
+	VADDPD       X2, X0, X0
+	VUNPCKHPD    X0, X0, X2
+	VADDPD       X2, X0, X0
+	VADDSD       (AX), X0, X0
+	VMOVSD       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VADDSD       8(AX), X1, X1
+	VMOVSD       X1, 8(AX)
+	ADDQ         $0x00000010, AX
+	LEAQ         (DX)(DI*8), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
 	VZEROUPPER
 	RET
 
-// func productsSingleAVX512(terms *float32, x *float32, y *float32, z *float32, weights []float32)
-// Requires: AVX, AVX512F
-TEXT ·productsSingleAVX512(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
-
-step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPS      (DI), Z0
-	VMOVUPS      256(DI), Z1
-	VMOVUPS      64(DI), Z2
-	VMOVUPS      320(DI), Z3
-	VMOVUPS      128(DI), Z4
-	VMOVUPS      384(DI), Z5
-	VMOVUPS      192(DI), Z6
-	VMOVUPS      448(DI), Z7
-	TESTQ        R9, R9
-	JEQ          known
-	VBROADCASTSS (R8), Z8
-	VMULPS       Z8, Z0, Z0
-	VMULPS       Z8, Z1, Z1
-	VMULPS       Z8, Z2, Z2
-	VMULPS       Z8, Z3, Z3
-	VMULPS       Z8, Z4, Z4
-	VMULPS       Z8, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VMULPS       Z8, Z7, Z7
-	JMP          next
-
-row:
-	VBROADCASTSS (R8), Z8
-	VFMADD231PS  (DI), Z8, Z0
-	VFMADD231PS  256(DI), Z8, Z1
-	VFMADD231PS  64(DI), Z8, Z2
-	VFMADD231PS  320(DI), Z8, Z3
-	VFMADD231PS  128(DI), Z8, Z4
-	VFMADD231PS  384(DI), Z8, Z5
-	VFMADD231PS  192(DI), Z8, Z6
-	VFMADD231PS  448(DI), Z8, Z7
-
-next:
-	ADDQ $0x00000200, DI
-	ADDQ $0x04, R8
-	DECQ R9
-	JNE  row
-
-known:
-	VMOVUPS       (CX)(SI*1), Z8
-	VMOVUPS       256(CX)(SI*1), Z9
-	VMULPS        (DX)(SI*1), Z8, Z10
-	VFNMADD231PS  256(DX)(SI*1), Z9, Z10
-	VMULPS        256(DX)(SI*1), Z8, Z8
-	VMULPS        (DX)(SI*1), Z9, Z9
-	VADDPS        Z9, Z8, Z8
-	VMULPS        Z10, Z0, Z9
-	VFMADD231PS   Z8, Z1, Z9
-	VMOVUPS       Z9, (AX)(SI*1)
-	VMULPS        Z8, Z0, Z9
-	VFNMADD231PS  Z10, Z1, Z9
-	VMOVUPS       Z9, 256(AX)(SI*1)
-	VMOVUPS       64(CX)(SI*1), Z0
-	VMOVUPS       320(CX)(SI*1), Z1
-	VMULPS        64(DX)(SI*1), Z0, Z8
-	VFNMADD231PS  320(DX)(SI*1), Z1, Z8
-	VMULPS        320(DX)(SI*1), Z0, Z0
-	VMULPS        64(DX)(SI*1), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VMULPS        Z8, Z2, Z1
-	VFMADD231PS   Z0, Z3, Z1
-	VMOVUPS       Z1, 64(AX)(SI*1)
-	VMULPS        Z0, Z2, Z1
-	VFNMADD231PS  Z8, Z3, Z1
-	VMOVUPS       Z1, 320(AX)(SI*1)
-	VMOVUPS       128(CX)(SI*1), Z0
-	VMOVUPS       384(CX)(SI*1), Z1
-	VMULPS        128(DX)(SI*1), Z0, Z2
-	VFNMADD231PS  384(DX)(SI*1), Z1, Z2
-	VMULPS        384(DX)(SI*1), Z0, Z0
-	VMULPS        128(DX)(SI*1), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VMULPS        Z2, Z4, Z1
-	VFMADD231PS   Z0, Z5, Z1
-	VMOVUPS       Z1, 128(AX)(SI*1)
-	VMULPS        Z0, Z4, Z1
-	VFNMADD231PS  Z2, Z5, Z1
-	VMOVUPS       Z1, 384(AX)(SI*1)
-	VMOVUPS       192(CX)(SI*1), Z0
-	VMOVUPS       448(CX)(SI*1), Z1
-	VMULPS        192(DX)(SI*1), Z0, Z2
-	VFNMADD231PS  448(DX)(SI*1), Z1, Z2
-	VMULPS        448(DX)(SI*1), Z0, Z0
-	VMULPS        192(DX)(SI*1), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VMULPS        Z2, Z6, Z1
-	VFMADD231PS   Z0, Z7, Z1
-	VMOVUPS       Z1, 192(AX)(SI*1)
-	VMULPS        Z0, Z6, Z1
-	VFNMADD231PS  Z2, Z7, Z1
-	VMOVUPS       Z1, 448(AX)(SI*1)
-	ADDQ          $0x00000100, SI
-	CMPQ          SI, $0x00000100
-	JLT           step
-	VMOVUPS       (AX), Z0
-	VMOVUPS       64(AX), Z1
-	VADDPS        128(AX), Z0, Z0
-	VADDPS        192(AX), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSS        X0, 1024(AX)
-	VMOVUPS       256(AX), Z0
-	VMOVUPS       320(AX), Z1
-	VADDPS        384(AX), Z0, Z0
-	VADDPS        448(AX), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSS        X0, 1028(AX)
-	VZEROUPPER
-	RET
-
-// func powersDoubleAVX2(terms *float64, x *float64, y *float64, z *float64, weights []float64)
+// func terms4DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 // Requires: AVX, FMA3
-TEXT ·powersDoubleAVX2(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
+TEXT ·terms4DoubleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
 
 step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPD      (DI), Y0
-	VMOVUPD      512(DI), Y1
-	VMOVUPD      32(DI), Y2
-	VMOVUPD      544(DI), Y3
-	VMOVUPD      64(DI), Y4
-	VMOVUPD      576(DI), Y5
-	VMOVUPD      96(DI), Y6
-	VMOVUPD      608(DI), Y7
-	TESTQ        R9, R9
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Y1
+	VMOVUPD      512(R12), Y2
+	VMOVUPD      32(R12), Y3
+	VMOVUPD      544(R12), Y4
+	VMOVUPD      64(R12), Y5
+	VMOVUPD      576(R12), Y6
+	VMOVUPD      96(R12), Y7
+	VMOVUPD      608(R12), Y8
+	TESTQ        DI, DI
 	JEQ          known
-	VBROADCASTSD (R8), Y8
-	VMULPD       Y8, Y0, Y0
-	VMULPD       Y8, Y1, Y1
-	VMULPD       Y8, Y2, Y2
-	VMULPD       Y8, Y3, Y3
-	VMULPD       Y8, Y4, Y4
-	VMULPD       Y8, Y5, Y5
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y8, Y7, Y7
+	VBROADCASTSD (DX), Y0
+	VMULPD       Y0, Y1, Y1
+	VMULPD       Y0, Y2, Y2
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y0, Y7, Y7
+	VMULPD       Y0, Y8, Y8
+	XORQ         R13, R13
 	JMP          next
 
-row:
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  (DI), Y8, Y0
-	VFMADD231PD  512(DI), Y8, Y1
-	VFMADD231PD  32(DI), Y8, Y2
-	VFMADD231PD  544(DI), Y8, Y3
-	VFMADD231PD  64(DI), Y8, Y4
-	VFMADD231PD  576(DI), Y8, Y5
-	VFMADD231PD  96(DI), Y8, Y6
-	VFMADD231PD  608(DI), Y8, Y7
+point:
+	VBROADCASTSD (DX)(R13*8), Y0
+	VFMADD231PD  (R12), Y0, Y1
+	VFMADD231PD  512(R12), Y0, Y2
+	VFMADD231PD  32(R12), Y0, Y3
+	VFMADD231PD  544(R12), Y0, Y4
+	VFMADD231PD  64(R12), Y0, Y5
+	VFMADD231PD  576(R12), Y0, Y6
+	VFMADD231PD  96(R12), Y0, Y7
+	VFMADD231PD  608(R12), Y0, Y8
 
 next:
-	ADDQ $0x00000400, DI
-	ADDQ $0x08, R8
-	DECQ R9
-	JNE  row
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
 
 known:
-	VMOVUPD      (CX)(SI*1), Y8
-	VMOVUPD      512(CX)(SI*1), Y9
-	VMULPD       (DX)(SI*1), Y8, Y10
-	VFNMADD231PD 512(DX)(SI*1), Y9, Y10
-	VMULPD       512(DX)(SI*1), Y8, Y8
-	VMULPD       (DX)(SI*1), Y9, Y9
-	VADDPD       Y9, Y8, Y8
-	VMULPD       Y10, Y0, Y9
-	VFMADD231PD  Y8, Y1, Y9
-	VMOVUPD      Y9, (AX)(SI*1)
-	VMULPD       Y8, Y0, Y9
-	VFNMADD231PD Y10, Y1, Y9
-	VMOVUPD      Y9, 512(AX)(SI*1)
-	VMULPD       Y10, Y10, Y9
-	VFMADD231PD  Y8, Y8, Y9
-	VMOVUPD      Y9, 1024(AX)(SI*1)
-	VMULPD       Y0, Y0, Y9
-	VFMADD231PD  Y1, Y1, Y9
-	VMOVUPD      Y9, 1536(AX)(SI*1)
-	VMOVUPD      32(CX)(SI*1), Y0
-	VMOVUPD      544(CX)(SI*1), Y1
-	VMULPD       32(DX)(SI*1), Y0, Y8
-	VFNMADD231PD 544(DX)(SI*1), Y1, Y8
-	VMULPD       544(DX)(SI*1), Y0, Y0
-	VMULPD       32(DX)(SI*1), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMULPD       Y8, Y2, Y1
-	VFMADD231PD  Y0, Y3, Y1
-	VMOVUPD      Y1, 32(AX)(SI*1)
-	VMULPD       Y0, Y2, Y1
-	VFNMADD231PD Y8, Y3, Y1
-	VMOVUPD      Y1, 544(AX)(SI*1)
-	VMULPD       Y8, Y8, Y1
-	VFMADD231PD  Y0, Y0, Y1
-	VMOVUPD      Y1, 1056(AX)(SI*1)
-	VMULPD       Y2, Y2, Y1
-	VFMADD231PD  Y3, Y3, Y1
-	VMOVUPD      Y1, 1568(AX)(SI*1)
-	VMOVUPD      64(CX)(SI*1), Y0
-	VMOVUPD      576(CX)(SI*1), Y1
-	VMULPD       64(DX)(SI*1), Y0, Y2
-	VFNMADD231PD 576(DX)(SI*1), Y1, Y2
-	VMULPD       576(DX)(SI*1), Y0, Y0
-	VMULPD       64(DX)(SI*1), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMULPD       Y2, Y4, Y1
-	VFMADD231PD  Y0, Y5, Y1
-	VMOVUPD      Y1, 64(AX)(SI*1)
-	VMULPD       Y0, Y4, Y1
-	VFNMADD231PD Y2, Y5, Y1
-	VMOVUPD      Y1, 576(AX)(SI*1)
-	VMULPD       Y2, Y2, Y1
-	VFMADD231PD  Y0, Y0, Y1
-	VMOVUPD      Y1, 1088(AX)(SI*1)
-	VMULPD       Y4, Y4, Y1
-	VFMADD231PD  Y5, Y5, Y1
-	VMOVUPD      Y1, 1600(AX)(SI*1)
-	VMOVUPD      96(CX)(SI*1), Y0
-	VMOVUPD      608(CX)(SI*1), Y1
-	VMULPD       96(DX)(SI*1), Y0, Y2
-	VFNMADD231PD 608(DX)(SI*1), Y1, Y2
-	VMULPD       608(DX)(SI*1), Y0, Y0
-	VMULPD       96(DX)(SI*1), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMULPD       Y2, Y6, Y1
-	VFMADD231PD  Y0, Y7, Y1
-	VMOVUPD      Y1, 96(AX)(SI*1)
-	VMULPD       Y0, Y6, Y1
-	VFNMADD231PD Y2, Y7, Y1
-	VMOVUPD      Y1, 608(AX)(SI*1)
-	VMULPD       Y2, Y2, Y1
-	VFMADD231PD  Y0, Y0, Y1
-	VMOVUPD      Y1, 1120(AX)(SI*1)
-	VMULPD       Y6, Y6, Y1
-	VFMADD231PD  Y7, Y7, Y1
-	VMOVUPD      Y1, 1632(AX)(SI*1)
-	ADDQ         $0x00000080, SI
-	CMPQ         SI, $0x00000200
+	VMOVUPD      (R8)(R11*1), Y10
+	VMULPD       (R9)(R11*1), Y10, Y0
+	VMULPD       512(R9)(R11*1), Y10, Y9
+	VMOVUPD      512(R8)(R11*1), Y10
+	VFNMADD231PD 512(R9)(R11*1), Y10, Y0
+	VMULPD       (R9)(R11*1), Y10, Y10
+	VADDPD       Y10, Y9, Y9
+	VMULPD       Y0, Y1, Y10
+	VFMADD231PD  Y9, Y2, Y10
+	VMOVUPD      Y10, (AX)(R11*1)
+	VMULPD       Y9, Y1, Y10
+	VFNMADD231PD Y0, Y2, Y10
+	VMOVUPD      Y10, 512(AX)(R11*1)
+	VMULPD       Y0, Y0, Y0
+	VFMADD231PD  Y9, Y9, Y0
+	VMOVUPD      Y0, 1024(AX)(R11*1)
+	VMULPD       Y1, Y1, Y0
+	VFMADD231PD  Y2, Y2, Y0
+	VMOVUPD      Y0, 1536(AX)(R11*1)
+	VMOVUPD      32(R8)(R11*1), Y2
+	VMULPD       32(R9)(R11*1), Y2, Y0
+	VMULPD       544(R9)(R11*1), Y2, Y1
+	VMOVUPD      544(R8)(R11*1), Y2
+	VFNMADD231PD 544(R9)(R11*1), Y2, Y0
+	VMULPD       32(R9)(R11*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y3, Y2
+	VFMADD231PD  Y1, Y4, Y2
+	VMOVUPD      Y2, 32(AX)(R11*1)
+	VMULPD       Y1, Y3, Y2
+	VFNMADD231PD Y0, Y4, Y2
+	VMOVUPD      Y2, 544(AX)(R11*1)
+	VMULPD       Y0, Y0, Y0
+	VFMADD231PD  Y1, Y1, Y0
+	VMOVUPD      Y0, 1056(AX)(R11*1)
+	VMULPD       Y3, Y3, Y0
+	VFMADD231PD  Y4, Y4, Y0
+	VMOVUPD      Y0, 1568(AX)(R11*1)
+	VMOVUPD      64(R8)(R11*1), Y2
+	VMULPD       64(R9)(R11*1), Y2, Y0
+	VMULPD       576(R9)(R11*1), Y2, Y1
+	VMOVUPD      576(R8)(R11*1), Y2
+	VFNMADD231PD 576(R9)(R11*1), Y2, Y0
+	VMULPD       64(R9)(R11*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y5, Y2
+	VFMADD231PD  Y1, Y6, Y2
+	VMOVUPD      Y2, 64(AX)(R11*1)
+	VMULPD       Y1, Y5, Y2
+	VFNMADD231PD Y0, Y6, Y2
+	VMOVUPD      Y2, 576(AX)(R11*1)
+	VMULPD       Y0, Y0, Y0
+	VFMADD231PD  Y1, Y1, Y0
+	VMOVUPD      Y0, 1088(AX)(R11*1)
+	VMULPD       Y5, Y5, Y0
+	VFMADD231PD  Y6, Y6, Y0
+	VMOVUPD      Y0, 1600(AX)(R11*1)
+	VMOVUPD      96(R8)(R11*1), Y2
+	VMULPD       96(R9)(R11*1), Y2, Y0
+	VMULPD       608(R9)(R11*1), Y2, Y1
+	VMOVUPD      608(R8)(R11*1), Y2
+	VFNMADD231PD 608(R9)(R11*1), Y2, Y0
+	VMULPD       96(R9)(R11*1), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y7, Y2
+	VFMADD231PD  Y1, Y8, Y2
+	VMOVUPD      Y2, 96(AX)(R11*1)
+	VMULPD       Y1, Y7, Y2
+	VFNMADD231PD Y0, Y8, Y2
+	VMOVUPD      Y2, 608(AX)(R11*1)
+	VMULPD       Y0, Y0, Y0
+	VFMADD231PD  Y1, Y1, Y0
+	VMOVUPD      Y0, 1120(AX)(R11*1)
+	VMULPD       Y7, Y7, Y0
+	VFMADD231PD  Y8, Y8, Y0
+	VMOVUPD      Y0, 1632(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000200
 	JLT          step
-	VMOVUPD      (AX), Y0
-	VMOVUPD      32(AX), Y1
-	VADDPD       64(AX), Y0, Y0
-	VADDPD       96(AX), Y1, Y1
-	VADDPD       128(AX), Y0, Y0
-	VADDPD       160(AX), Y1, Y1
-	VADDPD       192(AX), Y0, Y0
-	VADDPD       224(AX), Y1, Y1
-	VADDPD       256(AX), Y0, Y0
-	VADDPD       288(AX), Y1, Y1
-	VADDPD       320(AX), Y0, Y0
-	VADDPD       352(AX), Y1, Y1
-	VADDPD       384(AX), Y0, Y0
-	VADDPD       416(AX), Y1, Y1
-	VADDPD       448(AX), Y0, Y0
-	VADDPD       480(AX), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, 2048(AX)
-	VMOVUPD      512(AX), Y0
-	VMOVUPD      544(AX), Y1
-	VADDPD       576(AX), Y0, Y0
-	VADDPD       608(AX), Y1, Y1
-	VADDPD       640(AX), Y0, Y0
-	VADDPD       672(AX), Y1, Y1
-	VADDPD       704(AX), Y0, Y0
-	VADDPD       736(AX), Y1, Y1
-	VADDPD       768(AX), Y0, Y0
-	VADDPD       800(AX), Y1, Y1
-	VADDPD       832(AX), Y0, Y0
-	VADDPD       864(AX), Y1, Y1
-	VADDPD       896(AX), Y0, Y0
-	VADDPD       928(AX), Y1, Y1
-	VADDPD       960(AX), Y0, Y0
-	VADDPD       992(AX), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, 2056(AX)
-	VMOVUPD      1024(AX), Y0
-	VMOVUPD      1056(AX), Y1
-	VADDPD       1088(AX), Y0, Y0
-	VADDPD       1120(AX), Y1, Y1
-	VADDPD       1152(AX), Y0, Y0
-	VADDPD       1184(AX), Y1, Y1
-	VADDPD       1216(AX), Y0, Y0
-	VADDPD       1248(AX), Y1, Y1
-	VADDPD       1280(AX), Y0, Y0
-	VADDPD       1312(AX), Y1, Y1
-	VADDPD       1344(AX), Y0, Y0
-	VADDPD       1376(AX), Y1, Y1
-	VADDPD       1408(AX), Y0, Y0
-	VADDPD       1440(AX), Y1, Y1
-	VADDPD       1472(AX), Y0, Y0
-	VADDPD       1504(AX), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, 2064(AX)
-	VMOVUPD      1536(AX), Y0
-	VMOVUPD      1568(AX), Y1
-	VADDPD       1600(AX), Y0, Y0
-	VADDPD       1632(AX), Y1, Y1
-	VADDPD       1664(AX), Y0, Y0
-	VADDPD       1696(AX), Y1, Y1
-	VADDPD       1728(AX), Y0, Y0
-	VADDPD       1760(AX), Y1, Y1
-	VADDPD       1792(AX), Y0, Y0
-	VADDPD       1824(AX), Y1, Y1
-	VADDPD       1856(AX), Y0, Y0
-	VADDPD       1888(AX), Y1, Y1
-	VADDPD       1920(AX), Y0, Y0
-	VADDPD       1952(AX), Y1, Y1
-	VADDPD       1984(AX), Y0, Y0
-	VADDPD       2016(AX), Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, 2072(AX)
+	ADDQ         $0x00000800, AX
+	LEAQ         (DX)(DI*8), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
 	VZEROUPPER
 	RET
 
-// func powersDoubleAVX512(terms *float64, x *float64, y *float64, z *float64, weights []float64)
-// Requires: AVX, AVX512F
-TEXT ·powersDoubleAVX512(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
-
-step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPD      (DI), Z0
-	VMOVUPD      512(DI), Z1
-	VMOVUPD      64(DI), Z2
-	VMOVUPD      576(DI), Z3
-	VMOVUPD      128(DI), Z4
-	VMOVUPD      640(DI), Z5
-	VMOVUPD      192(DI), Z6
-	VMOVUPD      704(DI), Z7
-	TESTQ        R9, R9
-	JEQ          known
-	VBROADCASTSD (R8), Z8
-	VMULPD       Z8, Z0, Z0
-	VMULPD       Z8, Z1, Z1
-	VMULPD       Z8, Z2, Z2
-	VMULPD       Z8, Z3, Z3
-	VMULPD       Z8, Z4, Z4
-	VMULPD       Z8, Z5, Z5
-	VMULPD       Z8, Z6, Z6
-	VMULPD       Z8, Z7, Z7
-	JMP          next
-
-row:
-	VBROADCASTSD (R8), Z8
-	VFMADD231PD  (DI), Z8, Z0
-	VFMADD231PD  512(DI), Z8, Z1
-	VFMADD231PD  64(DI), Z8, Z2
-	VFMADD231PD  576(DI), Z8, Z3
-	VFMADD231PD  128(DI), Z8, Z4
-	VFMADD231PD  640(DI), Z8, Z5
-	VFMADD231PD  192(DI), Z8, Z6
-	VFMADD231PD  704(DI), Z8, Z7
-
-next:
-	ADDQ $0x00000400, DI
-	ADDQ $0x08, R8
-	DECQ R9
-	JNE  row
-
-known:
-	VMOVUPD       (CX)(SI*1), Z8
-	VMOVUPD       512(CX)(SI*1), Z9
-	VMULPD        (DX)(SI*1), Z8, Z10
-	VFNMADD231PD  512(DX)(SI*1), Z9, Z10
-	VMULPD        512(DX)(SI*1), Z8, Z8
-	VMULPD        (DX)(SI*1), Z9, Z9
-	VADDPD        Z9, Z8, Z8
-	VMULPD        Z10, Z0, Z9
-	VFMADD231PD   Z8, Z1, Z9
-	VMOVUPD       Z9, (AX)(SI*1)
-	VMULPD        Z8, Z0, Z9
-	VFNMADD231PD  Z10, Z1, Z9
-	VMOVUPD       Z9, 512(AX)(SI*1)
-	VMULPD        Z10, Z10, Z9
-	VFMADD231PD   Z8, Z8, Z9
-	VMOVUPD       Z9, 1024(AX)(SI*1)
-	VMULPD        Z0, Z0, Z9
-	VFMADD231PD   Z1, Z1, Z9
-	VMOVUPD       Z9, 1536(AX)(SI*1)
-	VMOVUPD       64(CX)(SI*1), Z0
-	VMOVUPD       576(CX)(SI*1), Z1
-	VMULPD        64(DX)(SI*1), Z0, Z8
-	VFNMADD231PD  576(DX)(SI*1), Z1, Z8
-	VMULPD        576(DX)(SI*1), Z0, Z0
-	VMULPD        64(DX)(SI*1), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VMULPD        Z8, Z2, Z1
-	VFMADD231PD   Z0, Z3, Z1
-	VMOVUPD       Z1, 64(AX)(SI*1)
-	VMULPD        Z0, Z2, Z1
-	VFNMADD231PD  Z8, Z3, Z1
-	VMOVUPD       Z1, 576(AX)(SI*1)
-	VMULPD        Z8, Z8, Z1
-	VFMADD231PD   Z0, Z0, Z1
-	VMOVUPD       Z1, 1088(AX)(SI*1)
-	VMULPD        Z2, Z2, Z1
-	VFMADD231PD   Z3, Z3, Z1
-	VMOVUPD       Z1, 1600(AX)(SI*1)
-	VMOVUPD       128(CX)(SI*1), Z0
-	VMOVUPD       640(CX)(SI*1), Z1
-	VMULPD        128(DX)(SI*1), Z0, Z2
-	VFNMADD231PD  640(DX)(SI*1), Z1, Z2
-	VMULPD        640(DX)(SI*1), Z0, Z0
-	VMULPD        128(DX)(SI*1), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VMULPD        Z2, Z4, Z1
-	VFMADD231PD   Z0, Z5, Z1
-	VMOVUPD       Z1, 128(AX)(SI*1)
-	VMULPD        Z0, Z4, Z1
-	VFNMADD231PD  Z2, Z5, Z1
-	VMOVUPD       Z1, 640(AX)(SI*1)
-	VMULPD        Z2, Z2, Z1
-	VFMADD231PD   Z0, Z0, Z1
-	VMOVUPD       Z1, 1152(AX)(SI*1)
-	VMULPD        Z4, Z4, Z1
-	VFMADD231PD   Z5, Z5, Z1
-	VMOVUPD       Z1, 1664(AX)(SI*1)
-	VMOVUPD       192(CX)(SI*1), Z0
-	VMOVUPD       704(CX)(SI*1), Z1
-	VMULPD        192(DX)(SI*1), Z0, Z2
-	VFNMADD231PD  704(DX)(SI*1), Z1, Z2
-	VMULPD        704(DX)(SI*1), Z0, Z0
-	VMULPD        192(DX)(SI*1), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VMULPD        Z2, Z6, Z1
-	VFMADD231PD   Z0, Z7, Z1
-	VMOVUPD       Z1, 192(AX)(SI*1)
-	VMULPD        Z0, Z6, Z1
-	VFNMADD231PD  Z2, Z7, Z1
-	VMOVUPD       Z1, 704(AX)(SI*1)
-	VMULPD        Z2, Z2, Z1
-	VFMADD231PD   Z0, Z0, Z1
-	VMOVUPD       Z1, 1216(AX)(SI*1)
-	VMULPD        Z6, Z6, Z1
-	VFMADD231PD   Z7, Z7, Z1
-	VMOVUPD       Z1, 1728(AX)(SI*1)
-	ADDQ          $0x00000100, SI
-	CMPQ          SI, $0x00000200
-	JLT           step
-	VMOVUPD       (AX), Z0
-	VMOVUPD       64(AX), Z1
-	VADDPD        128(AX), Z0, Z0
-	VADDPD        192(AX), Z1, Z1
-	VADDPD        256(AX), Z0, Z0
-	VADDPD        320(AX), Z1, Z1
-	VADDPD        384(AX), Z0, Z0
-	VADDPD        448(AX), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPD        X1, X0, X0
-	VMOVSD        X0, 2048(AX)
-	VMOVUPD       512(AX), Z0
-	VMOVUPD       576(AX), Z1
-	VADDPD        640(AX), Z0, Z0
-	VADDPD        704(AX), Z1, Z1
-	VADDPD        768(AX), Z0, Z0
-	VADDPD        832(AX), Z1, Z1
-	VADDPD        896(AX), Z0, Z0
-	VADDPD        960(AX), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPD        X1, X0, X0
-	VMOVSD        X0, 2056(AX)
-	VMOVUPD       1024(AX), Z0
-	VMOVUPD       1088(AX), Z1
-	VADDPD        1152(AX), Z0, Z0
-	VADDPD        1216(AX), Z1, Z1
-	VADDPD        1280(AX), Z0, Z0
-	VADDPD        1344(AX), Z1, Z1
-	VADDPD        1408(AX), Z0, Z0
-	VADDPD        1472(AX), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPD        X1, X0, X0
-	VMOVSD        X0, 2064(AX)
-	VMOVUPD       1536(AX), Z0
-	VMOVUPD       1600(AX), Z1
-	VADDPD        1664(AX), Z0, Z0
-	VADDPD        1728(AX), Z1, Z1
-	VADDPD        1792(AX), Z0, Z0
-	VADDPD        1856(AX), Z1, Z1
-	VADDPD        1920(AX), Z0, Z0
-	VADDPD        1984(AX), Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPD        X1, X0, X0
-	VMOVSD        X0, 2072(AX)
-	VZEROUPPER
-	RET
-
-// func powersSingleAVX2(terms *float32, x *float32, y *float32, z *float32, weights []float32)
+// func sums4DoubleAVX2(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 // Requires: AVX, FMA3
-TEXT ·powersSingleAVX2(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
+TEXT ·sums4DoubleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
 
 step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPS      (DI), Y0
-	VMOVUPS      256(DI), Y1
-	VMOVUPS      32(DI), Y2
-	VMOVUPS      288(DI), Y3
-	VMOVUPS      64(DI), Y4
-	VMOVUPS      320(DI), Y5
-	VMOVUPS      96(DI), Y6
-	VMOVUPS      352(DI), Y7
-	TESTQ        R9, R9
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Y5
+	VMOVUPD      512(R12), Y6
+	VMOVUPD      32(R12), Y7
+	VMOVUPD      544(R12), Y8
+	VMOVUPD      64(R12), Y9
+	VMOVUPD      576(R12), Y10
+	VMOVUPD      96(R12), Y11
+	VMOVUPD      608(R12), Y12
+	TESTQ        DI, DI
 	JEQ          known
-	VBROADCASTSS (R8), Y8
-	VMULPS       Y8, Y0, Y0
-	VMULPS       Y8, Y1, Y1
-	VMULPS       Y8, Y2, Y2
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y8, Y7, Y7
+	VBROADCASTSD (DX), Y4
+	VMULPD       Y4, Y5, Y5
+	VMULPD       Y4, Y6, Y6
+	VMULPD       Y4, Y7, Y7
+	VMULPD       Y4, Y8, Y8
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y4, Y11, Y11
+	VMULPD       Y4, Y12, Y12
+	XORQ         R13, R13
 	JMP          next
 
-row:
-	VBROADCASTSS (R8), Y8
-	VFMADD231PS  (DI), Y8, Y0
-	VFMADD231PS  256(DI), Y8, Y1
-	VFMADD231PS  32(DI), Y8, Y2
-	VFMADD231PS  288(DI), Y8, Y3
-	VFMADD231PS  64(DI), Y8, Y4
-	VFMADD231PS  320(DI), Y8, Y5
-	VFMADD231PS  96(DI), Y8, Y6
-	VFMADD231PS  352(DI), Y8, Y7
+point:
+	VBROADCASTSD (DX)(R13*8), Y4
+	VFMADD231PD  (R12), Y4, Y5
+	VFMADD231PD  512(R12), Y4, Y6
+	VFMADD231PD  32(R12), Y4, Y7
+	VFMADD231PD  544(R12), Y4, Y8
+	VFMADD231PD  64(R12), Y4, Y9
+	VFMADD231PD  576(R12), Y4, Y10
+	VFMADD231PD  96(R12), Y4, Y11
+	VFMADD231PD  608(R12), Y4, Y12
 
 next:
-	ADDQ $0x00000200, DI
-	ADDQ $0x04, R8
-	DECQ R9
-	JNE  row
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
 
 known:
-	VMOVUPS      (CX)(SI*1), Y8
-	VMOVUPS      256(CX)(SI*1), Y9
-	VMULPS       (DX)(SI*1), Y8, Y10
-	VFNMADD231PS 256(DX)(SI*1), Y9, Y10
-	VMULPS       256(DX)(SI*1), Y8, Y8
-	VMULPS       (DX)(SI*1), Y9, Y9
-	VADDPS       Y9, Y8, Y8
-	VMULPS       Y10, Y0, Y9
-	VFMADD231PS  Y8, Y1, Y9
-	VMOVUPS      Y9, (AX)(SI*1)
-	VMULPS       Y8, Y0, Y9
-	VFNMADD231PS Y10, Y1, Y9
-	VMOVUPS      Y9, 256(AX)(SI*1)
-	VMULPS       Y10, Y10, Y9
-	VFMADD231PS  Y8, Y8, Y9
-	VMOVUPS      Y9, 512(AX)(SI*1)
-	VMULPS       Y0, Y0, Y9
-	VFMADD231PS  Y1, Y1, Y9
-	VMOVUPS      Y9, 768(AX)(SI*1)
-	VMOVUPS      32(CX)(SI*1), Y0
-	VMOVUPS      288(CX)(SI*1), Y1
-	VMULPS       32(DX)(SI*1), Y0, Y8
-	VFNMADD231PS 288(DX)(SI*1), Y1, Y8
-	VMULPS       288(DX)(SI*1), Y0, Y0
-	VMULPS       32(DX)(SI*1), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMULPS       Y8, Y2, Y1
-	VFMADD231PS  Y0, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(SI*1)
-	VMULPS       Y0, Y2, Y1
-	VFNMADD231PS Y8, Y3, Y1
-	VMOVUPS      Y1, 288(AX)(SI*1)
-	VMULPS       Y8, Y8, Y1
-	VFMADD231PS  Y0, Y0, Y1
-	VMOVUPS      Y1, 544(AX)(SI*1)
-	VMULPS       Y2, Y2, Y1
-	VFMADD231PS  Y3, Y3, Y1
-	VMOVUPS      Y1, 800(AX)(SI*1)
-	VMOVUPS      64(CX)(SI*1), Y0
-	VMOVUPS      320(CX)(SI*1), Y1
-	VMULPS       64(DX)(SI*1), Y0, Y2
-	VFNMADD231PS 320(DX)(SI*1), Y1, Y2
-	VMULPS       320(DX)(SI*1), Y0, Y0
-	VMULPS       64(DX)(SI*1), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMULPS       Y2, Y4, Y1
-	VFMADD231PS  Y0, Y5, Y1
-	VMOVUPS      Y1, 64(AX)(SI*1)
-	VMULPS       Y0, Y4, Y1
-	VFNMADD231PS Y2, Y5, Y1
-	VMOVUPS      Y1, 320(AX)(SI*1)
-	VMULPS       Y2, Y2, Y1
-	VFMADD231PS  Y0, Y0, Y1
-	VMOVUPS      Y1, 576(AX)(SI*1)
-	VMULPS       Y4, Y4, Y1
-	VFMADD231PS  Y5, Y5, Y1
-	VMOVUPS      Y1, 832(AX)(SI*1)
-	VMOVUPS      96(CX)(SI*1), Y0
-	VMOVUPS      352(CX)(SI*1), Y1
-	VMULPS       96(DX)(SI*1), Y0, Y2
-	VFNMADD231PS 352(DX)(SI*1), Y1, Y2
-	VMULPS       352(DX)(SI*1), Y0, Y0
-	VMULPS       96(DX)(SI*1), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMULPS       Y2, Y6, Y1
-	VFMADD231PS  Y0, Y7, Y1
-	VMOVUPS      Y1, 96(AX)(SI*1)
-	VMULPS       Y0, Y6, Y1
-	VFNMADD231PS Y2, Y7, Y1
-	VMOVUPS      Y1, 352(AX)(SI*1)
-	VMULPS       Y2, Y2, Y1
-	VFMADD231PS  Y0, Y0, Y1
-	VMOVUPS      Y1, 608(AX)(SI*1)
-	VMULPS       Y6, Y6, Y1
-	VFMADD231PS  Y7, Y7, Y1
-	VMOVUPS      Y1, 864(AX)(SI*1)
-	ADDQ         $0x00000080, SI
-	CMPQ         SI, $0x00000100
+	VMOVUPD      (R8)(R11*1), Y14
+	VMULPD       (R9)(R11*1), Y14, Y4
+	VMULPD       512(R9)(R11*1), Y14, Y13
+	VMOVUPD      512(R8)(R11*1), Y14
+	VFNMADD231PD 512(R9)(R11*1), Y14, Y4
+	VMULPD       (R9)(R11*1), Y14, Y14
+	VADDPD       Y14, Y13, Y13
+	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD  Y13, Y6, Y0
+	VFMADD231PD  Y13, Y5, Y1
+	VFNMADD231PD Y4, Y6, Y1
+	VFMADD231PD  Y4, Y4, Y2
+	VFMADD231PD  Y13, Y13, Y2
+	VFMADD231PD  Y5, Y5, Y3
+	VFMADD231PD  Y6, Y6, Y3
+	VMOVUPD      32(R8)(R11*1), Y6
+	VMULPD       32(R9)(R11*1), Y6, Y4
+	VMULPD       544(R9)(R11*1), Y6, Y5
+	VMOVUPD      544(R8)(R11*1), Y6
+	VFNMADD231PD 544(R9)(R11*1), Y6, Y4
+	VMULPD       32(R9)(R11*1), Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VFMADD231PD  Y4, Y7, Y0
+	VFMADD231PD  Y5, Y8, Y0
+	VFMADD231PD  Y5, Y7, Y1
+	VFNMADD231PD Y4, Y8, Y1
+	VFMADD231PD  Y4, Y4, Y2
+	VFMADD231PD  Y5, Y5, Y2
+	VFMADD231PD  Y7, Y7, Y3
+	VFMADD231PD  Y8, Y8, Y3
+	VMOVUPD      64(R8)(R11*1), Y6
+	VMULPD       64(R9)(R11*1), Y6, Y4
+	VMULPD       576(R9)(R11*1), Y6, Y5
+	VMOVUPD      576(R8)(R11*1), Y6
+	VFNMADD231PD 576(R9)(R11*1), Y6, Y4
+	VMULPD       64(R9)(R11*1), Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VFMADD231PD  Y4, Y9, Y0
+	VFMADD231PD  Y5, Y10, Y0
+	VFMADD231PD  Y5, Y9, Y1
+	VFNMADD231PD Y4, Y10, Y1
+	VFMADD231PD  Y4, Y4, Y2
+	VFMADD231PD  Y5, Y5, Y2
+	VFMADD231PD  Y9, Y9, Y3
+	VFMADD231PD  Y10, Y10, Y3
+	VMOVUPD      96(R8)(R11*1), Y6
+	VMULPD       96(R9)(R11*1), Y6, Y4
+	VMULPD       608(R9)(R11*1), Y6, Y5
+	VMOVUPD      608(R8)(R11*1), Y6
+	VFNMADD231PD 608(R9)(R11*1), Y6, Y4
+	VMULPD       96(R9)(R11*1), Y6, Y6
+	VADDPD       Y6, Y5, Y5
+	VFMADD231PD  Y4, Y11, Y0
+	VFMADD231PD  Y5, Y12, Y0
+	VFMADD231PD  Y5, Y11, Y1
+	VFNMADD231PD Y4, Y12, Y1
+	VFMADD231PD  Y4, Y4, Y2
+	VFMADD231PD  Y5, Y5, Y2
+	VFMADD231PD  Y11, Y11, Y3
+	VFMADD231PD  Y12, Y12, Y3
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000200
 	JLT          step
-	VMOVUPS      (AX), Y0
-	VMOVUPS      32(AX), Y1
-	VADDPS       64(AX), Y0, Y0
-	VADDPS       96(AX), Y1, Y1
-	VADDPS       128(AX), Y0, Y0
-	VADDPS       160(AX), Y1, Y1
-	VADDPS       192(AX), Y0, Y0
-	VADDPS       224(AX), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSS       X0, 1024(AX)
-	VMOVUPS      256(AX), Y0
-	VMOVUPS      288(AX), Y1
-	VADDPS       320(AX), Y0, Y0
-	VADDPS       352(AX), Y1, Y1
-	VADDPS       384(AX), Y0, Y0
-	VADDPS       416(AX), Y1, Y1
-	VADDPS       448(AX), Y0, Y0
-	VADDPS       480(AX), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSS       X0, 1028(AX)
-	VMOVUPS      512(AX), Y0
-	VMOVUPS      544(AX), Y1
-	VADDPS       576(AX), Y0, Y0
-	VADDPS       608(AX), Y1, Y1
-	VADDPS       640(AX), Y0, Y0
-	VADDPS       672(AX), Y1, Y1
-	VADDPS       704(AX), Y0, Y0
-	VADDPS       736(AX), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSS       X0, 1032(AX)
-	VMOVUPS      768(AX), Y0
-	VMOVUPS      800(AX), Y1
-	VADDPS       832(AX), Y0, Y0
-	VADDPS       864(AX), Y1, Y1
-	VADDPS       896(AX), Y0, Y0
-	VADDPS       928(AX), Y1, Y1
-	VADDPS       960(AX), Y0, Y0
-	VADDPS       992(AX), Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSS       X0, 1036(AX)
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPD       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VADDPD       X4, X0, X0
+	VADDSD       (AX), X0, X0
+	VMOVSD       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VADDSD       8(AX), X1, X1
+	VMOVSD       X1, 8(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPD       X0, X2, X2
+	VADDSD       16(AX), X2, X2
+	VMOVSD       X2, 16(AX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPD       X0, X3, X3
+	VADDSD       24(AX), X3, X3
+	VMOVSD       X3, 24(AX)
+	ADDQ         $0x00000020, AX
+	LEAQ         (DX)(DI*8), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
 	VZEROUPPER
 	RET
 
-// func powersSingleAVX512(terms *float32, x *float32, y *float32, z *float32, weights []float32)
+// func terms2DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
 // Requires: AVX, AVX512F
-TEXT ·powersSingleAVX512(SB), NOSPLIT, $0-56
-	MOVQ terms+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ y+16(FP), DX
-	MOVQ z+24(FP), BX
-	XORQ SI, SI
+TEXT ·terms2DoubleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
 
 step:
-	MOVQ         weights_base+32(FP), R8
-	MOVQ         weights_len+40(FP), R9
-	LEAQ         (BX)(SI*1), DI
-	VMOVUPS      (DI), Z0
-	VMOVUPS      256(DI), Z1
-	VMOVUPS      64(DI), Z2
-	VMOVUPS      320(DI), Z3
-	VMOVUPS      128(DI), Z4
-	VMOVUPS      384(DI), Z5
-	VMOVUPS      192(DI), Z6
-	VMOVUPS      448(DI), Z7
-	TESTQ        R9, R9
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Z1
+	VMOVUPD      512(R12), Z2
+	VMOVUPD      64(R12), Z3
+	VMOVUPD      576(R12), Z4
+	VMOVUPD      128(R12), Z5
+	VMOVUPD      640(R12), Z6
+	VMOVUPD      192(R12), Z7
+	VMOVUPD      704(R12), Z8
+	TESTQ        DI, DI
 	JEQ          known
-	VBROADCASTSS (R8), Z8
-	VMULPS       Z8, Z0, Z0
-	VMULPS       Z8, Z1, Z1
-	VMULPS       Z8, Z2, Z2
-	VMULPS       Z8, Z3, Z3
-	VMULPS       Z8, Z4, Z4
-	VMULPS       Z8, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VMULPS       Z8, Z7, Z7
+	VBROADCASTSD (DX), Z0
+	VMULPD       Z0, Z1, Z1
+	VMULPD       Z0, Z2, Z2
+	VMULPD       Z0, Z3, Z3
+	VMULPD       Z0, Z4, Z4
+	VMULPD       Z0, Z5, Z5
+	VMULPD       Z0, Z6, Z6
+	VMULPD       Z0, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	XORQ         R13, R13
 	JMP          next
 
-row:
-	VBROADCASTSS (R8), Z8
-	VFMADD231PS  (DI), Z8, Z0
-	VFMADD231PS  256(DI), Z8, Z1
-	VFMADD231PS  64(DI), Z8, Z2
-	VFMADD231PS  320(DI), Z8, Z3
-	VFMADD231PS  128(DI), Z8, Z4
-	VFMADD231PS  384(DI), Z8, Z5
-	VFMADD231PS  192(DI), Z8, Z6
-	VFMADD231PS  448(DI), Z8, Z7
+point:
+	VBROADCASTSD (DX)(R13*8), Z0
+	VFMADD231PD  (R12), Z0, Z1
+	VFMADD231PD  512(R12), Z0, Z2
+	VFMADD231PD  64(R12), Z0, Z3
+	VFMADD231PD  576(R12), Z0, Z4
+	VFMADD231PD  128(R12), Z0, Z5
+	VFMADD231PD  640(R12), Z0, Z6
+	VFMADD231PD  192(R12), Z0, Z7
+	VFMADD231PD  704(R12), Z0, Z8
 
 next:
-	ADDQ $0x00000200, DI
-	ADDQ $0x04, R8
-	DECQ R9
-	JNE  row
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
 
 known:
-	VMOVUPS       (CX)(SI*1), Z8
-	VMOVUPS       256(CX)(SI*1), Z9
-	VMULPS        (DX)(SI*1), Z8, Z10
-	VFNMADD231PS  256(DX)(SI*1), Z9, Z10
-	VMULPS        256(DX)(SI*1), Z8, Z8
-	VMULPS        (DX)(SI*1), Z9, Z9
-	VADDPS        Z9, Z8, Z8
-	VMULPS        Z10, Z0, Z9
-	VFMADD231PS   Z8, Z1, Z9
-	VMOVUPS       Z9, (AX)(SI*1)
-	VMULPS        Z8, Z0, Z9
-	VFNMADD231PS  Z10, Z1, Z9
-	VMOVUPS       Z9, 256(AX)(SI*1)
-	VMULPS        Z10, Z10, Z9
-	VFMADD231PS   Z8, Z8, Z9
-	VMOVUPS       Z9, 512(AX)(SI*1)
-	VMULPS        Z0, Z0, Z9
-	VFMADD231PS   Z1, Z1, Z9
-	VMOVUPS       Z9, 768(AX)(SI*1)
-	VMOVUPS       64(CX)(SI*1), Z0
-	VMOVUPS       320(CX)(SI*1), Z1
-	VMULPS        64(DX)(SI*1), Z0, Z8
-	VFNMADD231PS  320(DX)(SI*1), Z1, Z8
-	VMULPS        320(DX)(SI*1), Z0, Z0
-	VMULPS        64(DX)(SI*1), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VMULPS        Z8, Z2, Z1
-	VFMADD231PS   Z0, Z3, Z1
-	VMOVUPS       Z1, 64(AX)(SI*1)
-	VMULPS        Z0, Z2, Z1
-	VFNMADD231PS  Z8, Z3, Z1
-	VMOVUPS       Z1, 320(AX)(SI*1)
-	VMULPS        Z8, Z8, Z1
-	VFMADD231PS   Z0, Z0, Z1
-	VMOVUPS       Z1, 576(AX)(SI*1)
-	VMULPS        Z2, Z2, Z1
-	VFMADD231PS   Z3, Z3, Z1
-	VMOVUPS       Z1, 832(AX)(SI*1)
-	VMOVUPS       128(CX)(SI*1), Z0
-	VMOVUPS       384(CX)(SI*1), Z1
-	VMULPS        128(DX)(SI*1), Z0, Z2
-	VFNMADD231PS  384(DX)(SI*1), Z1, Z2
-	VMULPS        384(DX)(SI*1), Z0, Z0
-	VMULPS        128(DX)(SI*1), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VMULPS        Z2, Z4, Z1
-	VFMADD231PS   Z0, Z5, Z1
-	VMOVUPS       Z1, 128(AX)(SI*1)
-	VMULPS        Z0, Z4, Z1
-	VFNMADD231PS  Z2, Z5, Z1
-	VMOVUPS       Z1, 384(AX)(SI*1)
-	VMULPS        Z2, Z2, Z1
-	VFMADD231PS   Z0, Z0, Z1
-	VMOVUPS       Z1, 640(AX)(SI*1)
-	VMULPS        Z4, Z4, Z1
-	VFMADD231PS   Z5, Z5, Z1
-	VMOVUPS       Z1, 896(AX)(SI*1)
-	VMOVUPS       192(CX)(SI*1), Z0
-	VMOVUPS       448(CX)(SI*1), Z1
-	VMULPS        192(DX)(SI*1), Z0, Z2
-	VFNMADD231PS  448(DX)(SI*1), Z1, Z2
-	VMULPS        448(DX)(SI*1), Z0, Z0
-	VMULPS        192(DX)(SI*1), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VMULPS        Z2, Z6, Z1
-	VFMADD231PS   Z0, Z7, Z1
-	VMOVUPS       Z1, 192(AX)(SI*1)
-	VMULPS        Z0, Z6, Z1
-	VFNMADD231PS  Z2, Z7, Z1
-	VMOVUPS       Z1, 448(AX)(SI*1)
-	VMULPS        Z2, Z2, Z1
-	VFMADD231PS   Z0, Z0, Z1
-	VMOVUPS       Z1, 704(AX)(SI*1)
-	VMULPS        Z6, Z6, Z1
-	VFMADD231PS   Z7, Z7, Z1
-	VMOVUPS       Z1, 960(AX)(SI*1)
-	ADDQ          $0x00000100, SI
-	CMPQ          SI, $0x00000100
+	VMOVUPD      (R8)(R11*1), Z10
+	VMULPD       (R9)(R11*1), Z10, Z0
+	VMULPD       512(R9)(R11*1), Z10, Z9
+	VMOVUPD      512(R8)(R11*1), Z10
+	VFNMADD231PD 512(R9)(R11*1), Z10, Z0
+	VMULPD       (R9)(R11*1), Z10, Z10
+	VADDPD       Z10, Z9, Z9
+	VMULPD       Z0, Z1, Z10
+	VFMADD231PD  Z9, Z2, Z10
+	VMOVUPD      Z10, (AX)(R11*1)
+	VMULPD       Z9, Z1, Z1
+	VFNMADD231PD Z0, Z2, Z1
+	VMOVUPD      Z1, 512(AX)(R11*1)
+	VMOVUPD      64(R8)(R11*1), Z2
+	VMULPD       64(R9)(R11*1), Z2, Z0
+	VMULPD       576(R9)(R11*1), Z2, Z1
+	VMOVUPD      576(R8)(R11*1), Z2
+	VFNMADD231PD 576(R9)(R11*1), Z2, Z0
+	VMULPD       64(R9)(R11*1), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	VMULPD       Z0, Z3, Z2
+	VFMADD231PD  Z1, Z4, Z2
+	VMOVUPD      Z2, 64(AX)(R11*1)
+	VMULPD       Z1, Z3, Z1
+	VFNMADD231PD Z0, Z4, Z1
+	VMOVUPD      Z1, 576(AX)(R11*1)
+	VMOVUPD      128(R8)(R11*1), Z2
+	VMULPD       128(R9)(R11*1), Z2, Z0
+	VMULPD       640(R9)(R11*1), Z2, Z1
+	VMOVUPD      640(R8)(R11*1), Z2
+	VFNMADD231PD 640(R9)(R11*1), Z2, Z0
+	VMULPD       128(R9)(R11*1), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	VMULPD       Z0, Z5, Z2
+	VFMADD231PD  Z1, Z6, Z2
+	VMOVUPD      Z2, 128(AX)(R11*1)
+	VMULPD       Z1, Z5, Z1
+	VFNMADD231PD Z0, Z6, Z1
+	VMOVUPD      Z1, 640(AX)(R11*1)
+	VMOVUPD      192(R8)(R11*1), Z2
+	VMULPD       192(R9)(R11*1), Z2, Z0
+	VMULPD       704(R9)(R11*1), Z2, Z1
+	VMOVUPD      704(R8)(R11*1), Z2
+	VFNMADD231PD 704(R9)(R11*1), Z2, Z0
+	VMULPD       192(R9)(R11*1), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	VMULPD       Z0, Z7, Z2
+	VFMADD231PD  Z1, Z8, Z2
+	VMOVUPD      Z2, 192(AX)(R11*1)
+	VMULPD       Z1, Z7, Z1
+	VFNMADD231PD Z0, Z8, Z1
+	VMOVUPD      Z1, 704(AX)(R11*1)
+	ADDQ         $0x00000100, R11
+	CMPQ         R11, $0x00000200
+	JLT          step
+	ADDQ         $0x00000400, AX
+	LEAQ         (DX)(DI*8), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func sums2DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
+// Requires: AVX, AVX512F
+TEXT ·sums2DoubleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Z3
+	VMOVUPD      512(R12), Z4
+	VMOVUPD      64(R12), Z5
+	VMOVUPD      576(R12), Z6
+	VMOVUPD      128(R12), Z7
+	VMOVUPD      640(R12), Z8
+	VMOVUPD      192(R12), Z9
+	VMOVUPD      704(R12), Z10
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSD (DX), Z2
+	VMULPD       Z2, Z3, Z3
+	VMULPD       Z2, Z4, Z4
+	VMULPD       Z2, Z5, Z5
+	VMULPD       Z2, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z2, Z8, Z8
+	VMULPD       Z2, Z9, Z9
+	VMULPD       Z2, Z10, Z10
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSD (DX)(R13*8), Z2
+	VFMADD231PD  (R12), Z2, Z3
+	VFMADD231PD  512(R12), Z2, Z4
+	VFMADD231PD  64(R12), Z2, Z5
+	VFMADD231PD  576(R12), Z2, Z6
+	VFMADD231PD  128(R12), Z2, Z7
+	VFMADD231PD  640(R12), Z2, Z8
+	VFMADD231PD  192(R12), Z2, Z9
+	VFMADD231PD  704(R12), Z2, Z10
+
+next:
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPD       (R8)(R11*1), Z12
+	VMULPD        (R9)(R11*1), Z12, Z2
+	VMULPD        512(R9)(R11*1), Z12, Z11
+	VMOVUPD       512(R8)(R11*1), Z12
+	VFNMADD231PD  512(R9)(R11*1), Z12, Z2
+	VMULPD        (R9)(R11*1), Z12, Z12
+	VADDPD        Z12, Z11, Z11
+	VFMADD231PD   Z2, Z3, Z0
+	VFMADD231PD   Z11, Z4, Z0
+	VFMADD231PD   Z11, Z3, Z1
+	VFNMADD231PD  Z2, Z4, Z1
+	VMOVUPD       64(R8)(R11*1), Z4
+	VMULPD        64(R9)(R11*1), Z4, Z2
+	VMULPD        576(R9)(R11*1), Z4, Z3
+	VMOVUPD       576(R8)(R11*1), Z4
+	VFNMADD231PD  576(R9)(R11*1), Z4, Z2
+	VMULPD        64(R9)(R11*1), Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VFMADD231PD   Z2, Z5, Z0
+	VFMADD231PD   Z3, Z6, Z0
+	VFMADD231PD   Z3, Z5, Z1
+	VFNMADD231PD  Z2, Z6, Z1
+	VMOVUPD       128(R8)(R11*1), Z4
+	VMULPD        128(R9)(R11*1), Z4, Z2
+	VMULPD        640(R9)(R11*1), Z4, Z3
+	VMOVUPD       640(R8)(R11*1), Z4
+	VFNMADD231PD  640(R9)(R11*1), Z4, Z2
+	VMULPD        128(R9)(R11*1), Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VFMADD231PD   Z2, Z7, Z0
+	VFMADD231PD   Z3, Z8, Z0
+	VFMADD231PD   Z3, Z7, Z1
+	VFNMADD231PD  Z2, Z8, Z1
+	VMOVUPD       192(R8)(R11*1), Z4
+	VMULPD        192(R9)(R11*1), Z4, Z2
+	VMULPD        704(R9)(R11*1), Z4, Z3
+	VMOVUPD       704(R8)(R11*1), Z4
+	VFNMADD231PD  704(R9)(R11*1), Z4, Z2
+	VMULPD        192(R9)(R11*1), Z4, Z4
+	VADDPD        Z4, Z3, Z3
+	VFMADD231PD   Z2, Z9, Z0
+	VFMADD231PD   Z3, Z10, Z0
+	VFMADD231PD   Z3, Z9, Z1
+	VFNMADD231PD  Z2, Z10, Z1
+	ADDQ          $0x00000100, R11
+	CMPQ          R11, $0x00000200
 	JLT           step
-	VMOVUPS       (AX), Z0
-	VMOVUPS       64(AX), Z1
-	VADDPS        128(AX), Z0, Z0
-	VADDPS        192(AX), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSS        X0, 1024(AX)
-	VMOVUPS       256(AX), Z0
-	VMOVUPS       320(AX), Z1
-	VADDPS        384(AX), Z0, Z0
-	VADDPS        448(AX), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSS        X0, 1028(AX)
-	VMOVUPS       512(AX), Z0
-	VMOVUPS       576(AX), Z1
-	VADDPS        640(AX), Z0, Z0
-	VADDPS        704(AX), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSS        X0, 1032(AX)
-	VMOVUPS       768(AX), Z0
-	VMOVUPS       832(AX), Z1
-	VADDPS        896(AX), Z0, Z0
-	VADDPS        960(AX), Z1, Z1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSS        X0, 1036(AX)
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X2, X0, X0
+	VUNPCKHPD     X0, X0, X2
+	VADDPD        X2, X0, X0
+	VADDSD        (AX), X0, X0
+	VMOVSD        X0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPD        X2, X1, X1
+	VUNPCKHPD     X1, X1, X2
+	VADDPD        X2, X1, X1
+	VADDSD        8(AX), X1, X1
+	VMOVSD        X1, 8(AX)
+	ADDQ          $0x00000010, AX
+	LEAQ          (DX)(DI*8), DX
+	ADDQ          $0x0c, BX
+	DECQ          SI
+	JNE           cell
+	VZEROUPPER
+	RET
+
+// func terms4DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
+// Requires: AVX, AVX512F
+TEXT ·terms4DoubleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Z1
+	VMOVUPD      512(R12), Z2
+	VMOVUPD      64(R12), Z3
+	VMOVUPD      576(R12), Z4
+	VMOVUPD      128(R12), Z5
+	VMOVUPD      640(R12), Z6
+	VMOVUPD      192(R12), Z7
+	VMOVUPD      704(R12), Z8
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSD (DX), Z0
+	VMULPD       Z0, Z1, Z1
+	VMULPD       Z0, Z2, Z2
+	VMULPD       Z0, Z3, Z3
+	VMULPD       Z0, Z4, Z4
+	VMULPD       Z0, Z5, Z5
+	VMULPD       Z0, Z6, Z6
+	VMULPD       Z0, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSD (DX)(R13*8), Z0
+	VFMADD231PD  (R12), Z0, Z1
+	VFMADD231PD  512(R12), Z0, Z2
+	VFMADD231PD  64(R12), Z0, Z3
+	VFMADD231PD  576(R12), Z0, Z4
+	VFMADD231PD  128(R12), Z0, Z5
+	VFMADD231PD  640(R12), Z0, Z6
+	VFMADD231PD  192(R12), Z0, Z7
+	VFMADD231PD  704(R12), Z0, Z8
+
+next:
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPD      (R8)(R11*1), Z10
+	VMULPD       (R9)(R11*1), Z10, Z0
+	VMULPD       512(R9)(R11*1), Z10, Z9
+	VMOVUPD      512(R8)(R11*1), Z10
+	VFNMADD231PD 512(R9)(R11*1), Z10, Z0
+	VMULPD       (R9)(R11*1), Z10, Z10
+	VADDPD       Z10, Z9, Z9
+	VMULPD       Z0, Z1, Z10
+	VFMADD231PD  Z9, Z2, Z10
+	VMOVUPD      Z10, (AX)(R11*1)
+	VMULPD       Z9, Z1, Z10
+	VFNMADD231PD Z0, Z2, Z10
+	VMOVUPD      Z10, 512(AX)(R11*1)
+	VMULPD       Z0, Z0, Z0
+	VFMADD231PD  Z9, Z9, Z0
+	VMOVUPD      Z0, 1024(AX)(R11*1)
+	VMULPD       Z1, Z1, Z0
+	VFMADD231PD  Z2, Z2, Z0
+	VMOVUPD      Z0, 1536(AX)(R11*1)
+	VMOVUPD      64(R8)(R11*1), Z2
+	VMULPD       64(R9)(R11*1), Z2, Z0
+	VMULPD       576(R9)(R11*1), Z2, Z1
+	VMOVUPD      576(R8)(R11*1), Z2
+	VFNMADD231PD 576(R9)(R11*1), Z2, Z0
+	VMULPD       64(R9)(R11*1), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	VMULPD       Z0, Z3, Z2
+	VFMADD231PD  Z1, Z4, Z2
+	VMOVUPD      Z2, 64(AX)(R11*1)
+	VMULPD       Z1, Z3, Z2
+	VFNMADD231PD Z0, Z4, Z2
+	VMOVUPD      Z2, 576(AX)(R11*1)
+	VMULPD       Z0, Z0, Z0
+	VFMADD231PD  Z1, Z1, Z0
+	VMOVUPD      Z0, 1088(AX)(R11*1)
+	VMULPD       Z3, Z3, Z0
+	VFMADD231PD  Z4, Z4, Z0
+	VMOVUPD      Z0, 1600(AX)(R11*1)
+	VMOVUPD      128(R8)(R11*1), Z2
+	VMULPD       128(R9)(R11*1), Z2, Z0
+	VMULPD       640(R9)(R11*1), Z2, Z1
+	VMOVUPD      640(R8)(R11*1), Z2
+	VFNMADD231PD 640(R9)(R11*1), Z2, Z0
+	VMULPD       128(R9)(R11*1), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	VMULPD       Z0, Z5, Z2
+	VFMADD231PD  Z1, Z6, Z2
+	VMOVUPD      Z2, 128(AX)(R11*1)
+	VMULPD       Z1, Z5, Z2
+	VFNMADD231PD Z0, Z6, Z2
+	VMOVUPD      Z2, 640(AX)(R11*1)
+	VMULPD       Z0, Z0, Z0
+	VFMADD231PD  Z1, Z1, Z0
+	VMOVUPD      Z0, 1152(AX)(R11*1)
+	VMULPD       Z5, Z5, Z0
+	VFMADD231PD  Z6, Z6, Z0
+	VMOVUPD      Z0, 1664(AX)(R11*1)
+	VMOVUPD      192(R8)(R11*1), Z2
+	VMULPD       192(R9)(R11*1), Z2, Z0
+	VMULPD       704(R9)(R11*1), Z2, Z1
+	VMOVUPD      704(R8)(R11*1), Z2
+	VFNMADD231PD 704(R9)(R11*1), Z2, Z0
+	VMULPD       192(R9)(R11*1), Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	VMULPD       Z0, Z7, Z2
+	VFMADD231PD  Z1, Z8, Z2
+	VMOVUPD      Z2, 192(AX)(R11*1)
+	VMULPD       Z1, Z7, Z2
+	VFNMADD231PD Z0, Z8, Z2
+	VMOVUPD      Z2, 704(AX)(R11*1)
+	VMULPD       Z0, Z0, Z0
+	VFMADD231PD  Z1, Z1, Z0
+	VMOVUPD      Z0, 1216(AX)(R11*1)
+	VMULPD       Z7, Z7, Z0
+	VFMADD231PD  Z8, Z8, Z0
+	VMOVUPD      Z0, 1728(AX)(R11*1)
+	ADDQ         $0x00000100, R11
+	CMPQ         R11, $0x00000200
+	JLT          step
+	ADDQ         $0x00000800, AX
+	LEAQ         (DX)(DI*8), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func sums4DoubleAVX512(to []float64, rows []float64, cells [][3]int32, weights []float64, points int)
+// Requires: AVX, AVX512F
+TEXT ·sums4DoubleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x0a, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x0a, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x0a, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPD      (R12), Z5
+	VMOVUPD      512(R12), Z6
+	VMOVUPD      64(R12), Z7
+	VMOVUPD      576(R12), Z8
+	VMOVUPD      128(R12), Z9
+	VMOVUPD      640(R12), Z10
+	VMOVUPD      192(R12), Z11
+	VMOVUPD      704(R12), Z12
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSD (DX), Z4
+	VMULPD       Z4, Z5, Z5
+	VMULPD       Z4, Z6, Z6
+	VMULPD       Z4, Z7, Z7
+	VMULPD       Z4, Z8, Z8
+	VMULPD       Z4, Z9, Z9
+	VMULPD       Z4, Z10, Z10
+	VMULPD       Z4, Z11, Z11
+	VMULPD       Z4, Z12, Z12
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSD (DX)(R13*8), Z4
+	VFMADD231PD  (R12), Z4, Z5
+	VFMADD231PD  512(R12), Z4, Z6
+	VFMADD231PD  64(R12), Z4, Z7
+	VFMADD231PD  576(R12), Z4, Z8
+	VFMADD231PD  128(R12), Z4, Z9
+	VFMADD231PD  640(R12), Z4, Z10
+	VFMADD231PD  192(R12), Z4, Z11
+	VFMADD231PD  704(R12), Z4, Z12
+
+next:
+	ADDQ $0x00000400, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPD       (R8)(R11*1), Z14
+	VMULPD        (R9)(R11*1), Z14, Z4
+	VMULPD        512(R9)(R11*1), Z14, Z13
+	VMOVUPD       512(R8)(R11*1), Z14
+	VFNMADD231PD  512(R9)(R11*1), Z14, Z4
+	VMULPD        (R9)(R11*1), Z14, Z14
+	VADDPD        Z14, Z13, Z13
+	VFMADD231PD   Z4, Z5, Z0
+	VFMADD231PD   Z13, Z6, Z0
+	VFMADD231PD   Z13, Z5, Z1
+	VFNMADD231PD  Z4, Z6, Z1
+	VFMADD231PD   Z4, Z4, Z2
+	VFMADD231PD   Z13, Z13, Z2
+	VFMADD231PD   Z5, Z5, Z3
+	VFMADD231PD   Z6, Z6, Z3
+	VMOVUPD       64(R8)(R11*1), Z6
+	VMULPD        64(R9)(R11*1), Z6, Z4
+	VMULPD        576(R9)(R11*1), Z6, Z5
+	VMOVUPD       576(R8)(R11*1), Z6
+	VFNMADD231PD  576(R9)(R11*1), Z6, Z4
+	VMULPD        64(R9)(R11*1), Z6, Z6
+	VADDPD        Z6, Z5, Z5
+	VFMADD231PD   Z4, Z7, Z0
+	VFMADD231PD   Z5, Z8, Z0
+	VFMADD231PD   Z5, Z7, Z1
+	VFNMADD231PD  Z4, Z8, Z1
+	VFMADD231PD   Z4, Z4, Z2
+	VFMADD231PD   Z5, Z5, Z2
+	VFMADD231PD   Z7, Z7, Z3
+	VFMADD231PD   Z8, Z8, Z3
+	VMOVUPD       128(R8)(R11*1), Z6
+	VMULPD        128(R9)(R11*1), Z6, Z4
+	VMULPD        640(R9)(R11*1), Z6, Z5
+	VMOVUPD       640(R8)(R11*1), Z6
+	VFNMADD231PD  640(R9)(R11*1), Z6, Z4
+	VMULPD        128(R9)(R11*1), Z6, Z6
+	VADDPD        Z6, Z5, Z5
+	VFMADD231PD   Z4, Z9, Z0
+	VFMADD231PD   Z5, Z10, Z0
+	VFMADD231PD   Z5, Z9, Z1
+	VFNMADD231PD  Z4, Z10, Z1
+	VFMADD231PD   Z4, Z4, Z2
+	VFMADD231PD   Z5, Z5, Z2
+	VFMADD231PD   Z9, Z9, Z3
+	VFMADD231PD   Z10, Z10, Z3
+	VMOVUPD       192(R8)(R11*1), Z6
+	VMULPD        192(R9)(R11*1), Z6, Z4
+	VMULPD        704(R9)(R11*1), Z6, Z5
+	VMOVUPD       704(R8)(R11*1), Z6
+	VFNMADD231PD  704(R9)(R11*1), Z6, Z4
+	VMULPD        192(R9)(R11*1), Z6, Z6
+	VADDPD        Z6, Z5, Z5
+	VFMADD231PD   Z4, Z11, Z0
+	VFMADD231PD   Z5, Z12, Z0
+	VFMADD231PD   Z5, Z11, Z1
+	VFNMADD231PD  Z4, Z12, Z1
+	VFMADD231PD   Z4, Z4, Z2
+	VFMADD231PD   Z5, Z5, Z2
+	VFMADD231PD   Z11, Z11, Z3
+	VFMADD231PD   Z12, Z12, Z3
+	ADDQ          $0x00000100, R11
+	CMPQ          R11, $0x00000200
+	JLT           step
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPD        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPD        X4, X0, X0
+	VUNPCKHPD     X0, X0, X4
+	VADDPD        X4, X0, X0
+	VADDSD        (AX), X0, X0
+	VMOVSD        X0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPD        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPD        X4, X1, X1
+	VUNPCKHPD     X1, X1, X4
+	VADDPD        X4, X1, X1
+	VADDSD        8(AX), X1, X1
+	VMOVSD        X1, 8(AX)
+	VEXTRACTF64X4 $0x01, Z2, Y4
+	VADDPD        Y4, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X4
+	VADDPD        X4, X2, X2
+	VUNPCKHPD     X2, X2, X4
+	VADDPD        X4, X2, X2
+	VADDSD        16(AX), X2, X2
+	VMOVSD        X2, 16(AX)
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPD        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPD        X4, X3, X3
+	VUNPCKHPD     X3, X3, X4
+	VADDPD        X4, X3, X3
+	VADDSD        24(AX), X3, X3
+	VMOVSD        X3, 24(AX)
+	ADDQ          $0x00000020, AX
+	LEAQ          (DX)(DI*8), DX
+	ADDQ          $0x0c, BX
+	DECQ          SI
+	JNE           cell
+	VZEROUPPER
+	RET
+
+// func terms2SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, FMA3
+TEXT ·terms2SingleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Y1
+	VMOVUPS      256(R12), Y2
+	VMOVUPS      32(R12), Y3
+	VMOVUPS      288(R12), Y4
+	VMOVUPS      64(R12), Y5
+	VMOVUPS      320(R12), Y6
+	VMOVUPS      96(R12), Y7
+	VMOVUPS      352(R12), Y8
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Y0
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y0, Y5, Y5
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y0, Y7, Y7
+	VMULPS       Y0, Y8, Y8
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Y0
+	VFMADD231PS  (R12), Y0, Y1
+	VFMADD231PS  256(R12), Y0, Y2
+	VFMADD231PS  32(R12), Y0, Y3
+	VFMADD231PS  288(R12), Y0, Y4
+	VFMADD231PS  64(R12), Y0, Y5
+	VFMADD231PS  320(R12), Y0, Y6
+	VFMADD231PS  96(R12), Y0, Y7
+	VFMADD231PS  352(R12), Y0, Y8
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS      (R8)(R11*1), Y10
+	VMULPS       (R9)(R11*1), Y10, Y0
+	VMULPS       256(R9)(R11*1), Y10, Y9
+	VMOVUPS      256(R8)(R11*1), Y10
+	VFNMADD231PS 256(R9)(R11*1), Y10, Y0
+	VMULPS       (R9)(R11*1), Y10, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       Y0, Y1, Y10
+	VFMADD231PS  Y9, Y2, Y10
+	VMOVUPS      Y10, (AX)(R11*1)
+	VMULPS       Y9, Y1, Y1
+	VFNMADD231PS Y0, Y2, Y1
+	VMOVUPS      Y1, 256(AX)(R11*1)
+	VMOVUPS      32(R8)(R11*1), Y2
+	VMULPS       32(R9)(R11*1), Y2, Y0
+	VMULPS       288(R9)(R11*1), Y2, Y1
+	VMOVUPS      288(R8)(R11*1), Y2
+	VFNMADD231PS 288(R9)(R11*1), Y2, Y0
+	VMULPS       32(R9)(R11*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y0, Y3, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VMOVUPS      Y2, 32(AX)(R11*1)
+	VMULPS       Y1, Y3, Y1
+	VFNMADD231PS Y0, Y4, Y1
+	VMOVUPS      Y1, 288(AX)(R11*1)
+	VMOVUPS      64(R8)(R11*1), Y2
+	VMULPS       64(R9)(R11*1), Y2, Y0
+	VMULPS       320(R9)(R11*1), Y2, Y1
+	VMOVUPS      320(R8)(R11*1), Y2
+	VFNMADD231PS 320(R9)(R11*1), Y2, Y0
+	VMULPS       64(R9)(R11*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y0, Y5, Y2
+	VFMADD231PS  Y1, Y6, Y2
+	VMOVUPS      Y2, 64(AX)(R11*1)
+	VMULPS       Y1, Y5, Y1
+	VFNMADD231PS Y0, Y6, Y1
+	VMOVUPS      Y1, 320(AX)(R11*1)
+	VMOVUPS      96(R8)(R11*1), Y2
+	VMULPS       96(R9)(R11*1), Y2, Y0
+	VMULPS       352(R9)(R11*1), Y2, Y1
+	VMOVUPS      352(R8)(R11*1), Y2
+	VFNMADD231PS 352(R9)(R11*1), Y2, Y0
+	VMULPS       96(R9)(R11*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y0, Y7, Y2
+	VFMADD231PS  Y1, Y8, Y2
+	VMOVUPS      Y2, 96(AX)(R11*1)
+	VMULPS       Y1, Y7, Y1
+	VFNMADD231PS Y0, Y8, Y1
+	VMOVUPS      Y1, 352(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000100
+	JLT          step
+	ADDQ         $0x00000200, AX
+	LEAQ         (DX)(DI*4), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func sums2SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, FMA3
+TEXT ·sums2SingleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Y3
+	VMOVUPS      256(R12), Y4
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      288(R12), Y6
+	VMOVUPS      64(R12), Y7
+	VMOVUPS      320(R12), Y8
+	VMOVUPS      96(R12), Y9
+	VMOVUPS      352(R12), Y10
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Y2
+	VMULPS       Y2, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y2, Y7, Y7
+	VMULPS       Y2, Y8, Y8
+	VMULPS       Y2, Y9, Y9
+	VMULPS       Y2, Y10, Y10
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Y2
+	VFMADD231PS  (R12), Y2, Y3
+	VFMADD231PS  256(R12), Y2, Y4
+	VFMADD231PS  32(R12), Y2, Y5
+	VFMADD231PS  288(R12), Y2, Y6
+	VFMADD231PS  64(R12), Y2, Y7
+	VFMADD231PS  320(R12), Y2, Y8
+	VFMADD231PS  96(R12), Y2, Y9
+	VFMADD231PS  352(R12), Y2, Y10
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS      (R8)(R11*1), Y12
+	VMULPS       (R9)(R11*1), Y12, Y2
+	VMULPS       256(R9)(R11*1), Y12, Y11
+	VMOVUPS      256(R8)(R11*1), Y12
+	VFNMADD231PS 256(R9)(R11*1), Y12, Y2
+	VMULPS       (R9)(R11*1), Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VFMADD231PS  Y2, Y3, Y0
+	VFMADD231PS  Y11, Y4, Y0
+	VFMADD231PS  Y11, Y3, Y1
+	VFNMADD231PS Y2, Y4, Y1
+	VMOVUPS      32(R8)(R11*1), Y4
+	VMULPS       32(R9)(R11*1), Y4, Y2
+	VMULPS       288(R9)(R11*1), Y4, Y3
+	VMOVUPS      288(R8)(R11*1), Y4
+	VFNMADD231PS 288(R9)(R11*1), Y4, Y2
+	VMULPS       32(R9)(R11*1), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y5, Y0
+	VFMADD231PS  Y3, Y6, Y0
+	VFMADD231PS  Y3, Y5, Y1
+	VFNMADD231PS Y2, Y6, Y1
+	VMOVUPS      64(R8)(R11*1), Y4
+	VMULPS       64(R9)(R11*1), Y4, Y2
+	VMULPS       320(R9)(R11*1), Y4, Y3
+	VMOVUPS      320(R8)(R11*1), Y4
+	VFNMADD231PS 320(R9)(R11*1), Y4, Y2
+	VMULPS       64(R9)(R11*1), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y7, Y0
+	VFMADD231PS  Y3, Y8, Y0
+	VFMADD231PS  Y3, Y7, Y1
+	VFNMADD231PS Y2, Y8, Y1
+	VMOVUPS      96(R8)(R11*1), Y4
+	VMULPS       96(R9)(R11*1), Y4, Y2
+	VMULPS       352(R9)(R11*1), Y4, Y3
+	VMOVUPS      352(R8)(R11*1), Y4
+	VFNMADD231PS 352(R9)(R11*1), Y4, Y2
+	VMULPS       96(R9)(R11*1), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y9, Y0
+	VFMADD231PS  Y3, Y10, Y0
+	VFMADD231PS  Y3, Y9, Y1
+	VFNMADD231PS Y2, Y10, Y1
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000100
+	JLT          step
+	VEXTRACTF128 $0x01, Y0, X2
+	VADDPS       X2, X0, X0
+	VUNPCKHPD    X0, X0, X2
+	VADDPS       X2, X0, X0
+	VMOVSHDUP    X0, X2
+	VADDPS       X2, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDPS       X0, X1, X1
+	VADDSS       4(AX), X1, X1
+	VMOVSS       X1, 4(AX)
+	ADDQ         $0x00000008, AX
+	LEAQ         (DX)(DI*4), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func terms4SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, FMA3
+TEXT ·terms4SingleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Y1
+	VMOVUPS      256(R12), Y2
+	VMOVUPS      32(R12), Y3
+	VMOVUPS      288(R12), Y4
+	VMOVUPS      64(R12), Y5
+	VMOVUPS      320(R12), Y6
+	VMOVUPS      96(R12), Y7
+	VMOVUPS      352(R12), Y8
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Y0
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y0, Y5, Y5
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y0, Y7, Y7
+	VMULPS       Y0, Y8, Y8
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Y0
+	VFMADD231PS  (R12), Y0, Y1
+	VFMADD231PS  256(R12), Y0, Y2
+	VFMADD231PS  32(R12), Y0, Y3
+	VFMADD231PS  288(R12), Y0, Y4
+	VFMADD231PS  64(R12), Y0, Y5
+	VFMADD231PS  320(R12), Y0, Y6
+	VFMADD231PS  96(R12), Y0, Y7
+	VFMADD231PS  352(R12), Y0, Y8
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS      (R8)(R11*1), Y10
+	VMULPS       (R9)(R11*1), Y10, Y0
+	VMULPS       256(R9)(R11*1), Y10, Y9
+	VMOVUPS      256(R8)(R11*1), Y10
+	VFNMADD231PS 256(R9)(R11*1), Y10, Y0
+	VMULPS       (R9)(R11*1), Y10, Y10
+	VADDPS       Y10, Y9, Y9
+	VMULPS       Y0, Y1, Y10
+	VFMADD231PS  Y9, Y2, Y10
+	VMOVUPS      Y10, (AX)(R11*1)
+	VMULPS       Y9, Y1, Y10
+	VFNMADD231PS Y0, Y2, Y10
+	VMOVUPS      Y10, 256(AX)(R11*1)
+	VMULPS       Y0, Y0, Y0
+	VFMADD231PS  Y9, Y9, Y0
+	VMOVUPS      Y0, 512(AX)(R11*1)
+	VMULPS       Y1, Y1, Y0
+	VFMADD231PS  Y2, Y2, Y0
+	VMOVUPS      Y0, 768(AX)(R11*1)
+	VMOVUPS      32(R8)(R11*1), Y2
+	VMULPS       32(R9)(R11*1), Y2, Y0
+	VMULPS       288(R9)(R11*1), Y2, Y1
+	VMOVUPS      288(R8)(R11*1), Y2
+	VFNMADD231PS 288(R9)(R11*1), Y2, Y0
+	VMULPS       32(R9)(R11*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y0, Y3, Y2
+	VFMADD231PS  Y1, Y4, Y2
+	VMOVUPS      Y2, 32(AX)(R11*1)
+	VMULPS       Y1, Y3, Y2
+	VFNMADD231PS Y0, Y4, Y2
+	VMOVUPS      Y2, 288(AX)(R11*1)
+	VMULPS       Y0, Y0, Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VMOVUPS      Y0, 544(AX)(R11*1)
+	VMULPS       Y3, Y3, Y0
+	VFMADD231PS  Y4, Y4, Y0
+	VMOVUPS      Y0, 800(AX)(R11*1)
+	VMOVUPS      64(R8)(R11*1), Y2
+	VMULPS       64(R9)(R11*1), Y2, Y0
+	VMULPS       320(R9)(R11*1), Y2, Y1
+	VMOVUPS      320(R8)(R11*1), Y2
+	VFNMADD231PS 320(R9)(R11*1), Y2, Y0
+	VMULPS       64(R9)(R11*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y0, Y5, Y2
+	VFMADD231PS  Y1, Y6, Y2
+	VMOVUPS      Y2, 64(AX)(R11*1)
+	VMULPS       Y1, Y5, Y2
+	VFNMADD231PS Y0, Y6, Y2
+	VMOVUPS      Y2, 320(AX)(R11*1)
+	VMULPS       Y0, Y0, Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VMOVUPS      Y0, 576(AX)(R11*1)
+	VMULPS       Y5, Y5, Y0
+	VFMADD231PS  Y6, Y6, Y0
+	VMOVUPS      Y0, 832(AX)(R11*1)
+	VMOVUPS      96(R8)(R11*1), Y2
+	VMULPS       96(R9)(R11*1), Y2, Y0
+	VMULPS       352(R9)(R11*1), Y2, Y1
+	VMOVUPS      352(R8)(R11*1), Y2
+	VFNMADD231PS 352(R9)(R11*1), Y2, Y0
+	VMULPS       96(R9)(R11*1), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMULPS       Y0, Y7, Y2
+	VFMADD231PS  Y1, Y8, Y2
+	VMOVUPS      Y2, 96(AX)(R11*1)
+	VMULPS       Y1, Y7, Y2
+	VFNMADD231PS Y0, Y8, Y2
+	VMOVUPS      Y2, 352(AX)(R11*1)
+	VMULPS       Y0, Y0, Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VMOVUPS      Y0, 608(AX)(R11*1)
+	VMULPS       Y7, Y7, Y0
+	VFMADD231PS  Y8, Y8, Y0
+	VMOVUPS      Y0, 864(AX)(R11*1)
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000100
+	JLT          step
+	ADDQ         $0x00000400, AX
+	LEAQ         (DX)(DI*4), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func sums4SingleAVX2(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, FMA3
+TEXT ·sums4SingleAVX2(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Y5
+	VMOVUPS      256(R12), Y6
+	VMOVUPS      32(R12), Y7
+	VMOVUPS      288(R12), Y8
+	VMOVUPS      64(R12), Y9
+	VMOVUPS      320(R12), Y10
+	VMOVUPS      96(R12), Y11
+	VMOVUPS      352(R12), Y12
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y5, Y5
+	VMULPS       Y4, Y6, Y6
+	VMULPS       Y4, Y7, Y7
+	VMULPS       Y4, Y8, Y8
+	VMULPS       Y4, Y9, Y9
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y4, Y11, Y11
+	VMULPS       Y4, Y12, Y12
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Y4
+	VFMADD231PS  (R12), Y4, Y5
+	VFMADD231PS  256(R12), Y4, Y6
+	VFMADD231PS  32(R12), Y4, Y7
+	VFMADD231PS  288(R12), Y4, Y8
+	VFMADD231PS  64(R12), Y4, Y9
+	VFMADD231PS  320(R12), Y4, Y10
+	VFMADD231PS  96(R12), Y4, Y11
+	VFMADD231PS  352(R12), Y4, Y12
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS      (R8)(R11*1), Y14
+	VMULPS       (R9)(R11*1), Y14, Y4
+	VMULPS       256(R9)(R11*1), Y14, Y13
+	VMOVUPS      256(R8)(R11*1), Y14
+	VFNMADD231PS 256(R9)(R11*1), Y14, Y4
+	VMULPS       (R9)(R11*1), Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y13, Y6, Y0
+	VFMADD231PS  Y13, Y5, Y1
+	VFNMADD231PS Y4, Y6, Y1
+	VFMADD231PS  Y4, Y4, Y2
+	VFMADD231PS  Y13, Y13, Y2
+	VFMADD231PS  Y5, Y5, Y3
+	VFMADD231PS  Y6, Y6, Y3
+	VMOVUPS      32(R8)(R11*1), Y6
+	VMULPS       32(R9)(R11*1), Y6, Y4
+	VMULPS       288(R9)(R11*1), Y6, Y5
+	VMOVUPS      288(R8)(R11*1), Y6
+	VFNMADD231PS 288(R9)(R11*1), Y6, Y4
+	VMULPS       32(R9)(R11*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VFMADD231PS  Y4, Y7, Y0
+	VFMADD231PS  Y5, Y8, Y0
+	VFMADD231PS  Y5, Y7, Y1
+	VFNMADD231PS Y4, Y8, Y1
+	VFMADD231PS  Y4, Y4, Y2
+	VFMADD231PS  Y5, Y5, Y2
+	VFMADD231PS  Y7, Y7, Y3
+	VFMADD231PS  Y8, Y8, Y3
+	VMOVUPS      64(R8)(R11*1), Y6
+	VMULPS       64(R9)(R11*1), Y6, Y4
+	VMULPS       320(R9)(R11*1), Y6, Y5
+	VMOVUPS      320(R8)(R11*1), Y6
+	VFNMADD231PS 320(R9)(R11*1), Y6, Y4
+	VMULPS       64(R9)(R11*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VFMADD231PS  Y4, Y9, Y0
+	VFMADD231PS  Y5, Y10, Y0
+	VFMADD231PS  Y5, Y9, Y1
+	VFNMADD231PS Y4, Y10, Y1
+	VFMADD231PS  Y4, Y4, Y2
+	VFMADD231PS  Y5, Y5, Y2
+	VFMADD231PS  Y9, Y9, Y3
+	VFMADD231PS  Y10, Y10, Y3
+	VMOVUPS      96(R8)(R11*1), Y6
+	VMULPS       96(R9)(R11*1), Y6, Y4
+	VMULPS       352(R9)(R11*1), Y6, Y5
+	VMOVUPS      352(R8)(R11*1), Y6
+	VFNMADD231PS 352(R9)(R11*1), Y6, Y4
+	VMULPS       96(R9)(R11*1), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VFMADD231PS  Y4, Y11, Y0
+	VFMADD231PS  Y5, Y12, Y0
+	VFMADD231PS  Y5, Y11, Y1
+	VFNMADD231PS Y4, Y12, Y1
+	VFMADD231PS  Y4, Y4, Y2
+	VFMADD231PS  Y5, Y5, Y2
+	VFMADD231PS  Y11, Y11, Y3
+	VFMADD231PS  Y12, Y12, Y3
+	ADDQ         $0x00000080, R11
+	CMPQ         R11, $0x00000100
+	JLT          step
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VADDPS       X4, X0, X0
+	VMOVSHDUP    X0, X4
+	VADDPS       X4, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDPS       X0, X1, X1
+	VADDSS       4(AX), X1, X1
+	VMOVSS       X1, 4(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPS       X0, X2, X2
+	VMOVSHDUP    X2, X0
+	VADDPS       X0, X2, X2
+	VADDSS       8(AX), X2, X2
+	VMOVSS       X2, 8(AX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPS       X0, X3, X3
+	VMOVSHDUP    X3, X0
+	VADDPS       X0, X3, X3
+	VADDSS       12(AX), X3, X3
+	VMOVSS       X3, 12(AX)
+	ADDQ         $0x00000010, AX
+	LEAQ         (DX)(DI*4), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func terms2SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, AVX512F
+TEXT ·terms2SingleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Z1
+	VMOVUPS      256(R12), Z2
+	VMOVUPS      64(R12), Z3
+	VMOVUPS      320(R12), Z4
+	VMOVUPS      128(R12), Z5
+	VMOVUPS      384(R12), Z6
+	VMOVUPS      192(R12), Z7
+	VMOVUPS      448(R12), Z8
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Z0
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	VMULPS       Z0, Z4, Z4
+	VMULPS       Z0, Z5, Z5
+	VMULPS       Z0, Z6, Z6
+	VMULPS       Z0, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Z0
+	VFMADD231PS  (R12), Z0, Z1
+	VFMADD231PS  256(R12), Z0, Z2
+	VFMADD231PS  64(R12), Z0, Z3
+	VFMADD231PS  320(R12), Z0, Z4
+	VFMADD231PS  128(R12), Z0, Z5
+	VFMADD231PS  384(R12), Z0, Z6
+	VFMADD231PS  192(R12), Z0, Z7
+	VFMADD231PS  448(R12), Z0, Z8
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS      (R8)(R11*1), Z10
+	VMULPS       (R9)(R11*1), Z10, Z0
+	VMULPS       256(R9)(R11*1), Z10, Z9
+	VMOVUPS      256(R8)(R11*1), Z10
+	VFNMADD231PS 256(R9)(R11*1), Z10, Z0
+	VMULPS       (R9)(R11*1), Z10, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       Z0, Z1, Z10
+	VFMADD231PS  Z9, Z2, Z10
+	VMOVUPS      Z10, (AX)(R11*1)
+	VMULPS       Z9, Z1, Z1
+	VFNMADD231PS Z0, Z2, Z1
+	VMOVUPS      Z1, 256(AX)(R11*1)
+	VMOVUPS      64(R8)(R11*1), Z2
+	VMULPS       64(R9)(R11*1), Z2, Z0
+	VMULPS       320(R9)(R11*1), Z2, Z1
+	VMOVUPS      320(R8)(R11*1), Z2
+	VFNMADD231PS 320(R9)(R11*1), Z2, Z0
+	VMULPS       64(R9)(R11*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z3, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VMOVUPS      Z2, 64(AX)(R11*1)
+	VMULPS       Z1, Z3, Z1
+	VFNMADD231PS Z0, Z4, Z1
+	VMOVUPS      Z1, 320(AX)(R11*1)
+	VMOVUPS      128(R8)(R11*1), Z2
+	VMULPS       128(R9)(R11*1), Z2, Z0
+	VMULPS       384(R9)(R11*1), Z2, Z1
+	VMOVUPS      384(R8)(R11*1), Z2
+	VFNMADD231PS 384(R9)(R11*1), Z2, Z0
+	VMULPS       128(R9)(R11*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z5, Z2
+	VFMADD231PS  Z1, Z6, Z2
+	VMOVUPS      Z2, 128(AX)(R11*1)
+	VMULPS       Z1, Z5, Z1
+	VFNMADD231PS Z0, Z6, Z1
+	VMOVUPS      Z1, 384(AX)(R11*1)
+	VMOVUPS      192(R8)(R11*1), Z2
+	VMULPS       192(R9)(R11*1), Z2, Z0
+	VMULPS       448(R9)(R11*1), Z2, Z1
+	VMOVUPS      448(R8)(R11*1), Z2
+	VFNMADD231PS 448(R9)(R11*1), Z2, Z0
+	VMULPS       192(R9)(R11*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z7, Z2
+	VFMADD231PS  Z1, Z8, Z2
+	VMOVUPS      Z2, 192(AX)(R11*1)
+	VMULPS       Z1, Z7, Z1
+	VFNMADD231PS Z0, Z8, Z1
+	VMOVUPS      Z1, 448(AX)(R11*1)
+	ADDQ         $0x00000100, R11
+	CMPQ         R11, $0x00000100
+	JLT          step
+	ADDQ         $0x00000200, AX
+	LEAQ         (DX)(DI*4), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func sums2SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, AVX512F
+TEXT ·sums2SingleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Z3
+	VMOVUPS      256(R12), Z4
+	VMOVUPS      64(R12), Z5
+	VMOVUPS      320(R12), Z6
+	VMOVUPS      128(R12), Z7
+	VMOVUPS      384(R12), Z8
+	VMOVUPS      192(R12), Z9
+	VMOVUPS      448(R12), Z10
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Z2
+	VMULPS       Z2, Z3, Z3
+	VMULPS       Z2, Z4, Z4
+	VMULPS       Z2, Z5, Z5
+	VMULPS       Z2, Z6, Z6
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z2, Z8, Z8
+	VMULPS       Z2, Z9, Z9
+	VMULPS       Z2, Z10, Z10
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Z2
+	VFMADD231PS  (R12), Z2, Z3
+	VFMADD231PS  256(R12), Z2, Z4
+	VFMADD231PS  64(R12), Z2, Z5
+	VFMADD231PS  320(R12), Z2, Z6
+	VFMADD231PS  128(R12), Z2, Z7
+	VFMADD231PS  384(R12), Z2, Z8
+	VFMADD231PS  192(R12), Z2, Z9
+	VFMADD231PS  448(R12), Z2, Z10
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS       (R8)(R11*1), Z12
+	VMULPS        (R9)(R11*1), Z12, Z2
+	VMULPS        256(R9)(R11*1), Z12, Z11
+	VMOVUPS       256(R8)(R11*1), Z12
+	VFNMADD231PS  256(R9)(R11*1), Z12, Z2
+	VMULPS        (R9)(R11*1), Z12, Z12
+	VADDPS        Z12, Z11, Z11
+	VFMADD231PS   Z2, Z3, Z0
+	VFMADD231PS   Z11, Z4, Z0
+	VFMADD231PS   Z11, Z3, Z1
+	VFNMADD231PS  Z2, Z4, Z1
+	VMOVUPS       64(R8)(R11*1), Z4
+	VMULPS        64(R9)(R11*1), Z4, Z2
+	VMULPS        320(R9)(R11*1), Z4, Z3
+	VMOVUPS       320(R8)(R11*1), Z4
+	VFNMADD231PS  320(R9)(R11*1), Z4, Z2
+	VMULPS        64(R9)(R11*1), Z4, Z4
+	VADDPS        Z4, Z3, Z3
+	VFMADD231PS   Z2, Z5, Z0
+	VFMADD231PS   Z3, Z6, Z0
+	VFMADD231PS   Z3, Z5, Z1
+	VFNMADD231PS  Z2, Z6, Z1
+	VMOVUPS       128(R8)(R11*1), Z4
+	VMULPS        128(R9)(R11*1), Z4, Z2
+	VMULPS        384(R9)(R11*1), Z4, Z3
+	VMOVUPS       384(R8)(R11*1), Z4
+	VFNMADD231PS  384(R9)(R11*1), Z4, Z2
+	VMULPS        128(R9)(R11*1), Z4, Z4
+	VADDPS        Z4, Z3, Z3
+	VFMADD231PS   Z2, Z7, Z0
+	VFMADD231PS   Z3, Z8, Z0
+	VFMADD231PS   Z3, Z7, Z1
+	VFNMADD231PS  Z2, Z8, Z1
+	VMOVUPS       192(R8)(R11*1), Z4
+	VMULPS        192(R9)(R11*1), Z4, Z2
+	VMULPS        448(R9)(R11*1), Z4, Z3
+	VMOVUPS       448(R8)(R11*1), Z4
+	VFNMADD231PS  448(R9)(R11*1), Z4, Z2
+	VMULPS        192(R9)(R11*1), Z4, Z4
+	VADDPS        Z4, Z3, Z3
+	VFMADD231PS   Z2, Z9, Z0
+	VFMADD231PS   Z3, Z10, Z0
+	VFMADD231PS   Z3, Z9, Z1
+	VFNMADD231PS  Z2, Z10, Z1
+	ADDQ          $0x00000100, R11
+	CMPQ          R11, $0x00000100
+	JLT           step
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPS        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPS        X2, X0, X0
+	VUNPCKHPD     X0, X0, X2
+	VADDPS        X2, X0, X0
+	VMOVSHDUP     X0, X2
+	VADDPS        X2, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPS        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPS        X2, X1, X1
+	VUNPCKHPD     X1, X1, X2
+	VADDPS        X2, X1, X1
+	VMOVSHDUP     X1, X2
+	VADDPS        X2, X1, X1
+	VADDSS        4(AX), X1, X1
+	VMOVSS        X1, 4(AX)
+	ADDQ          $0x00000008, AX
+	LEAQ          (DX)(DI*4), DX
+	ADDQ          $0x0c, BX
+	DECQ          SI
+	JNE           cell
+	VZEROUPPER
+	RET
+
+// func terms4SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, AVX512F
+TEXT ·terms4SingleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Z1
+	VMOVUPS      256(R12), Z2
+	VMOVUPS      64(R12), Z3
+	VMOVUPS      320(R12), Z4
+	VMOVUPS      128(R12), Z5
+	VMOVUPS      384(R12), Z6
+	VMOVUPS      192(R12), Z7
+	VMOVUPS      448(R12), Z8
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Z0
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	VMULPS       Z0, Z4, Z4
+	VMULPS       Z0, Z5, Z5
+	VMULPS       Z0, Z6, Z6
+	VMULPS       Z0, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Z0
+	VFMADD231PS  (R12), Z0, Z1
+	VFMADD231PS  256(R12), Z0, Z2
+	VFMADD231PS  64(R12), Z0, Z3
+	VFMADD231PS  320(R12), Z0, Z4
+	VFMADD231PS  128(R12), Z0, Z5
+	VFMADD231PS  384(R12), Z0, Z6
+	VFMADD231PS  192(R12), Z0, Z7
+	VFMADD231PS  448(R12), Z0, Z8
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS      (R8)(R11*1), Z10
+	VMULPS       (R9)(R11*1), Z10, Z0
+	VMULPS       256(R9)(R11*1), Z10, Z9
+	VMOVUPS      256(R8)(R11*1), Z10
+	VFNMADD231PS 256(R9)(R11*1), Z10, Z0
+	VMULPS       (R9)(R11*1), Z10, Z10
+	VADDPS       Z10, Z9, Z9
+	VMULPS       Z0, Z1, Z10
+	VFMADD231PS  Z9, Z2, Z10
+	VMOVUPS      Z10, (AX)(R11*1)
+	VMULPS       Z9, Z1, Z10
+	VFNMADD231PS Z0, Z2, Z10
+	VMOVUPS      Z10, 256(AX)(R11*1)
+	VMULPS       Z0, Z0, Z0
+	VFMADD231PS  Z9, Z9, Z0
+	VMOVUPS      Z0, 512(AX)(R11*1)
+	VMULPS       Z1, Z1, Z0
+	VFMADD231PS  Z2, Z2, Z0
+	VMOVUPS      Z0, 768(AX)(R11*1)
+	VMOVUPS      64(R8)(R11*1), Z2
+	VMULPS       64(R9)(R11*1), Z2, Z0
+	VMULPS       320(R9)(R11*1), Z2, Z1
+	VMOVUPS      320(R8)(R11*1), Z2
+	VFNMADD231PS 320(R9)(R11*1), Z2, Z0
+	VMULPS       64(R9)(R11*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z3, Z2
+	VFMADD231PS  Z1, Z4, Z2
+	VMOVUPS      Z2, 64(AX)(R11*1)
+	VMULPS       Z1, Z3, Z2
+	VFNMADD231PS Z0, Z4, Z2
+	VMOVUPS      Z2, 320(AX)(R11*1)
+	VMULPS       Z0, Z0, Z0
+	VFMADD231PS  Z1, Z1, Z0
+	VMOVUPS      Z0, 576(AX)(R11*1)
+	VMULPS       Z3, Z3, Z0
+	VFMADD231PS  Z4, Z4, Z0
+	VMOVUPS      Z0, 832(AX)(R11*1)
+	VMOVUPS      128(R8)(R11*1), Z2
+	VMULPS       128(R9)(R11*1), Z2, Z0
+	VMULPS       384(R9)(R11*1), Z2, Z1
+	VMOVUPS      384(R8)(R11*1), Z2
+	VFNMADD231PS 384(R9)(R11*1), Z2, Z0
+	VMULPS       128(R9)(R11*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z5, Z2
+	VFMADD231PS  Z1, Z6, Z2
+	VMOVUPS      Z2, 128(AX)(R11*1)
+	VMULPS       Z1, Z5, Z2
+	VFNMADD231PS Z0, Z6, Z2
+	VMOVUPS      Z2, 384(AX)(R11*1)
+	VMULPS       Z0, Z0, Z0
+	VFMADD231PS  Z1, Z1, Z0
+	VMOVUPS      Z0, 640(AX)(R11*1)
+	VMULPS       Z5, Z5, Z0
+	VFMADD231PS  Z6, Z6, Z0
+	VMOVUPS      Z0, 896(AX)(R11*1)
+	VMOVUPS      192(R8)(R11*1), Z2
+	VMULPS       192(R9)(R11*1), Z2, Z0
+	VMULPS       448(R9)(R11*1), Z2, Z1
+	VMOVUPS      448(R8)(R11*1), Z2
+	VFNMADD231PS 448(R9)(R11*1), Z2, Z0
+	VMULPS       192(R9)(R11*1), Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	VMULPS       Z0, Z7, Z2
+	VFMADD231PS  Z1, Z8, Z2
+	VMOVUPS      Z2, 192(AX)(R11*1)
+	VMULPS       Z1, Z7, Z2
+	VFNMADD231PS Z0, Z8, Z2
+	VMOVUPS      Z2, 448(AX)(R11*1)
+	VMULPS       Z0, Z0, Z0
+	VFMADD231PS  Z1, Z1, Z0
+	VMOVUPS      Z0, 704(AX)(R11*1)
+	VMULPS       Z7, Z7, Z0
+	VFMADD231PS  Z8, Z8, Z0
+	VMOVUPS      Z0, 960(AX)(R11*1)
+	ADDQ         $0x00000100, R11
+	CMPQ         R11, $0x00000100
+	JLT          step
+	ADDQ         $0x00000400, AX
+	LEAQ         (DX)(DI*4), DX
+	ADDQ         $0x0c, BX
+	DECQ         SI
+	JNE          cell
+	VZEROUPPER
+	RET
+
+// func sums4SingleAVX512(to []float32, rows []float32, cells [][3]int32, weights []float32, points int)
+// Requires: AVX, AVX512F
+TEXT ·sums4SingleAVX512(SB), NOSPLIT, $0-104
+	MOVQ to_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ cells_base+48(FP), BX
+	MOVQ cells_len+56(FP), SI
+	MOVQ points+96(FP), DI
+
+cell:
+	MOVLQSX (BX), R8
+	SHLQ    $0x09, R8
+	ADDQ    CX, R8
+	MOVLQSX 4(BX), R9
+	SHLQ    $0x09, R9
+	ADDQ    CX, R9
+	MOVLQSX 8(BX), R10
+	SHLQ    $0x09, R10
+	ADDQ    CX, R10
+	XORQ    R11, R11
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+
+step:
+	LEAQ         (R10)(R11*1), R12
+	VMOVUPS      (R12), Z5
+	VMOVUPS      256(R12), Z6
+	VMOVUPS      64(R12), Z7
+	VMOVUPS      320(R12), Z8
+	VMOVUPS      128(R12), Z9
+	VMOVUPS      384(R12), Z10
+	VMOVUPS      192(R12), Z11
+	VMOVUPS      448(R12), Z12
+	TESTQ        DI, DI
+	JEQ          known
+	VBROADCASTSS (DX), Z4
+	VMULPS       Z4, Z5, Z5
+	VMULPS       Z4, Z6, Z6
+	VMULPS       Z4, Z7, Z7
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z4, Z9, Z9
+	VMULPS       Z4, Z10, Z10
+	VMULPS       Z4, Z11, Z11
+	VMULPS       Z4, Z12, Z12
+	XORQ         R13, R13
+	JMP          next
+
+point:
+	VBROADCASTSS (DX)(R13*4), Z4
+	VFMADD231PS  (R12), Z4, Z5
+	VFMADD231PS  256(R12), Z4, Z6
+	VFMADD231PS  64(R12), Z4, Z7
+	VFMADD231PS  320(R12), Z4, Z8
+	VFMADD231PS  128(R12), Z4, Z9
+	VFMADD231PS  384(R12), Z4, Z10
+	VFMADD231PS  192(R12), Z4, Z11
+	VFMADD231PS  448(R12), Z4, Z12
+
+next:
+	ADDQ $0x00000200, R12
+	INCQ R13
+	CMPQ R13, DI
+	JLT  point
+
+known:
+	VMOVUPS       (R8)(R11*1), Z14
+	VMULPS        (R9)(R11*1), Z14, Z4
+	VMULPS        256(R9)(R11*1), Z14, Z13
+	VMOVUPS       256(R8)(R11*1), Z14
+	VFNMADD231PS  256(R9)(R11*1), Z14, Z4
+	VMULPS        (R9)(R11*1), Z14, Z14
+	VADDPS        Z14, Z13, Z13
+	VFMADD231PS   Z4, Z5, Z0
+	VFMADD231PS   Z13, Z6, Z0
+	VFMADD231PS   Z13, Z5, Z1
+	VFNMADD231PS  Z4, Z6, Z1
+	VFMADD231PS   Z4, Z4, Z2
+	VFMADD231PS   Z13, Z13, Z2
+	VFMADD231PS   Z5, Z5, Z3
+	VFMADD231PS   Z6, Z6, Z3
+	VMOVUPS       64(R8)(R11*1), Z6
+	VMULPS        64(R9)(R11*1), Z6, Z4
+	VMULPS        320(R9)(R11*1), Z6, Z5
+	VMOVUPS       320(R8)(R11*1), Z6
+	VFNMADD231PS  320(R9)(R11*1), Z6, Z4
+	VMULPS        64(R9)(R11*1), Z6, Z6
+	VADDPS        Z6, Z5, Z5
+	VFMADD231PS   Z4, Z7, Z0
+	VFMADD231PS   Z5, Z8, Z0
+	VFMADD231PS   Z5, Z7, Z1
+	VFNMADD231PS  Z4, Z8, Z1
+	VFMADD231PS   Z4, Z4, Z2
+	VFMADD231PS   Z5, Z5, Z2
+	VFMADD231PS   Z7, Z7, Z3
+	VFMADD231PS   Z8, Z8, Z3
+	VMOVUPS       128(R8)(R11*1), Z6
+	VMULPS        128(R9)(R11*1), Z6, Z4
+	VMULPS        384(R9)(R11*1), Z6, Z5
+	VMOVUPS       384(R8)(R11*1), Z6
+	VFNMADD231PS  384(R9)(R11*1), Z6, Z4
+	VMULPS        128(R9)(R11*1), Z6, Z6
+	VADDPS        Z6, Z5, Z5
+	VFMADD231PS   Z4, Z9, Z0
+	VFMADD231PS   Z5, Z10, Z0
+	VFMADD231PS   Z5, Z9, Z1
+	VFNMADD231PS  Z4, Z10, Z1
+	VFMADD231PS   Z4, Z4, Z2
+	VFMADD231PS   Z5, Z5, Z2
+	VFMADD231PS   Z9, Z9, Z3
+	VFMADD231PS   Z10, Z10, Z3
+	VMOVUPS       192(R8)(R11*1), Z6
+	VMULPS        192(R9)(R11*1), Z6, Z4
+	VMULPS        448(R9)(R11*1), Z6, Z5
+	VMOVUPS       448(R8)(R11*1), Z6
+	VFNMADD231PS  448(R9)(R11*1), Z6, Z4
+	VMULPS        192(R9)(R11*1), Z6, Z6
+	VADDPS        Z6, Z5, Z5
+	VFMADD231PS   Z4, Z11, Z0
+	VFMADD231PS   Z5, Z12, Z0
+	VFMADD231PS   Z5, Z11, Z1
+	VFNMADD231PS  Z4, Z12, Z1
+	VFMADD231PS   Z4, Z4, Z2
+	VFMADD231PS   Z5, Z5, Z2
+	VFMADD231PS   Z11, Z11, Z3
+	VFMADD231PS   Z12, Z12, Z3
+	ADDQ          $0x00000100, R11
+	CMPQ          R11, $0x00000100
+	JLT           step
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VUNPCKHPD     X0, X0, X4
+	VADDPS        X4, X0, X0
+	VMOVSHDUP     X0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPS        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPS        X4, X1, X1
+	VUNPCKHPD     X1, X1, X4
+	VADDPS        X4, X1, X1
+	VMOVSHDUP     X1, X4
+	VADDPS        X4, X1, X1
+	VADDSS        4(AX), X1, X1
+	VMOVSS        X1, 4(AX)
+	VEXTRACTF64X4 $0x01, Z2, Y4
+	VADDPS        Y4, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X4
+	VADDPS        X4, X2, X2
+	VUNPCKHPD     X2, X2, X4
+	VADDPS        X4, X2, X2
+	VMOVSHDUP     X2, X4
+	VADDPS        X4, X2, X2
+	VADDSS        8(AX), X2, X2
+	VMOVSS        X2, 8(AX)
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPS        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPS        X4, X3, X3
+	VUNPCKHPD     X3, X3, X4
+	VADDPS        X4, X3, X3
+	VMOVSHDUP     X3, X4
+	VADDPS        X4, X3, X3
+	VADDSS        12(AX), X3, X3
+	VMOVSS        X3, 12(AX)
+	ADDQ          $0x00000010, AX
+	LEAQ          (DX)(DI*4), DX
+	ADDQ          $0x0c, BX
+	DECQ          SI
+	JNE           cell
 	VZEROUPPER
 	RET

@@ -1,10 +1,6 @@
 package coupling
 
-import (
-	"unsafe"
-
-	"golang.org/x/sys/cpu"
-)
+import "golang.org/x/sys/cpu"
 
 func vectorKernels() (found []kernel) {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
@@ -12,15 +8,14 @@ func vectorKernels() (found []kernel) {
 	}
 	if cpu.X86.HasAVX512F {
 		found = append(found, kernel{
-			"AVX-512", 160e9, routines(productsDoubleAVX512, powersDoubleAVX512), routines(productsSingleAVX512, powersSingleAVX512),
+			"AVX-512", 200e9,
+			[2]Routines[float64]{{terms2DoubleAVX512, sums2DoubleAVX512}, {terms4DoubleAVX512, sums4DoubleAVX512}},
+			[2]Routines[float32]{{terms2SingleAVX512, sums2SingleAVX512}, {terms4SingleAVX512, sums4SingleAVX512}},
 		})
 	}
 	return append(found, kernel{
-		"AVX2", 100e9, routines(productsDoubleAVX2, powersDoubleAVX2), routines(productsSingleAVX2, powersSingleAVX2),
+		"AVX2", 120e9,
+		[2]Routines[float64]{{terms2DoubleAVX2, sums2DoubleAVX2}, {terms4DoubleAVX2, sums4DoubleAVX2}},
+		[2]Routines[float32]{{terms2SingleAVX2, sums2SingleAVX2}, {terms4SingleAVX2, sums4SingleAVX2}},
 	})
-}
-
-// routines adapts assembly, which takes the terms as a pointer to the first.
-func routines[T Float](products, powers func(terms, x, y, z *T, weights []T)) [2]Routine[T] {
-	return *(*[2]Routine[T])(unsafe.Pointer(&[2]func(terms, x, y, z *T, weights []T){products, powers}))
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -19,108 +20,146 @@ const run, vectors = 64, 4
 // routine is one precision in one instruction set.
 type routine struct {
 	floats.Precision
+	set    string
 	bytes  int // of a vector
 	vector func() reg.VecVirtual
 }
 
+// number is a vector of complex numbers.
+type number struct{ re, im reg.VecVirtual }
+
 func main() {
-	for _, planes := range []int{2, 4} {
-		for _, p := range []floats.Precision{floats.Double, floats.Single} {
-			routine{p, 32, YMM}.write("AVX2", planes)
-			routine{p, 64, ZMM}.write("AVX512", planes)
+	for _, p := range []floats.Precision{floats.Double, floats.Single} {
+		for _, r := range []routine{{p, "AVX2", 32, YMM}, {p, "AVX512", 64, ZMM}} {
+			for _, planes := range []int{2, 4} {
+				r.write("terms", planes)
+				r.write("sums", planes)
+			}
 		}
 	}
 	Generate()
 }
 
-func (r routine) write(set string, planes int) {
-	name := map[int]string{2: "products", 4: "powers"}[planes] + map[int]string{4: "Single", 8: "Double"}[r.Size] + set
-	TEXT(name, NOSPLIT, fmt.Sprintf("func(terms, x, y, z *%s, weights []%[1]s)", r.GoType))
+func (r routine) plane() int { return run * r.Size }
+
+func (r routine) write(kind string, planes int) {
+	name := fmt.Sprint(kind, planes, map[int]string{4: "Single", 8: "Double"}[r.Size], r.set)
+	TEXT(name, NOSPLIT, fmt.Sprintf("func(to, rows []%s, cells [][3]int32, weights []%[1]s, points int)", r.GoType))
 	Pragma("noescape")
-	Doc(fmt.Sprintf("%s is a Routine that fills %d planes.", name, planes))
-	terms, x, y, z := Load(Param("terms"), GP64()), Load(Param("x"), GP64()), Load(Param("y"), GP64()), Load(Param("z"), GP64())
-	at, plane := GP64(), run*r.Size
+	Doc(fmt.Sprintf("%s gives the %s of %d planes.", name, kind, planes))
+	to, rows, weights := Load(Param("to").Base(), GP64()), Load(Param("rows").Base(), GP64()), Load(Param("weights").Base(), GP64())
+	cell, left, points := Load(Param("cells").Base(), GP64()), Load(Param("cells").Len(), GP64()), Load(Param("points"), GP64())
+
+	Label("cell")
+	x, y, z, at := r.row(rows, cell, 0), r.row(rows, cell, 1), r.row(rows, cell, 2), GP64()
 	XORQ(at, at)
+	sums := make([]reg.VecVirtual, planes)
+	for i := 0; kind == "sums" && i < planes; i++ {
+		sums[i] = r.vector()
+		VXORPS(sums[i].AsX(), sums[i].AsX(), sums[i].AsX())
+	}
 
 	Label("step")
-	third := r.third(z, at)
-	for i, z := range third {
-		value := func(base reg.Register, index int) Mem {
-			return Mem{Base: base, Index: at, Scale: 1, Disp: index*plane + i*r.bytes}
+	for i, third := range r.third(z, at, weights, points) {
+		value := func(base reg.Register, plane int) Mem {
+			return Mem{Base: base, Index: at, Scale: 1, Disp: plane*r.plane() + i*r.bytes}
 		}
-		xRe, xIm, re, im, term := r.vector(), r.vector(), r.vector(), r.vector(), r.vector()
-		r.MoveUnaligned(value(x, 0), xRe)
-		r.MoveUnaligned(value(x, 1), xIm)
-		r.Mul(value(y, 0), xRe, re)
-		r.SubProduct(value(y, 1), xIm, re)
-		r.Mul(value(y, 1), xRe, im) // not fused, so that x and y commute
-		r.Mul(value(y, 0), xIm, term)
-		r.Add(term, im, im)
-		for index, factors := range [][4]Op{{re, z[0], im, z[1]}, {im, z[0], re, z[1]}, {re, re, im, im}, {z[0], z[0], z[1], z[1]}}[:planes] {
-			if r.Mul(factors[0], factors[1], term); index == 1 {
-				r.SubProduct(factors[2], factors[3], term)
-			} else {
-				r.AddProduct(factors[2], factors[3], term)
+		xy := r.times(value(x, 0), value(x, 1), value(y, 0), value(y, 1))
+		for plane, factors := range [][4]Op{
+			{xy.re, third.re, xy.im, third.im}, {xy.im, third.re, xy.re, third.im},
+			{xy.re, xy.re, xy.im, xy.im}, {third.re, third.re, third.im, third.im},
+		}[:planes] {
+			term, second := sums[plane], r.AddProduct
+			if plane == 1 {
+				second = r.SubProduct
 			}
-			r.MoveUnaligned(term, value(terms, index))
+			if kind == "sums" {
+				r.AddProduct(factors[0], factors[1], term)
+				second(factors[2], factors[3], term)
+				continue
+			}
+			term = r.vector()
+			r.Mul(factors[0], factors[1], term)
+			second(factors[2], factors[3], term)
+			r.MoveUnaligned(term, value(to, plane))
 		}
 	}
 	ADDQ(U32(vectors*r.bytes), at)
-	CMPQ(at, U32(plane))
+	CMPQ(at, U32(r.plane()))
 	JLT(LabelRef("step"))
 
-	for index := range planes {
-		r.total(Mem{Base: terms, Disp: index * plane}, Mem{Base: terms, Disp: 4*plane + index*r.Size})
+	each := r.plane()
+	for plane := 0; kind == "sums" && plane < planes; plane++ {
+		each = r.Size
+		r.addLanes(sums[plane], Mem{Base: to, Disp: plane * r.Size})
 	}
+	ADDQ(U32(planes*each), to)
+	LEAQ(Mem{Base: weights, Index: points, Scale: uint8(r.Size)}, weights)
+	ADDQ(Imm(12), cell)
+	DECQ(left)
+	JNE(LabelRef("cell"))
 	VZEROUPPER()
 	RET()
 }
 
-// third returns the real and the imaginary parts of a step of z, which it interpolates if there are weights.
-func (r routine) third(z, at reg.Register) (third [vectors][2]reg.VecVirtual) {
-	row, weights, left := GP64(), Load(Param("weights").Base(), GP64()), Load(Param("weights").Len(), GP64())
+// row returns the address of one of a cell's rows.
+func (r routine) row(rows, cell reg.Register, index int) reg.Register {
+	address := GP64()
+	MOVLQSX(Mem{Base: cell, Disp: 4 * index}, address)
+	SHLQ(Imm(uint64(bits.TrailingZeros(uint(2*r.plane())))), address)
+	ADDQ(rows, address)
+	return address
+}
+
+// times does not fuse the imaginary part, so that x and y commute.
+func (r routine) times(xRe, xIm, yRe, yIm Mem) number {
+	product, part, term := number{r.vector(), r.vector()}, r.vector(), r.vector()
+	r.MoveUnaligned(xRe, part)
+	r.Mul(yRe, part, product.re)
+	r.Mul(yIm, part, product.im)
+	r.MoveUnaligned(xIm, part)
+	r.SubProduct(yIm, part, product.re)
+	r.Mul(yRe, part, term)
+	r.Add(term, product.im, product.im)
+	return product
+}
+
+// third returns a step of z, which it interpolates if there are points.
+func (r routine) third(z, at, weights, points reg.Register) (third [vectors]number) {
+	row, point, weight := GP64(), GP64(), r.vector()
 	each := func(do func(value Mem, v reg.VecVirtual)) {
-		for i := range third {
-			for part, v := range third[i] {
-				do(Mem{Base: row, Disp: part*run*r.Size + i*r.bytes}, v)
-			}
+		for i, v := range third {
+			do(Mem{Base: row, Disp: i * r.bytes}, v.re)
+			do(Mem{Base: row, Disp: r.plane() + i*r.bytes}, v.im)
 		}
 	}
 	for i := range third {
-		third[i] = [2]reg.VecVirtual{r.vector(), r.vector()}
+		third[i] = number{r.vector(), r.vector()}
 	}
 	LEAQ(Mem{Base: z, Index: at, Scale: 1}, row)
 	each(func(value Mem, v reg.VecVirtual) { r.MoveUnaligned(value, v) })
-	TESTQ(left, left)
+	TESTQ(points, points)
 	JEQ(LabelRef("known"))
-	weight := r.vector()
 	r.Broadcast(Mem{Base: weights}, weight)
 	each(func(_ Mem, v reg.VecVirtual) { r.Mul(weight, v, v) })
+	XORQ(point, point)
 	JMP(LabelRef("next"))
-	Label("row")
-	r.Broadcast(Mem{Base: weights}, weight)
+	Label("point")
+	r.Broadcast(Mem{Base: weights, Index: point, Scale: uint8(r.Size)}, weight)
 	each(func(value Mem, v reg.VecVirtual) { r.AddProduct(value, weight, v) })
 	Label("next")
-	ADDQ(U32(2*run*r.Size), row)
-	ADDQ(Imm(uint64(r.Size)), weights)
-	DECQ(left)
-	JNE(LabelRef("row"))
+	ADDQ(U32(2*r.plane()), row)
+	INCQ(point)
+	CMPQ(point, points)
+	JLT(LabelRef("point"))
 	Label("known")
 	return third
 }
 
-// total adds up a plane.
-func (r routine) total(plane, to Mem) {
-	sums := [2]reg.VecVirtual{r.vector(), r.vector()}
-	for i := range run * r.Size / r.bytes {
-		if value := plane.Offset(i * r.bytes); i < len(sums) {
-			r.MoveUnaligned(value, sums[i])
-		} else {
-			r.Add(value, sums[i%2], sums[i%2])
-		}
-	}
-	sum, half := sums[0], sums[1]
-	if r.Add(half, sum, sum); r.bytes == 64 {
+// addLanes adds those of a vector to a number in memory.
+func (r routine) addLanes(sum reg.VecVirtual, to Mem) {
+	half := r.vector()
+	if r.bytes == 64 {
 		VEXTRACTF64X4(Imm(1), sum, half.AsY())
 		r.Add(half.AsY(), sum.AsY(), sum.AsY())
 	}
@@ -128,10 +167,12 @@ func (r routine) total(plane, to Mem) {
 	r.Add(half.AsX(), sum.AsX(), sum.AsX())
 	VUNPCKHPD(sum.AsX(), sum.AsX(), half.AsX())
 	if r.Add(half.AsX(), sum.AsX(), sum.AsX()); r.Size == 8 {
+		VADDSD(to, sum.AsX(), sum.AsX())
 		VMOVSD(sum.AsX(), to)
 		return
 	}
 	VMOVSHDUP(sum.AsX(), half.AsX())
 	r.Add(half.AsX(), sum.AsX(), sum.AsX())
+	VADDSS(to, sum.AsX(), sum.AsX())
 	VMOVSS(sum.AsX(), to)
 }

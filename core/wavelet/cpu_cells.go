@@ -1,0 +1,98 @@
+package wavelet
+
+import (
+	"cuferry/kernels/cpu/coupling"
+	"cuferry/kernels/cuda"
+)
+
+// takeCells puts the part's cells in the form that the inner loops take.
+func (e *cpuEngine[T]) takeCells() error {
+	order := e.mother.order
+	table := lagrangeTable[T](order, chebyshevPoint)
+	e.cellSlots = make([]coupling.Cell, len(e.cells))
+	return e.call.ParallelSpans(len(e.tiles), 50e-9*tileCells, func(first, end int) {
+		for _, tile := range e.tiles[first:end] {
+			slots := e.tileSlots[tile.FirstSlot:]
+			for i := int(tile.FirstCell); i < int(tile.FirstCell+tile.Cells); i++ {
+				cell := &e.cells[i]
+				e.cellSlots[i] = coupling.Cell{slots[cell.X], slots[cell.Y], slots[cell.Z]}
+				lagrange(e.weights[i*order:][:order], table, T(cell.Position))
+			}
+		}
+	})
+}
+
+// sumSection fills a section's part of the stretches' records. A thread takes one tile over one cluster of them at a time.
+func (e *cpuEngine[T]) sumSection(s section, stretches []cuda.WaveletStretch, clusters []span) error {
+	tiles := e.tiles[s.interpolated.First:s.direct.End()]
+	cells := int(tiles[len(tiles)-1].FirstCell + tiles[len(tiles)-1].Cells - tiles[0].FirstCell)
+	seconds := e.cpuSeconds(float64(cells*(stretch*3*e.mother.order+50*len(stretches)/len(clusters)))) / float64(len(tiles))
+	return e.call.ParallelSpans(len(tiles)*len(clusters), seconds, func(first, end int) {
+		t := tileSums[T]{cpuEngine: e, Routines: coupling.Best[T](e.planes()), terms: make([]T, e.planes()*coupling.Run)}
+		for i := first; i < end; i++ {
+			tile, cluster := tiles[i%len(tiles)], clusters[i/len(tiles)]
+			if t.own, t.points = (span{First: int(tile.FirstCell), Count: int(tile.Cells)}), 0; i%len(tiles) < s.interpolated.Count {
+				t.points = e.mother.order
+			}
+			t.sum(stretches[cluster.First:cluster.End()], e.stretchSums[cluster.First*e.width():])
+		}
+	})
+}
+
+// tileSums sums the cells of a tile.
+type tileSums[T float] struct {
+	*cpuEngine[T]
+	coupling.Routines[T]
+	own    span
+	points int
+	terms  []T
+}
+
+// sum fills the tile's part of the records of some stretches of one item, run by run.
+func (t *tileSums[T]) sum(stretches []cuda.WaveletStretch, records []T) {
+	width := t.width()
+	for i := range stretches {
+		clear(records[i*width+t.own.First*t.planes():][:t.own.Count*t.planes()])
+	}
+	for first, start := 0, 0; first < len(stretches); start += coupling.Run {
+		start = max(start, int(stretches[first].Start)/coupling.Run*coupling.Run)
+		end := first
+		for end < len(stretches) && int(stretches[end].Start) < start+coupling.Run {
+			end++
+		}
+		t.addRun(start, stretches[first:end], records[first*width:])
+		if first = end; int(stretches[end-1].Start+stretches[end-1].Count) > start+coupling.Run {
+			first--
+		}
+	}
+}
+
+// addRun adds the run from a sample on to the stretches that reach into it. Cells for which it is all in one go together.
+func (t *tileSums[T]) addRun(start int, stretches []cuda.WaveletStretch, records []T) {
+	planes, width, order, end := t.planes(), t.width(), t.mother.order, start+coupling.Run
+	rows := t.runAt(int(stretches[0].Item), start%t.block, 0)
+	widestMargin := -1
+	if s := stretches[0]; int(s.Start) <= start && int(s.Start+s.Count) >= end {
+		widestMargin = min(start, t.samples-end)
+	}
+	for cell := t.own.First; cell < t.own.End(); cell++ {
+		first := cell
+		for cell < t.own.End() && int(t.cells[cell].Margin) <= widestMargin {
+			cell++
+		}
+		if cell > first {
+			t.Sums(records[first*planes:], rows, t.cellSlots[first:cell], t.weights[first*order:], t.points)
+		}
+		if cell == t.own.End() {
+			return
+		}
+		t.Terms(t.terms, rows, t.cellSlots[cell:cell+1], t.weights[cell*order:], t.points)
+		margin := int(t.cells[cell].Margin)
+		for i, s := range stretches {
+			from, to := max(start, int(s.Start), margin), min(end, int(s.Start+s.Count), t.samples-margin)
+			for plane := 0; plane < planes && from < to; plane++ {
+				records[i*width+cell*planes+plane] += coupling.Sum(t.terms[plane*coupling.Run:][from-start : to-start])
+			}
+		}
+	}
+}
