@@ -1,6 +1,7 @@
 package wavelet
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -149,14 +150,15 @@ func makeLevel[T float](a *analytic, l *level, values array.Matrix) error {
 	return fft.InPlace(a.call, fft.Inverse, values)
 }
 
-// cut fills a piece of the tiles of some items, whose corner is at a row and a column of them all.
-func (a *analytic) cut(source tileSource, items []item, row, col int, to array.Matrix) {
-	l := &a.levels[source.level]
-	for i, item := range items[row:][:to.Rows] {
-		at := ((a.start(l, int(item.Block))+col)%l.period + l.period) % l.period
-		for done, count := 0, 0; done < to.Cols; done, at = done+count, 0 {
-			count = min(to.Cols-done, l.period-at)
-			array.Copy(to.Block(i, done, 1, count), a.values[source.level].Block(source.channel*a.signals+int(item.Signal), at, 1, count))
+// tile yields some samples of an item's tile as rows of its level, each with how many of them came before.
+func (a *analytic) tile(source tileSource, item item, some span) iter.Seq2[int, array.Matrix] {
+	return func(yield func(int, array.Matrix) bool) {
+		l, row := &a.levels[source.level], source.channel*a.signals+int(item.Signal)
+		at := ((a.start(l, int(item.Block))+some.First)%l.period + l.period) % l.period
+		for done := 0; done < some.Count; done, at = done+l.period-at, 0 {
+			if !yield(done, a.values[source.level].Block(row, at, 1, min(some.Count-done, l.period-at))) {
+				return
+			}
 		}
 	}
 }

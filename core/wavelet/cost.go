@@ -2,7 +2,6 @@ package wavelet
 
 import (
 	"math"
-	"slices"
 
 	"cuferry/core/array"
 	"cuferry/core/device"
@@ -40,12 +39,11 @@ func (p *problem) perSample() (rows, multiplyAdds float64) {
 		return f, 0
 	}
 	order, parts := float64(p.mother.order), math.Ceil(f/longestSide)*math.Ceil(g/longestSide)
-	ratio := (slices.Max(p.f) + slices.Max(p.g)) / (slices.Min(p.f) + slices.Min(p.g))
 	cells, factors := f*g, parts*(min(f, longestSide)+min(g, longestSide))
 	if p.symmetric {
 		cells, factors = (cells+f)/2, factors/2
 	}
-	rows = factors + min(cells, math.Sqrt(parts)*order*(1+math.Log(ratio)/math.Log(p.mother.intervalRatio())))
+	rows = factors + min(cells, math.Sqrt(parts)*order*float64(p.intervals))
 	return rows, cells * (2*order + 4*float64(p.planes()))
 }
 
@@ -66,11 +64,15 @@ func (p *problem) cost() device.Cost {
 			float64(p.out.Len())*finishSeconds,
 		GPUInstructions: float64(p.signals)*transforms*whole.GPUInstructions() + samples*multiplyAdds +
 			(rowSamples*perRow+float64(p.out.Len())*perElement)*float64(p.dtype.Size())/16,
-		Float64: p.dtype == array.Complex128, Moved: p.out.Bytes(), Waits: 4 * len(p.levels),
+		Float64: p.dtype == array.Complex128, Moved: p.out.Bytes(), Waits: 2 * len(p.levels),
 	}
-	if whole.Chirp {
-		cost.SerialSeconds = analysis
+	// The gains are computed at least once, and the threads meet several times for each level.
+	const meetingSeconds = 200e-6
+	longest, _ := p.tileValues()
+	if cost.SerialSeconds = meetingSeconds * float64(2+len(p.levels)); whole.Chirp {
+		cost.SerialSeconds += analysis
 	}
+	cost.CPUSeconds += rows*float64(longest)*gainSeconds/2 + meetingSeconds*float64(2+len(p.levels))
 	for _, channel := range p.channels {
 		cost.Moved += channel.Bytes()
 	}

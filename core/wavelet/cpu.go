@@ -9,8 +9,9 @@ import (
 	"cuferry/kernels/cpu/coupling"
 )
 
-// On the CPU, parts shrink only beyond cpuRoom. Fresh memory is slow to touch, so batches stay as small as cpuUsual.
-const cpuRoom, cpuUsual = 512 * array.MiB, 16 * array.MiB
+// On the CPU, parts shrink only beyond cpuRoom. Batches grow to cpuUsual for each thread: enough that the threads seldom meet,
+// and little since fresh memory is slow to touch.
+const cpuRoom, cpuUsual = 512 * array.MiB, 6 * array.MiB
 
 // cpuEngine computes in the precision of T. Each of its steps is shared out among all threads.
 type cpuEngine[T float] struct {
@@ -36,8 +37,9 @@ func computeOnCPU[T float](p *problem, call *pipeline.Call) (err error) {
 	memory := &pipeline.Arena{Call: call}
 	defer memory.Release()
 	// Threads take whole signals while they make the analytic ones.
-	signals := min(max(p.groupSize(cpuUsual), call.Threads()), p.groupSize(cpuRoom))
-	e := &cpuEngine[T]{sizes: p.sizesFor(signals, cpuRoom, cpuUsual)}
+	usual := min(cpuUsual*array.Bytes(call.Threads()), cpuRoom/4)
+	signals := min(max(p.groupSize(usual/2), call.Threads()), p.groupSize(cpuRoom))
+	e := &cpuEngine[T]{sizes: p.sizesFor(signals, cpuRoom, usual)}
 	call.Begin(p.method(coupling.Name()), p.signals*p.blocks(), float64(p.out.Len()))
 	if e.analytic, err = p.newAnalytic(memory, signals); err != nil {
 		return err
@@ -48,7 +50,7 @@ func computeOnCPU[T float](p *problem, call *pipeline.Call) (err error) {
 	if err := e.allocateSums(memory); err != nil {
 		return err
 	}
-	return p.schedule(e, e.sizes, p.shares(1)[0])
+	return p.schedule(e, e.sizes, p.shares(1)[0], memory)
 }
 
 func (p *problem) groupOf(group span) (channels []array.Batch) {

@@ -24,7 +24,7 @@ type cpuRows[T float] struct {
 	rowValues []T
 	// tileSpectra has a matrix for each level, with a row for each item of each channel.
 	tileSpectra []array.Matrix
-	inverses    []*inverse[T] // of each level
+	transforms  []*tileFFT[T] // of each level
 	evenTable   []T
 	// phases has, for each level that has few, the weights of the samples from one of its own to the next.
 	phases     [][]T
@@ -33,14 +33,14 @@ type cpuRows[T float] struct {
 	gains [][]T
 }
 
-// inverse is an FFT, with the place of each of its results.
-type inverse[T float] struct {
+// tileFFT is an FFT, with the place of each of its results.
+type tileFFT[T float] struct {
 	*fft.CPU[T]
 	positions []uint32
 }
 
-func newInverse[T float](plan fft.Plan, memory *pipeline.Arena) (v *inverse[T], err error) {
-	v = &inverse[T]{}
+func newTileFFT[T float](plan fft.Plan, memory *pipeline.Arena) (v *tileFFT[T], err error) {
+	v = &tileFFT[T]{}
 	if v.CPU, err = fft.NewCPU[T](plan, memory); err != nil {
 		return nil, err
 	}
@@ -65,15 +65,15 @@ func (e *cpuEngine[T]) allocateRows(memory *pipeline.Arena) (err error) {
 		}
 	}
 	e.evenTable = lagrangeTable[T](e.mother.order, evenPoint)
-	e.tileSpectra, e.inverses = make([]array.Matrix, len(e.levels)), make([]*inverse[T], len(e.levels))
+	e.tileSpectra, e.transforms = make([]array.Matrix, len(e.levels)), make([]*tileFFT[T], len(e.levels))
 	for i, l := range e.levels {
 		e.phases = append(e.phases, e.phasesOf(l))
 		if e.tileSpectra[i], err = memory.Matrix(e.dtype, len(e.channels)*e.sizes.items, l.length); err != nil {
 			return err
 		}
 		if i > 0 && l.length == e.levels[i-1].length {
-			e.inverses[i] = e.inverses[i-1]
-		} else if e.inverses[i], err = newInverse[T](fft.New(e.dtype, l.length), memory); err != nil {
+			e.transforms[i] = e.transforms[i-1]
+		} else if e.transforms[i], err = newTileFFT[T](fft.New(e.dtype, l.length), memory); err != nil {
 			return err
 		}
 	}
@@ -129,31 +129,50 @@ func wrapped(bin, length int) int {
 
 // makeFactors makes the spectra of some items' tiles, and the rows of the first two transforms.
 func (e *cpuEngine[T]) makeFactors(items []item) error {
-	for _, source := range e.sources() {
-		length := e.levels[source.level].length
-		tiles := e.tileSpectra[source.level].Block(source.channel*e.sizes.items, 0, len(items), length)
-		pieces := tiles.Cut(64 * array.KiB)
-		err := e.call.ParallelSpans(pieces.Count, 10e-6, func(first, end int) {
-			for i := first; i < end; i++ {
-				to, _ := pieces.At(i)
-				row, col := pieces.Corner(i)
-				e.cut(source, items, row, col, to)
-			}
-		})
-		if err == nil {
-			err = fft.InPlace(e.call, fft.Forward, tiles)
-		}
-		if err != nil {
-			return err
-		}
+	sources, scratch := e.sources(), 0
+	for _, source := range sources {
+		scratch = max(scratch, e.transforms[source.level].Scratch())
+	}
+	work := pipeline.Work{Chunks: len(sources) * len(items), Scratch: e.dtype.Real().Bytes(scratch)}
+	work.Seconds = float64(work.Chunks*scratch/2) * rowSeconds
+	err := e.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+		index := chunk / len(sources)
+		return e.transformTile(w, sources[chunk%len(sources)], index, items[index], unsafe.Slice((*T)(w.Scratch), scratch))
+	})
+	if err != nil {
+		return err
 	}
 	return e.makeRows(items, e.factors)
+}
+
+func (e *cpuEngine[T]) spectrum(source tileSource, index int) [][2]T {
+	return array.RowOf[[2]T](e.tileSpectra[source.level], source.channel*e.sizes.items+index)
+}
+
+func (e *cpuEngine[T]) transformTile(w *pipeline.Worker, source tileSource, index int, item item, work []T) error {
+	transform := e.transforms[source.level]
+	re, im, err := transform.Row(work, func(re, im []T, offset int) {
+		for done, values := range e.tile(source, item, span{First: offset, Count: len(re)}) {
+			for t, v := range array.RowOf[[2]T](values, 0) {
+				re[done+t], im[done+t] = v[0], v[1]
+			}
+		}
+	}, w.Stopped)
+	if err != nil {
+		return err
+	}
+	for first, some := range pipeline.Spans(e.spectrum(source, index), w.Stopped) {
+		for i, position := range transform.positions[first:][:len(some)] {
+			some[i] = [2]T{re[position], im[position]}
+		}
+	}
+	return w.Stopped()
 }
 
 func (e *cpuEngine[T]) makeRows(items []item, groups []rowGroup) error {
 	var rows, scratch int
 	for _, g := range groups {
-		rows, scratch = rows+g.Count, max(scratch, e.inverses[g.level].Scratch())
+		rows, scratch = rows+g.Count, max(scratch, e.transforms[g.level].Scratch())
 	}
 	each := max(1, min(rowsInChunk, rows*len(items)/(4*e.call.Threads())))
 	var chunks []rowGroup
@@ -176,7 +195,7 @@ func (e *cpuEngine[T]) makeRows(items []item, groups []rowGroup) error {
 
 // makeChunk makes some rows of the index-th item, which is the given block.
 func (e *cpuEngine[T]) makeChunk(w *pipeline.Worker, g rowGroup, index, block int, work, coarse []T) error {
-	l, positions := &e.levels[g.level], e.inverses[g.level].positions
+	l, positions := &e.levels[g.level], e.transforms[g.level].positions
 	first, count := block*e.block, min(e.block, e.samples-block*e.block)
 	// These are the level's samples that the interpolation reads.
 	from := first*l.period/e.padded + 1 - e.mother.order/2
@@ -242,12 +261,12 @@ func (e *cpuEngine[T]) upsample(g rowGroup, index, first int, some span, coarse 
 	}
 }
 
-// filter returns a row's values over the tile of the index-th item, at the positions of the level's inverse. Exchanging the
+// filter returns a row's values over the tile of the index-th item, at the positions of the level's FFT. Exchanging the
 // real and imaginary parts, before and after, inverts the forward transform.
 func (e *cpuEngine[T]) filter(w *pipeline.Worker, source tileSource, row, index int, work []T) (re, im []T, err error) {
 	l, centre, gains := &e.levels[source.level], e.rows[row].Centre, e.gains[row]
-	spectrum, band := array.RowOf[[2]T](e.tileSpectra[source.level], source.channel*e.sizes.items+index), e.mother.band(l, centre)
-	im, re, err = e.inverses[source.level].Row(work, func(im, re []T, offset int) {
+	spectrum, band := e.spectrum(source, index), e.mother.band(l, centre)
+	im, re, err = e.transforms[source.level].Row(work, func(im, re []T, offset int) {
 		clear(re)
 		clear(im)
 		for _, first := range [...]int{band.First, band.First + l.length} { // the second is for the negative bins

@@ -50,19 +50,19 @@ func (p *problem) onGPUs(site *pipeline.Site) error {
 
 func (e *gpuEngine) run(own share) (err error) {
 	e.waiting = append(e.waiting, e.prepare)
+	memory := &pipeline.Arena{Call: e.exec.Call}
+	defer memory.Release()
 	if e.plan.hostAnalyses {
-		memory := &pipeline.Arena{Call: e.exec.Call}
-		defer memory.Release()
 		if e.host, err = e.newAnalytic(memory, e.plan.sizes.signals); err != nil {
 			return err
 		}
-	} else if e.plan.Lanes == 1 {
+	} else if e.plan.Lanes+e.plan.Senders == 1 {
 		return e.exec.Each("the wavelet transforms, pass", 1, func(l *pipeline.Lane, _ int) error {
 			e.lane = l
-			return e.schedule(e, e.plan.sizes, own)
+			return e.schedule(e, e.plan.sizes, own, memory)
 		})
 	}
-	return e.schedule(e, e.plan.sizes, own)
+	return e.schedule(e, e.plan.sizes, own, memory)
 }
 
 // phase has one lane queue what is waiting, and then some work.
@@ -133,7 +133,10 @@ func (e *gpuEngine) fill(name string, out array.Batch, queue func(l *pipeline.La
 		if err := queue(l, to); err != nil || !direct {
 			return err
 		}
-		return l.Download(out, to)
+		if err := l.Download(out, to); err != nil {
+			return err
+		}
+		return l.Wait() // since the next part overwrites the tables that were sent
 	})
 	if err != nil || direct {
 		return err

@@ -11,14 +11,14 @@ import (
 
 const (
 	// On a GPU, parts shrink beyond gpuRoom whatever the card, and batches and runs grow up to gpuUsual.
-	gpuRoom, gpuUsual = 4 * array.GiB, 256 * array.MiB
+	gpuRoom, gpuUsual = 4 * array.GiB, 512 * array.MiB
 	// Tiles are filtered in pieces of about filterBytes.
-	filterBytes = 64 * array.MiB
+	filterBytes = 256 * array.MiB
 	// longestOnGPU keeps the indices of an FFT's kernels within 32 bits, also with a chirp.
 	longestOnGPU = fft.MostBins / 2
 )
 
-// gpuPlan is the buffers of one GPU. All are shared, since one lane at a time computes, and the others only fetch results.
+// gpuPlan is the buffers of one GPU. All are shared, since one lane at a time computes, and the others only send and fetch.
 type gpuPlan struct {
 	pipeline.Plan
 	sizes sizes
@@ -26,7 +26,8 @@ type gpuPlan struct {
 	hostAnalyses bool
 	transforms   map[int]*fft.GPU // by length
 
-	samples, peaks, spectra pipeline.Buffer
+	samples        []pipeline.Buffer // of each channel
+	peaks, spectra pipeline.Buffer
 	// These have one buffer for each level.
 	analytic, tileSpectra         []pipeline.Buffer
 	filtered, work, rowValues     pipeline.Buffer
@@ -84,7 +85,7 @@ func (p *problem) planWithin(limits pipeline.Limits, own share, room array.Bytes
 		g.tileSpectra = append(g.tileSpectra, g.AddShared(p.dtype.Bytes(channels*items*l.length)))
 	}
 	if g.peaks = g.AddShared(array.Float64.Bytes(channels * signals)); !hostAnalyses {
-		g.addAnalysis(p, addTransform)
+		g.addAnalysis(p, limits, addTransform)
 	} else {
 		g.AddRelay(limits)
 	}
@@ -99,15 +100,18 @@ func (p *problem) planWithin(limits pipeline.Limits, own share, room array.Bytes
 	return g
 }
 
-func (g *gpuPlan) addAnalysis(p *problem, addTransform func(length int)) {
-	var staged array.Bytes
+func (g *gpuPlan) addAnalysis(p *problem, limits pipeline.Limits, addTransform func(length int)) {
 	for _, channel := range p.channels {
+		var staged array.Bytes
 		if !pipeline.InPlace(channel) {
-			staged = max(staged, channel.DType.Bytes(g.sizes.signals*p.samples))
+			staged = channel.DType.Bytes(g.sizes.signals * p.samples)
+		}
+		if g.samples = append(g.samples, g.AddShared(staged)); !channel.OnGPU() {
+			g.Senders = max(g.Senders, min(limits.Lanes, int(staged/array.MiB))-g.Lanes)
 		}
 	}
 	rows := g.sizes.signals * len(p.channels)
-	g.samples, g.spectra = g.AddShared(staged), g.AddShared(p.dtype.Bytes(rows*p.padded))
+	g.spectra = g.AddShared(p.dtype.Bytes(rows * p.padded))
 	addTransform(p.padded)
 	for _, l := range p.levels {
 		values := g.spectra
@@ -128,7 +132,7 @@ func (g *gpuPlan) addTables(p *problem, c counts) {
 	t := &g.tables
 	t.lagrange, t.rows = addTable[float64](g, 4*mostOrder), addTable[cuda.WaveletRow](g, c.slots+c.cells)
 	t.tiles, t.cells = addTable[cuda.WaveletTile](g, c.cells), addTable[cuda.WaveletCell](g, c.cells)
-	t.tileSlots, t.index = addTable[int32](g, 4*c.cells), addTable[int32](g, 2*c.cells)
+	t.tileSlots, t.index = addTable[int32](g, tileSlotsPerCell*c.cells), addTable[int32](g, indexPerCell*c.cells)
 	t.items, t.stretches = addTable[item](g, g.sizes.items), addTable[cuda.WaveletStretch](g, c.stretches)
 	t.bounds, t.windows = addTable[int32](g, c.segments+1), addTable[cuda.WaveletWindow](g, min(c.windows, p.windows))
 }

@@ -15,9 +15,22 @@ const moved = cuda.WaveletRowsMoved
 
 func (e *gpuEngine) analyse(group span) error {
 	channels := e.groupOf(group)
-	if e.group, e.held = group.Count, nil; e.host == nil {
-		return e.phase("the analytic signals", func(l *pipeline.Lane) error { return e.analyseOnGPU(l, channels) })
+	if e.group, e.held = group.Count, nil; e.host != nil {
+		return e.analyseOnHost(channels)
 	}
+	sent := make([]bool, len(channels))
+	for i, channel := range channels {
+		if sent[i] = e.lane == nil && !channel.OnGPU() && channel.Bytes() >= 2*array.MiB; sent[i] {
+			if err := e.exec.Broadcast("the signals", e.plan.samples[i], channel); err != nil {
+				return err
+			}
+		}
+	}
+	e.waiting = append(e.waiting, func(l *pipeline.Lane) error { return e.analyseOnGPU(l, channels, sent) })
+	return nil
+}
+
+func (e *gpuEngine) analyseOnHost(channels []array.Batch) error {
 	memory := &pipeline.Arena{Call: e.exec.Call}
 	defer memory.Release()
 	for i, channel := range channels {
@@ -36,13 +49,16 @@ func (e *gpuEngine) analyse(group span) error {
 	return e.host.analyse(channels)
 }
 
-func (e *gpuEngine) analyseOnGPU(l *pipeline.Lane, channels []array.Batch) error {
+func (e *gpuEngine) analyseOnGPU(l *pipeline.Lane, channels []array.Batch, sent []bool) error {
 	if err := l.Fill(e.plan.peaks.On(l), 0); err != nil {
 		return err
 	}
 	spectra, rows := e.plan.spectra.On(l), e.group*len(channels)
 	for i, channel := range channels {
-		if err := e.load(l, channel, e.peaksOf(l, i, 0), spectra.From(e.dtype.Bytes(i*e.group*e.padded))); err != nil {
+		if sent[i] {
+			channel = l.Dense(e.plan.samples[i].On(l), channel.DType, channel.Rows, channel.Cols).Batch()
+		}
+		if err := e.load(l, channel, e.plan.samples[i].On(l), e.peaksOf(l, i, 0), spectra.From(e.dtype.Bytes(i*e.group*e.padded))); err != nil {
 			return err
 		}
 	}
@@ -63,8 +79,8 @@ func (e *gpuEngine) analyseOnGPU(l *pipeline.Lane, channels []array.Batch) error
 }
 
 // load scales and pads the signals of a channel.
-func (e *gpuEngine) load(l *pipeline.Lane, channel array.Batch, peaks, to device.Buffer) error {
-	dense, err := l.Input(channel, e.plan.samples.On(l))
+func (e *gpuEngine) load(l *pipeline.Lane, channel array.Batch, spare, peaks, to device.Buffer) error {
+	dense, err := l.Input(channel, spare)
 	if err != nil {
 		return err
 	}
@@ -112,7 +128,11 @@ func (e *gpuEngine) cut(l *pipeline.Lane, source tileSource, items []item) error
 	level, tiles := e.levels[source.level], e.tileSpectraOf(l, source)
 	if e.host != nil {
 		return l.Send(tiles, e.dtype, len(items), level.length, func(row, col int, to array.Matrix) {
-			e.host.cut(source, items, row, col, to)
+			for i, item := range items[row:][:to.Rows] {
+				for done, values := range e.host.tile(source, item, span{First: col, Count: to.Cols}) {
+					array.Copy(to.Block(i, done, 1, values.Cols), values)
+				}
+			}
 		})
 	}
 	return l.Launch(cuda.WaveletCut{
@@ -145,7 +165,7 @@ func (e *gpuEngine) motherArgument() cuda.WaveletMother {
 func (e *gpuEngine) filter(l *pipeline.Lane, items int, g rowGroup) error {
 	const overhead, waves = 8, 12 // what loading and storing cost, in levels; the blocks that keep a multiprocessor busy
 	level := e.levels[g.level]
-	tiles, spectra := array.CeilDiv(g.Count*level.length, cuda.FFTTile), e.tileSpectraOf(l, g.tileSource)
+	tiles, variant := array.CeilDiv(g.Count*level.length, cuda.FFTTile), cuda.WaveletInvertFirst
 	// Gains cost about as much as the first pass, so a block uses them for several items.
 	each := max(1, min(cuda.WaveletRowsFilteredItems, items, tiles*items/(waves*l.Features().Multiprocessors)))
 	for i, pass := range slices.Backward(fft.Passes(bits.TrailingZeros(uint(level.length)))) {
@@ -154,15 +174,15 @@ func (e *gpuEngine) filter(l *pipeline.Lane, items int, g rowGroup) error {
 			to = e.plan.rowValues.On(l)
 		}
 		err := l.Launch(cuda.WaveletInvert{
-			Type: e.dtype, Level: e.levelArgument(g.level), Mother: e.motherArgument(),
+			Variant: variant, Type: e.dtype, Level: e.levelArgument(g.level), Mother: e.motherArgument(),
 			Rows: from[cuda.WaveletRow](l, e.plan.tables.rows, g.First), RowCount: g.Count, ItemCount: items, Each: each,
 			Roots: e.plan.transforms[level.length].Roots(l), Done: pass.Done, Levels: pass.Levels,
-			Spectra: spectra, Work: e.plan.filtered.On(l), Slots: e.slots, To: to,
+			Spectra: e.tileSpectraOf(l, g.tileSource), Work: e.plan.filtered.On(l), Slots: e.slots, To: to,
 		}, tiles*array.CeilDiv(items, each), float64(each*(overhead+pass.Levels)+2*pass.Levels))
 		if err != nil || to.Size > 0 {
 			return err
 		}
-		spectra, each = device.Buffer{}, 1
+		variant, each = cuda.WaveletInvertLater, 1
 	}
 	return e.resample(l, items, g)
 }

@@ -94,7 +94,7 @@ func (e *gpuEngine) sumTiles(l *pipeline.Lane, b *batch, variant cuda.WaveletSum
 		Cells: tables.cells.On(l), CellCount: len(e.cells), Slots: tables.tileSlots.On(l), Stretches: tables.stretches.On(l),
 		Rows: e.plan.rowValues.On(l), SlotCount: e.slots, BlockLength: e.block, Samples: e.samples,
 		Table: tables.lagrange.On(l).From(e.dtype.Real().Bytes(2 * e.mother.order)), Records: e.plan.stretchSums.On(l),
-	}, tiles.Count*len(b.stretches), float64((tileCells/4+int(most))*(cuda.WaveletSumsStep+min(e.Window, stretch))))
+	}, tiles.Count*len(b.stretches), float64((tileCells/4+int(most))*(stretch/8+min(e.Window, stretch))))
 }
 
 // join makes windows of segments, unless each is one.

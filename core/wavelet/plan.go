@@ -44,7 +44,7 @@ func (p *problem) counts(s sizes) counts {
 	if p.symmetric && j == len(p.f) {
 		c.slots, c.cells = j, j*(j+1)/2
 	}
-	c.slots += min(c.cells, s.thirds)
+	c.slots += min(c.cells, s.thirds, p.intervals*p.mother.order+p.mother.rowsWorth(j*k))
 	c.segments, c.out = signals*p.mostSegments(s.windows), signals*min(s.windows, p.windows)*j*k
 	if c.stretches = c.segments + s.items*p.block/stretch; p.overlap > 1 {
 		c.windows = signals * min(s.windows, p.windows)

@@ -83,9 +83,10 @@ func TestEachPairHasACellThatReadsItsThreeFrequencies(t *testing.T) {
 		s := drawSizes(t, p)
 		c, covered := p.counts(s), 0
 		weights, table := make([]float64, p.mother.order), lagrangeTable[float64](p.mother.order, chebyshevPoint)
-		for part := range p.parts(s) {
+		memory := partMemory{index: make([]int32, indexPerCell*c.cells), order: make([]int32, c.cells)}
+		for part := range p.parts(s, memory) {
 			require.True(t, part.slots <= c.slots && len(part.cells) <= c.cells && len(part.rows) <= c.slots+c.cells &&
-				len(part.tileSlots) <= 4*c.cells && len(part.index) <= 2*c.cells, "the tables must fit their buffers")
+				len(part.tileSlots) <= tileSlotsPerCell*c.cells, "the tables must fit their buffers")
 			read, slots := make([][3]float64, len(part.cells)), make([]float64, part.slots)
 			p.frequenciesIn(slots, part, part.factors)
 			for _, section := range part.sections {

@@ -31,6 +31,8 @@ type problem struct {
 	// symmetric says that exchanging j and k changes nothing.
 	symmetric bool
 	mother    mother
+	// intervals bounds those of the sums of frequencies in any part.
+	intervals int
 	layout
 }
 
@@ -82,7 +84,10 @@ func (p *problem) layOut() {
 	p.mother = newMother(p.Wavelet == "morlet", p.F0, p.dtype)
 	lowest, highest := min(slices.Min(p.f), slices.Min(p.g)), slices.Max(p.f)
 	if p.operation == Bispectrum {
-		highest = (highest + slices.Max(p.g)) * p.mother.intervalRatio()
+		highest += slices.Max(p.g)
+		octaves := math.Log2(highest) - math.Log2(slices.Min(p.f)+slices.Min(p.g))
+		p.intervals = 2 + int(min(octaves/math.Log2(p.mother.intervalRatio()), longestSide*longestSide))
+		highest *= p.mother.intervalRatio()
 	}
 	p.layout = newLayout(p.mother, p.samples, p.Pad, lowest/p.SampleRate, highest/p.SampleRate)
 }

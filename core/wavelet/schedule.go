@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"cuferry/core/array"
+	"cuferry/core/pipeline"
 )
 
 // engine is a device with the memory for some sizes. Its methods count signals within the group.
@@ -45,7 +46,8 @@ func (p *problem) shares(devices int) (all []share) {
 	return all
 }
 
-func (p *problem) parts(s sizes) iter.Seq[*part] {
+// parts yields them all. Each takes the memory of the one before.
+func (p *problem) parts(s sizes, memory partMemory) iter.Seq[*part] {
 	return func(yield func(*part) bool) {
 		for j := range upTo(len(p.f)).Pieces(s.side) {
 			if p.operation == Transform {
@@ -55,7 +57,7 @@ func (p *problem) parts(s sizes) iter.Seq[*part] {
 				continue
 			}
 			for k := range upTo(len(p.g)).Pieces(s.side) {
-				if (!p.symmetric || k.First >= j.First) && !yield(p.bispectrumPart(j, k, s.thirds)) {
+				if (!p.symmetric || k.First >= j.First) && !yield(p.bispectrumPart(j, k, s.thirds, memory)) {
 					return
 				}
 			}
@@ -64,7 +66,11 @@ func (p *problem) parts(s sizes) iter.Seq[*part] {
 }
 
 // schedule has an engine do a share. A job of one part makes its tables once.
-func (p *problem) schedule(e engine, s sizes, own share) error {
+func (p *problem) schedule(e engine, s sizes, own share, memory *pipeline.Arena) error {
+	tables, err := newPartMemory(memory, p.counts(s).cells)
+	if err != nil {
+		return err
+	}
 	var taken *part
 	for group := range own.signals.Pieces(s.signals) {
 		if err := e.analyse(group); err != nil {
@@ -76,7 +82,7 @@ func (p *problem) schedule(e engine, s sizes, own share) error {
 			}
 			continue
 		}
-		for taken = range p.parts(s) {
+		for taken = range p.parts(s, tables) {
 			if err := e.take(taken); err != nil {
 				return err
 			}

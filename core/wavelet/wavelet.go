@@ -9,7 +9,7 @@
 //  2. Time is cut into blocks. A row, which is the transform at one frequency, is made for one block at a time, by filtering a
 //     tile of its level that has a halo on each side, and interpolating to the full rate.
 //  3. The transform is a smooth function of its frequency. So the third factor is interpolated from the rows at a few
-//     Chebyshev points, unless the sums of frequencies are so few that each can have its own row. See part.go.
+//     Chebyshev points, unless the sums of frequencies are so few that each can have its own row. See intervals.go.
 //  4. Products are summed over short stretches, those into segments, and those into windows. See windows.go.
 //
 // mother.go bounds the error of each shortcut by the precision's rounding.

@@ -125,10 +125,10 @@ __device__ void filter(long long block, WaveletLevel level, WaveletMother mother
     }
 }
 
-// One pass of the inverse transforms, of a length that is a power of two, for `each` items. The first pass filters
-// `spectra`, and the others read `work`, which is [item][row][time]. If `to` is given, the level has the full rate and the
-// pass is the last, so it puts the block's samples straight in their slots.
-template <class Complex>
+// One pass of the inverse transforms, of a length that is a power of two, whose values are [item][row][time] in
+// `work`. The FIRST pass filters the spectra of `each` items, and the others take one. If `to` is given, the level has the
+// full rate and the pass is the last, so it puts the block's samples straight in their slots.
+template <bool FIRST, class Complex>
 __device__ void invert(long long block, WaveletLevel level, WaveletMother mother, const WaveletRow* rows, int row_count,
                        int item_count, int each, const Complex* roots, int done, int levels, const Complex* spectra,
                        Complex* work, int slots, Complex* to) {
@@ -150,16 +150,16 @@ __device__ void invert(long long block, WaveletLevel level, WaveletMother mother
     RealOf<Complex> gains[fft::OWN];
 #pragma unroll
     for (int i = 0; i < fft::OWN; i++) {
-        gains[i] = spectra && own + i < values ? mother.gain(level, rows[(own + i) >> length_levels].centre, bin_at(own + i)) : 0;
+        gains[i] = FIRST && own + i < values ? mother.gain(level, rows[(own + i) >> length_levels].centre, bin_at(own + i)) : 0;
     }
 
-    for (int item = first_item; item < min(item_count, first_item + each); item++) {
+    for (int item = first_item; item < (FIRST ? min(item_count, first_item + each) : first_item + 1); item++) {
         // Load.
         Complex* const kept = work + (long long)item * values;
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < fft::OWN; i++) {
-            if (spectra) {
+            if (FIRST) {
                 const Complex value = gains[i] != 0 ? spectra[(long long)item * level.length + bin_at(own + i)] : Complex{};
                 tile[threadIdx.x * fft::OWN + i] = {value.x * gains[i], value.y * gains[i]};
             } else {
@@ -231,6 +231,15 @@ __device__ void deliver(long long block, const Complex* rows, int slots, int blo
     });
 }
 
+#define INVERT(name, FIRST, BLOCKS, Complex)                                                                          \
+    extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)                                                     \
+        wavelet_invert_##name(long long first, WaveletLevel level, WaveletMother mother, const WaveletRow* rows,      \
+                              int row_count, int item_count, int each, const Complex* roots, int done, int levels,    \
+                              const Complex* spectra, Complex* work, int slots, Complex* to) {                        \
+        invert<FIRST>(first + blockIdx.x, level, mother, rows, row_count, item_count, each, roots, done, levels,      \
+                      spectra, work, slots, to);                                                                      \
+    }
+
 #define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
 #define KERNELS(type, Real, Complex)                                                                                  \
     KERNEL wavelet_load_##type(long long first, Strided from, DType dtype, int rows, long long cols,                  \
@@ -248,13 +257,8 @@ __device__ void deliver(long long block, const Complex* rows, int slots, int blo
                                  int row_count, int item_count, const Complex* spectra, Complex* to) {                \
         filter(first + blockIdx.x, level, mother, rows, row_count, item_count, spectra, to);                          \
     }                                                                                                                 \
-    extern "C" __global__ void __launch_bounds__(THREADS, 3)                                                          \
-        wavelet_invert_##type(long long first, WaveletLevel level, WaveletMother mother, const WaveletRow* rows,      \
-                              int row_count, int item_count, int each, const Complex* roots, int done, int levels,    \
-                              const Complex* spectra, Complex* work, int slots, Complex* to) {                        \
-        invert(first + blockIdx.x, level, mother, rows, row_count, item_count, each, roots, done, levels, spectra,    \
-               work, slots, to);                                                                                      \
-    }                                                                                                                 \
+    INVERT(first_##type, true, 2, Complex)                                                                            \
+    INVERT(later_##type, false, 4, Complex)                                                                           \
     KERNEL wavelet_resample_##type(long long first, WaveletLevel level, const WaveletRow* rows, int row_count,        \
                                    const WaveletItem* items, int item_count, long long samples, const Real* table,    \
                                    const Complex* tiles, int slots, Complex* to) {                                    \

@@ -144,6 +144,7 @@ func (k WaveletFilter) Pack(e *Entry) {
 
 // WaveletInvert launches the kernels wavelet_invert* of wavelet_rows.cu.
 type WaveletInvert struct {
+	Variant   WaveletInvertVariant
 	Type      array.DType
 	Level     WaveletLevel
 	Mother    WaveletMother
@@ -163,10 +164,14 @@ type WaveletInvert struct {
 // Pack chooses the kernel, and adds its arguments.
 func (k WaveletInvert) Pack(e *Entry) {
 	switch {
-	case k.Type == array.Complex64:
-		e.choose("wavelet_rows", "wavelet_invert_complex64", 256)
-	case k.Type == array.Complex128:
-		e.choose("wavelet_rows", "wavelet_invert_complex128", 256)
+	case k.Variant == WaveletInvertFirst && k.Type == array.Complex64:
+		e.choose("wavelet_rows", "wavelet_invert_first_complex64", 256)
+	case k.Variant == WaveletInvertLater && k.Type == array.Complex64:
+		e.choose("wavelet_rows", "wavelet_invert_later_complex64", 256)
+	case k.Variant == WaveletInvertFirst && k.Type == array.Complex128:
+		e.choose("wavelet_rows", "wavelet_invert_first_complex128", 256)
+	case k.Variant == WaveletInvertLater && k.Type == array.Complex128:
+		e.choose("wavelet_rows", "wavelet_invert_later_complex128", 256)
 	default:
 		noSuchKernel(k)
 	}
@@ -197,6 +202,13 @@ func (k WaveletInvert) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.To)
 }
+
+type WaveletInvertVariant int32
+
+const (
+	WaveletInvertFirst WaveletInvertVariant = iota
+	WaveletInvertLater
+)
 
 // WaveletItem is the struct of that name, as it lies in memory.
 type WaveletItem struct {

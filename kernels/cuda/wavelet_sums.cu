@@ -10,8 +10,8 @@ constexpr int THREADS = 256;
 constexpr int TILE_CELLS = 256, TILE_ROWS = 128;
 // A thread has two cells, so that each value of the third transform that it reads serves twice.
 constexpr int OWN = 2, TILE_THREADS = TILE_CELLS / OWN;
-// The samples of each row that a block holds at a time.
-constexpr int STEP = 16;
+// A block holds this much of each row at a time, which is a cache line.
+constexpr int STEP_BYTES = 128;
 
 // A pair of frequencies. Its rows are counted within its tile. If the third transform is interpolated, that is at
 // `position` among the tile's first rows. The `margin` samples at each end of the signal are left out.
@@ -46,7 +46,7 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
                     const int* slots, const WaveletStretch* stretches, const Complex* rows, int slot_count, int block_length,
                     int samples, const RealOf<Complex>* table, RealOf<Complex>* records) {
     using Real = RealOf<Complex>;
-    constexpr int K = ORDER<Real>;
+    constexpr int K = ORDER<Real>, STEP = STEP_BYTES / sizeof(Complex), DOWN = TILE_THREADS / STEP, FETCHED = TILE_ROWS / DOWN;
     __shared__ Complex held[TILE_ROWS][STEP + 1];
     __shared__ int slot_of[TILE_ROWS];
 
@@ -66,19 +66,31 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
         if (INTERPOLATED) lagrange(weights[c], table, Real(own[c].position));
     }
 
+    // A thread fetches its share of the next step before it computes this one.
+    const int top = threadIdx.x / STEP, col = threadIdx.x % STEP;
+    Complex next[FETCHED] = {};
+    const auto fetch = [&](int t) {
+#pragma unroll
+        for (int i = 0, row = top; i < FETCHED; i++, row += DOWN) {
+            if (row < tile.slots && t < stretch.count) next[i] = rows[(long long)slot_of[row] * block_length + t];
+        }
+    };
+    __syncthreads();
+    fetch(col);
+
     for (int done = 0; done < stretch.count; done += STEP) {
         // Load.
-        const int count = min(STEP, stretch.count - done), col = threadIdx.x % STEP;
+        const int count = min(STEP, stretch.count - done);
         __syncthreads();
-        if (col < count) {
-#pragma unroll 4
-            for (int row = threadIdx.x / STEP; row < tile.slots; row += TILE_THREADS / STEP) {
-                held[row][col] = rows[(long long)slot_of[row] * block_length + done + col];
-            }
+#pragma unroll
+        for (int i = 0, row = top; i < FETCHED; i++, row += DOWN) {
+            if (row < tile.slots) held[row][col] = next[i];
         }
         __syncthreads();
+        fetch(done + STEP + col);
         if (int(threadIdx.x) * OWN >= tile.cells) continue;
 
+#pragma unroll 2
         for (int t = 0; t < count; t++) {
             // Interpolate.
             Complex z[OWN] = {};

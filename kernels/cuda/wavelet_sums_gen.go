@@ -261,7 +261,7 @@ const (
 
 const WaveletSumsOwn = 2
 
-const WaveletSumsStep = 16
+const WaveletSumsStepBytes = 128
 
 const WaveletSumsThreads = 256
 
