@@ -195,6 +195,7 @@ func (e *cpuEngine[T]) makeRows(items []item, groups []rowGroup) error {
 
 // makeChunk makes some rows of the index-th item, which is the given block.
 func (e *cpuEngine[T]) makeChunk(w *pipeline.Worker, g rowGroup, index, block int, work, coarse []T) error {
+	const between = 16 * stretch // the samples from one look at whether to stop to the next
 	l, positions := &e.levels[g.level], e.transforms[g.level].positions
 	first, count := block*e.block, min(e.block, e.samples-block*e.block)
 	// These are the level's samples that the interpolation reads.
@@ -207,29 +208,26 @@ func (e *cpuEngine[T]) makeChunk(w *pipeline.Worker, g rowGroup, index, block in
 			return err
 		}
 		if l.period != e.padded {
-			for t, at := 0, from-e.start(l, block); t < needed; t, at = t+1, at+1 {
-				position := positions[at&(l.length-1)]
-				kept[i*needed+t] = [2]T{re[position], im[position]}
+			for done, some := range pipeline.Spans(kept[i*needed:][:needed], w.Stopped) {
+				for t, at := 0, from+done-e.start(l, block); t < len(some); t, at = t+1, at+1 {
+					position := positions[at&(l.length-1)]
+					some[t] = [2]T{re[position], im[position]}
+				}
 			}
 			continue
 		}
-		for t, own := 0, positions[first-e.start(l, block):][:count]; t < count; t += coupling.Run {
+		own := positions[first-e.start(l, block):][:count]
+		for t := 0; t < count && (t%between != 0 || w.Stopped() == nil); t += coupling.Run {
 			to := (*[2 * coupling.Run]T)(e.runAt(index, t, int(e.rows[g.First+i].Slot)))
 			for lane, position := range own[t:min(t+coupling.Run, count)] {
 				to[lane], to[coupling.Run+lane] = re[position], im[position]
 			}
 		}
 	}
-	if l.period == e.padded {
-		return nil
+	for done := 0; l.period != e.padded && done < count && w.Stopped() == nil; done += between {
+		e.upsample(g, index, first, span{First: done, Count: min(between, count-done)}, kept, from, needed)
 	}
-	for some := range upTo(count).Pieces(16 * stretch) {
-		if err := w.Stopped(); err != nil {
-			return err
-		}
-		e.upsample(g, index, first, some, kept, from, needed)
-	}
-	return nil
+	return w.Stopped()
 }
 
 // upsample interpolates some samples of an item, whose first is given. Each row has the level's needed samples in coarse, which

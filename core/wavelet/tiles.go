@@ -1,6 +1,10 @@
 package wavelet
 
-import "cuferry/kernels/cuda"
+import (
+	"slices"
+
+	"cuferry/kernels/cuda"
+)
 
 const (
 	tileCells, tileRows = cuda.WaveletSumsTileCells, cuda.WaveletSumsTileRows
@@ -37,40 +41,45 @@ func (b *partBuilder) addTiles(pairs []pair, points int, centre float64) {
 
 // addTile returns how many pairs it has taken.
 func (b *partBuilder) addTile(pairs []pair, order []int32, points int, centre float64) int {
-	var rows [2*longestSide + mostThirds]uint8 // for each slot, one more than its row in the tile
-	var slots [tileRows]int32
-	var count uint8
-	rowOf := func(slot int) int32 {
-		if rows[slot] == 0 {
-			slots[count], rows[slot] = int32(slot), count+1
-			count++
-		}
-		return int32(rows[slot]) - 1
-	}
+	var rows [2*longestSide + mostThirds]uint8 // for each slot, whether the tile has it, and then its row there
+	var count, taken int
+	use := func(slot int) { count, rows[slot] = count+1-int(rows[slot]), 1 }
 	for point := range points {
-		rowOf(int(pairs[0].z) + point)
+		use(int(pairs[0].z) + point)
 	}
-	first, cells := len(b.cells), b.cells
-	for _, i := range order[:min(len(order), tileCells)] {
-		if count+3 > tileRows {
-			break
+	for ; taken < min(len(order), tileCells) && count+3 <= tileRows; taken++ {
+		pair := &pairs[order[taken]]
+		use(int(pair.a))
+		use(b.second.firstSlot + int(pair.b))
+		use(int(pair.z))
+	}
+	firstCell, firstSlot := len(b.cells), len(b.tileSlots)
+	b.tiles = append(b.tiles, cuda.WaveletTile{
+		FirstCell: int32(firstCell), Cells: int32(taken), FirstSlot: int32(firstSlot), Slots: int32(count),
+	})
+	// Rows keep the order of their slots, so that neighbouring cells read different banks of a GPU's shared memory.
+	for _, slots := range [...]span{{First: b.firstThird, Count: len(b.thirds)}, upTo(b.firstThird)} {
+		for slot := slots.First; slot < slots.End(); slot++ {
+			if rows[slot] != 0 {
+				rows[slot] = uint8(len(b.tileSlots) - firstSlot)
+				b.tileSlots = append(b.tileSlots, int32(slot))
+			}
 		}
-		pair, position := &pairs[i], 0.0
+	}
+	b.cells = slices.Grow(b.cells, taken)[:firstCell+taken]
+	for i, index := range order[:taken] {
+		pair, position, cell := &pairs[index], 0.0, firstCell+i
 		if points > 0 {
 			position = (pair.sum - centre) / centre / b.mother.radius
 		}
 		j, k := b.first.places[pair.a], b.second.places[pair.b]
-		if b.index[j*b.k.Count+k] = int32(len(cells)); b.diagonal {
-			b.index[k*b.k.Count+j] = int32(len(cells))
+		if b.index[j*b.k.Count+k] = int32(cell); b.diagonal {
+			b.index[k*b.k.Count+j] = int32(cell)
 		}
-		cells = append(cells, cuda.WaveletCell{
-			Position: position, X: rowOf(int(pair.a)), Y: rowOf(b.second.firstSlot + int(pair.b)), Z: rowOf(int(pair.z)),
+		b.cells[cell] = cuda.WaveletCell{
+			Position: position, X: int32(rows[pair.a]), Y: int32(rows[b.second.firstSlot+int(pair.b)]), Z: int32(rows[pair.z]),
 			Margin: max(b.first.margins[pair.a], b.second.margins[pair.b]),
-		})
+		}
 	}
-	b.tiles = append(b.tiles, cuda.WaveletTile{
-		FirstCell: int32(first), Cells: int32(len(cells) - first), FirstSlot: int32(len(b.tileSlots)), Slots: int32(count),
-	})
-	b.cells, b.tileSlots = cells, append(b.tileSlots, slots[:count]...)
-	return len(cells) - first
+	return taken
 }

@@ -258,7 +258,7 @@ __device__ void deliver(long long block, const Complex* rows, int slots, int blo
         filter(first + blockIdx.x, level, mother, rows, row_count, item_count, spectra, to);                          \
     }                                                                                                                 \
     INVERT(first_##type, true, 2, Complex)                                                                            \
-    INVERT(later_##type, false, 4, Complex)                                                                           \
+    INVERT(later_##type, false, 3, Complex)                                                                           \
     KERNEL wavelet_resample_##type(long long first, WaveletLevel level, const WaveletRow* rows, int row_count,        \
                                    const WaveletItem* items, int item_count, long long samples, const Real* table,    \
                                    const Complex* tiles, int slots, Complex* to) {                                    \

@@ -8,10 +8,11 @@
 constexpr int THREADS = 256;
 // A tile has at most this many cells, which read at most this many rows.
 constexpr int TILE_CELLS = 256, TILE_ROWS = 128;
-// A thread has two cells, so that each value of the third transform that it reads serves twice.
-constexpr int OWN = 2, TILE_THREADS = TILE_CELLS / OWN;
-// A block holds this much of each row at a time, which is a cache line.
-constexpr int STEP_BYTES = 128;
+// Reading shared memory is what a tile waits for, so a thread has as many cells as its registers hold the weights of. Each
+// value of the third transform that it reads then serves them all.
+constexpr int DOUBLE_OWN = 2, SINGLE_OWN = 4;
+// The samples of each row that a block holds at a time.
+constexpr int STEP = 8;
 
 // A pair of frequencies. Its rows are counted within its tile. If the third transform is interpolated, that is at
 // `position` among the tile's first rows. The `margin` samples at each end of the signal are left out.
@@ -41,13 +42,13 @@ struct WaveletOutput {
     bool magnitude, bicoherence;
 };
 
-template <bool INTERPOLATED, int PLANES, class Complex>
+template <bool INTERPOLATED, int PLANES, int OWN, class Complex>
 __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, const WaveletCell* cells, int cell_count,
                     const int* slots, const WaveletStretch* stretches, const Complex* rows, int slot_count, int block_length,
                     int samples, const RealOf<Complex>* table, RealOf<Complex>* records) {
     using Real = RealOf<Complex>;
-    constexpr int K = ORDER<Real>, STEP = STEP_BYTES / sizeof(Complex), DOWN = TILE_THREADS / STEP, FETCHED = TILE_ROWS / DOWN;
-    __shared__ Complex held[TILE_ROWS][STEP + 1];
+    constexpr int K = ORDER<Real>, TILE_THREADS = TILE_CELLS / OWN, DOWN = TILE_THREADS / STEP, FETCHED = TILE_ROWS / DOWN;
+    __shared__ Complex held[TILE_ROWS][STEP + 1];  // the padding puts consecutive rows in different banks
     __shared__ int slot_of[TILE_ROWS];
 
     // Locate. Blocks that run together share a stretch, whose rows then stay in the cache.
@@ -55,13 +56,15 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
     const WaveletTile tile = tiles[block - index * tile_count];
     const WaveletStretch stretch = stretches[index];
     rows += (long long)stretch.item * slot_count * block_length + stretch.offset;
-    if (int(threadIdx.x) < tile.slots) slot_of[threadIdx.x] = slots[tile.first_slot + threadIdx.x];
+    for (int row = threadIdx.x; row < tile.slots; row += TILE_THREADS) slot_of[row] = slots[tile.first_slot + row];
+    // A warp has consecutive cells, and neighbouring threads have neighbouring ones, whose rows are the same or consecutive.
+    const int first_cell = threadIdx.x / 32 * 32 * OWN + threadIdx.x % 32;
     WaveletCell own[OWN];
     Real weights[OWN][K], sums[OWN][PLANES] = {};
     int from[OWN], to[OWN];
 #pragma unroll
     for (int c = 0; c < OWN; c++) {
-        own[c] = cells[tile.first_cell + min(int(threadIdx.x) * OWN + c, tile.cells - 1)];
+        own[c] = cells[tile.first_cell + min(first_cell + 32 * c, tile.cells - 1)];
         from[c] = own[c].margin - stretch.start, to[c] = samples - own[c].margin - stretch.start;
         if (INTERPOLATED) lagrange(weights[c], table, Real(own[c].position));
     }
@@ -88,7 +91,7 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
         }
         __syncthreads();
         fetch(done + STEP + col);
-        if (int(threadIdx.x) * OWN >= tile.cells) continue;
+        if (first_cell >= tile.cells) continue;
 
 #pragma unroll 2
         for (int t = 0; t < count; t++) {
@@ -120,7 +123,7 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
     // Store.
 #pragma unroll
     for (int c = 0; c < OWN; c++) {
-        const int cell = threadIdx.x * OWN + c;
+        const int cell = first_cell + 32 * c;
 #pragma unroll
         for (int plane = 0; plane < PLANES; plane++) {
             if (cell < tile.cells) records[(index * PLANES + plane) * cell_count + tile.first_cell + cell] = sums[c][plane];
@@ -195,21 +198,21 @@ __device__ void finish(long long block, WaveletOutput out, const int* index, con
     store(to, dtype, at, result);
 }
 
-#define SUM(name, INTERPOLATED, PLANES, Real, Complex)                                                                \
-    extern "C" __global__ void __launch_bounds__(TILE_THREADS, 3)                                                     \
+#define SUM(name, INTERPOLATED, PLANES, OWN, Real, Complex)                                                           \
+    extern "C" __global__ void __launch_bounds__(TILE_CELLS / OWN, 3 * OWN / 2)                                       \
         wavelet_sum_##name(long long first, const WaveletTile* tiles, int tile_count, const WaveletCell* cells,       \
                            int cell_count, const int* slots, const WaveletStretch* stretches, const Complex* rows,    \
                            int slot_count, int block_length, int samples, const Real* table, Real* records) {         \
-        sum<INTERPOLATED, PLANES>(first + blockIdx.x, tiles, tile_count, cells, cell_count, slots, stretches, rows,   \
-                                  slot_count, block_length, samples, table, records);                                 \
+        sum<INTERPOLATED, PLANES, OWN>(first + blockIdx.x, tiles, tile_count, cells, cell_count, slots, stretches,    \
+                                       rows, slot_count, block_length, samples, table, records);                      \
     }
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
-#define KERNELS(type, Real, Complex)                                                                                  \
-    SUM(direct_##type, false, 2, Real, Complex)                                                                       \
-    SUM(direct_powers_##type, false, 4, Real, Complex)                                                                \
-    SUM(interpolated_##type, true, 2, Real, Complex)                                                                  \
-    SUM(interpolated_powers_##type, true, 4, Real, Complex)                                                           \
+#define KERNELS(type, OWN, Real, Complex)                                                                             \
+    SUM(direct_##type, false, 2, OWN, Real, Complex)                                                                  \
+    SUM(direct_powers_##type, false, 4, OWN, Real, Complex)                                                           \
+    SUM(interpolated_##type, true, 2, OWN, Real, Complex)                                                             \
+    SUM(interpolated_powers_##type, true, 4, OWN, Real, Complex)                                                      \
     KERNEL wavelet_fold_##type(long long first, const int* bounds, int count, int width, bool resumes,                \
                                const Real* stretches, const Real* carried, Real* left, Real* segments) {              \
         fold(first + blockIdx.x, bounds, count, width, resumes, stretches, carried, left, segments);                  \
@@ -224,5 +227,5 @@ __device__ void finish(long long block, WaveletOutput out, const int* index, con
         finish(first + blockIdx.x, out, index, cells, cell_count, records, x_peaks, y_peaks, z_peaks, dtype, to);     \
     }
 
-KERNELS(complex64, float, float2)
-KERNELS(complex128, double, double2)
+KERNELS(complex64, SINGLE_OWN, float, float2)
+KERNELS(complex128, DOUBLE_OWN, double, double2)
