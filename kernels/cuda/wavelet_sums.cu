@@ -8,11 +8,11 @@
 constexpr int THREADS = 256;
 // A tile has at most this many cells, which read at most this many rows.
 constexpr int TILE_CELLS = 256, TILE_ROWS = 128;
-// Reading shared memory is what a tile waits for, so a thread has as many cells as its registers hold the weights of. Each
-// value of the third transform that it reads then serves them all.
-constexpr int DOUBLE_OWN = 2, SINGLE_OWN = 4;
-// The samples of each row that a block holds at a time.
-constexpr int STEP = 8;
+// A thread has two cells, so that each value of the third transform that it reads serves twice. The weights of more would
+// leave room for too few threads.
+constexpr int OWN = 2, TILE_THREADS = TILE_CELLS / OWN;
+// A block holds this much of each row at a time, which is a cache line.
+constexpr int STEP_BYTES = 128;
 
 // A pair of frequencies. Its rows are counted within its tile. If the third transform is interpolated, that is at
 // `position` among the tile's first rows. The `margin` samples at each end of the signal are left out.
@@ -42,13 +42,14 @@ struct WaveletOutput {
     bool magnitude, bicoherence;
 };
 
-template <bool INTERPOLATED, int PLANES, int OWN, class Complex>
+template <bool INTERPOLATED, int PLANES, class Complex>
 __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, const WaveletCell* cells, int cell_count,
                     const int* slots, const WaveletStretch* stretches, const Complex* rows, int slot_count, int block_length,
                     int samples, const RealOf<Complex>* table, RealOf<Complex>* records) {
     using Real = RealOf<Complex>;
-    constexpr int K = ORDER<Real>, TILE_THREADS = TILE_CELLS / OWN, DOWN = TILE_THREADS / STEP, FETCHED = TILE_ROWS / DOWN;
-    __shared__ Complex held[TILE_ROWS][STEP + 1];  // the padding puts consecutive rows in different banks
+    constexpr int K = ORDER<Real>, STEP = STEP_BYTES / sizeof(Complex), DOWN = TILE_THREADS / STEP, FETCHED = TILE_ROWS / DOWN;
+    // The padding puts consecutive rows in different banks. The last row is zeros, which a sample that is left out reads.
+    __shared__ Complex held[TILE_ROWS + 1][STEP + 1];
     __shared__ int slot_of[TILE_ROWS];
 
     // Locate. Blocks that run together share a stretch, whose rows then stay in the cache.
@@ -57,15 +58,18 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
     const WaveletStretch stretch = stretches[index];
     rows += (long long)stretch.item * slot_count * block_length + stretch.offset;
     for (int row = threadIdx.x; row < tile.slots; row += TILE_THREADS) slot_of[row] = slots[tile.first_slot + row];
+    if (threadIdx.x < STEP) held[TILE_ROWS][threadIdx.x] = {};
     // A warp has consecutive cells, and neighbouring threads have neighbouring ones, whose rows are the same or consecutive.
     const int first_cell = threadIdx.x / 32 * 32 * OWN + threadIdx.x % 32;
     WaveletCell own[OWN];
     Real weights[OWN][K], sums[OWN][PLANES] = {};
-    int from[OWN], to[OWN];
+    int from[OWN];
+    unsigned kept[OWN];
 #pragma unroll
     for (int c = 0; c < OWN; c++) {
         own[c] = cells[tile.first_cell + min(first_cell + 32 * c, tile.cells - 1)];
-        from[c] = own[c].margin - stretch.start, to[c] = samples - own[c].margin - stretch.start;
+        from[c] = max(0, own[c].margin - stretch.start);
+        kept[c] = max(0, min(stretch.count, samples - own[c].margin - stretch.start) - from[c]);
         if (INTERPOLATED) lagrange(weights[c], table, Real(own[c].position));
     }
 
@@ -83,7 +87,6 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
 
     for (int done = 0; done < stretch.count; done += STEP) {
         // Load.
-        const int count = min(STEP, stretch.count - done);
         __syncthreads();
 #pragma unroll
         for (int i = 0, row = top; i < FETCHED; i++, row += DOWN) {
@@ -93,8 +96,8 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
         fetch(done + STEP + col);
         if (first_cell >= tile.cells) continue;
 
-#pragma unroll 2
-        for (int t = 0; t < count; t++) {
+#pragma unroll
+        for (int t = 0; t < STEP; t++) {
             // Interpolate.
             Complex z[OWN] = {};
 #pragma unroll
@@ -106,9 +109,10 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
             // Multiply and add. The product of x and y has the same bits in either order.
 #pragma unroll
             for (int c = 0; c < OWN; c++) {
-                const Complex x = held[own[c].x][t], y = held[own[c].y][t];
+                const bool inside = unsigned(done + t - from[c]) < kept[c];
+                const Complex x = held[inside ? own[c].x : TILE_ROWS][t], y = held[own[c].y][t];
                 if (!INTERPOLATED) z[c] = held[own[c].z][t];
-                if (done + t < from[c] || done + t >= to[c]) continue;
+                if (PLANES == 4 && !inside) z[c] = {};
                 const Complex xy = {fma(x.x, y.x, -(x.y * y.y)), x.x * y.y + x.y * y.x};
                 sums[c][0] = fma(xy.x, z[c].x, fma(xy.y, z[c].y, sums[c][0]));
                 sums[c][1] = fma(xy.y, z[c].x, fma(-xy.x, z[c].y, sums[c][1]));
@@ -198,21 +202,21 @@ __device__ void finish(long long block, WaveletOutput out, const int* index, con
     store(to, dtype, at, result);
 }
 
-#define SUM(name, INTERPOLATED, PLANES, OWN, Real, Complex)                                                           \
-    extern "C" __global__ void __launch_bounds__(TILE_CELLS / OWN, 3 * OWN / 2)                                       \
+#define SUM(name, INTERPOLATED, PLANES, Real, Complex)                                                                \
+    extern "C" __global__ void __launch_bounds__(TILE_THREADS, 3)                                                     \
         wavelet_sum_##name(long long first, const WaveletTile* tiles, int tile_count, const WaveletCell* cells,       \
                            int cell_count, const int* slots, const WaveletStretch* stretches, const Complex* rows,    \
                            int slot_count, int block_length, int samples, const Real* table, Real* records) {         \
-        sum<INTERPOLATED, PLANES, OWN>(first + blockIdx.x, tiles, tile_count, cells, cell_count, slots, stretches,    \
-                                       rows, slot_count, block_length, samples, table, records);                      \
+        sum<INTERPOLATED, PLANES>(first + blockIdx.x, tiles, tile_count, cells, cell_count, slots, stretches,         \
+                                  rows, slot_count, block_length, samples, table, records);                           \
     }
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
-#define KERNELS(type, OWN, Real, Complex)                                                                             \
-    SUM(direct_##type, false, 2, OWN, Real, Complex)                                                                  \
-    SUM(direct_powers_##type, false, 4, OWN, Real, Complex)                                                           \
-    SUM(interpolated_##type, true, 2, OWN, Real, Complex)                                                             \
-    SUM(interpolated_powers_##type, true, 4, OWN, Real, Complex)                                                      \
+#define KERNELS(type, Real, Complex)                                                                                  \
+    SUM(direct_##type, false, 2, Real, Complex)                                                                       \
+    SUM(direct_powers_##type, false, 4, Real, Complex)                                                                \
+    SUM(interpolated_##type, true, 2, Real, Complex)                                                                  \
+    SUM(interpolated_powers_##type, true, 4, Real, Complex)                                                           \
     KERNEL wavelet_fold_##type(long long first, const int* bounds, int count, int width, bool resumes,                \
                                const Real* stretches, const Real* carried, Real* left, Real* segments) {              \
         fold(first + blockIdx.x, bounds, count, width, resumes, stretches, carried, left, segments);                  \
@@ -227,5 +231,5 @@ __device__ void finish(long long block, WaveletOutput out, const int* index, con
         finish(first + blockIdx.x, out, index, cells, cell_count, records, x_peaks, y_peaks, z_peaks, dtype, to);     \
     }
 
-KERNELS(complex64, SINGLE_OWN, float, float2)
-KERNELS(complex128, DOUBLE_OWN, double, double2)
+KERNELS(complex64, float, float2)
+KERNELS(complex128, double, double2)

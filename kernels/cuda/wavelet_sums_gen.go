@@ -206,13 +206,13 @@ type WaveletSum struct {
 func (k WaveletSum) Pack(e *Entry) {
 	switch {
 	case k.Variant == WaveletSumDirect && k.Type == array.Complex64:
-		e.choose("wavelet_sums", "wavelet_sum_direct_complex64", 64)
+		e.choose("wavelet_sums", "wavelet_sum_direct_complex64", 128)
 	case k.Variant == WaveletSumDirectPowers && k.Type == array.Complex64:
-		e.choose("wavelet_sums", "wavelet_sum_direct_powers_complex64", 64)
+		e.choose("wavelet_sums", "wavelet_sum_direct_powers_complex64", 128)
 	case k.Variant == WaveletSumInterpolated && k.Type == array.Complex64:
-		e.choose("wavelet_sums", "wavelet_sum_interpolated_complex64", 64)
+		e.choose("wavelet_sums", "wavelet_sum_interpolated_complex64", 128)
 	case k.Variant == WaveletSumInterpolatedPowers && k.Type == array.Complex64:
-		e.choose("wavelet_sums", "wavelet_sum_interpolated_powers_complex64", 64)
+		e.choose("wavelet_sums", "wavelet_sum_interpolated_powers_complex64", 128)
 	case k.Variant == WaveletSumDirect && k.Type == array.Complex128:
 		e.choose("wavelet_sums", "wavelet_sum_direct_complex128", 128)
 	case k.Variant == WaveletSumDirectPowers && k.Type == array.Complex128:
@@ -259,17 +259,17 @@ const (
 	WaveletSumInterpolatedPowers
 )
 
-const WaveletSumsDoubleOwn = 2
+const WaveletSumsOwn = 2
 
-const WaveletSumsSingleOwn = 4
-
-const WaveletSumsStep = 8
+const WaveletSumsStepBytes = 128
 
 const WaveletSumsThreads = 256
 
 const WaveletSumsTileCells = 256
 
 const WaveletSumsTileRows = 128
+
+const WaveletSumsTileThreads = 128
 
 // WaveletTile is the struct of that name, as it lies in memory.
 type WaveletTile struct {
