@@ -11,9 +11,9 @@ import (
 
 const (
 	// On a GPU, parts shrink beyond gpuRoom whatever the card, and batches and runs grow up to gpuUsual.
-	gpuRoom, gpuUsual = 4 * array.GiB, 512 * array.MiB
+	gpuRoom, gpuUsual = 4 * array.GiB, 208 * array.MiB
 	// Tiles are filtered in pieces of about filterBytes.
-	filterBytes = 256 * array.MiB
+	filterBytes = 96 * array.MiB
 	// longestOnGPU keeps the indices of an FFT's kernels within 32 bits, also with a chirp.
 	longestOnGPU = fft.MostBins / 2
 )

@@ -78,8 +78,8 @@ func (p *problem) groupSize(size array.Bytes) int {
 	return max(1, min(p.signals, int(size/p.analyticBytes(1)), mostWindows))
 }
 
-// sizesFor returns sizes whose rows and sums fit the room, or else the smallest. Batches and runs grow only until each takes
-// about the usual memory, beyond which they gain no speed.
+// sizesFor returns sizes whose rows and sums fit the room, or else the smallest. Batches grow only until their rows take
+// the usual memory, and runs until their sums take half of it. Beyond that they gain little speed.
 func (p *problem) sizesFor(signals int, room, usual array.Bytes) sizes {
 	// A run repeats the samples of one window, so it should span several.
 	s := sizes{signals: signals, side: longestSide, thirds: mostThirds, items: 1, windows: 1}
@@ -98,7 +98,7 @@ func (p *problem) sizesFor(signals int, room, usual array.Bytes) sizes {
 			s, wider = longer, longer
 		}
 		wider.windows *= 2
-		if s.windows < min(signals*p.windows, mostWindows) && p.overlap <= mostOverlap && fits(wider) && p.sumBytes(wider) <= usual {
+		if s.windows < min(signals*p.windows, mostWindows) && p.overlap <= mostOverlap && fits(wider) && p.sumBytes(wider) <= usual/2 {
 			s, grew = wider, true
 		}
 	}

@@ -172,11 +172,26 @@ func TestAPlanFitsItsLimitOrIsTheSmallest(t *testing.T) {
 	})
 }
 
-func TestMemoryDoesNotGrowWithCellsTimesSamples(t *testing.T) {
+func fiveOctaves() []float64 {
 	f := make([]float64, 200)
 	for i := range f {
 		f[i] = 0.005 * math.Exp2(float64(i)/36)
 	}
+	return f
+}
+
+func TestAUsualJobTakesLittleOfALargeCard(t *testing.T) {
+	f := fiveOctaves()
+	for _, o := range []Options{{Window: 1000}, {Window: 5000}, {Window: 5000, Precision: "single"}} {
+		p := problemFor(t, 1, 500_000, f, f, o)
+		plan := p.planGPU(pipeline.Limits{Memory: 80 * array.GiB, Lanes: 16, GPUs: 1}, p.shares(1)[0])
+		require.LessOrEqual(t, plan.Bytes(), 512*array.MiB)
+		require.Equal(t, longestSide, plan.sizes.side)
+	}
+}
+
+func TestMemoryDoesNotGrowWithCellsTimesSamples(t *testing.T) {
+	f := fiveOctaves()
 	const day = 100 * 24 * 3600
 	for _, o := range []Options{{}, {Window: 5000}, {Window: 5000, Hop: 1}, {Window: day - 10, Hop: 1}} {
 		p := problemFor(t, 1, day, f, f, o)

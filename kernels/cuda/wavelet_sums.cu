@@ -1,4 +1,4 @@
-// From the rows of wavelet transforms to a bispectrum. core/wavelet/cpu_sums.go does the same steps on the CPU.
+// From the rows of wavelet transforms to a bispectrum. core/wavelet does the same steps on the CPU.
 //
 // A record holds some sums for every cell, as planes: the real and the imaginary parts of the triple product, and for a
 // bicoherence the powers of Wx Wy and of Wz.
