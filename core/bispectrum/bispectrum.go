@@ -102,7 +102,7 @@ func Result(a Arrays, options Options) (array.View, error) {
 }
 
 func newRequest(a Arrays, options Options) (r request, err error) {
-	if err = checkSignals(a); err != nil {
+	if err = a.CheckSignals(); err != nil {
 		return r, err
 	}
 	x, y, z := a.signals()
@@ -181,7 +181,8 @@ func areSame(a, b array.View) bool {
 	return a.Base == b.Base && a.DType == b.DType && a.Space == b.Space && slices.Equal(a.Strides, b.Strides)
 }
 
-func checkSignals(a Arrays) error {
+// CheckSignals refuses x, y and z unless they are signals of one shape, as the wavelet bispectrum's must be too.
+func (a Arrays) CheckSignals() error {
 	if (a.Y == nil) != (a.Z == nil) {
 		return badArgument("only one of y and z is given. Give both for a cross-bispectrum, or neither.")
 	}
@@ -189,7 +190,7 @@ func checkSignals(a Arrays) error {
 	for _, v := range [...]array.View{x, y, z} {
 		switch {
 		case len(v.Shape) == 0:
-			return badArgument("%s must have 1 dimension or more, not 0.", v.Name)
+			return badArgument("%s is a single number; %[1]s must have 1 dimension or more, not 0.", v.Name)
 		case samplesPerTrial(v) != samplesPerTrial(x):
 			return badArgument("%s has %d samples and x has %d; they must be equally long.", v.Name, samplesPerTrial(v), samplesPerTrial(x))
 		case !slices.Equal(v.Shape, x.Shape):

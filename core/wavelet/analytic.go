@@ -13,8 +13,9 @@ import (
 // analytic is the analytic signals of a group in host memory. Its matrices have a row for each signal of each channel.
 type analytic struct {
 	*problem
-	call    *pipeline.Call
-	signals int
+	call *pipeline.Call
+	// group is the number of signals in the one at hand.
+	group   int
 	spectra array.Matrix
 	values  []array.Matrix // of each level
 	peaks   array.Peaks
@@ -39,7 +40,7 @@ func (p *problem) newAnalytic(memory *pipeline.Arena, signals int) (a *analytic,
 }
 
 func (a *analytic) peak(channel, signal int) float64 {
-	return a.peaks.At(channel*a.signals + signal)
+	return a.peaks.At(channel*a.group + signal)
 }
 
 func isFinite(peak float64) bool { return peak <= math.MaxFloat64 }
@@ -65,7 +66,7 @@ func (s *scale) times(v float64) float64 { return v * s[0] * s[1] * s[2] }
 
 // analyse makes the levels of a group, whose channels must be in host memory.
 func (a *analytic) analyse(channels []array.Batch) error {
-	if a.signals = channels[0].Rows; a.dtype == array.Complex64 {
+	if a.group = channels[0].Rows; a.dtype == array.Complex64 {
 		return analyseIn[float32](a, channels)
 	}
 	return analyseIn[float64](a, channels)
@@ -80,7 +81,7 @@ type parts [2][piece]float64
 // eachPiece visits all the rows of the group in pieces of their first cols columns.
 func (a *analytic) eachPiece(cols int, visit func(row int, some span, room *parts)) error {
 	across := array.CeilDiv(cols, piece)
-	return a.call.ParallelSpans(a.signals*len(a.channels)*across, pieceSeconds+2e-9*float64(min(cols, piece)), func(first, end int) {
+	return a.call.ParallelSpans(a.group*len(a.channels)*across, pieceSeconds+2e-9*float64(min(cols, piece)), func(first, end int) {
 		for i, room := first, new(parts); i < end; i++ {
 			visit(i/across, upTo(cols).Piece(i%across, piece), room)
 		}
@@ -88,9 +89,9 @@ func (a *analytic) eachPiece(cols int, visit func(row int, some span, room *part
 }
 
 func analyseIn[T float](a *analytic, channels []array.Batch) error {
-	rows := a.signals * len(channels)
+	rows := a.group * len(channels)
 	read := func(to *parts, row int, some span) {
-		signal := channels[row/a.signals].Row(row % a.signals)
+		signal := channels[row/a.group].Row(row % a.group)
 		if signal.Real().Load(to[0][:some.Count], 0, some.First); signal.DType.IsComplex() {
 			signal.Imag().Load(to[1][:some.Count], 0, some.First)
 		} else {
@@ -153,7 +154,7 @@ func makeLevel[T float](a *analytic, l *level, values array.Matrix) error {
 // tile yields some samples of an item's tile as rows of its level, each with how many of them came before.
 func (a *analytic) tile(source tileSource, item item, some span) iter.Seq2[int, array.Matrix] {
 	return func(yield func(int, array.Matrix) bool) {
-		l, row := &a.levels[source.level], source.channel*a.signals+int(item.Signal)
+		l, row := &a.levels[source.level], source.channel*a.group+int(item.Signal)
 		at := ((a.start(l, int(item.Block))+some.First)%l.period + l.period) % l.period
 		for done := 0; done < some.Count; done, at = done+l.period-at, 0 {
 			if !yield(done, a.values[source.level].Block(row, at, 1, min(some.Count-done, l.period-at))) {

@@ -59,7 +59,7 @@ func (e *cpuEngine[T]) allocateRows(memory *pipeline.Arena) (err error) {
 	if e.rowValues, err = pipeline.Allocate[T](memory, 2*e.sizes.items*slots*e.block); err != nil {
 		return err
 	}
-	if longest, _ := e.tileValues(); e.problem.signals*e.blocks() > 1 {
+	if longest, _ := e.tileValues(); e.signals*e.blocks() > 1 {
 		if e.gainMemory, err = pipeline.Allocate[T](memory, min(keptGains, slots*longest)); err != nil {
 			return err
 		}

@@ -63,18 +63,8 @@ func (a Arrays) inputs() (all []array.View) {
 }
 
 func (a Arrays) check() error {
-	if (a.Y == nil) != (a.Z == nil) {
-		return badArgument("only one of y and z is given. Give both for a cross-bispectrum, or neither.")
-	}
-	for _, v := range a.signals() {
-		switch {
-		case len(v.Shape) == 0:
-			return badArgument("%s is a single number; it must be a signal, with time as its last axis.", v.Name)
-		case v.Shape[len(v.Shape)-1] != a.samples():
-			return badArgument("%s has %d samples and x has %d; they must be equally long.", v.Name, v.Shape[len(v.Shape)-1], a.samples())
-		case !slices.Equal(v.Shape, a.X.Shape):
-			return badArgument("%s is %s and x is %s; they must have one shape.", v.Name, v.Dims(), a.X.Dims())
-		}
+	if err := (bispectrum.Arrays{X: a.X, Y: a.Y, Z: a.Z}).CheckSignals(); err != nil {
+		return err
 	}
 	for _, v := range a.grids() {
 		switch {
