@@ -20,6 +20,13 @@ static inline void check_at(const char *file, int line, const char *what, int ho
 #define CHECK(condition) check_at(__FILE__, __LINE__, #condition, (condition))
 /* The call fails with that status, and its message has that phrase. */
 #define CHECK_REFUSED(call, status, phrase) CHECK((call) == (status) && strstr(cuferry_last_error(), phrase))
+/* The same for a test's attempt(), given a copy of its struct call `right` with one change. */
+#define CHECK_CHANGE(change, status, phrase)       \
+    do {                                           \
+        struct call c = right;                     \
+        c.change;                                  \
+        CHECK_REFUSED(attempt(c), status, phrase); \
+    } while (0)
 
 static inline int conclude(void) {
     printf("%d checks held, %d did not\n", checks_passed, checks_failed);

@@ -117,13 +117,6 @@ static int attempt(struct call c) {
     return cuferry_bispectrum(in, &c.x, in, &c.y, in, &c.x, in, &c.taper, out, &c.out, &c.options, NULL);
 }
 
-#define CHECK_CHANGE(change, status, phrase)       \
-    do {                                           \
-        struct call c = right;                     \
-        c.change;                                  \
-        CHECK_REFUSED(attempt(c), status, phrase); \
-    } while (0)
-
 static void the_full_call_checks_its_arguments(void) {
     const struct call right = {
         vector(CUFERRY_FLOAT64, 8), vector(CUFERRY_FLOAT64, 8), vector(CUFERRY_FLOAT32, 4),

@@ -101,13 +101,6 @@ static int attempt(struct call c) {
                                       &c.options, NULL);
 }
 
-#define CHECK_CHANGE(change, status, phrase)       \
-    do {                                           \
-        struct call c = right;                     \
-        c.change;                                  \
-        CHECK_REFUSED(attempt(c), status, phrase); \
-    } while (0)
-
 static void the_bispectrum_checks_its_arguments(void) {
     const struct call right = {*LAYOUT(F64, 8), *LAYOUT(F64, 8), *LAYOUT(F64, 2), *LAYOUT(C128, 2, 2, 2), {0.1, 0.5},
                                *OPTIONS(.window = 4)};

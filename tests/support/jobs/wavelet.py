@@ -32,7 +32,7 @@ def _octaves(count):
     return np.geomspace(0.01, 0.24, count)
 
 
-SMALL = [_job("bicoherence", (2, 150), _octaves(2), window=50)]
+SMALL = [_job("bicoherence", (2, 150), _octaves(2), window=50), _job("transform", (2, 150), _octaves(2))]
 MEDIUM = [_job("stack", (24, 500), _octaves(2), window=100)]
 SANITIZE = [
     *(
