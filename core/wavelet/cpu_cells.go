@@ -24,18 +24,19 @@ func (e *cpuEngine[T]) takeCells() error {
 
 // sumSection fills a section's part of the stretches' records. A thread takes one tile and one cluster of stretches at a
 // time.
-func (e *cpuEngine[T]) sumSection(s section, stretches []cuda.WaveletStretch, clusters []span) error {
+func (e *cpuEngine[T]) sumSection(s section, b *batch, clusters []span) error {
 	tiles := e.tiles[s.interpolated.First:s.direct.End()]
 	cells := int(tiles[len(tiles)-1].FirstCell + tiles[len(tiles)-1].Cells - tiles[0].FirstCell)
-	seconds := e.cpuSeconds(float64(cells*(stretch*3*e.mother.order+50*len(stretches)/len(clusters)))) / float64(len(tiles))
-	return e.call.ParallelSpans(len(tiles)*len(clusters), seconds, func(first, end int) {
+	seconds := e.cpuSeconds(float64(cells*(stretch*3*e.mother.order+50*len(b.stretches)/len(clusters)))) / float64(len(tiles))
+	return e.call.ParallelSpans(b.signals*len(clusters)*len(tiles), seconds, func(first, end int) {
 		t := tileSums[T]{cpuEngine: e, Routines: coupling.Best[T](e.planes()), terms: make([]T, cellsAtOnce*e.planes()*coupling.Run)}
 		for i := first; i < end; i++ {
-			tile, cluster := tiles[i%len(tiles)], clusters[i/len(tiles)]
+			tile, cluster, signal := tiles[i%len(tiles)], clusters[i/len(tiles)%len(clusters)], i/len(tiles)/len(clusters)
 			if t.own, t.points = (span{First: int(tile.FirstCell), Count: int(tile.Cells)}), 0; i%len(tiles) < s.interpolated.Count {
 				t.points = e.mother.order
 			}
-			t.sum(stretches[cluster.First:cluster.End()], e.stretchSums[cluster.First*e.width():])
+			t.item = signal*b.itemsEach() + int(b.stretches[cluster.First].Item)
+			t.sum(b.stretches[cluster.First:cluster.End()], e.stretchSums[(signal*len(b.stretches)+cluster.First)*e.width():])
 		}
 	})
 }
@@ -47,12 +48,12 @@ const cellsAtOnce = 8
 type tileSums[T float] struct {
 	*cpuEngine[T]
 	coupling.Routines[T]
-	own    span
-	points int
-	terms  []T
+	own          span
+	item, points int
+	terms        []T
 }
 
-// sum fills the tile's part of the records of some stretches of one item, run by run.
+// sum fills the tile's part of the records of some stretches of the item, run by run.
 func (t *tileSums[T]) sum(stretches []cuda.WaveletStretch, records []T) {
 	width := t.width()
 	for i := range stretches {
@@ -75,7 +76,7 @@ func (t *tileSums[T]) sum(stretches []cuda.WaveletStretch, records []T) {
 // one stretch are summed together.
 func (t *tileSums[T]) addRun(start int, stretches []cuda.WaveletStretch, records []T) {
 	planes, width, order, end := t.planes(), t.width(), t.mother.order, start+coupling.Run
-	rows := t.runAt(int(stretches[0].Item), start%t.block, 0)
+	rows := t.runAt(t.item, start%t.block, 0)
 	widestMargin := -1
 	if s := stretches[0]; int(s.Start) <= start && int(s.Start+s.Count) >= end {
 		widestMargin = min(start, t.samples-end)

@@ -91,7 +91,7 @@ func (e *cpuEngine[T]) sum(b *batch, turn int) error {
 				return err
 			}
 		}
-		if err := e.sumSection(s, b.stretches, clusters); err != nil {
+		if err := e.sumSection(s, b, clusters); err != nil {
 			return err
 		}
 	}
@@ -118,10 +118,13 @@ func (c *compensated[T]) add(terms []T) {
 }
 
 func (e *cpuEngine[T]) fold(b *batch, turn int) error {
-	width, segments := e.width(), len(b.bounds)-1
-	return e.eachColumn(segments, len(b.stretches)/segments, func(segment int, values span) {
+	width, each := e.width(), b.segmentsEach()
+	segments := b.signals * each
+	return e.eachColumn(segments, len(b.stretches)/each, func(segment int, values span) {
+		before, bounds := segment/each*len(b.stretches), b.bounds[segment%each:]
+		first, end := before+int(bounds[0]), before+int(bounds[1])
 		to := e.segmentSums[(b.firstSegment+segment)*width+values.First:][:values.Count]
-		if first := int(b.bounds[segment]); int(b.bounds[segment+1]) == first+1 && segment > 0 && segment < segments-1 {
+		if end == first+1 && segment > 0 && segment < segments-1 {
 			copy(to, e.stretchSums[first*width+values.First:]) // a sum of one term
 			return
 		}
@@ -130,8 +133,8 @@ func (e *cpuEngine[T]) fold(b *batch, turn int) error {
 			copy(c.sums[:], to)
 			copy(c.excesses[:], e.excesses[turn*width+values.First:][:values.Count])
 		}
-		for i := b.bounds[segment]; i < b.bounds[segment+1]; i++ {
-			c.add(e.stretchSums[int(i)*width+values.First:][:values.Count])
+		for i := first; i < end; i++ {
+			c.add(e.stretchSums[i*width+values.First:][:values.Count])
 		}
 		if copy(to, c.sums[:]); segment == segments-1 {
 			copy(e.excesses[(1-turn)*width+values.First:][:values.Count], c.excesses[:])

@@ -70,15 +70,19 @@ func (e *gpuEngine) sum(l *pipeline.Lane, b *batch, turn int) error {
 			return err
 		}
 	}
-	segments, longest := len(b.bounds)-1, int32(0)
-	for i := range segments {
+	var longest int32
+	for i := range b.segmentsEach() {
 		longest = max(longest, b.bounds[i+1]-b.bounds[i])
 	}
 	return l.Launch(cuda.WaveletFold{
-		Type: e.dtype, Bounds: e.tables.bounds, Count: segments, Width: e.width(), Resumes: b.resumes,
+		Type: e.dtype, Batch: b.argument(), Bounds: e.tables.bounds, Width: e.width(), Resumes: b.resumes,
 		Stretches: e.plan.stretchSums.On(l), Carried: e.records(l, e.plan.excesses, turn), Left: e.records(l, e.plan.excesses, 1-turn),
 		Segments: e.records(l, e.plan.segmentSums, b.firstSegment),
-	}, array.CeilDiv(segments*e.width(), cuda.WaveletSumsThreads), float64(4+longest))
+	}, array.CeilDiv(b.signals*b.segmentsEach()*e.width(), cuda.WaveletSumsThreads), float64(4+longest))
+}
+
+func (b *batch) argument() cuda.WaveletBatch {
+	return cuda.WaveletBatch{Signals: b.signals, Items: b.itemsEach(), Stretches: len(b.stretches), Segments: b.segmentsEach()}
 }
 
 // sumDirect is sumTiles for cells whose third transform has a row of its own.
@@ -94,9 +98,9 @@ func (e *gpuEngine) sumDirect(l *pipeline.Lane, b *batch, variant cuda.WaveletSu
 	return l.Launch(cuda.WaveletFew{
 		Variant: few, Type: e.dtype, Tile: from[cuda.WaveletTile](e.tables.tiles, tiles.First),
 		Cells: e.tables.cells, CellCount: len(e.cells), Slots: e.tables.tileSlots,
-		Stretches: e.tables.stretches, StretchCount: len(b.stretches), Rows: e.plan.rowValues.On(l), SlotCount: e.slots,
+		Batch: b.argument(), Stretches: e.tables.stretches, Rows: e.plan.rowValues.On(l), SlotCount: e.slots,
 		BlockLength: e.block, Samples: e.samples, Records: e.plan.stretchSums.On(l),
-	}, array.CeilDiv(int(tile.Cells)*len(b.stretches), cuda.WaveletSumsTileThreads), float64(stretch/8+min(e.Window, stretch)))
+	}, array.CeilDiv(int(tile.Cells)*b.signals*len(b.stretches), cuda.WaveletSumsTileThreads), float64(stretch/8+min(e.Window, stretch)))
 }
 
 func (e *gpuEngine) sumTiles(l *pipeline.Lane, b *batch, variant cuda.WaveletSumVariant, tiles span) error {
@@ -106,10 +110,10 @@ func (e *gpuEngine) sumTiles(l *pipeline.Lane, b *batch, variant cuda.WaveletSum
 	}
 	return l.Launch(cuda.WaveletSum{
 		Variant: variant, Type: e.dtype, Tiles: from[cuda.WaveletTile](e.tables.tiles, tiles.First), TileCount: tiles.Count,
-		Cells: e.tables.cells, CellCount: len(e.cells), Slots: e.tables.tileSlots, Stretches: e.tables.stretches,
+		Cells: e.tables.cells, CellCount: len(e.cells), Slots: e.tables.tileSlots, Batch: b.argument(), Stretches: e.tables.stretches,
 		Rows: e.plan.rowValues.On(l), SlotCount: e.slots, BlockLength: e.block, Samples: e.samples,
 		Table: e.tables.lagrange.From(e.dtype.Real().Bytes(2 * e.mother.order)), Records: e.plan.stretchSums.On(l),
-	}, tiles.Count*len(b.stretches), float64((tileCells/4+int(most))*(stretch/8+min(e.Window, stretch))))
+	}, tiles.Count*b.signals*len(b.stretches), float64((tileCells/4+int(most))*(stretch/8+min(e.Window, stretch))))
 }
 
 // join adds up segments to make windows, unless each window is a single segment. The records of the stretches are no longer

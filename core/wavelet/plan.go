@@ -91,6 +91,10 @@ func (p *problem) sizesFor(signals int, room, usual array.Bytes) sizes {
 		continue
 	}
 	items := min(signals*p.blocks(), mostItems, max(1, mostBatchSamples/p.block))
+	windows := signals * p.windows // the signals of a run share its tables
+	if p.windows > mostWindows {
+		windows = mostWindows
+	}
 	for grew := true; grew; {
 		longer, wider := s, s
 		longer.items = min(items, s.items+array.CeilDiv(s.items, 4))
@@ -98,7 +102,7 @@ func (p *problem) sizesFor(signals int, room, usual array.Bytes) sizes {
 			s, wider = longer, longer
 		}
 		wider.windows *= 2
-		if s.windows < min(signals*p.windows, mostWindows) && p.overlap <= mostOverlap && fits(wider) && p.sumBytes(wider) <= usual/2 {
+		if s.windows < windows && p.overlap <= mostOverlap && fits(wider) && p.sumBytes(wider) <= usual/2 {
 			s, grew = wider, true
 		}
 	}

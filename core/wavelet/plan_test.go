@@ -137,12 +137,12 @@ func TestTheStretchesOfAWindowAreExactlyItsSamples(t *testing.T) {
 		require.LessOrEqual(t, signals.Count*len(r.segments), c.segments)
 		found := make([]span, signals.Count*len(r.segments))
 		for b := range r.batches(p.block, s.items) {
-			require.True(t, len(b.items) <= s.items && len(b.stretches) <= c.stretches)
+			require.True(t, len(b.items) <= s.items && b.signals*len(b.stretches) <= c.stretches)
 			require.Equal(t, found[b.firstSegment].Count > 0, b.resumes)
-			for i, end := range b.bounds[1:] {
-				segment := &found[b.firstSegment+i]
-				for _, some := range b.stretches[b.bounds[i]:end] {
-					item := b.items[some.Item]
+			for i := range b.signals * b.segmentsEach() {
+				segment, bounds := &found[b.firstSegment+i], b.bounds[i%b.segmentsEach():]
+				for _, some := range b.stretches[bounds[0]:bounds[1]] {
+					item := b.items[i/b.segmentsEach()*b.itemsEach()+int(some.Item)]
 					if segment.Count == 0 {
 						segment.First = int(some.Start)
 					}

@@ -85,11 +85,13 @@ func (p *problem) newRun(signals, windows span, neighbours int) *run {
 // item is one block of one signal.
 type item = cuda.WaveletItem
 
-// batch is some blocks of a run, whose rows are in memory together.
+// batch is some blocks of a run, whose rows are in memory together: a part of one signal's, or all those of several signals.
 type batch struct {
-	items     []item
-	stretches []cuda.WaveletStretch
-	// The stretches from bounds[i] to bounds[i+1] belong to the run's segment firstSegment+i.
+	signals int
+	items   []item
+	// These list only the first signal's, since the others have the same. The stretches from bounds[i] to bounds[i+1]
+	// belong to the run's segment firstSegment+i.
+	stretches    []cuda.WaveletStretch
 	bounds       []int32
 	firstSegment int
 	// resumes says that the first segment started in the previous batch.
@@ -98,33 +100,72 @@ type batch struct {
 	share float64
 }
 
+func (b *batch) itemsEach() int    { return len(b.items) / b.signals }
+func (b *batch) segmentsEach() int { return len(b.bounds) - 1 }
+
 // batches yields a run in batches of at most so many items. Each is valid until the next.
 func (r *run) batches(block, items int) iter.Seq[*batch] {
+	return func(yield func(*batch) bool) {
+		for signal := range r.signals.Count {
+			for b := range r.batchesOf(signal, block, items) {
+				if signal == 0 && b.firstSegment == 0 && !b.resumes && b.reaches(r.segments[len(r.segments)-1].End()) {
+					r.repeat(b, items, yield)
+					return
+				}
+				if !yield(b) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (b *batch) reaches(sample int) bool {
+	last := b.stretches[len(b.stretches)-1]
+	return int(last.Start+last.Count) == sample
+}
+
+// repeat yields the whole run, given a batch that has all of its first signal.
+func (r *run) repeat(b *batch, items int, yield func(*batch) bool) {
+	first := slices.Clone(b.items)
+	for some := range upTo(r.signals.Count).Pieces(items / len(first)) {
+		b.signals, b.items, b.firstSegment = some.Count, b.items[:0], some.First*len(r.segments)
+		for signal := some.First; signal < some.End(); signal++ {
+			for _, own := range first {
+				b.items = append(b.items, item{Signal: own.Signal + int32(signal), Block: own.Block})
+			}
+		}
+		if b.share = float64(some.Count) / float64(r.signals.Count); !yield(b) {
+			return
+		}
+	}
+}
+
+// batchesOf is batches for one signal, which is counted within the run.
+func (r *run) batchesOf(signal, block, items int) iter.Seq[*batch] {
 	var samples int
 	for _, s := range r.segments {
 		samples += s.Count * r.signals.Count
 	}
 	return func(yield func(*batch) bool) {
-		expected := min(r.signals.Count*len(r.segments), items*block)
-		b, index, each := &batch{stretches: make([]cuda.WaveletStretch, 0, expected), bounds: make([]int32, 0, expected+1)}, 0, 1/float64(samples)
-		for signal := r.signals.First; signal < r.signals.End(); signal++ {
-			item := cuda.WaveletItem{Signal: int32(signal), Block: 0}
-			for _, segment := range r.segments {
-				for t, count := segment.First, 0; t < segment.End(); t += count {
-					if count = min(segment.End()-t, stretch-t%stretch); t >= int(item.Block+1)*block {
-						item.Block = int32(t / block)
-					}
-					if len(b.items) == items && item != b.items[items-1] {
-						if !yield(b) {
-							return
-						}
-						*b = batch{b.items[:0], b.stretches[:0], b.bounds[:0], index, t > segment.First, 0}
-					}
-					b.add(item, index, cuda.WaveletStretch{Item: 0, Offset: int32(t - int(item.Block)*block), Count: int32(count), Start: int32(t)})
-					b.share += float64(count) * each
+		expected, index, each := min(len(r.segments), items*block), signal*len(r.segments), 1/float64(samples)
+		b := &batch{1, nil, make([]cuda.WaveletStretch, 0, expected+items*block/stretch), make([]int32, 0, expected+1), index, false, 0}
+		item := item{Signal: int32(r.signals.First + signal), Block: 0}
+		for _, segment := range r.segments {
+			for t, count := segment.First, 0; t < segment.End(); t += count {
+				if count = min(segment.End()-t, stretch-t%stretch); t >= int(item.Block+1)*block {
+					item.Block = int32(t / block)
 				}
-				index++
+				if len(b.items) == items && item != b.items[items-1] {
+					if !yield(b) {
+						return
+					}
+					*b = batch{1, b.items[:0], b.stretches[:0], b.bounds[:0], index, t > segment.First, 0}
+				}
+				b.add(item, index, cuda.WaveletStretch{Item: 0, Offset: int32(t - int(item.Block)*block), Count: int32(count), Start: int32(t)})
+				b.share += float64(count) * each
 			}
+			index++
 		}
 		yield(b)
 	}

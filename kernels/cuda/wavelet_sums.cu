@@ -32,6 +32,12 @@ struct WaveletStretch {
     int item, offset, count, start;
 };
 
+// A batch has the same items, stretches and segments of each of its signals, and these are their counts. Its tables list
+// only those of the first signal.
+struct WaveletBatch {
+    int signals, items, stretches, segments;
+};
+
 // The segments that make up a window.
 struct WaveletWindow {
     int first, end;
@@ -43,6 +49,13 @@ struct WaveletOutput {
     long long first_start, hop, window, samples;
     bool magnitude, bicoherence;
 };
+
+__device__ inline WaveletStretch stretch_at(WaveletBatch batch, const WaveletStretch* stretches, unsigned index) {
+    const int signal = index / batch.stretches;
+    WaveletStretch stretch = stretches[index - signal * batch.stretches];
+    stretch.item += signal * batch.items;
+    return stretch;
+}
 
 // The product of x and y has the same bits in either order.
 template <int PLANES, class Complex>
@@ -58,8 +71,8 @@ __device__ inline void add_terms(RealOf<Complex>* sums, Complex x, Complex y, Co
 
 template <bool INTERPOLATED, int PLANES, class Complex>
 __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, const WaveletCell* cells, int cell_count,
-                    const int* slots, const WaveletStretch* stretches, const Complex* rows, int slot_count, int block_length,
-                    int samples, const RealOf<Complex>* table, RealOf<Complex>* records) {
+                    const int* slots, WaveletBatch batch, const WaveletStretch* stretches, const Complex* rows, int slot_count,
+                    int block_length, int samples, const RealOf<Complex>* table, RealOf<Complex>* records) {
     using Real = RealOf<Complex>;
     constexpr int K = ORDER<Real>, STEP = STEP_BYTES / sizeof(Complex), DOWN = TILE_THREADS / STEP, FETCHED = TILE_ROWS / DOWN;
     // The padding puts consecutive rows in different banks. The last row is zeros, which a sample that is left out reads.
@@ -69,7 +82,7 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
     // Locate. Blocks that run together share a stretch, whose rows then stay in the cache.
     const long long index = block / tile_count;
     const WaveletTile tile = tiles[block - index * tile_count];
-    const WaveletStretch stretch = stretches[index];
+    const WaveletStretch stretch = stretch_at(batch, stretches, index);
     rows += (long long)stretch.item * slot_count * block_length + stretch.offset;
     for (int row = threadIdx.x; row < tile.slots; row += TILE_THREADS) slot_of[row] = slots[tile.first_slot + row];
     if (threadIdx.x < STEP) held[TILE_ROWS][threadIdx.x] = {};
@@ -154,12 +167,12 @@ __device__ void sum(long long block, const WaveletTile* tiles, int tile_count, c
 // third transform is not interpolated, straight from the rows.
 template <int PLANES, class Complex>
 __device__ void sum_few(long long block, const WaveletTile& tile, const WaveletCell* cells, int cell_count, const int* slots,
-                        const WaveletStretch* stretches, int stretch_count, const Complex* rows, int slot_count,
+                        WaveletBatch batch, const WaveletStretch* stretches, const Complex* rows, int slot_count,
                         int block_length, int samples, RealOf<Complex>* records) {
     constexpr int STEP = STEP_BYTES / 2 / sizeof(Complex);
     const long long at = block * TILE_THREADS + threadIdx.x, index = at / tile.cells, cell = tile.first_cell + at % tile.cells;
-    if (index >= stretch_count) return;
-    const WaveletStretch stretch = stretches[index];
+    if (index >= batch.signals * batch.stretches) return;
+    const WaveletStretch stretch = stretch_at(batch, stretches, index);
     const WaveletCell own = cells[cell];
     const auto row = [&](int within) {
         return rows + ((long long)stretch.item * slot_count + slots[tile.first_slot + within]) * block_length + stretch.offset;
@@ -187,15 +200,17 @@ __device__ void sum_few(long long block, const WaveletTile& tile, const WaveletC
 // Adds the records of stretches bounds[i] to bounds[i + 1] into the i-th segment's. If the first segment `resumes`, it has
 // a sum already, whose excess is in `carried`. The last leaves its excess in `left`.
 template <class Real>
-__device__ void fold(long long block, const int* bounds, int count, int width, bool resumes, const Real* stretches,
+__device__ void fold(long long block, WaveletBatch batch, const int* bounds, int width, bool resumes, const Real* stretches,
                      const Real* carried, Real* left, Real* segments) {
     const long long at = block * THREADS + threadIdx.x, segment = at / width, value = at - segment * width;
+    const int count = batch.signals * batch.segments, signal = int(segment) / batch.segments;
     if (segment >= count) return;
+    bounds += segment - signal * batch.segments, stretches += (long long)signal * batch.stretches * width;
     Real total = 0, excess = 0;
     if (resumes && segment == 0) total = segments[at], excess = carried[value];
-    const int end = bounds[segment + 1];
+    const int end = bounds[1];
 #pragma unroll 8
-    for (int i = bounds[segment]; i < end; i++) fft::add(total, excess, stretches[(long long)i * width + value]);
+    for (int i = bounds[0]; i < end; i++) fft::add(total, excess, stretches[(long long)i * width + value]);
     segments[at] = total;
     if (segment == count - 1) left[value] = excess;
 }
@@ -269,18 +284,19 @@ __device__ void finish(long long block, WaveletOutput out, const int* index, con
 #define SUM(name, INTERPOLATED, PLANES, Real, Complex)                                                                \
     extern "C" __global__ void __launch_bounds__(TILE_THREADS, 3)                                                     \
         wavelet_sum_##name(long long first, const WaveletTile* tiles, int tile_count, const WaveletCell* cells,       \
-                           int cell_count, const int* slots, const WaveletStretch* stretches, const Complex* rows,    \
-                           int slot_count, int block_length, int samples, const Real* table, Real* records) {         \
-        sum<INTERPOLATED, PLANES>(first + blockIdx.x, tiles, tile_count, cells, cell_count, slots, stretches,         \
+                           int cell_count, const int* slots, WaveletBatch batch, const WaveletStretch* stretches,     \
+                           const Complex* rows, int slot_count, int block_length, int samples, const Real* table,     \
+                           Real* records) {                                                                           \
+        sum<INTERPOLATED, PLANES>(first + blockIdx.x, tiles, tile_count, cells, cell_count, slots, batch, stretches,  \
                                   rows, slot_count, block_length, samples, table, records);                           \
     }
 
 #define FEW(name, PLANES, Real, Complex)                                                                              \
     extern "C" __global__ void __launch_bounds__(TILE_THREADS, 4)                                                     \
         wavelet_few_##name(long long first, const WaveletTile* tile, const WaveletCell* cells, int cell_count,        \
-                           const int* slots, const WaveletStretch* stretches, int stretch_count, const Complex* rows, \
-                           int slot_count, int block_length, int samples, Real* records) {                            \
-        sum_few<PLANES>(first + blockIdx.x, *tile, cells, cell_count, slots, stretches, stretch_count, rows,          \
+                           const int* slots, WaveletBatch batch, const WaveletStretch* stretches,                     \
+                           const Complex* rows, int slot_count, int block_length, int samples, Real* records) {       \
+        sum_few<PLANES>(first + blockIdx.x, *tile, cells, cell_count, slots, batch, stretches, rows,                  \
                         slot_count, block_length, samples, records);                                                  \
     }
 
@@ -292,9 +308,9 @@ __device__ void finish(long long block, WaveletOutput out, const int* index, con
     SUM(interpolated_powers_##type, true, 4, Real, Complex)                                                           \
     FEW(products_##type, 2, Real, Complex)                                                                            \
     FEW(powers_##type, 4, Real, Complex)                                                                              \
-    KERNEL wavelet_fold_##type(long long first, const int* bounds, int count, int width, bool resumes,                \
+    KERNEL wavelet_fold_##type(long long first, WaveletBatch batch, const int* bounds, int width, bool resumes,       \
                                const Real* stretches, const Real* carried, Real* left, Real* segments) {              \
-        fold(first + blockIdx.x, bounds, count, width, resumes, stretches, carried, left, segments);                  \
+        fold(first + blockIdx.x, batch, bounds, width, resumes, stretches, carried, left, segments);                  \
     }                                                                                                                 \
     KERNEL wavelet_join_##type(long long first, const WaveletWindow* windows, int window_count, int overlap,          \
                                int signals, int segment_count, int width, const Real* segments, Real* before,         \

@@ -5,6 +5,23 @@ package cuda
 import "cuferry/core/array"
 import "cuferry/core/device"
 
+// WaveletBatch is the struct of that name, as an argument.
+type WaveletBatch struct {
+	Signals   int
+	Items     int
+	Stretches int
+	Segments  int
+}
+
+func (k WaveletBatch) pack(e *Entry) {
+	e.align(4)
+	e.int32(k.Signals)
+	e.int32(k.Items)
+	e.int32(k.Stretches)
+	e.int32(k.Segments)
+	e.align(4)
+}
+
 // WaveletCell is the struct of that name, as it lies in memory.
 type WaveletCell struct {
 	Position float64
@@ -16,19 +33,19 @@ type WaveletCell struct {
 
 // WaveletFew launches the kernels wavelet_few* of wavelet_sums.cu.
 type WaveletFew struct {
-	Variant      WaveletFewVariant
-	Type         array.DType
-	Tile         device.Buffer
-	Cells        device.Buffer
-	CellCount    int
-	Slots        device.Buffer
-	Stretches    device.Buffer
-	StretchCount int
-	Rows         device.Buffer
-	SlotCount    int
-	BlockLength  int
-	Samples      int
-	Records      device.Buffer
+	Variant     WaveletFewVariant
+	Type        array.DType
+	Tile        device.Buffer
+	Cells       device.Buffer
+	CellCount   int
+	Slots       device.Buffer
+	Batch       WaveletBatch
+	Stretches   device.Buffer
+	Rows        device.Buffer
+	SlotCount   int
+	BlockLength int
+	Samples     int
+	Records     device.Buffer
 }
 
 // Pack chooses the kernel, and adds its arguments.
@@ -54,9 +71,9 @@ func (k WaveletFew) Pack(e *Entry) {
 	e.next()
 	e.pointer(k.Slots)
 	e.next()
-	e.pointer(k.Stretches)
+	k.Batch.pack(e)
 	e.next()
-	e.int32(k.StretchCount)
+	e.pointer(k.Stretches)
 	e.next()
 	e.pointer(k.Rows)
 	e.next()
@@ -129,8 +146,8 @@ func (k WaveletFinish) Pack(e *Entry) {
 // WaveletFold launches the kernels wavelet_fold* of wavelet_sums.cu.
 type WaveletFold struct {
 	Type      array.DType
+	Batch     WaveletBatch
 	Bounds    device.Buffer
-	Count     int
 	Width     int
 	Resumes   bool
 	Stretches device.Buffer
@@ -150,9 +167,9 @@ func (k WaveletFold) Pack(e *Entry) {
 		noSuchKernel(k)
 	}
 	e.next()
-	e.pointer(k.Bounds)
+	k.Batch.pack(e)
 	e.next()
-	e.int32(k.Count)
+	e.pointer(k.Bounds)
 	e.next()
 	e.int32(k.Width)
 	e.next()
@@ -261,6 +278,7 @@ type WaveletSum struct {
 	Cells       device.Buffer
 	CellCount   int
 	Slots       device.Buffer
+	Batch       WaveletBatch
 	Stretches   device.Buffer
 	Rows        device.Buffer
 	SlotCount   int
@@ -302,6 +320,8 @@ func (k WaveletSum) Pack(e *Entry) {
 	e.int32(k.CellCount)
 	e.next()
 	e.pointer(k.Slots)
+	e.next()
+	k.Batch.pack(e)
 	e.next()
 	e.pointer(k.Stretches)
 	e.next()

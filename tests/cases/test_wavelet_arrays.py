@@ -73,6 +73,13 @@ def test_a_batch_of_signals_of_very_different_scales(device, rng):
     assert_bispectrum_within_bound(bispectrum(x, device=device), x, FEW, window=40)
 
 
+@pytest.mark.parametrize(("window", "hop", "count"), [(14, 12, 2), (700, 900, 6)])
+def test_each_signal_of_a_batch_has_the_bits_that_it_has_alone(device, rng, window, hop, count):
+    x, frequencies = rng.standard_normal((3, 2500), np.float32), np.linspace(0.15, 0.2, count)
+    call = partial(cuferry.wavelet_bispectrum, window=window, hop=hop, precision="single", device=device)
+    assert_same_bits(call(x, frequencies), np.stack([call(signal, frequencies) for signal in x]))
+
+
 @pytest.mark.not_simulated
 def test_a_batch_of_many_short_trials(device, rng):
     x, some = rng.standard_normal((1100, 50)), [0, 255, 256, 1023, 1024, 1099]
