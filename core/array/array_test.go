@@ -99,7 +99,7 @@ func drawMatrix(t *rapid.T, dtype DType, rows, cols int) (Matrix, []byte) {
 	if flipped {
 		rows, cols = cols, rows
 	}
-	step := dtype.Bytes(rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "step"))
+	step := dtype.Bytes(rapid.SampledFrom([]int{1, 1, 1, 1, 2, 3, 7}).Draw(t, "step"))
 	pitch := step*Bytes(cols) + Bytes(rapid.SampledFrom([]int{0, 0, 3, 64}).Draw(t, "padding"))
 	memory := make([]byte, int(pitch)*rows+256)
 	_, _ = rand.NewChaCha8([32]byte{rapid.Byte().Draw(t, "noise")}).Read(memory)
@@ -119,8 +119,8 @@ func drawMatrix(t *rapid.T, dtype DType, rows, cols int) (Matrix, []byte) {
 func TestCopyMovesEveryElementAndNothingElse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dtype := rapid.SampledFrom([]DType{Int8, Int16, Float32, Float64, Complex128}).Draw(t, "dtype")
-		rows, cols := rapid.IntRange(1, 20).Draw(t, "rows"), rapid.SampledFrom([]int{1, 3, 8, 21, 300, 700}).Draw(t, "cols")
-		if cols >= 300 && rows <= 8 { // enough for a relay, and for more than one
+		rows, cols := rapid.IntRange(1, 70).Draw(t, "rows"), rapid.SampledFrom([]int{1, 3, 8, 21, 32, 45, 256, 300, 2100}).Draw(t, "cols")
+		if cols >= 45 && rows <= 8 { // enough for a relay, and for more than one
 			rows += relayRows / (1 + rows%2)
 		}
 		dst, memory := drawMatrix(t, dtype, rows, cols)
@@ -133,6 +133,21 @@ func TestCopyMovesEveryElementAndNothingElse(t *testing.T) {
 		rapid.SampledFrom([]func(dst, src Matrix){Copy, Stream}).Draw(t, "function")(dst, src)
 		require.True(t, bytes.Equal(want, memory) && bytes.Equal(before, source))
 		runtime.KeepAlive(source)
+	})
+}
+
+func TestLoadGivesTheSameFromEveryLayout(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		dtype := rapid.SampledFrom([]DType{Int8, Uint8, Int16, Uint16, Float16, Int32}).Draw(t, "dtype")
+		m, memory := drawMatrix(t, dtype, 3, rapid.SampledFrom([]int{5, 33, 47, 1100}).Draw(t, "cols"))
+		whole, one := make([]float64, m.Cols-1), make([]float64, 1)
+		m.Load(whole, 2, 1)
+		for i, got := range whole {
+			if m.Load(one, 2, 1+i); got != one[0] && !(math.IsNaN(got) && math.IsNaN(one[0])) {
+				t.Fatalf("element %d is %v, and %v by itself", i, got, one[0])
+			}
+		}
+		runtime.KeepAlive(memory)
 	})
 }
 

@@ -19,6 +19,8 @@ func (m Matrix) Load(to []float64, row, col int) {
 		taps.Widen(to, unsafe.Slice((*float32)(at), len(to)))
 	case m.DType == Float16 && step == 2:
 		widen.Halves(to, unsafe.Slice((*uint16)(at), len(to)))
+	case m.DType == Float16 && len(to) >= leastPicked:
+		loadHalves(to, at, step)
 	case m.DType == Float16:
 		for i := range to {
 			to[i] = widen.Half(*(*uint16)(unsafe.Add(at, Bytes(i)*step)))
@@ -28,6 +30,16 @@ func (m Matrix) Load(to []float64, row, col int) {
 		slices.Reverse(to)
 	default:
 		load(to, at, step, m.DType)
+	}
+}
+
+// loadHalves first puts the elements side by side, from where they are converted a vector at a time.
+func loadHalves(to []float64, from unsafe.Pointer, step Bytes) {
+	var room [512]uint16
+	for first := 0; first < len(to); first += len(room) {
+		count := min(len(room), len(to)-first)
+		gatherRow[[2]byte](unsafe.Pointer(&room), unsafe.Add(from, Bytes(first)*step), 2, step, count)
+		widen.Halves(to[first:][:count], room[:count])
 	}
 }
 
@@ -77,6 +89,11 @@ type realNumber interface {
 }
 
 func loadAs[From, To realNumber](to []To, from unsafe.Pointer, step Bytes) {
+	for ; len(to) > 4; to, from = to[4:], unsafe.Add(from, 4*step) {
+		third := unsafe.Add(from, 2*step)
+		to[0], to[1] = To(*(*From)(from)), To(*(*From)(unsafe.Add(from, step)))
+		to[2], to[3] = To(*(*From)(third)), To(*(*From)(unsafe.Add(third, step)))
+	}
 	for i := range to {
 		to[i] = To(*(*From)(unsafe.Add(from, Bytes(i)*step)))
 	}

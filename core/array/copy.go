@@ -7,24 +7,17 @@ import (
 	"cuferry/kernels/cpu/move"
 )
 
+// Rows of up to fewCols elements are not worth a call each, nor rows of fewer than leastPicked a loop over vectors.
+const fewCols, leastPicked = 4, 32
+
 // Copy copies src to dst, which has the same shape and element size and shares no memory with it.
 // It stays in Go and assembly, where a fault on the caller's memory can be caught.
-func Copy(dst, src Matrix) { transfer(dst, src, move.Copy) }
+func Copy(dst, src Matrix) { transfer(dst, src, false) }
 
 // Stream is Copy for data that will not be read soon: where it can, it writes past the caches.
-func Stream(dst, src Matrix) {
-	if !dst.RowsContiguous() {
-		dst, src = dst.T(), src.T()
-	}
-	crosswise := dst.RowsContiguous() && !src.RowsContiguous() && src.T().RowsContiguous()
-	if crosswise && dst.Rows >= relayRows/2 && dst.DType.Bytes(dst.Cols) >= leastRun {
-		streamTransposed(dst, src)
-		return
-	}
-	transfer(dst, src, move.Stream)
-}
+func Stream(dst, src Matrix) { transfer(dst, src, true) }
 
-func transfer(dst, src Matrix, copyRun func(dst, src unsafe.Pointer, bytes int)) {
+func transfer(dst, src Matrix, streams bool) {
 	max(dst.Space, src.Space).mustBeHost()
 	size := dst.DType.Size()
 	if dst.Rows != src.Rows || dst.Cols != src.Cols || size != src.DType.Size() {
@@ -33,29 +26,53 @@ func transfer(dst, src Matrix, copyRun func(dst, src unsafe.Pointer, bytes int))
 	if dst.Rows == 0 || dst.Cols == 0 {
 		return
 	}
-	// Walk dst along its finer axis.
+	// Walk dst forwards along its finer axis.
 	if dst.Cols == 1 || (dst.Rows > 1 && abs(dst.RowStride) < abs(dst.ColStride)) {
 		dst, src = dst.T(), src.T()
+	}
+	if dst.ColStride < 0 {
+		dst, src = dst.T().upsideDown().T(), src.T().upsideDown().T()
+	}
+	copyRun := move.Copy
+	if streams {
+		copyRun = move.Stream
 	}
 	switch {
 	case dst.Contiguous() && src.Contiguous():
 		copyRun(dst.Base, src.Base, int(dst.Bytes()))
-	case dst.RowsContiguous() && src.RowsContiguous():
+	case !dst.RowsContiguous() || (dst.Cols <= fewCols && src.RowsContiguous()):
+		gather(dst, src)
+	case src.RowsContiguous():
 		for row := range Bytes(dst.Rows) {
 			copyRun(unsafe.Add(dst.Base, row*dst.RowStride), unsafe.Add(src.Base, row*src.RowStride), dst.Cols*int(size))
 		}
-	case dst.RowsContiguous() && src.RowStride == size:
-		rows, cols := move.Transpose(dst.Base, int(dst.RowStride), src.Base, int(src.ColStride), dst.Rows, dst.Cols, int(size))
-		gather(dst.Block(0, cols, rows, dst.Cols-cols), src.Block(0, cols, rows, dst.Cols-cols))
-		gather(dst.Block(rows, 0, dst.Rows-rows, dst.Cols), src.Block(rows, 0, dst.Rows-rows, dst.Cols))
-	case dst.RowsContiguous() && src.ColStride == -size:
-		done := 0
-		for row := range dst.Rows {
-			done = move.Reverse(dst.At(row, 0), src.At(row, src.Cols-1), dst.Cols, int(size))
-		}
-		gather(dst.Block(0, done, dst.Rows, dst.Cols-done), src.Block(0, done, dst.Rows, dst.Cols-done))
-	default:
+	case dst.Cols >= leastPicked && move.Picks(int(src.ColStride), int(size)):
+		pick(dst, src)
+	case dst.Rows == 1 || abs(src.RowStride) != size:
 		gather(dst, src)
+	default:
+		if src.RowStride < 0 {
+			dst, src = dst.upsideDown(), src.upsideDown()
+		}
+		transpose(dst, src, streams)
+	}
+}
+
+func (m Matrix) upsideDown() Matrix {
+	m.Base, m.RowStride = m.At(m.Rows-1, 0), -m.RowStride
+	return m
+}
+
+// pick copies rows whose elements are close together to contiguous ones. The rows may share their cache lines, as the
+// channels of an image do, so each gives a band of columns in turn.
+func pick(dst, src Matrix) {
+	const band = 2048
+	for cols := range (Span{Count: dst.Cols}).Pieces(band) {
+		var done int
+		for row := range dst.Rows {
+			done = move.Pick(dst.At(row, cols.First), src.At(row, cols.First), int(src.ColStride), cols.Count, int(dst.DType.Size()))
+		}
+		gather(dst.Block(0, cols.First+done, dst.Rows, cols.Count-done), src.Block(0, cols.First+done, dst.Rows, cols.Count-done))
 	}
 }
 
@@ -76,15 +93,31 @@ func gather(dst, src Matrix) {
 }
 
 func gatherAs[T any](dst, src Matrix) {
-	const band = 256 // columns, so that the cache lines of a transposed source last from row to row
-	toStep, fromStep := dst.ColStride, src.ColStride
+	const (
+		band      = 256 // columns, so that the cache lines of a transposed source last from row to row
+		shortRows = 24  // are copied a column at a time
+	)
+	if dst.Cols < min(shortRows, dst.Rows) {
+		dst, src = dst.T(), src.T()
+	}
 	for first := 0; first < dst.Cols; first += band {
-		cols := Bytes(min(band, dst.Cols-first))
 		for row := range dst.Rows {
-			to, from := dst.At(row, first), src.At(row, first)
-			for col := range cols {
-				*(*T)(unsafe.Add(to, col*toStep)) = *(*T)(unsafe.Add(from, col*fromStep))
-			}
+			gatherRow[T](dst.At(row, first), src.At(row, first), dst.ColStride, src.ColStride, min(band, dst.Cols-first))
 		}
+	}
+}
+
+// gatherRow makes no pointer to beyond the last element, which Go's collector would object to.
+func gatherRow[T any](to, from unsafe.Pointer, toStep, fromStep Bytes, count int) {
+	for ; count > 4; count -= 4 {
+		*(*T)(to) = *(*T)(from)
+		*(*T)(unsafe.Add(to, toStep)) = *(*T)(unsafe.Add(from, fromStep))
+		to, from = unsafe.Add(to, 2*toStep), unsafe.Add(from, 2*fromStep)
+		*(*T)(to) = *(*T)(from)
+		*(*T)(unsafe.Add(to, toStep)) = *(*T)(unsafe.Add(from, fromStep))
+		to, from = unsafe.Add(to, 2*toStep), unsafe.Add(from, 2*fromStep)
+	}
+	for i := range Bytes(count) {
+		*(*T)(unsafe.Add(to, i*toStep)) = *(*T)(unsafe.Add(from, i*fromStep))
 	}
 }

@@ -10,6 +10,16 @@ func streamAVX2(dst *byte, src *byte, blocks int)
 // prefetchLines is Prefetch.
 func prefetchLines(address uintptr, bytes int)
 
+// transpose8AVX2 is dst[r][c] = src[c][r] for r < 32*down and c < 16*across, both positive.
+//
+//go:noescape
+func transpose8AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int, across int)
+
+// transpose16AVX2 is dst[r][c] = src[c][r] for r < 16*down and c < 8*across, both positive.
+//
+//go:noescape
+func transpose16AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int, across int)
+
 // transpose32AVX2 is dst[r][c] = src[c][r] for r < 8*down and c < 8*across, both positive.
 //
 //go:noescape
@@ -20,12 +30,7 @@ func transpose32AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int,
 //go:noescape
 func transpose64AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int, across int)
 
-// reverse32AVX2 is Reverse for some vectors, at least one. src is the last of them.
+// pickAVX2 is dst[v*dstStep+i] = src[v*srcStep+places[i]] for each v < vectors in turn, which is positive.
 //
 //go:noescape
-func reverse32AVX2(dst *byte, src *byte, vectors int)
-
-// reverse64AVX2 is Reverse for some vectors, at least one. src is the last of them.
-//
-//go:noescape
-func reverse64AVX2(dst *byte, src *byte, vectors int)
+func pickAVX2(dst *byte, dstStep int, src *byte, srcStep int, places *[16]byte, vectors int)

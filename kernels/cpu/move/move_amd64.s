@@ -39,83 +39,402 @@ line:
 	JGE        line
 	RET
 
+// func transpose8AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int, across int)
+// Requires: AVX, AVX2
+TEXT ·transpose8AVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst+0(FP), AX
+	MOVQ   dstPitch+8(FP), CX
+	MOVQ   src+16(FP), DX
+	MOVQ   srcPitch+24(FP), BX
+	MOVQ   down+32(FP), SI
+	IMUL3Q $0x20, CX, DI
+
+band:
+	MOVQ across+40(FP), R8
+	MOVQ AX, R9
+	MOVQ DX, R10
+
+tile:
+	MOVQ         R9, R11
+	MOVQ         R11, R12
+	IMUL3Q       $0x10, CX, R12
+	ADDQ         R11, R12
+	MOVQ         R10, R13
+	VMOVDQU      (R13), Y0
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y0, Y0
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y1
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y1, Y1
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y2
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y2, Y2
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y3
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y3, Y3
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y4
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y4, Y4
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y5
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y5, Y5
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y6
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y6, Y6
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y7
+	ADDQ         BX, R13
+	VPUNPCKLBW   (R13), Y7, Y7
+	ADDQ         BX, R13
+	VPUNPCKLWD   Y1, Y0, Y8
+	VPUNPCKHWD   Y1, Y0, Y0
+	VPUNPCKLWD   Y3, Y2, Y1
+	VPUNPCKHWD   Y3, Y2, Y2
+	VPUNPCKLWD   Y5, Y4, Y3
+	VPUNPCKHWD   Y5, Y4, Y4
+	VPUNPCKLWD   Y7, Y6, Y5
+	VPUNPCKHWD   Y7, Y6, Y6
+	VUNPCKLPS    Y1, Y8, Y7
+	VUNPCKHPS    Y1, Y8, Y1
+	VUNPCKLPS    Y5, Y3, Y8
+	VUNPCKHPS    Y5, Y3, Y3
+	VUNPCKLPD    Y8, Y7, Y5
+	VUNPCKHPD    Y8, Y7, Y7
+	VUNPCKLPD    Y3, Y1, Y8
+	VUNPCKHPD    Y3, Y1, Y1
+	VUNPCKLPS    Y2, Y0, Y3
+	VUNPCKHPS    Y2, Y0, Y0
+	VUNPCKLPS    Y6, Y4, Y2
+	VUNPCKHPS    Y6, Y4, Y4
+	VUNPCKLPD    Y2, Y3, Y6
+	VUNPCKHPD    Y2, Y3, Y2
+	VUNPCKLPD    Y4, Y0, Y3
+	VUNPCKHPD    Y4, Y0, Y0
+	VMOVDQU      X5, (R11)
+	VEXTRACTI128 $0x01, Y5, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X7, (R11)
+	VEXTRACTI128 $0x01, Y7, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X8, (R11)
+	VEXTRACTI128 $0x01, Y8, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X1, (R11)
+	VEXTRACTI128 $0x01, Y1, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X6, (R11)
+	VEXTRACTI128 $0x01, Y6, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X2, (R11)
+	VEXTRACTI128 $0x01, Y2, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X3, (R11)
+	VEXTRACTI128 $0x01, Y3, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X0, (R11)
+	VEXTRACTI128 $0x01, Y0, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      (R10), Y0
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y0, Y0
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y1
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y1, Y1
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y2
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y2, Y2
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y3
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y3, Y3
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y4
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y4, Y4
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y5
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y5, Y5
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y6
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y6, Y6
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y7
+	ADDQ         BX, R10
+	VPUNPCKHBW   (R10), Y7, Y7
+	ADDQ         BX, R10
+	VPUNPCKLWD   Y1, Y0, Y8
+	VPUNPCKHWD   Y1, Y0, Y0
+	VPUNPCKLWD   Y3, Y2, Y1
+	VPUNPCKHWD   Y3, Y2, Y2
+	VPUNPCKLWD   Y5, Y4, Y3
+	VPUNPCKHWD   Y5, Y4, Y4
+	VPUNPCKLWD   Y7, Y6, Y5
+	VPUNPCKHWD   Y7, Y6, Y6
+	VUNPCKLPS    Y1, Y8, Y7
+	VUNPCKHPS    Y1, Y8, Y1
+	VUNPCKLPS    Y5, Y3, Y8
+	VUNPCKHPS    Y5, Y3, Y3
+	VUNPCKLPD    Y8, Y7, Y5
+	VUNPCKHPD    Y8, Y7, Y7
+	VUNPCKLPD    Y3, Y1, Y8
+	VUNPCKHPD    Y3, Y1, Y1
+	VUNPCKLPS    Y2, Y0, Y3
+	VUNPCKHPS    Y2, Y0, Y0
+	VUNPCKLPS    Y6, Y4, Y2
+	VUNPCKHPS    Y6, Y4, Y4
+	VUNPCKLPD    Y2, Y3, Y6
+	VUNPCKHPD    Y2, Y3, Y2
+	VUNPCKLPD    Y4, Y0, Y3
+	VUNPCKHPD    Y4, Y0, Y0
+	VMOVDQU      X5, (R11)
+	VEXTRACTI128 $0x01, Y5, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X7, (R11)
+	VEXTRACTI128 $0x01, Y7, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X8, (R11)
+	VEXTRACTI128 $0x01, Y8, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X1, (R11)
+	VEXTRACTI128 $0x01, Y1, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X6, (R11)
+	VEXTRACTI128 $0x01, Y6, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X2, (R11)
+	VEXTRACTI128 $0x01, Y2, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X3, (R11)
+	VEXTRACTI128 $0x01, Y3, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X0, (R11)
+	VEXTRACTI128 $0x01, Y0, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	ADDQ         $0x10, R9
+	DECQ         R8
+	JNZ          tile
+	ADDQ         $0x20, DX
+	ADDQ         DI, AX
+	DECQ         SI
+	JNZ          band
+	VZEROUPPER
+	RET
+
+// func transpose16AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int, across int)
+// Requires: AVX, AVX2
+TEXT ·transpose16AVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst+0(FP), AX
+	MOVQ   dstPitch+8(FP), CX
+	MOVQ   src+16(FP), DX
+	MOVQ   srcPitch+24(FP), BX
+	MOVQ   down+32(FP), SI
+	IMUL3Q $0x10, CX, DI
+
+band:
+	MOVQ across+40(FP), R8
+	MOVQ AX, R9
+	MOVQ DX, R10
+
+tile:
+	MOVQ         R9, R11
+	MOVQ         R11, R12
+	IMUL3Q       $0x08, CX, R12
+	ADDQ         R11, R12
+	MOVQ         R10, R13
+	VMOVDQU      (R13), Y0
+	ADDQ         BX, R13
+	VPUNPCKLWD   (R13), Y0, Y0
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y1
+	ADDQ         BX, R13
+	VPUNPCKLWD   (R13), Y1, Y1
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y2
+	ADDQ         BX, R13
+	VPUNPCKLWD   (R13), Y2, Y2
+	ADDQ         BX, R13
+	VMOVDQU      (R13), Y3
+	ADDQ         BX, R13
+	VPUNPCKLWD   (R13), Y3, Y3
+	ADDQ         BX, R13
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y4, Y3
+	VUNPCKHPD    Y1, Y4, Y1
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VMOVDQU      X3, (R11)
+	VEXTRACTI128 $0x01, Y3, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X1, (R11)
+	VEXTRACTI128 $0x01, Y1, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X4, (R11)
+	VEXTRACTI128 $0x01, Y4, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X0, (R11)
+	VEXTRACTI128 $0x01, Y0, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      (R10), Y0
+	ADDQ         BX, R10
+	VPUNPCKHWD   (R10), Y0, Y0
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y1
+	ADDQ         BX, R10
+	VPUNPCKHWD   (R10), Y1, Y1
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y2
+	ADDQ         BX, R10
+	VPUNPCKHWD   (R10), Y2, Y2
+	ADDQ         BX, R10
+	VMOVDQU      (R10), Y3
+	ADDQ         BX, R10
+	VPUNPCKHWD   (R10), Y3, Y3
+	ADDQ         BX, R10
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y0
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VUNPCKLPD    Y1, Y4, Y3
+	VUNPCKHPD    Y1, Y4, Y1
+	VUNPCKLPD    Y2, Y0, Y4
+	VUNPCKHPD    Y2, Y0, Y0
+	VMOVDQU      X3, (R11)
+	VEXTRACTI128 $0x01, Y3, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X1, (R11)
+	VEXTRACTI128 $0x01, Y1, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X4, (R11)
+	VEXTRACTI128 $0x01, Y4, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	VMOVDQU      X0, (R11)
+	VEXTRACTI128 $0x01, Y0, (R12)
+	ADDQ         CX, R11
+	ADDQ         CX, R12
+	ADDQ         $0x10, R9
+	DECQ         R8
+	JNZ          tile
+	ADDQ         $0x20, DX
+	ADDQ         DI, AX
+	DECQ         SI
+	JNZ          band
+	VZEROUPPER
+	RET
+
 // func transpose32AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int, across int)
 // Requires: AVX
 TEXT ·transpose32AVX2(SB), NOSPLIT, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ dstPitch+8(FP), CX
-	MOVQ src+16(FP), DX
-	MOVQ srcPitch+24(FP), BX
-	MOVQ down+32(FP), SI
+	MOVQ   dst+0(FP), AX
+	MOVQ   dstPitch+8(FP), CX
+	MOVQ   src+16(FP), DX
+	MOVQ   srcPitch+24(FP), BX
+	MOVQ   down+32(FP), SI
+	IMUL3Q $0x08, CX, DI
 
 band:
-	MOVQ across+40(FP), R10
-	MOVQ AX, DI
-	MOVQ DX, R8
+	MOVQ across+40(FP), R8
+	MOVQ AX, R9
+	MOVQ DX, R10
 
-square:
-	VMOVUPS     (R8), X0
-	VMOVUPS     16(R8), X1
-	ADDQ        BX, R8
-	VMOVUPS     (R8), X2
-	VMOVUPS     16(R8), X3
-	ADDQ        BX, R8
-	VMOVUPS     (R8), X4
-	VMOVUPS     16(R8), X5
-	ADDQ        BX, R8
-	VMOVUPS     (R8), X6
-	VMOVUPS     16(R8), X7
-	ADDQ        BX, R8
-	VINSERTF128 $0x01, (R8), Y0, Y0
-	VINSERTF128 $0x01, 16(R8), Y1, Y1
-	ADDQ        BX, R8
-	VINSERTF128 $0x01, (R8), Y2, Y2
-	VINSERTF128 $0x01, 16(R8), Y3, Y3
-	ADDQ        BX, R8
-	VINSERTF128 $0x01, (R8), Y4, Y4
-	VINSERTF128 $0x01, 16(R8), Y5, Y5
-	ADDQ        BX, R8
-	VINSERTF128 $0x01, (R8), Y6, Y6
-	VINSERTF128 $0x01, 16(R8), Y7, Y7
-	ADDQ        BX, R8
-	MOVQ        DI, R9
+tile:
+	MOVQ        R9, R11
+	VMOVUPS     (R10), X0
+	VMOVUPS     16(R10), X1
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X2
+	VMOVUPS     16(R10), X3
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X4
+	VMOVUPS     16(R10), X5
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X6
+	VMOVUPS     16(R10), X7
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	VINSERTF128 $0x01, 16(R10), Y1, Y1
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	VINSERTF128 $0x01, 16(R10), Y3, Y3
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y4, Y4
+	VINSERTF128 $0x01, 16(R10), Y5, Y5
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y6, Y6
+	VINSERTF128 $0x01, 16(R10), Y7, Y7
+	ADDQ        BX, R10
 	VUNPCKLPS   Y2, Y0, Y8
-	VUNPCKHPS   Y2, Y0, Y10
-	VUNPCKLPS   Y6, Y4, Y9
+	VUNPCKHPS   Y2, Y0, Y9
+	VUNPCKLPS   Y6, Y4, Y10
 	VUNPCKHPS   Y6, Y4, Y11
-	VUNPCKLPD   Y9, Y8, Y12
-	VUNPCKHPD   Y9, Y8, Y8
-	VUNPCKLPD   Y11, Y10, Y9
-	VUNPCKHPD   Y11, Y10, Y10
-	VMOVUPS     Y12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y8, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y9, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y10, (R9)
-	ADDQ        CX, R9
+	VUNPCKLPD   Y10, Y8, Y12
+	VUNPCKHPD   Y10, Y8, Y8
+	VUNPCKLPD   Y11, Y9, Y10
+	VUNPCKHPD   Y11, Y9, Y9
+	VMOVUPS     Y12, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y8, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y10, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y9, (R11)
+	ADDQ        CX, R11
 	VUNPCKLPS   Y3, Y1, Y8
-	VUNPCKHPS   Y3, Y1, Y10
-	VUNPCKLPS   Y7, Y5, Y9
+	VUNPCKHPS   Y3, Y1, Y9
+	VUNPCKLPS   Y7, Y5, Y10
 	VUNPCKHPS   Y7, Y5, Y11
-	VUNPCKLPD   Y9, Y8, Y12
-	VUNPCKHPD   Y9, Y8, Y8
-	VUNPCKLPD   Y11, Y10, Y9
-	VUNPCKHPD   Y11, Y10, Y10
-	VMOVUPS     Y12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y8, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y9, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y10, (R9)
-	ADDQ        CX, R9
-	ADDQ        $0x20, DI
-	DECQ        R10
-	JNZ         square
+	VUNPCKLPD   Y10, Y8, Y12
+	VUNPCKHPD   Y10, Y8, Y8
+	VUNPCKLPD   Y11, Y9, Y10
+	VUNPCKHPD   Y11, Y9, Y9
+	VMOVUPS     Y12, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y8, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y10, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y9, (R11)
+	ADDQ        CX, R11
+	ADDQ        $0x20, R9
+	DECQ        R8
+	JNZ         tile
 	ADDQ        $0x20, DX
-	LEAQ        (AX)(CX*8), AX
+	ADDQ        DI, AX
 	DECQ        SI
 	JNZ         band
 	VZEROUPPER
@@ -124,86 +443,71 @@ square:
 // func transpose64AVX2(dst *byte, dstPitch int, src *byte, srcPitch int, down int, across int)
 // Requires: AVX
 TEXT ·transpose64AVX2(SB), NOSPLIT, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ dstPitch+8(FP), CX
-	MOVQ src+16(FP), DX
-	MOVQ srcPitch+24(FP), BX
-	MOVQ down+32(FP), SI
+	MOVQ   dst+0(FP), AX
+	MOVQ   dstPitch+8(FP), CX
+	MOVQ   src+16(FP), DX
+	MOVQ   srcPitch+24(FP), BX
+	MOVQ   down+32(FP), SI
+	IMUL3Q $0x04, CX, DI
 
 band:
-	MOVQ across+40(FP), R10
-	MOVQ AX, DI
-	MOVQ DX, R8
+	MOVQ across+40(FP), R8
+	MOVQ AX, R9
+	MOVQ DX, R10
 
-square:
-	VMOVUPS     (R8), X0
-	VMOVUPS     16(R8), X1
-	ADDQ        BX, R8
-	VMOVUPS     (R8), X2
-	VMOVUPS     16(R8), X3
-	ADDQ        BX, R8
-	VINSERTF128 $0x01, (R8), Y0, Y0
-	VINSERTF128 $0x01, 16(R8), Y1, Y1
-	ADDQ        BX, R8
-	VINSERTF128 $0x01, (R8), Y2, Y2
-	VINSERTF128 $0x01, 16(R8), Y3, Y3
-	ADDQ        BX, R8
-	MOVQ        DI, R9
+tile:
+	MOVQ        R9, R11
+	VMOVUPS     (R10), X0
+	VMOVUPS     16(R10), X1
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X2
+	VMOVUPS     16(R10), X3
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	VINSERTF128 $0x01, 16(R10), Y1, Y1
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	VINSERTF128 $0x01, 16(R10), Y3, Y3
+	ADDQ        BX, R10
 	VUNPCKLPD   Y2, Y0, Y4
 	VUNPCKHPD   Y2, Y0, Y5
-	VMOVUPS     Y4, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y5, (R9)
-	ADDQ        CX, R9
+	VMOVUPS     Y4, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y5, (R11)
+	ADDQ        CX, R11
 	VUNPCKLPD   Y3, Y1, Y4
 	VUNPCKHPD   Y3, Y1, Y5
-	VMOVUPS     Y4, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y5, (R9)
-	ADDQ        CX, R9
-	ADDQ        $0x20, DI
-	DECQ        R10
-	JNZ         square
+	VMOVUPS     Y4, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y5, (R11)
+	ADDQ        CX, R11
+	ADDQ        $0x20, R9
+	DECQ        R8
+	JNZ         tile
 	ADDQ        $0x20, DX
-	LEAQ        (AX)(CX*4), AX
+	ADDQ        DI, AX
 	DECQ        SI
 	JNZ         band
 	VZEROUPPER
 	RET
 
-// func reverse32AVX2(dst *byte, src *byte, vectors int)
-// Requires: AVX, AVX2
-TEXT ·reverse32AVX2(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ vectors+16(FP), DX
+// func pickAVX2(dst *byte, dstStep int, src *byte, srcStep int, places *[16]byte, vectors int)
+// Requires: AVX
+TEXT ·pickAVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst+0(FP), AX
+	MOVQ    dstStep+8(FP), CX
+	MOVQ    src+16(FP), DX
+	MOVQ    srcStep+24(FP), BX
+	MOVQ    vectors+40(FP), SI
+	MOVQ    places+32(FP), DI
+	VMOVDQU (DI), X0
 
 vector:
-	VMOVDQU (CX), Y0
-	VPSHUFD $0x1b, Y0, Y0
-	VPERMQ  $0x4e, Y0, Y0
-	VMOVDQU Y0, (AX)
-	SUBQ    $0x20, CX
-	ADDQ    $0x20, AX
-	DECQ    DX
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (AX)
+	ADDQ    BX, DX
+	ADDQ    CX, AX
+	DECQ    SI
 	JNZ     vector
-	VZEROUPPER
-	RET
-
-// func reverse64AVX2(dst *byte, src *byte, vectors int)
-// Requires: AVX, AVX2
-TEXT ·reverse64AVX2(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ vectors+16(FP), DX
-
-vector:
-	VMOVDQU (CX), Y0
-	VPERMQ  $0x1b, Y0, Y0
-	VMOVDQU Y0, (AX)
-	SUBQ    $0x20, CX
-	ADDQ    $0x20, AX
-	DECQ    DX
-	JNZ     vector
-	VZEROUPPER
 	RET

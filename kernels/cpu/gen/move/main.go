@@ -14,10 +14,11 @@ import (
 func main() {
 	stream()
 	prefetch()
-	transpose(4, shuffle32)
-	transpose(8, shuffle64)
-	reverse(4, func(v reg.VecVirtual) { VPSHUFD(U8(0x1b), v, v); VPERMQ(U8(0x4e), v, v) })
-	reverse(8, func(v reg.VecVirtual) { VPERMQ(U8(0x1b), v, v) })
+	transpose(1, 16, shortTile)
+	transpose(2, 8, shortTile)
+	transpose(4, 8, square)
+	transpose(8, 4, square)
+	pick()
 	Generate()
 }
 
@@ -55,88 +56,129 @@ func prefetch() {
 	RET()
 }
 
-func reverse(size int, turn func(reg.VecVirtual)) {
-	name := fmt.Sprintf("reverse%dAVX2", 8*size)
-	TEXT(name, NOSPLIT, "func(dst, src *byte, vectors int)")
+func pick() {
+	TEXT("pickAVX2", NOSPLIT, "func(dst *byte, dstStep int, src *byte, srcStep int, places *[16]byte, vectors int)")
 	Pragma("noescape")
-	Doc(name + " is Reverse for some vectors, at least one. src is the last of them.")
-	dst, src, vectors, v := param("dst"), param("src"), param("vectors"), YMM()
+	Doc("pickAVX2 is dst[v*dstStep+i] = src[v*srcStep+places[i]] for each v < vectors in turn, which is positive.")
+	dst, dstStep, src, srcStep, vectors := param("dst"), param("dstStep"), param("src"), param("srcStep"), param("vectors")
+	places, v := XMM(), XMM()
+	VMOVDQU(Mem{Base: param("places")}, places)
 	Label("vector")
 	VMOVDQU(Mem{Base: src}, v)
-	turn(v)
+	VPSHUFB(places, v, v)
 	VMOVDQU(v, Mem{Base: dst})
-	SUBQ(U8(32), src)
-	ADDQ(U8(32), dst)
+	ADDQ(srcStep, src)
+	ADDQ(dstStep, dst)
 	DECQ(vectors)
 	JNZ(LabelRef("vector"))
-	VZEROUPPER()
 	RET()
 }
 
-// transpose moves squares of one vector a side. Each register is loaded as two halves, from a row in the
-// upper half of the square and its partner in the lower, so that shuffles never cross the 128-bit lanes.
-func transpose(size int, shuffle func([]reg.VecVirtual) []reg.VecVirtual) {
-	side := 32 / size
+// cursor is a row, and the distance to the next.
+type cursor struct{ row, pitch reg.Register }
+
+func (c cursor) at(offset int) Mem { return Mem{Base: c.row, Disp: offset} }
+
+func (c cursor) next() { ADDQ(c.pitch, c.row) }
+
+func (c cursor) clone() cursor {
+	row := GP64()
+	MOVQ(c.row, row)
+	return cursor{row, c.pitch}
+}
+
+// transpose goes through tiles that take one vector from each of cols rows of the source. A tile moves the source's cursor on
+// by those rows.
+func transpose(size, cols int, tile func(size int, to, from cursor)) {
 	name := fmt.Sprintf("transpose%dAVX2", 8*size)
 	TEXT(name, NOSPLIT, "func(dst *byte, dstPitch int, src *byte, srcPitch, down, across int)")
 	Pragma("noescape")
-	Doc(fmt.Sprintf("%s is dst[r][c] = src[c][r] for r < %d*down and c < %d*across, both positive.", name, side, side))
-	dst, dstPitch, src, srcPitch, down := param("dst"), param("dstPitch"), param("src"), param("srcPitch"), param("down")
-	to, from, row := GP64(), GP64(), GP64()
+	Doc(fmt.Sprintf("%s is dst[r][c] = src[c][r] for r < %d*down and c < %d*across, both positive.", name, 32/size, cols))
+	dst, src, down := cursor{param("dst"), param("dstPitch")}, cursor{param("src"), param("srcPitch")}, param("down")
+	bandPitch := GP64()
+	IMUL3Q(U8(32/size), dst.pitch, bandPitch)
 
 	Label("band")
-	across := param("across")
-	MOVQ(dst, to)
-	MOVQ(src, from)
-
-	Label("square")
-	vectors := make([]reg.VecVirtual, side)
-	for i := range side {
-		for half := range 2 {
-			at, source := half*side/2+i%(side/2), Mem{Base: from, Disp: 16 * half}
-			if i < side/2 {
-				vectors[at] = YMM()
-				VMOVUPS(source, vectors[at].AsX())
-			} else {
-				VINSERTF128(U8(1), source, vectors[at], vectors[at])
-			}
-		}
-		ADDQ(srcPitch, from)
-	}
-	MOVQ(to, row)
-	// One half at a time: both would need a 17th register, which only AVX-512 has.
-	for _, half := range [][]reg.VecVirtual{vectors[:side/2], vectors[side/2:]} {
-		for _, v := range shuffle(half) {
-			VMOVUPS(v, Mem{Base: row})
-			ADDQ(dstPitch, row)
-		}
-	}
-	ADDQ(U8(32), to)
+	across, to, from := param("across"), dst.clone(), src.clone()
+	Label("tile")
+	tile(size, to.clone(), from)
+	ADDQ(U8(cols*size), to.row)
 	DECQ(across)
-	JNZ(LabelRef("square"))
+	JNZ(LabelRef("tile"))
 
-	ADDQ(U8(32), src)
-	LEAQ(Mem{Base: dst, Index: dstPitch, Scale: uint8(side)}, dst)
+	ADDQ(U8(32), src.row)
+	ADDQ(bandPitch, dst.row)
 	DECQ(down)
 	JNZ(LabelRef("band"))
 	VZEROUPPER()
 	RET()
 }
 
-// shuffle64 transposes 2 x 2 elements within each lane.
-func shuffle64(in []reg.VecVirtual) []reg.VecVirtual {
-	low, high := YMM(), YMM()
-	VUNPCKLPD(in[1], in[0], low)
-	VUNPCKHPD(in[1], in[0], high)
-	return []reg.VecVirtual{low, high}
+// square loads each register as two halves, from a row in the upper half of the square and its partner in the lower, so that
+// shuffles never cross the 128-bit lanes.
+func square(size int, to, from cursor) {
+	side := 32 / size
+	vectors := make([]reg.VecVirtual, side)
+	for i := range side {
+		for half := range 2 {
+			if at := half*side/2 + i%(side/2); i < side/2 {
+				vectors[at] = YMM()
+				VMOVUPS(from.at(16*half), vectors[at].AsX())
+			} else {
+				VINSERTF128(U8(1), from.at(16*half), vectors[at], vectors[at])
+			}
+		}
+		from.next()
+	}
+	// One half at a time: both would need a 17th register, which only AVX-512 has.
+	for _, half := range [][]reg.VecVirtual{vectors[:side/2], vectors[side/2:]} {
+		for _, v := range withinLanes(size, half) {
+			VMOVUPS(v, to.at(0))
+			to.next()
+		}
+	}
 }
 
-// shuffle32 transposes 4 x 4 elements within each lane.
-func shuffle32(in []reg.VecVirtual) []reg.VecVirtual {
-	low, high := []reg.VecVirtual{YMM(), YMM()}, []reg.VecVirtual{YMM(), YMM()}
-	for i := range 2 {
-		VUNPCKLPS(in[2*i+1], in[2*i], low[i])
-		VUNPCKHPS(in[2*i+1], in[2*i], high[i])
+// shortTile is half as wide as a square, which would not fit the registers, and stores the two lanes of each register apart.
+// It reads the source twice, for the lower and for the upper halves of the lanes.
+func shortTile(size int, to, from cursor) {
+	second := to.clone()
+	IMUL3Q(U8(16/size), to.pitch, second.row)
+	ADDQ(to.row, second.row)
+	for half, rows := range []cursor{from.clone(), from} {
+		pairs := make([]reg.VecVirtual, 8/size)
+		for i := range pairs {
+			pairs[i] = YMM()
+			VMOVDQU(rows.at(0), pairs[i])
+			rows.next()
+			unpack[size][half](rows.at(0), pairs[i], pairs[i])
+			rows.next()
+		}
+		for _, v := range withinLanes(2*size, pairs) {
+			VMOVDQU(v.AsX(), to.at(0))
+			VEXTRACTI128(U8(1), v, second.at(0))
+			to.next()
+			second.next()
+		}
 	}
-	return append(shuffle64(low), shuffle64(high)...)
+}
+
+// unpack interleaves the lower and the upper halves of two lanes, for each size of element.
+var unpack = map[int][2]func(...Op){
+	1: {VPUNPCKLBW, VPUNPCKHBW}, 2: {VPUNPCKLWD, VPUNPCKHWD}, 4: {VUNPCKLPS, VUNPCKHPS}, 8: {VUNPCKLPD, VUNPCKHPD},
+}
+
+// withinLanes transposes a square of elements in each lane of 16/size registers.
+func withinLanes(size int, in []reg.VecVirtual) []reg.VecVirtual {
+	if len(in) == 1 {
+		return in
+	}
+	var halves [2][]reg.VecVirtual
+	for i := 0; i < len(in); i += 2 {
+		for half := range halves {
+			halves[half] = append(halves[half], YMM())
+			unpack[size][half](in[i+1], in[i], halves[half][i/2])
+		}
+	}
+	return append(withinLanes(2*size, halves[0]), withinLanes(2*size, halves[1])...)
 }
