@@ -48,6 +48,8 @@ func (t topK) onCPU(call *pipeline.Call) error {
 		return t.byPools(call)
 	case t.in.length() <= longLine:
 		return t.byQuickselect(call)
+	case t.takesWholeLines(call.Threads()):
+		return t.byLines(call)
 	default:
 		return t.byThreshold(call, func(candidates problem) error { return candidates.onCPU(call) })
 	}

@@ -1,6 +1,7 @@
 package sorting
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 
@@ -41,6 +42,21 @@ func (t topK) byThreshold(call *pipeline.Call, sort func(candidates problem) err
 	})
 }
 
+// thresholds yields ever higher ranks from a sample of a line. The first is nearly always beyond the k-th row's, and the last
+// always is.
+func (t topK) thresholds(call *pipeline.Call, line column) (iter.Seq[uint64], error) {
+	sample := make([]uint64, min(thresholdSample, 1+line.Cols/64))
+	expected := float64(t.k) / float64(line.Cols) * float64(len(sample))
+	return func(yield func(uint64) bool) {
+		for place := int(expected + 3*math.Sqrt(expected) + 1); place < len(sample); place = 2*place + 4 {
+			if !yield(radix.RankAt(sample, place)) {
+				return
+			}
+		}
+		yield(math.MaxUint64)
+	}, sampleOnHost(call, sample, line, t.order)
+}
+
 // stripe is the batches of a line that one thread goes through, and how many of their rows are below a threshold and at it.
 type stripe struct {
 	batches      array.Span
@@ -62,8 +78,8 @@ type filter struct {
 // candidates returns k rows or more of the only line, among them its first k, in the order in which they lie.
 func (t topK) candidates(arena *pipeline.Arena) (_ table, err error) {
 	call, length := arena.Call, t.in.length()
-	sample := make([]uint64, min(thresholdSample, 1+length/64))
-	if err := sampleOnHost(call, sample, t.in[0], t.order); err != nil {
+	thresholds, err := t.thresholds(call, t.in[0])
+	if err != nil {
 		return nil, err
 	}
 	f, batches := filter{topK: t, keys: t.in[0].elements(), arena: arena}, array.Span{Count: array.CeilDiv(length, batchRows)}
@@ -73,23 +89,20 @@ func (t topK) candidates(arena *pipeline.Arena) (_ table, err error) {
 	for some := range batches.Pieces(max(leastStripe/batchRows, array.CeilDiv(batches.Count, stripesPerThread*call.Threads()))) {
 		f.stripes = append(f.stripes, stripe{batches: some})
 	}
-	expected := float64(t.k) / float64(length) * float64(len(sample))
-	// Three standard deviations further nearly always do. The highest rank of all always does.
-	for place := int(expected + 3*math.Sqrt(expected) + 1); ; place = 2*place + 4 {
-		if f.threshold = math.MaxUint64; place < len(sample) {
-			f.threshold = radix.RankAt(sample, place)
-		}
+	var below, equal int
+	for f.threshold = range thresholds {
 		if err := f.eachBatch(f.count); err != nil {
 			return nil, err
 		}
-		below, equal := 0, 0
+		below, equal = 0, 0
 		for _, s := range f.stripes {
 			below, equal = below+s.below, equal+s.equal
 		}
 		if below+equal >= t.k {
-			return f.admit(max(0, t.k-below))
+			break
 		}
 	}
+	return f.admit(max(0, t.k-below))
 }
 
 func (f *filter) eachBatch(do func(b *batch, stripe, index int, rows array.Span)) error {

@@ -53,6 +53,13 @@ def test_a_long_line(device, seeds, spread, arranged):
         case.check_top_k((70_001 + 60_000 * seed,), 0, case.pick(1, 100, 3000))
 
 
+@pytest.mark.parametrize(("lines", "k", "method"), [(3, 5000, "threshold from a"), (1, 131_073, "threshold on the")])
+def test_much_of_some_long_lines_on_the_cpu(seeds, lines, k, method):
+    for seed in seeds(4, 1, 1):
+        SortCase([seed, k], device="cpu", threads=2).check_top_k((lines, 140_000), 1, k)
+        assert cuferry.last_report().method.startswith(method)
+
+
 @pytest.mark.host_arrays
 def test_all_of_a_line_that_is_in_order_is_only_copied(device):
     keys = np.arange(5000)
