@@ -102,11 +102,5 @@ func (r *reader) readDeferred(to array.Matrix, top, left int) error {
 	if err := (&reader{set: r.set.untransformed(), lane: r.lane}).read(to, top, 0); err != nil {
 		return err
 	}
-	return r.transformInPlace(to)
-}
-
-// transformInPlace queues the transform of whole rows of a deferred set that have reached the GPU.
-func (r *reader) transformInPlace(rows array.Matrix) error {
-	landed := reader{readerPlan: r.readerPlan, tables: r.tables, set: Points{Matrix: rows, transform: r.set.transform}, lane: r.lane}
-	return landed.read(rows, 0, 0)
+	return r.prepareLanded(to, to)
 }

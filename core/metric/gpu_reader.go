@@ -78,6 +78,8 @@ type readerPlan struct {
 	values, sorted, made pipeline.Buffer
 	// band, unless it is empty, has room for some rows of a factor that is not among the tables.
 	band pipeline.Buffer
+	// landing, unless it is empty, takes a slab of a host set that crosses the bus in its own narrow type.
+	landing pipeline.Buffer
 	// onHost is the transform of a deferred set that is read in parts of rows, once Hold has made it.
 	onHost Points
 }
@@ -124,6 +126,8 @@ func (r *reader) read(to array.Matrix, top, left int) (err error) {
 	switch set := r.set; {
 	case set.serveAs(to.DType):
 		return r.lane.Upload(pipeline.Address(to), set.Block(top, left, to.Rows, to.Cols))
+	case r.landing.Size >= set.DType.Bytes(to.Rows*to.Cols) && r.landing.Size > 0:
+		return r.readNarrow(to, top, left)
 	case set.deferred:
 		return r.readDeferred(to, top, left)
 	case !set.OnGPU():
@@ -147,6 +151,23 @@ func (r *reader) read(to array.Matrix, top, left int) (err error) {
 		r.changed, err = rows, r.write(to.Block(first, 0, rows.Rows, to.Cols), r.source, left)
 	}
 	return err
+}
+
+// readNarrow sends a block as it is, and widens it on the GPU.
+func (r *reader) readNarrow(to array.Matrix, top, left int) error {
+	landing := r.landing.On(r.lane)
+	if err := r.lane.Upload(landing, r.set.Block(top, left, to.Rows, to.Cols)); err != nil {
+		return err
+	}
+	return r.prepareLanded(to, r.lane.Dense(landing, r.set.DType, to.Rows, to.Cols))
+}
+
+// prepareLanded queues the preparation of host values that have reached the GPU. A transform takes whole rows. The
+// result may take their place.
+func (r *reader) prepareLanded(to, values array.Matrix) error {
+	landed := reader{readerPlan: r.readerPlan, tables: r.tables, set: Points{Matrix: values, transform: r.set.transform}, lane: r.lane}
+	landed.landing = pipeline.Buffer{}
+	return landed.read(to, 0, 0)
 }
 
 func (r *reader) write(to array.Matrix, from cuda.ChangedRows, left int) error {

@@ -4,7 +4,6 @@ import (
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/pairs"
-	"cuferry/kernels/cuda"
 )
 
 // mostRuns bounds what one thread of the fold kernel adds up.
@@ -169,10 +168,8 @@ func (p *TilePlan) addWorkingBuffers(plan *pipeline.Plan, size array.Bytes) {
 	}
 	add := func(set Points, held bool, rows, tileRows int) operandPlan {
 		switch {
-		case !held && !p.transforms(set, held):
-			return operandPlan{values: plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab))}
 		case !held:
-			return operandPlan{values: plan.AddPerLane(p.DType.Bytes(tileRows * p.Slab)), reader: planReader(plan, set, tileRows, size)}
+			return p.addSlab(plan, set, tileRows, size)
 		case p.inPlace(set):
 			return operandPlan{values: plan.AddSharedFor(set.Matrix)}
 		case set.deferred && !p.transforms(set, held):
@@ -196,6 +193,20 @@ func (p *TilePlan) addWorkingBuffers(plan *pipeline.Plan, size array.Bytes) {
 	}
 }
 
+// addSlab adds the buffers for that many rows of a set that is not held.
+func (p *TilePlan) addSlab(plan *pipeline.Plan, set Points, rows int, size array.Bytes) operandPlan {
+	slab := operandPlan{values: plan.AddPerLane(p.DType.Bytes(rows * p.Slab))}
+	transforms := p.transforms(set, false)
+	narrow := set.narrowBytes() > 0 && rows*p.Slab >= leastWidened && (transforms || !set.deferred)
+	if transforms || narrow {
+		slab.reader = planReader(plan, set, rows, size)
+	}
+	if narrow {
+		slab.reader.landing = plan.AddPerLane(set.DType.Bytes(rows * p.Slab))
+	}
+	return slab
+}
+
 func (p *TilePlan) addWorkspace(add func(array.Bytes) pipeline.Buffer) {
 	var w gpuWorkspace
 	switch {
@@ -213,47 +224,6 @@ func (p *TilePlan) addWorkspace(add func(array.Bytes) pipeline.Buffer) {
 
 // HeldY returns the dense prepared rows of Y, if the plan HoldsPreparedY.
 func (p *TilePlan) HeldY() pipeline.Buffer { return p.y.values }
-
-// sumKernels has each term's kernel with large tiles, and that with small ones. Some have only the second.
-var sumKernels = [pairs.Terms][2]cuda.SumVariant{
-	pairs.Squares:         {cuda.SumSquaresLarge, cuda.SumSquaresSmall},
-	pairs.WeightedSquares: {cuda.SumWeightedSquaresLarge, cuda.SumWeightedSquaresSmall},
-	pairs.Absolute:        {cuda.SumAbsoluteLarge, cuda.SumAbsoluteSmall},
-	pairs.Total:           {cuda.SumAbsoluteLarge, cuda.SumAbsoluteSmall},
-	pairs.Largest:         {cuda.SumLargestLarge, cuda.SumLargestSmall},
-	pairs.Unequal:         {cuda.SumUnequalLarge, cuda.SumUnequalSmall},
-	pairs.Product:         {cuda.SumCellLarge, cuda.SumCellSmall},
-	pairs.Cell:            {cuda.SumCellLarge, cuda.SumCellSmall},
-	pairs.Either:          {cuda.SumEitherSmall, cuda.SumEitherSmall},
-	pairs.Canberra:        {cuda.SumCanberraSmall, cuda.SumCanberraSmall},
-	pairs.Power:           {cuda.SumPowerSmall, cuda.SumPowerSmall},
-	pairs.Divergence:      {cuda.SumDivergenceSmall, cuda.SumDivergenceSmall},
-}
-
-// The CPU and the GPU must sum in runs of the same length, or this does not compile.
-var _ [pairs.Run]struct{} = [cuda.DistanceTileRun]struct{}{}
-
-// kernel returns a term's kernel and its blocks for each run of a tile. It takes the small one where the large one would be mostly
-// padding, although that is about a quarter as efficient.
-func (p *TilePlan) kernel(term pairs.Term, t Tile, runs int) (variant cuda.SumVariant, blocks int) {
-	// The huge one has twice the pairs in a block, so it needs more of them to fill a GPU, and has too few threads to
-	// hide the stores behind short sums.
-	const huge, leastHugeBlocks, leastHugeDims = cuda.DistanceHugeSide, 128, 24
-	blocks = array.CeilDiv(t.Rows, huge) * array.CeilDiv(t.Cols, huge)
-	if term == pairs.Squares && p.DType == array.Float32 && p.Dims >= leastHugeDims &&
-		blocks*runs >= leastHugeBlocks && 4*t.Rows*t.Cols >= 3*blocks*huge*huge {
-		return cuda.SumSquaresHuge, blocks
-	}
-	const rows, cols, side = cuda.DistanceTileLargeRows, cuda.DistanceTileLargeCols, cuda.DistanceTileSmallSide
-	padded := func(rows, cols int) int {
-		return array.RoundUp(p.Tiling.TileRows, rows) * array.RoundUp(p.Tiling.TileCols, cols)
-	}
-	large, small := sumKernels[term][0], sumKernels[term][1]
-	if large == small || 4*padded(side, side) <= padded(rows, cols) {
-		return small, array.CeilDiv(t.Rows, side) * array.CeilDiv(t.Cols, side)
-	}
-	return large, array.CeilDiv(t.Rows, rows) * array.CeilDiv(t.Cols, cols)
-}
 
 func (p *TilePlan) sumsInTurn() bool {
 	return p.InTurn > 0 && p.Runs == 1 && !p.Folded && !p.Bitwise && !p.Weighted

@@ -28,7 +28,7 @@ func (s Points) serveAs(working array.DType) bool {
 	return s.change == nil && s.transform == nil && s.packing == noPacking && s.DType == working
 }
 
-// narrowBytes returns the size of a host set of small integers that is worth widening on the GPU that holds it, and else 0.
+// narrowBytes returns the size of a host set of small integers that is worth widening on the GPU, and else 0.
 // In float64 it would take four or eight times as long to cross the bus.
 func (s Points) narrowBytes() array.Bytes {
 	const leastValues = 1 << 17

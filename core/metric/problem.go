@@ -272,7 +272,11 @@ func (p Problem) Cost(halved bool, output array.Bytes) device.Cost {
 			break
 		}
 		seconds := p.preparingSeconds(set)
-		cost.Moved += p.Working.Bytes(set.Rows * p.Dims())
+		if narrow := set.narrowBytes(); narrow > 0 && (p.rows == asGiven || p.deferrable(set)) {
+			cost.Moved += narrow
+		} else {
+			cost.Moved += p.Working.Bytes(set.Rows * p.Dims())
+		}
 		cost.CPUSeconds += seconds
 		if !p.deferrable(set) {
 			cost.HostSeconds += seconds

@@ -12,7 +12,7 @@ struct Squares : Term {
 };
 
 SUM_KERNELS(squares_large, Large, Squares)
-SUM_KERNELS(squares_small, Small, Squares)
+SMALL_KERNELS(squares, Squares)
 FOLD_KERNEL(sums_float32, float, Term)
 FOLD_KERNEL(sums_float64, double, Term)
 

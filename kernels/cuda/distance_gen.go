@@ -106,6 +106,14 @@ func (k Sum) Pack(e *Entry) {
 		e.choose("distance", "sum_squares_small_float32", 256)
 	case k.Variant == SumSquaresSmall && k.Type == array.Float64:
 		e.choose("distance", "sum_squares_small_float64", 256)
+	case k.Variant == SumSquaresRow && k.Type == array.Float32:
+		e.choose("distance", "sum_squares_row_float32", 256)
+	case k.Variant == SumSquaresRow && k.Type == array.Float64:
+		e.choose("distance", "sum_squares_row_float64", 256)
+	case k.Variant == SumSquaresColumn && k.Type == array.Float32:
+		e.choose("distance", "sum_squares_column_float32", 256)
+	case k.Variant == SumSquaresColumn && k.Type == array.Float64:
+		e.choose("distance", "sum_squares_column_float64", 256)
 	case k.Variant == SumSquaresHuge && k.Type == array.Float32:
 		e.choose("distance", "sum_squares_huge_float32", 128)
 	case k.Variant == SumWeightedSquaresLarge && k.Type == array.Float32:
@@ -116,6 +124,14 @@ func (k Sum) Pack(e *Entry) {
 		e.choose("metrics", "sum_weighted_squares_small_float32", 256)
 	case k.Variant == SumWeightedSquaresSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_weighted_squares_small_float64", 256)
+	case k.Variant == SumWeightedSquaresRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_weighted_squares_row_float32", 256)
+	case k.Variant == SumWeightedSquaresRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_weighted_squares_row_float64", 256)
+	case k.Variant == SumWeightedSquaresColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_weighted_squares_column_float32", 256)
+	case k.Variant == SumWeightedSquaresColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_weighted_squares_column_float64", 256)
 	case k.Variant == SumAbsoluteLarge && k.Type == array.Float32:
 		e.choose("metrics", "sum_absolute_large_float32", 256)
 	case k.Variant == SumAbsoluteLarge && k.Type == array.Float64:
@@ -124,6 +140,14 @@ func (k Sum) Pack(e *Entry) {
 		e.choose("metrics", "sum_absolute_small_float32", 256)
 	case k.Variant == SumAbsoluteSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_absolute_small_float64", 256)
+	case k.Variant == SumAbsoluteRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_absolute_row_float32", 256)
+	case k.Variant == SumAbsoluteRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_absolute_row_float64", 256)
+	case k.Variant == SumAbsoluteColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_absolute_column_float32", 256)
+	case k.Variant == SumAbsoluteColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_absolute_column_float64", 256)
 	case k.Variant == SumLargestLarge && k.Type == array.Float32:
 		e.choose("metrics", "sum_largest_large_float32", 256)
 	case k.Variant == SumLargestLarge && k.Type == array.Float64:
@@ -132,6 +156,14 @@ func (k Sum) Pack(e *Entry) {
 		e.choose("metrics", "sum_largest_small_float32", 256)
 	case k.Variant == SumLargestSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_largest_small_float64", 256)
+	case k.Variant == SumLargestRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_largest_row_float32", 256)
+	case k.Variant == SumLargestRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_largest_row_float64", 256)
+	case k.Variant == SumLargestColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_largest_column_float32", 256)
+	case k.Variant == SumLargestColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_largest_column_float64", 256)
 	case k.Variant == SumUnequalLarge && k.Type == array.Float32:
 		e.choose("metrics", "sum_unequal_large_float32", 256)
 	case k.Variant == SumUnequalLarge && k.Type == array.Float64:
@@ -140,6 +172,14 @@ func (k Sum) Pack(e *Entry) {
 		e.choose("metrics", "sum_unequal_small_float32", 256)
 	case k.Variant == SumUnequalSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_unequal_small_float64", 256)
+	case k.Variant == SumUnequalRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_unequal_row_float32", 256)
+	case k.Variant == SumUnequalRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_unequal_row_float64", 256)
+	case k.Variant == SumUnequalColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_unequal_column_float32", 256)
+	case k.Variant == SumUnequalColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_unequal_column_float64", 256)
 	case k.Variant == SumCellLarge && k.Type == array.Float32:
 		e.choose("metrics", "sum_cell_large_float32", 256)
 	case k.Variant == SumCellLarge && k.Type == array.Float64:
@@ -148,22 +188,62 @@ func (k Sum) Pack(e *Entry) {
 		e.choose("metrics", "sum_cell_small_float32", 256)
 	case k.Variant == SumCellSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_cell_small_float64", 256)
+	case k.Variant == SumCellRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_cell_row_float32", 256)
+	case k.Variant == SumCellRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_cell_row_float64", 256)
+	case k.Variant == SumCellColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_cell_column_float32", 256)
+	case k.Variant == SumCellColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_cell_column_float64", 256)
 	case k.Variant == SumEitherSmall && k.Type == array.Float32:
 		e.choose("metrics", "sum_either_small_float32", 256)
 	case k.Variant == SumEitherSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_either_small_float64", 256)
+	case k.Variant == SumEitherRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_either_row_float32", 256)
+	case k.Variant == SumEitherRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_either_row_float64", 256)
+	case k.Variant == SumEitherColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_either_column_float32", 256)
+	case k.Variant == SumEitherColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_either_column_float64", 256)
 	case k.Variant == SumCanberraSmall && k.Type == array.Float32:
 		e.choose("metrics", "sum_canberra_small_float32", 256)
 	case k.Variant == SumCanberraSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_canberra_small_float64", 256)
+	case k.Variant == SumCanberraRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_canberra_row_float32", 256)
+	case k.Variant == SumCanberraRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_canberra_row_float64", 256)
+	case k.Variant == SumCanberraColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_canberra_column_float32", 256)
+	case k.Variant == SumCanberraColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_canberra_column_float64", 256)
 	case k.Variant == SumPowerSmall && k.Type == array.Float32:
 		e.choose("metrics", "sum_power_small_float32", 256)
 	case k.Variant == SumPowerSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_power_small_float64", 256)
+	case k.Variant == SumPowerRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_power_row_float32", 256)
+	case k.Variant == SumPowerRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_power_row_float64", 256)
+	case k.Variant == SumPowerColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_power_column_float32", 256)
+	case k.Variant == SumPowerColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_power_column_float64", 256)
 	case k.Variant == SumDivergenceSmall && k.Type == array.Float32:
 		e.choose("metrics", "sum_divergence_small_float32", 256)
 	case k.Variant == SumDivergenceSmall && k.Type == array.Float64:
 		e.choose("metrics", "sum_divergence_small_float64", 256)
+	case k.Variant == SumDivergenceRow && k.Type == array.Float32:
+		e.choose("metrics", "sum_divergence_row_float32", 256)
+	case k.Variant == SumDivergenceRow && k.Type == array.Float64:
+		e.choose("metrics", "sum_divergence_row_float64", 256)
+	case k.Variant == SumDivergenceColumn && k.Type == array.Float32:
+		e.choose("metrics", "sum_divergence_column_float32", 256)
+	case k.Variant == SumDivergenceColumn && k.Type == array.Float64:
+		e.choose("metrics", "sum_divergence_column_float64", 256)
 	default:
 		noSuchKernel(k)
 	}
@@ -212,19 +292,39 @@ type SumVariant int32
 const (
 	SumSquaresLarge SumVariant = iota
 	SumSquaresSmall
+	SumSquaresRow
+	SumSquaresColumn
 	SumSquaresHuge
 	SumWeightedSquaresLarge
 	SumWeightedSquaresSmall
+	SumWeightedSquaresRow
+	SumWeightedSquaresColumn
 	SumAbsoluteLarge
 	SumAbsoluteSmall
+	SumAbsoluteRow
+	SumAbsoluteColumn
 	SumLargestLarge
 	SumLargestSmall
+	SumLargestRow
+	SumLargestColumn
 	SumUnequalLarge
 	SumUnequalSmall
+	SumUnequalRow
+	SumUnequalColumn
 	SumCellLarge
 	SumCellSmall
+	SumCellRow
+	SumCellColumn
 	SumEitherSmall
+	SumEitherRow
+	SumEitherColumn
 	SumCanberraSmall
+	SumCanberraRow
+	SumCanberraColumn
 	SumPowerSmall
+	SumPowerRow
+	SumPowerColumn
 	SumDivergenceSmall
+	SumDivergenceRow
+	SumDivergenceColumn
 )

@@ -23,6 +23,9 @@ using Large = Tile<LARGE_ROWS, LARGE_COLS, 32>;
 // For sets so small that most of a large tile would be padding.
 constexpr int SMALL_SIDE = 16;
 using Small = Tile<SMALL_SIDE, SMALL_SIDE, SMALL_SIDE>;
+// For one set of a few points and another of many.
+using Row = Tile<1, THREADS, THREADS>;
+using Column = Tile<THREADS, 1, 1>;
 
 // A thread's rows or columns: a quad from each of COUNT parts of a line of 128, so that a warp's reads meet no bank twice.
 template <int COUNT>
@@ -99,22 +102,25 @@ struct Destination {
 // reads as zero, which changes no sum.
 template <class T, int ROWS>
 struct Panel {
-    static constexpr int STEP = THREADS / DEPTH, OWN = ROWS / STEP;
+    static constexpr int STEP = THREADS / DEPTH, OWN = (ROWS + STEP - 1) / STEP;
     // The padding spreads a row's values over the banks and keeps 16-byte reads aligned.
     using Shared = T[DEPTH][ROWS + 16 / sizeof(T)];
 
     T values[OWN];
 
+    __device__ static bool takes_part() { return ROWS >= STEP || threadIdx.x / DEPTH < ROWS; }
+
     __device__ void fetch(const T* __restrict__ corner, long long pitch, int rows, int columns) {
         const int row = threadIdx.x / DEPTH, column = threadIdx.x % DEPTH;
 #pragma unroll
         for (int i = 0; i < OWN; i++) {
-            const bool inside = row + i * STEP < rows && column < columns;
+            const bool inside = takes_part() && row + i * STEP < rows && column < columns;
             values[i] = inside ? corner[(row + i * STEP) * pitch + column] : T(0);
         }
     }
 
     __device__ void share(Shared& shared) const {
+        if (!takes_part()) return;
 #pragma unroll
         for (int i = 0; i < OWN; i++) shared[threadIdx.x % DEPTH][threadIdx.x / DEPTH + i * STEP] = values[i];
     }
@@ -261,3 +267,9 @@ __device__ void fold(long long block, const T* __restrict__ partials, int pairs,
 #define SUM_KERNELS(prefix, Shape, Kind)                                                                            \
     SUM_KERNEL(prefix##_float32, float, Shape, Kind, THREADS)                                                       \
     SUM_KERNEL(prefix##_float64, double, Shape, Kind, THREADS)
+
+// The shapes in which a thread has one pair.
+#define SMALL_KERNELS(name, Kind)          \
+    SUM_KERNELS(name##_small, Small, Kind) \
+    SUM_KERNELS(name##_row, Row, Kind)     \
+    SUM_KERNELS(name##_column, Column, Kind)

@@ -66,20 +66,20 @@ struct Divergence : Term {
     }
 };
 
-#define BOTH_SHAPES(name, Kind)            \
+#define ALL_SHAPES(name, Kind)             \
     SUM_KERNELS(name##_large, Large, Kind) \
-    SUM_KERNELS(name##_small, Small, Kind)
+    SMALL_KERNELS(name, Kind)
 
-BOTH_SHAPES(weighted_squares, WeightedSquares)
-BOTH_SHAPES(absolute, Absolute)
-BOTH_SHAPES(largest, Largest)
-BOTH_SHAPES(unequal, Unequal)
-BOTH_SHAPES(cell, Cell)
+ALL_SHAPES(weighted_squares, WeightedSquares)
+ALL_SHAPES(absolute, Absolute)
+ALL_SHAPES(largest, Largest)
+ALL_SHAPES(unequal, Unequal)
+ALL_SHAPES(cell, Cell)
 // The first of these is too rare for a large tile, and the others spend their time on arithmetic.
-SUM_KERNELS(either_small, Small, Either)
-SUM_KERNELS(canberra_small, Small, Canberra)
-SUM_KERNELS(power_small, Small, Power)
-SUM_KERNELS(divergence_small, Small, Divergence)
+SMALL_KERNELS(either, Either)
+SMALL_KERNELS(canberra, Canberra)
+SMALL_KERNELS(power, Power)
+SMALL_KERNELS(divergence, Divergence)
 FOLD_KERNEL(largest_float32, float, Largest)
 FOLD_KERNEL(largest_float64, double, Largest)
 

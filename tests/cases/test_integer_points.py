@@ -64,6 +64,17 @@ def test_small_integers_that_a_gpu_widens(device, rng, metric, dtype, layout, we
         np.testing.assert_array_equal(part, right)
 
 
+@pytest.mark.parametrize(("metric", "dtype"), [("cityblock", "u1"), ("correlation", "i2"), ("cosine", "f2")])
+def test_small_types_cross_the_bus_as_they_are_when_read_once(device, rng, metric, dtype):
+    x = rng.integers(0, 99, (600, 300)).astype(dtype)[::-1]
+    wide = x.astype("f4" if dtype == "f2" else "f8")
+    expected = cuferry.cdist(wide, wide[:3], metric, device=device)
+    counts = cuferry.count_within(x, x[:3], np.median(expected), metric, device=device, streams=1)
+    assert cuferry.last_report().bytes_to_gpu < 1.2 * x.nbytes
+    np.testing.assert_array_equal(counts, (expected <= np.median(expected)).sum(axis=1))
+    assert_same_bits(cuferry.cdist(x, x[:3], metric, device=device), expected)
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", "correlation", "jaccard", "seuclidean"])
 def test_no_copy_of_the_whole_is_made(device, rng, metric):
     points = rng.integers(0, 256, (12_000, 400), np.uint8)

@@ -12,6 +12,8 @@ from support.metrics import assert_close, points, reference, usual
 
 both_types = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 every_metric = pytest.mark.parametrize("metric", metrics.ALL)
+# Between them, these sum each kind of term but weighted squares.
+EACH_TERM = ["euclidean", "braycurtis", "chebyshev", "valuejaccard", "dot", "canberra", "minkowski", "jensenshannon"]
 
 
 def assert_all_forms_match_scipy(x, metric, device, **parameters):
@@ -255,3 +257,17 @@ def test_any_plan_and_form_gives_the_same_bits(device, metric, m, d, dtype, layo
     if "AVX" in cuferry.last_report().method and metric not in ("minkowski", "jensenshannon"):
         np.testing.assert_array_equal(upper, on_cpu)
     assert_close(upper, on_cpu, metric)
+
+
+@both_types
+@pytest.mark.parametrize("metric", [*EACH_TERM, "weighted"])
+def test_a_few_points_against_many_give_the_bits_of_a_larger_table(device, rng, metric, dtype):
+    metric, options = ("euclidean", {"w": 1 + rng.random(259)}) if metric == "weighted" else (metric, usual(metric))
+    few, many = (points(rng, metric, rows, 259, dtype) for rows in (16, 259))
+    table = cuferry.cdist(few, many, metric, device=device, **options)
+    if metric == "dot":
+        np.testing.assert_allclose(table, -few.astype(float) @ many.T, atol=1e4 * np.finfo(dtype).eps)
+    else:
+        assert_close(table[:2], reference(few[:2], many, metric, **options), metric)
+    assert_same_bits(cuferry.cdist(few[:2], many, metric, device=device, **options), table[:2])
+    assert_same_bits(cuferry.cdist(many, few[:2], metric, device=device, **options), table[:2].T)

@@ -119,6 +119,8 @@ SANITIZE = [
             for m, d in [(70, 19), (9, 530)]
         ),
         *(_cdist(f"cdist-many-blocks-{n}x{d}-{dtype}", 1290, n, d, dtype) for n, d in [(1412, 28), (1411, 25)]),
+        *(_cdist(f"cdist-{m}x{n}-{dtype}", m, n, 259, dtype) for m, n in [(2, 300), (300, 2)]),
+        _nearest(f"nearest-of-one-{dtype}", "cityblock", 1, 300, 259, dtype),
         _pdist(f"pdist-jensenshannon-{dtype}", "jensenshannon", 20, 19, dtype),
         *(
             _nearest(f"nearest-{metric}-{dtype}", metric, 70, 700, 9, dtype, copies=300)
