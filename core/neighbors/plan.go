@@ -200,9 +200,13 @@ func planRounds(s shape, size, room array.Bytes, limits pipeline.Limits) *gpuPla
 	return p
 }
 
+func (s shape) mayBeDense(room array.Bytes) bool {
+	return s.Rows > 0 && s.Cols > 0 && s.fits(room) && !s.NarrowY && !s.partOfIndex
+}
+
 // selectsDensely reports whether a plan with buffers of about that size should be dense.
 func (s shape) selectsDensely(filtered bool, size, room array.Bytes) bool {
-	if s.Rows == 0 || s.Cols == 0 || !s.fits(room) || s.NarrowY || s.partOfIndex {
+	if !s.mayBeDense(room) {
 		return false
 	}
 	small := s.Y.OnGPU() || s.kept || s.DType.Bytes(s.Cols*s.Dims) <= denseHeld
@@ -249,7 +253,10 @@ func (p *gpuPlan) widensTiles() bool { return p.tiles.HoldsPreparedY() && !p.til
 func (p *gpuPlan) tilesFor(rows int) metric.Tiling {
 	tiles := p.chunks.Tiling
 	if p.widensTiles() {
-		tiles.TileRows, tiles.TileCols = rows, tileWidth(tiles.TileRows*tiles.TileCols/rows, tiles.Cols)
+		cols := tiles.TileRows * tiles.TileCols / rows
+		if tiles.TileRows, tiles.TileCols = rows, tileWidth(cols, tiles.Cols); p.dense {
+			tiles.TileCols = min(metric.WholeBlocks(cols, packSide), tiles.Cols)
+		}
 	}
 	return tiles
 }

@@ -118,6 +118,7 @@ func (t tensorPlan) withBins(s shape, lanes, senders int, size, room array.Bytes
 	size /= 4 // for the rounds
 	p := &gpuPlan{tiles: metric.TilePlan{Shape: s.Shape, HoldsX: s.Square, HoldsY: true}, stage: s.k, tensor: &t}
 	p.filtered = s.mayFilterTwice() && s.mayFilter(rows, room) && s.PairsIn(size) >= rows*packSide
+	p.dense = !p.filtered && s.mayBeDense(room) && rows*s.Cols <= mostDenseTiles*s.PairsIn(size)
 	p.cut(rows, s.PairsIn(size))
 	p.chunks = chunking{p.tiles.Tiling, 1}
 	p.Lanes = min(lanes, p.chunks.count())
