@@ -23,6 +23,8 @@ RUNS, RUNS_OF_A_LOSS = 3, 7
 LONG_SECONDS = 0.15
 # A peer that is so many times slower gets no further run.
 FAR_BEHIND = 3
+# The threads of BLAS and OpenMP keep the cores busy for up to this long after a peer or a check has returned.
+PEERS_SPIN_SECONDS = 0.2
 COMPARED_VALUES = 2000
 # PyTorch keeps the GPU memory that it has used, of which cuferry must not run short.
 MOST_CACHED_BYTES = 8 << 30
@@ -202,6 +204,7 @@ def run(job: Job, outcome: Outcome, *, with_peers: bool) -> None:
         if with_peers:
             _time_peers(trial, partial(_compare, trial, sampled), outcome)
         if outcome.ratio < 1:
+            time.sleep(PEERS_SPIN_SECONDS)
             outcome.seconds = min(outcome.seconds, _median(trial.ours, RUNS_OF_A_LOSS))
     except Exception as error:
         outcome.fault = _brief(error)

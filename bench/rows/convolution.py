@@ -122,7 +122,7 @@ ROWS = [
     Row("convolve f32 2^24*2^24", True, 4, partial(_plain, 2**24, 2**24), 1536),
     Row("convolve f32 2^26*31, pinned", True, 1.3, partial(_pinned, 2**26, 31)),
     Row("convolve f32 2^26*4097, pinned", True, 1.3, partial(_pinned, 2**26, 4097)),
-    Row("convolve f32 2^24*2^24, pinned", True, 0.8, partial(_pinned, 2**24, 2**24), 1536),
+    Row("convolve f32 2^24*2^24, pinned", True, 1, partial(_pinned, 2**24, 2**24), 1536),
     Row("convolve f32 10000*10000, CPU", False, 1.5, partial(_on_cpu, 10_000, 10_000)),
     Row("convolve f32 2^24*31, CPU", False, 4, partial(_on_cpu, 2**24, 31)),
     Row("convolve f32 2^24*4097, CPU", False, 2, partial(_on_cpu, 2**24, 4097)),

@@ -51,6 +51,6 @@ def _elementwise(length: int, *, pinned: bool) -> Contest:
 
 ROWS = [
     Row("own kernel f32 1 GiB", True, 5, partial(_elementwise, 1 << 28, pinned=False)),
-    Row("own kernel f32 1 GiB, pinned", True, None, partial(_elementwise, 1 << 28, pinned=True)),
+    Row("own kernel f32 1 GiB, pinned", True, 1, partial(_elementwise, 1 << 28, pinned=True)),
     Row("own kernel f32 4 MiB", True, None, partial(_elementwise, 1 << 20, pinned=False)),
 ]
