@@ -10,9 +10,10 @@ import (
 // Ruler measures any Norm from a query to a group of points, on one thread of the CPU. It uses the kernels of the tiles, and
 // so has their bits on every processor. kernels/cuda/tree_norm.cuh is the GPU's twin.
 type Ruler[T pairs.Float] struct {
-	norm   *Norm
-	group  groupSummer[T]
-	repair groupSummer[float64]
+	norm    *Norm
+	corners [boxes.MostDims][boxes.Width]T
+	group   groupSummer[T]
+	repair  groupSummer[float64]
 }
 
 // groupSummer is the memory for one block of a kernel, of which only the first row counts.
@@ -40,28 +41,22 @@ func (g *groupSummer[T]) sum(passes []pass, query, weights []T, points [][boxes.
 // NewRuler returns one for a norm.
 func NewRuler[T pairs.Float](n *Norm) *Ruler[T] { return &Ruler[T]{norm: n} }
 
-// Measure takes a row of coordinates for each dimension, and writes the distances short of narrowing them. If the points are
-// the corners of boxes, it writes their bounds short of that and of Shrunk. Of a distance whose bound is
-// beyond the limit, it may write less, as long as that bound stays beyond it.
-func (r *Ruler[T]) Measure(to *[boxes.Width]T, q *boxes.Query[T], points [][boxes.Width]T, corners bool, limit float64) {
-	n, sums := r.norm, &r.group.sums
-	r.group.sum(n.passes, q.At[:], q.Weights[:], points)
-	_, most := rangeOf[T]()
-	for i, first := range sums[0][:boxes.Width] {
-		if n.Formula != minkowski {
-			to[i] = Finish(n, first)
-			continue
-		}
-		// The largest difference is at most the unweighted distance, and takes no logarithm.
-		if to[i] = min(first, most); n.unweighted && float64(Shrunk(n, to[i])) > limit {
-			continue
-		}
-		both := [2]T{first, sums[1][i]}
-		concludeEach(minkowski, n.Constant, both[:], 1, 1)
-		if to[i] = both[0]; corners && first <= most {
-			to[i] = min(to[i], most)
-		}
+// Measure takes the sides of a group of boxes, which are points unless corners is set, and writes the distances short of
+// narrowing them. For boxes it writes their bounds short of that and of Shrunk. Of a distance whose bound is beyond the limit,
+// it may write less, as long as that bound stays beyond it.
+func (r *Ruler[T]) Measure(to *[boxes.Width]T, q *boxes.Query[T], low, high [][boxes.Width]T, corners bool, limit float64) {
+	n, points := r.norm, low
+	if corners {
+		points = r.corners[:len(low)]
+		q.Corners(points, low, high)
 	}
+	r.group.sum(n.passes, q.At[:], q.Weights[:], points)
+	if copy(to[:], r.group.sums[0][:]); n.Formula == minkowski {
+		r.takeRoots(to, low, high, corners, limit)
+		return
+	}
+	FinishAll(n, to)
+	_, most := rangeOf[T]()
 	for i := 0; n.Repairs && i < len(to); i++ {
 		ceiling := T(math.Inf(1))
 		switch tiny := to[i] < T(n.Tiny); {
@@ -75,6 +70,59 @@ func (r *Ruler[T]) Measure(to *[boxes.Width]T, q *boxes.Query[T], points [][boxe
 		if corners {
 			to[i] = min(to[i], ceiling)
 		}
+	}
+}
+
+// takeRoots turns the largest differences s into minkowski distances s t^a, where t is the second sum and a is 1/p. That takes
+// a logarithm and an exponential, so it writes a lower bound instead for a point beyond the limit, and for a box that is more
+// than a point.
+//
+// The sum t is at least 1, unless p < 1 and there are weights, which no Norm has. With z = (t-1)/(t+1), t^a is exp(2a atanh z).
+// Since atanh is convex from 0 to 1, that is at least exp(2 atanh az) = (1+az)/(1-az) if a ≤ 1. For a > 1, t^a is at least
+// 1 + a(t-1), but that is too far below it to steer a walk. The few roundings of either are well within the margin of Shrunk.
+func (r *Ruler[T]) takeRoots(to *[boxes.Width]T, low, high [][boxes.Width]T, corners bool, limit float64) {
+	least, most := rangeOf[T]()
+	n, seconds, a := r.norm, &r.group.sums[1], 1/r.norm.Constant
+	var wanted [2 * boxes.Width]T // the first sums, and then the second
+	var places [boxes.Width]int
+	count, shrink := 0, T(n.Shrink)
+	if n.Narrow { // a bound must be beyond the limit after it is narrowed too
+		limit = float64(math.Nextafter32(float32(limit), float32(math.Inf(1))))
+	}
+	for i, s := range to {
+		t := float64(seconds[i])
+		if ordinary := s > 0 && s <= most; !ordinary || t == 1 {
+			continue
+		}
+		factor := 1 + a*(t-1)
+		if a <= 1 {
+			factor = (t + 1 + a*(t-1)) / (t + 1 - a*(t-1))
+		}
+		if bound := T(float64(s) * factor); bound <= most {
+			if to[i] = bound; float64(bound*shrink-least) > limit || (corners && a <= 1 && !boxes.IsPoint(low, high, i)) {
+				continue
+			}
+		}
+		wanted[count], wanted[boxes.Width+count], places[count] = s, T(t), i
+		count++
+	}
+	conclude(minkowski, n.Constant, wanted[:], count, boxes.Width)
+	for j, i := range places[:count] {
+		if to[i] = wanted[j]; corners && to[i] > most {
+			to[i] = most
+		}
+	}
+}
+
+// FinishAll is Finish of each sum of a group.
+func FinishAll[T pairs.Float](n *Norm, sums *[boxes.Width]T) {
+	if n.Root {
+		for i, sum := range sums {
+			sums[i] = T(math.Sqrt(float64(sum)))
+		}
+	}
+	if n.Formula != asSummed {
+		conclude(n.Formula, n.Constant, sums[:], len(sums), 0)
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"sort"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
 	"cuferry/core/selection"
+	"cuferry/kernels/cpu/pairs"
 )
 
 // checkEvery is how many neighbours a loop handles between two checks of whether to stop.
@@ -54,8 +56,10 @@ func (a *answers) deliver(b queryBlock, sorted func(row int) []selection.Neighbo
 	}
 	for row := range b.rows {
 		for first, part := range pipeline.Spans(sorted(row), stopped) {
-			for i, n := range part {
-				a.write(b.top+row, first+i, n)
+			if a.Wide() {
+				writeNeighbours[float64](&a.distances, &a.indices, b.top+row, first, part)
+			} else {
+				writeNeighbours[float32](&a.distances, &a.indices, b.top+row, first, part)
 			}
 		}
 		if err := stopped(); err != nil {
@@ -65,16 +69,22 @@ func (a *answers) deliver(b queryBlock, sorted func(row int) []selection.Neighbo
 	return nil
 }
 
-func (a *answers) write(row, col int, n selection.Neighbour) {
-	switch at := a.distances.At(row, col); {
-	case a.distances.DType == array.Float64:
-		*(*float64)(at) = selection.DistanceOf[float64](n.Key)
-	case a.Narrow:
-		*(*float32)(at) = float32(selection.DistanceOf[float64](n.Key))
-	default:
-		*(*float32)(at) = selection.DistanceOf[float32](n.Key)
+// writeNeighbours writes some neighbours to a row of the results, from a column on. Their keys are those of distances of
+// type T.
+func writeNeighbours[T pairs.Float](distances, indices *array.Matrix, row, col int, neighbours []selection.Neighbour) {
+	if len(neighbours) == 0 {
+		return
 	}
-	*(*int64)(a.indices.At(row, col)) = int64(n.Point)
+	toDistances, distanceStride, wide := distances.At(row, col), distances.ColStride, distances.DType == array.Float64
+	toIndices, indexStride := indices.At(row, col), indices.ColStride
+	for i, n := range neighbours {
+		if to, distance := unsafe.Add(toDistances, array.Bytes(i)*distanceStride), selection.DistanceOf[T](n.Key); wide {
+			*(*float64)(to) = float64(distance)
+		} else {
+			*(*float32)(to) = float32(distance)
+		}
+		*(*int64)(unsafe.Add(toIndices, array.Bytes(i)*indexStride)) = int64(n.Point)
+	}
 }
 
 // gather merges one shard's neighbours of a query into those of the other shards, from the far end.
@@ -104,10 +114,7 @@ func (a *answers) gather(query int, own []selection.Neighbour, stopped func() er
 
 // writeRow writes one query's results. The neighbours' keys must be those of float64 distances.
 func (s *search) writeRow(row int, nearest []selection.Neighbour) {
-	for col, n := range nearest {
-		s.distances.SetFloat(row, col, selection.DistanceOf[float64](n.Key))
-		*(*int64)(s.indices.At(row, col)) = int64(n.Point)
-	}
+	writeNeighbours[float64](&s.distances, &s.indices, row, 0, nearest)
 }
 
 // results returns the arrays that are being written, so that their pages can be faulted in beforehand.

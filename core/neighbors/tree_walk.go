@@ -23,9 +23,8 @@ type walker[T pairs.Float] struct {
 	tree   *spatial.CPUTree[T]
 	kernel boxes.Kernel[T]
 	// If ruler is set, it measures in place of the kernel, and gives finished distances rather than sums.
-	ruler   *metric.Ruler[T]
-	corners [boxes.MostDims][boxes.Width]T
-	sums    [spatial.MostLevels]boxes.Sums[T]
+	ruler *metric.Ruler[T]
+	sums  [spatial.MostLevels]boxes.Sums[T]
 
 	query boxes.Query[T]
 	self  uint32
@@ -134,11 +133,7 @@ func (w *walker[T]) measure(level, group int) *boxes.Sums[T] {
 		w.kernel.Sum(sums, &w.query, low, high)
 		return sums
 	}
-	if level > 0 {
-		w.query.Corners(w.corners[:], low, high)
-		low = w.corners[:len(low)]
-	}
-	w.ruler.Measure(&sums.Values, &w.query, low, level > 0, selection.DistanceOf[float64](w.threshold().Key))
+	w.ruler.Measure(&sums.Values, &w.query, low, high, level > 0, selection.DistanceOf[float64](w.threshold().Key))
 	sums.Restart()
 	return sums
 }
@@ -206,28 +201,44 @@ func firstPlace(places uint32, indices *[boxes.Width]uint32) int {
 
 func (w *walker[T]) isSinglePoint(level, group, place int) bool {
 	low, high := w.tree.Sides(level, group)
-	for dim := range low {
-		if low[dim][place] != high[dim][place] {
-			return false
-		}
-	}
-	return true
+	return boxes.IsPoint(low, high, place)
 }
 
 func (w *walker[T]) listLeaf(leaf int) {
-	sums, indices, radius := w.measure(0, leaf), w.tree.Least(0, leaf), w.threshold().Key
+	values, indices := &w.measure(0, leaf).Values, w.tree.Least(0, leaf)
+	marks := marksWithin(values, w.reach)
 	// Where a bound is the distance itself, a count needs no distances.
-	decided := w.norm.Shrink == 1 && !w.found.listing
-	for place, value := range &sums.Values {
-		if within := value <= w.reach; !within || indices[place] == w.self {
-			continue
+	if marks != 0 && w.ruler == nil && (w.found.listing || w.norm.Shrink != 1) {
+		metric.FinishAll(&w.norm, values)
+	}
+	room, count, radius, narrow, self := w.found.room(), 0, w.ball.radius, w.norm.Narrow, w.self
+	if w.norm.Shrink == 1 {
+		radius = math.Inf(1)
+	}
+	for ; marks != 0; marks &= marks - 1 {
+		place := bits.TrailingZeros32(marks) % boxes.Width
+		distance := float64(values[place])
+		if narrow {
+			distance = float64(float32(distance))
 		}
-		if decided {
-			w.found.add(w.number, int(indices[place]), 0)
-		} else if own, _ := w.keys(value); own <= radius {
-			w.found.add(w.number, int(indices[place]), selection.DistanceOf[float64](own))
+		if distance <= radius && indices[place] != self {
+			room[count] = foundNeighbour{w.number, int(indices[place]), distance}
+			count++
 		}
 	}
+	w.found.add(w.number, count)
+}
+
+// marksWithin has a bit for each value that is at most the limit. It has no branch to mispredict.
+func marksWithin[T pairs.Float](values *[boxes.Width]T, limit T) (marks uint32) {
+	for place := len(values) - 1; place >= 0; place-- {
+		var mark uint32
+		if values[place] <= limit {
+			mark = 1
+		}
+		marks = 2*marks + mark
+	}
+	return marks
 }
 
 func (w *walker[T]) visitLeaf(leaf int) {

@@ -5,11 +5,15 @@ import (
 
 	"cuferry/core/array"
 	"cuferry/core/selection"
+	"cuferry/kernels/cpu/boxes"
 	"cuferry/kernels/cpu/pairs"
 )
 
 // hostPiece is how many neighbours a worker finds before it hands them to the sink.
 const hostPiece = 1 << 16
+
+// mostAdded is how many neighbours can be added at once.
+const mostAdded = max(pairs.WithinMost, boxes.Width)
 
 // hostLists gathers the neighbours that one worker finds for some queries, which it numbers from 0.
 type hostLists struct {
@@ -31,7 +35,7 @@ type foundNeighbour struct {
 // layOut takes the memory for up to so many queries.
 func (h *hostLists) layOut(memory *scratch, queries int) {
 	h.counts, h.runs = takeSlice[int](memory, queries), takeSlice[run](memory, queries)
-	h.found = takeSlice[foundNeighbour](memory, hostPiece)
+	h.found = takeSlice[foundNeighbour](memory, hostPiece+mostAdded)
 }
 
 func (h *hostLists) start(to sink, queryOf func(number int) int) {
@@ -39,11 +43,17 @@ func (h *hostLists) start(to sink, queryOf func(number int) int) {
 	h.sink, h.queryOf, h.found, h.listing = to, queryOf, h.found[:0], to.wantsLists()
 }
 
-func (h *hostLists) add(number, point int, distance float64) {
-	if h.counts[number]++; !h.listing {
+// room returns where the next neighbours are to be written, before they are added.
+func (h *hostLists) room() *[mostAdded]foundNeighbour {
+	return (*[mostAdded]foundNeighbour)(h.found[len(h.found):][:mostAdded])
+}
+
+// add takes the first count neighbours in the room, which are all of one query.
+func (h *hostLists) add(number, count int) {
+	if h.counts[number] += count; !h.listing {
 		return
 	}
-	if h.found = append(h.found, foundNeighbour{number, point, distance}); len(h.found) == hostPiece {
+	if h.found = h.found[:len(h.found)+count]; len(h.found) >= hostPiece {
 		_ = h.flush() // the last flush returns the error too
 	}
 }
@@ -65,13 +75,25 @@ func (h *hostLists) flush() error {
 
 // fetch writes the neighbours grouped by query. By then flush has turned the counts into the start of each query's run.
 func (h *hostLists) fetch(distances, indices array.Matrix) error {
-	points := array.RowOf[int64](indices, 0)
-	for _, n := range h.found {
-		at := h.counts[n.number]
-		distances.SetFloat(0, at, n.distance)
-		points[at], h.counts[n.number] = int64(n.point), at+1
+	if points := array.RowOf[int64](indices, 0); distances.DType == array.Float64 {
+		groupByQuery(array.RowOf[float64](distances, 0), points, h.found, h.counts)
+	} else {
+		groupByQuery(array.RowOf[float32](distances, 0), points, h.found, h.counts)
 	}
 	return nil
+}
+
+// groupByQuery writes each neighbour at its query's next place. That stays in a register while the query is the same.
+func groupByQuery[T pairs.Float](distances []T, points []int64, found []foundNeighbour, next []int) {
+	number, at := 0, next[0]
+	for i := range found {
+		n := &found[i]
+		if n.number != number {
+			next[number], number, at = at, n.number, next[n.number]
+		}
+		distances[at], points[at] = T(n.distance), int64(n.point)
+		at++
+	}
 }
 
 // withinRadius is the keeper of a radius search.
@@ -84,21 +106,23 @@ func (w withinRadius[T]) Threshold(int) uint64 { return w.radius }
 
 func (w withinRadius[T]) Offer(query int, n selection.Neighbour) {
 	if n.Key <= w.radius {
-		w.add(query, n.Point, float64(selection.DistanceOf[T](n.Key)))
+		w.room()[0] = foundNeighbour{query, n.Point, float64(selection.DistanceOf[T](n.Key))}
+		w.add(query, 1)
 	}
 }
 
 func (w withinRadius[T]) OfferRow(query, first int, distances []T) {
 	limit := selection.DistanceOf[T](w.radius)
 	for at := 0; at < len(distances); at += pairs.WithinMost {
-		if at += pairs.Skip(distances[at:], limit); at == len(distances) {
-			return
-		}
-		at -= at % pairs.WithinMost
-		for marks := pairs.Within(distances[at:min(at+pairs.WithinMost, len(distances))], limit); marks != 0; marks &= marks - 1 {
+		var marks uint64
+		at, marks = selection.NextMarks(distances, at, limit)
+		room, count := w.room(), 0
+		for ; marks != 0; marks &= marks - 1 {
 			if i := at + bits.TrailingZeros64(marks); distances[i] <= limit { // a NaN is marked too
-				w.add(query, first+i, float64(distances[i]))
+				room[count] = foundNeighbour{query, first + i, float64(distances[i])}
+				count++
 			}
 		}
+		w.add(query, count)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"cuferry/core/pipeline"
 	"cuferry/core/selection"
 	"cuferry/core/status"
+	"cuferry/kernels/cpu/pairs"
 )
 
 // writer is the sink of the second pass, which puts pieces in their places in the result. A piece that has the whole, sorted
@@ -219,6 +220,10 @@ func (w *writer) sortRows() error {
 	if err != nil {
 		return err
 	}
+	sortOne := sortRow[float32]
+	if all.distances.DType == array.Float64 {
+		sortOne = sortRow[float64]
+	}
 	rowFrom := func(neighbour int) int {
 		row, _ := slices.BinarySearch(w.offsets[:len(w.states)], int64(neighbour))
 		return row
@@ -241,26 +246,26 @@ func (w *writer) sortRows() error {
 					return err
 				}
 			}
-			sortRow(&sorter, all, int(w.offsets[query]), spare[:w.length(query)], worker.Stopped)
+			sortOne(&sorter, &all, int(w.offsets[query]), spare[:w.length(query)], worker.Stopped)
 		}
 		return worker.Stopped()
 	})
 }
 
-func sortRow(sorter *selection.Sorter, all keptPiece, start int, spare []selection.Neighbour, stopped func() error) {
-	indices := array.RowOf[int64](all.indices, 0)
+func sortRow[T pairs.Float](sorter *selection.Sorter, all *keptPiece, start int, spare []selection.Neighbour, stopped func() error) {
+	distances, indices := array.RowOf[T](all.distances, 0)[start:], array.RowOf[int64](all.indices, 0)[start:]
 	for first, part := range pipeline.Spans(spare, stopped) {
-		for i := range part {
-			at := start + first + i
-			part[i] = selection.Neighbour{Key: selection.KeyOf(all.distances.FloatAt(0, at)), Point: int(indices[at])}
-		}
+		readNeighbours(part, distances[first:], indices[first:])
 	}
 	sorter.Sort(spare)
 	for first, part := range pipeline.Spans(spare, stopped) {
-		for i, n := range part {
-			all.distances.SetFloat(0, start+first+i, selection.DistanceOf[float64](n.Key))
-			indices[start+first+i] = int64(n.Point)
-		}
+		writeNeighbours[T](&all.distances, &all.indices, 0, start+first, part)
+	}
+}
+
+func readNeighbours[T pairs.Float](to []selection.Neighbour, distances []T, indices []int64) {
+	for i := range to {
+		to[i] = selection.Neighbour{Key: selection.KeyOf(distances[i]), Point: int(indices[i])}
 	}
 }
 

@@ -116,13 +116,10 @@ func OfferRow[T pairs.Float](p *Pools, query, first int, distances []T) {
 		return
 	}
 	for at := 0; at < len(distances); at += pairs.WithinMost {
-		limit := DistanceOf[T](l.threshold.Key)
-		if at += pairs.Skip(distances[at:], limit); at == len(distances) {
-			return
-		}
-		at -= at % pairs.WithinMost
+		var marks uint64
+		at, marks = NextMarks(distances, at, DistanceOf[T](l.threshold.Key))
 		count := l.count
-		for marks := pairs.Within(distances[at:min(at+pairs.WithinMost, len(distances))], limit); marks != 0; marks &= marks - 1 {
+		for ; marks != 0; marks &= marks - 1 {
 			i := at + bits.TrailingZeros64(marks)
 			n := Neighbour{Key: KeyOf(distances[i]), Point: first + i}
 			pool[count] = n
@@ -134,6 +131,20 @@ func OfferRow[T pairs.Float](p *Pools, query, first int, distances []T) {
 		}
 		l.count = count
 	}
+}
+
+// NextMarks finds the next stretch of pairs.WithinMost distances in which some are not above a limit. It returns where the
+// stretch starts, and a bit for each of those. If there is none, it returns the number of distances and no bits. Stretches
+// start at multiples of their length, and so must the search.
+func NextMarks[T pairs.Float](distances []T, from int, limit T) (at int, marks uint64) {
+	if at = from + pairs.Skip(distances[from:], limit); at == len(distances) {
+		return at, 0
+	}
+	at -= at % pairs.WithinMost
+	// A short last stretch overlaps the one before, since only whole ones are compared as vectors.
+	end := min(at+pairs.WithinMost, len(distances))
+	start := max(end-pairs.WithinMost, 0)
+	return at, pairs.Within(distances[start:end], limit) >> (at - start)
 }
 
 func insertRow[T pairs.Float](l *level, pool []Neighbour, first int, distances []T) {

@@ -1,6 +1,7 @@
 package selection
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -65,7 +66,7 @@ func sweep(part []Neighbour, first, nearer int, pivot Neighbour) int {
 // pivot picks from a random sample, which is the larger the more a poor choice would cost.
 func (s *Sorter) pivot(part []Neighbour, aim int) int {
 	var all [31]int
-	sample := all[:min(1+len(part)/48*2, len(all))]
+	sample := all[:min(int(math.Sqrt(float64(len(part))))/3|1, len(all))]
 	for i := range sample {
 		s.random = s.random*6364136223846793005 + 1442695040888963407 // Knuth's MMIX generator
 		drawn, _ := bits.Mul64(s.random, uint64(len(part)))

@@ -42,6 +42,16 @@ func (q *Query[T]) Corners(corners, low, high [][Width]T) {
 	}
 }
 
+// IsPoint reports whether the sides of a box have no length.
+func IsPoint[T pairs.Float](low, high [][Width]T, place int) bool {
+	for dim := range low {
+		if low[dim][place] != high[dim][place] {
+			return false
+		}
+	}
+	return true
+}
+
 // Sums has a value for each box of a group, which is not negative.
 type Sums[T pairs.Float] struct {
 	Values [Width]T
