@@ -3,6 +3,7 @@ package neighbors
 import (
 	"math"
 
+	"cuferry/core/array"
 	"cuferry/core/metric"
 )
 
@@ -20,6 +21,11 @@ type queryBlock struct {
 }
 
 func (p chunking) count() int { return p.Down() * p.shards }
+
+// shardPoints returns the most points that a shard has.
+func (p chunking) shardPoints() int {
+	return min(array.CeilDiv(p.Across(), p.shards)*p.TileCols, p.Cols)
+}
 
 // shard splits the points into shards if there are fewer blocks of queries than the chunks that are wanted. Each shard fills
 // shortlists of its own, so it must have many more points than a shortlist holds. The first few may have fewer, since

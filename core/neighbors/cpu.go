@@ -10,36 +10,6 @@ import (
 	"cuferry/kernels/cpu/pairs"
 )
 
-// mostNeighbours keeps the CPU's pools of a chunk within the scratch blocks that the pipeline reuses.
-const mostNeighbours = 400_000
-
-// planCPUWithin plans chunks whose blocks have at most mostRows queries.
-func planCPUWithin(queries, points, k, threads, mostRows int) chunking {
-	const side = metric.CPUTile
-	wanted := 3*threads - 2
-	rows := max(1, min(side, mostRows, mostNeighbours/selection.PoolRoom(max(k, 1), points)))
-	// Each block reads all the points, and each shard finds thresholds anew, which costs little if it has many points.
-	if points/wanted < 4096*k {
-		rows = min(rows, max(array.RoundUp(array.CeilDiv(queries, wanted), pairs.MostQueries), side/4))
-	}
-	rows = max(1, min(metric.WholeBlocks(metric.WholeBlocks(rows, pairs.MostQueries), pairs.MostRows), queries))
-	return shard(metric.Tiling{Rows: queries, Cols: points, TileRows: rows, TileCols: side}, k, wanted)
-}
-
-func planCPU(queries, points, k, threads int) chunking {
-	return planCPUWithin(queries, points, k, threads, metric.CPUTile)
-}
-
-func (s *search) planOnCPU(threads int) chunking {
-	if s.mayUseQuantised() && s.X.Rows*selection.PoolRoom(s.k, s.Y.Rows) <= mostNeighbours { // few shards, since each must find its own thresholds, which is much of the work
-		return shard(metric.Tiling{Rows: s.X.Rows, Cols: s.Y.Rows, TileRows: max(s.X.Rows, 1), TileCols: metric.CPUTile}, s.k, threads)
-	}
-	if s.mayUseProducts() {
-		return planCPUWithin(s.X.Rows, s.Y.Rows, s.k, threads, mostPackedQueries/s.Dims())
-	}
-	return planCPU(s.X.Rows, s.Y.Rows, s.k, threads)
-}
-
 func (s *search) onCPU(call *pipeline.Call) error {
 	if s.Wide() {
 		return searchOnCPU[float64](call, s)
@@ -112,7 +82,7 @@ func (c *cpuSearch[T]) run(call *pipeline.Call) error {
 			}
 			return b.found.flush()
 		}
-		pools := selection.NewPools(b.forPools, b.rows, c.k, c.Y.Rows, w.Stopped)
+		pools := selection.NewPools(b.forPools, b.rows, c.k, chunks.shardPoints(), w.Stopped)
 		b.keeper = nearestPools[T]{pools}
 		if err := b.visitTiles(); err != nil {
 			return err
@@ -159,7 +129,7 @@ func (c *cpuSearch[T]) layOut(memory *scratch) *cpuBlock[T] {
 	if c.ball != nil {
 		b.found.layOut(memory, c.chunks.TileRows)
 	} else {
-		b.forPools = memory.take(selection.PoolsBytes(c.chunks.TileRows, c.k, c.Y.Rows))
+		b.forPools = memory.take(selection.PoolsBytes(c.chunks.TileRows, c.k, c.chunks.shardPoints()))
 	}
 	if c.repairer != nil {
 		b.forRepairer = memory.take(c.repairer.ScratchBytes())

@@ -16,7 +16,7 @@ func (s *search) cpuSeconds() float64 {
 	if queries == 0 || s.k == 0 {
 		return 0
 	}
-	choosing := queries * (s.entrants(0, s.Y.Rows)*entrySeconds + float64(s.k)*sortingSeconds)
+	choosing := queries * choosingSeconds(s.k, s.Y.Rows)
 	if !s.mayUseProducts() {
 		tiles := s.Cost(false, 0).CPUSeconds
 		if s.keepsPoints() { // with few queries, most of the time goes into transposing the points for the kernels
@@ -27,13 +27,24 @@ func (s *search) cpuSeconds() float64 {
 	if s.mayUseQuantised() {
 		const codeSeconds, boundSeconds, passedEach = 0.06e-9, 2e-9, 3
 		dims := float64(s.Dims())
-		return points*(dims*codeSeconds*(1+queries/3)+queries*boundSeconds) + passedEach*queries*s.entrants(0, s.Y.Rows)*dims*0.3e-9 + choosing
+		return points*(dims*codeSeconds*(1+queries/3)+queries*boundSeconds) + passedEach*queries*entrants(s.k, 0, s.Y.Rows)*dims*0.3e-9 + choosing
 	}
-	rows := s.planOnCPU(1).TileRows
-	p := s.pricesFor(rows)
-	direct := min(p.warmUp(s.unknownRank(), rows), s.Y.Rows)
-	block := float64(direct)*p.direct + (points-float64(direct))*p.products + float64(rows)*s.entrants(direct, s.Y.Rows)*p.listed
-	return s.PreparingSeconds() + block*queries/float64(rows) + choosing
+	rows := s.tallestBlock()
+	return s.PreparingSeconds() + s.blockSeconds(s.pricesFor(rows), rows, s.Y.Rows, s.k)*queries/float64(rows) + choosing
+}
+
+// blockSeconds is what a block of queries takes to filter and measure some points, if each query wants k of them.
+func (s *search) blockSeconds(p prices, rows, points, k int) float64 {
+	direct := points
+	if s.mayUseProducts() {
+		direct = min(p.warmUp(s.unknownRank(), rows), points)
+	}
+	return float64(direct)*p.direct + float64(points-direct)*p.products + float64(rows)*entrants(k, direct, points)*p.listed
+}
+
+// choosingSeconds is what one query takes to keep and sort the k nearest of some points.
+func choosingSeconds(k, points int) float64 {
+	return entrants(k, 0, points)*entrySeconds + float64(min(k, points))*sortingSeconds
 }
 
 // bytesRead is the size of an index's points in the form that a search reads.
@@ -54,8 +65,11 @@ const (
 )
 
 // entrants estimates how many of the points numbered from..to enter a query's pool, if the points come in random order.
-func (s *search) entrants(from, to int) float64 {
-	rank := thresholdRank * float64(s.k)
+func entrants(k, from, to int) float64 {
+	if k == 0 {
+		return 0
+	}
+	rank := thresholdRank * float64(k)
 	upTo := func(count int) float64 { return min(float64(count), rank) + rank*math.Log(max(float64(count)/rank, 1)) }
 	return upTo(to) - upTo(from)
 }
@@ -68,9 +82,20 @@ type prices struct {
 	listed, repaired float64
 }
 
-func (s *search) pricesFor(rows int) prices {
+// pairSeconds is the time of one pair by the direct method.
+func (s *search) pairSeconds() float64 {
+	cost := s.Cost(false, 0)
+	preparing := cost.HostSeconds
+	if !s.Bitwise() {
+		preparing = s.PreparingSeconds()
+	}
+	return (cost.CPUSeconds - preparing) / (float64(s.X.Rows) * float64(s.Y.Rows))
+}
+
+func (s *search) pricesFor(rows int) prices { return s.pricesOf(rows, s.pairSeconds()) }
+
+func (s *search) pricesOf(rows int, pair float64) prices {
 	dims, size := float64(s.Dims()), float64(s.Working.Size())
-	pair := (s.Cost(false, 0).CPUSeconds - s.PreparingSeconds()) / (float64(s.X.Rows) * float64(s.Y.Rows))
 	p := prices{
 		direct: pair*float64(array.RoundUp(rows, pairs.MostRows)) + dims*size*0.05e-9, products: 3e-9 + dims*size*0.015e-9,
 		listed: 4e-9 + dims*(0.05e-9+size*0.02e-9), repaired: 500e-9 + metric.Terms(pairs.MostRows, pairs.MostCols, s.Dims(), true)*0.1e-9,

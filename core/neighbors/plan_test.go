@@ -39,11 +39,35 @@ func TestEverySearchHasAPlanWithinTheLimits(t *testing.T) {
 	})
 }
 
+// plannedOnCPU returns the chunks of a search of float32 points, whose values are never read.
+func plannedOnCPU(t require.TestingT, queries, points, dims, k, threads int, name string) chunking {
+	unread := func(rows int) array.View {
+		view := viewOf([]float32{0}, array.Float32, 1)
+		view.Shape, view.Strides = []int{rows, dims}, []array.Bytes{0, 0}
+		return view
+	}
+	p, err := Among(unread(points), metric.Options{Metric: name}).checkNearest(unread(queries), k)
+	require.NoError(t, err)
+	return (&search{Problem: p, k: k}).planOnCPU(threads)
+}
+
+func TestFewQueriesWithALargeKHaveAChunkForEachThread(t *testing.T) {
+	for _, name := range []string{"euclidean", "cityblock", "jaccard"} {
+		assert.GreaterOrEqual(t, plannedOnCPU(t, 24, 70_000, 2048, 20_000, 16, name).count(), 15, name)
+		assert.GreaterOrEqual(t, plannedOnCPU(t, 1, 1_000_000, 64, 100_000, 4, name).count(), 4, name)
+		assert.Equal(t, 1, plannedOnCPU(t, 10, 600, 3, 5, 16, name).count(), "a brief search is not cut")
+	}
+}
+
 func TestChunksOfASearchVisitEveryTileOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := planCPU(metrictest.Length(t, "queries", 9), metrictest.Length(t, "points", 16), 1, metrictest.Length(t, "threads", 5))
+		points := metrictest.Length(t, "points", 16)
+		p := plannedOnCPU(t, metrictest.Length(t, "queries", 9), points, metrictest.Length(t, "columns", 12), min(metrictest.Length(t, "k", 12), points),
+			metrictest.Length(t, "threads", 5), rapid.SampledFrom([]string{"euclidean", "cityblock", "jaccard"}).Draw(t, "metric"))
 		seen := map[[2]int]bool{}
 		for chunk := range p.count() {
+			own := p.at(chunk)
+			require.LessOrEqual(t, min(own.count*p.TileCols, points-own.first*p.TileCols), p.shardPoints())
 			for b := p.at(chunk); b.remaining > 0; b.route = b.after(1) {
 				require.True(t, b.top < p.Rows && b.stop() < p.Across() && !seen[[2]int{b.top, b.stop()}])
 				seen[[2]int{b.top, b.stop()}] = true
