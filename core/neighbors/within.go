@@ -21,6 +21,8 @@ type ball struct {
 	radius     float64
 	countsOnly bool
 	space      array.Space // of the lists
+	// site is the GPUs of the attempt that is under way, or nil on the CPU.
+	site *pipeline.Site
 	// sink takes the neighbours of the pass that is under way.
 	sink sink
 }
@@ -142,7 +144,8 @@ func (set Set) radiusJob(p metric.Problem, b ball, collect func(*search, *pipeli
 		if !empty {
 			engines = s.engines()
 		}
-		attempt := func(call *pipeline.Call, pass func() error) error {
+		attempt := func(call *pipeline.Call, site *pipeline.Site, pass func() error) error {
+			b.site = site
 			return collect(s, call, func(to sink) error {
 				if b.sink = to; empty {
 					return nil
@@ -152,9 +155,9 @@ func (set Set) radiusJob(p metric.Problem, b ball, collect func(*search, *pipeli
 		}
 		return pipeline.Job{
 			Cost: engines.Cost, Final: isTooLarge,
-			CPU: func(call *pipeline.Call) error { return attempt(call, func() error { return engines.CPU(call) }) },
+			CPU: func(call *pipeline.Call) error { return attempt(call, nil, func() error { return engines.CPU(call) }) },
 			Plans: func(site *pipeline.Site) error {
-				return attempt(site.Call, func() error { return s.onSite(site, b.restarting(engines.GPU), s.withinParts) })
+				return attempt(site.Call, site, func() error { return s.onSite(site, b.restarting(engines.GPU), s.withinParts) })
 			},
 		}
 	}, metric.ScreenFirst, outputs...)

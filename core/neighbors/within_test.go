@@ -48,7 +48,7 @@ func (c withinCase) lists(t require.TestingT, radius float64, options pipeline.O
 			pass := func(to sink) error { s.ball.sink = to; return search() }
 			first, err := newFirstPass(call, s)
 			defer first.release()
-			if first.budget = c.budget; err == nil {
+			if first.kept.budget = c.budget; err == nil {
 				err = pass(first)
 			}
 			if err != nil {
@@ -57,8 +57,11 @@ func (c withinCase) lists(t require.TestingT, radius float64, options pipeline.O
 			return first.makeLists(pass, &lists)
 		}
 		return pipeline.Job{
-			CPU:   func(call *pipeline.Call) error { return collect(call, func() error { return onCPU(call) }) },
-			Plans: func(site *pipeline.Site) error { return collect(site.Call, func() error { return site.Run(onGPU) }) },
+			CPU: func(call *pipeline.Call) error { return collect(call, func() error { return onCPU(call) }) },
+			Plans: func(site *pipeline.Site) error {
+				s.ball.site = site
+				return collect(site.Call, func() error { return site.Run(onGPU) })
+			},
 		}
 	}, metric.ScreenFirst), options)
 	require.NoError(t, err)

@@ -5,7 +5,6 @@ import (
 
 	"cuferry/core/array"
 	"cuferry/core/device"
-	"cuferry/core/status"
 )
 
 // Uploads is another way to do a job on one GPU: some of its matrices are first copied there whole, and it then runs as it
@@ -17,16 +16,12 @@ type Uploads struct {
 	Job func(copies []array.Matrix) Job
 }
 
-const (
-	// uploadingSeconds is roughly what that way adds: an allocation, and several small plans with their waits.
-	uploadingSeconds = 3e-3
-	// The copies take at most one in uploadedShare of a card's memory, so that the plans still have room.
-	uploadedShare = 8
-)
+// uploadingSeconds is roughly what that way adds: an allocation, and several small plans with their waits.
+const uploadingSeconds = 3e-3
 
-// mayUpload reports whether the job's Uploads would save time. A limit on memory rules them out, since no lease counts them.
+// mayUpload reports whether the job's Uploads are allowed, and would save time.
 func (c *Call) mayUpload(job Job) bool {
-	return job.Uploads != nil && !c.Resident() && c.options.MemoryLimit == 0 && job.Cost.HostSeconds/float64(c.Threads()) > uploadingSeconds
+	return job.Uploads != nil && !c.Resident() && c.allowsGPUArena() && job.Cost.HostSeconds/float64(c.Threads()) > uploadingSeconds
 }
 
 // onCopies does the job in that way. If there is too little memory for it, the status says so.
@@ -36,27 +31,21 @@ func (c *Call) onCopies(u Uploads, choice device.Choice) error {
 	for i, m := range u.From {
 		offsets = append(offsets, offsets[i]+array.RoundUp(m.Bytes(), alignment))
 	}
-	size := offsets[len(u.From)]
-	if size > g.Memory/uploadedShare {
-		return status.Errorf(status.OutOfGPUMemory, "copies of %v would take too much of %v.", size, g)
-	}
 	c.update(func(r *Report) { r.Device, r.Reason, r.GPUs = choice.String(), choice.Reason, 1 })
 	context, err := g.Open(c.ctx)
 	if err != nil {
 		return g.Explain(device.Step{Call: c, Name: "opening the context"}, err)
 	}
-	address, err := device.Alloc(size, g.Index)
+	memory := GPUArena{call: c, gpu: g}
+	defer memory.Release()
+	address, err := memory.Take(offsets[len(u.From)])
 	if err != nil {
 		return err
 	}
-	defer func() {
-		_ = device.Free(address) // which fails only for an address that it did not give
-		c.residence = nil
-		c.update(func(r *Report) { r.PeakGPUBytes += size })
-	}()
+	defer func() { c.residence = nil }()
 	copies := make([]array.Matrix, len(u.From))
 	for i, m := range u.From {
-		if copies[i], err = c.upload(m, address+uintptr(offsets[i]), g); err != nil {
+		if copies[i], err = c.upload(m, unsafe.Add(address, offsets[i]), g); err != nil {
 			return err
 		}
 	}
@@ -65,12 +54,12 @@ func (c *Call) onCopies(u Uploads, choice device.Choice) error {
 }
 
 // upload makes a dense copy of a matrix at an address on a GPU, in the order that the host reads faster.
-func (c *Call) upload(from array.Matrix, address uintptr, g *device.GPU) (array.Matrix, error) {
+func (c *Call) upload(from array.Matrix, address unsafe.Pointer, g *device.GPU) (array.Matrix, error) {
 	if runsDown(from.Batch()) {
 		to, err := c.upload(from.T(), address, g)
 		return to.T(), err
 	}
-	to := array.Dense(unsafe.Add(nil, address), from.DType, from.Rows, from.Cols)
+	to := array.Dense(address, from.DType, from.Rows, from.Cols)
 	to.Space = array.OnGPU(g.Index)
 	return to, c.onGPUs(Job{GPU: copying("points", to, from)}, []*device.GPU{g})
 }

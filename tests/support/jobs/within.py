@@ -74,7 +74,11 @@ def _cosine_index(name, dtype, d):
 SMALL = [within("within", "sqeuclidean", 32, 520, 9, np.float32, 30)]
 COUNTED = [_count("count_within", "sqeuclidean", 32, 520, 9, np.float32, 30)]
 MEDIUM = [within("within-dense-rows", "sqeuclidean", 130, 2500, 40, np.float64, 350, copies=2000)]
+# From arrays on a GPU, these neighbours are enough to be kept there.
+LONG_LISTS = within("within-long-lists", "cityblock", 40, 1000, 9, np.float32, 40)
 SANITIZE = [
+    LONG_LISTS,
+    _count("count_within-widened", "cityblock", 600, 3, 300, np.uint8, 900),
     *(
         job
         for dtype in ("float32", "float64")
