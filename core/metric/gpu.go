@@ -168,9 +168,9 @@ func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums device.Buffer, to P
 	if s.Wide() {
 		carry = sums
 	}
-	runs, inTurn := max(1, array.CeilDiv(part.dims, pairs.Run)), 1
-	if s.plan.sumsInTurn() {
-		runs, inTurn = 1, runs
+	runs, serial := max(1, array.CeilDiv(part.dims, pairs.Run)), 1
+	if s.plan.sumsSerially() {
+		runs, serial = 1, runs
 	}
 	folds := runs > 1 || s.plan.Folded
 	if !folds && p.term == pairs.Squares {
@@ -192,7 +192,7 @@ func (s *GPUSummer) sum(t Tile, p pass, part slab, firstSums device.Buffer, to P
 		Variant: variant, Type: s.Working, X: part.x.start, XPitch: part.x.pitch, Y: part.y.start, YPitch: part.y.pitch,
 		Rows: t.Rows, Cols: t.Cols, Dims: part.dims, Weights: part.weights.start, Scales: firstSums, A: p.a, B: p.b,
 		Pitch: to.Pitch, Image: to.Image, Partials: partials, Carry: carry, Out: sums, Opens: part.opens, Closes: part.closes, Root: s.root,
-	}, blocks*runs, Terms(1, 1, min(part.dims, inTurn*pairs.Run), true))
+	}, blocks*runs, Terms(1, 1, min(part.dims, serial*pairs.Run), true))
 	if err != nil || !folds {
 		return err
 	}

@@ -81,8 +81,8 @@ type TilePlan struct {
 	// Runs is how many runs of dimensions one launch sums side by side. Above 1, it makes work for a whole GPU
 	// out of few pairs.
 	Runs int
-	// InTurn, unless it is 0, is how many runs a block sums one after another where Runs is 1. A tile then needs fewer launches.
-	InTurn int
+	// SerialRuns, unless it is 0, is how many runs a block sums one after another where Runs is 1. A tile then needs fewer launches.
+	SerialRuns int
 	// Workspaces, unless it is 0, is how many the lanes share. They then take turns, and have none of their own.
 	Workspaces int
 
@@ -225,15 +225,15 @@ func (p *TilePlan) addWorkspace(add func(array.Bytes) pipeline.Buffer) {
 // HeldY returns the dense prepared rows of Y, if the plan HoldsPreparedY.
 func (p *TilePlan) HeldY() pipeline.Buffer { return p.y.values }
 
-func (p *TilePlan) sumsInTurn() bool {
-	return p.InTurn > 0 && p.Runs == 1 && !p.Folded && !p.Bitwise && !p.Weighted
+func (p *TilePlan) sumsSerially() bool {
+	return p.SerialRuns > 0 && p.Runs == 1 && !p.Folded && !p.Bitwise && !p.Weighted
 }
 
 // launchDims returns how many of the dimensions that are left the next grid sums. A short last run gets a grid of its
 // own: beside whole ones, its quick blocks would teach the device too fast a pace.
 func (p *TilePlan) launchDims(left int) int {
-	if p.sumsInTurn() {
-		return min(p.InTurn*pairs.Run, left)
+	if p.sumsSerially() {
+		return min(p.SerialRuns*pairs.Run, left)
 	}
 	return min(p.Runs*pairs.Run, WholeBlocks(left, pairs.Run), left)
 }

@@ -29,7 +29,10 @@ func (t table) runGPU(exec *pipeline.Executor, plan *gpuPlan) error {
 	if !exec.Resident() && !plan.helped {
 		t.Problem = t.Screened()
 	}
-	job := &gpuJob{table: t, plan: plan, exec: exec, turns: exec.NewTurns(plan.tiles.Workspaces)}
+	job := &gpuJob{table: t, plan: plan, exec: exec}
+	if plan.tiles.Workspaces > 0 {
+		job.turns = exec.NewTurns(plan.tiles.Workspaces)
+	}
 	run := job.inAnyOrder
 	switch {
 	case plan.banded:

@@ -29,8 +29,10 @@ const (
 	busLanes = 6
 	// Lanes whose tiles take several launches share that many workspaces, each as large as workspaceTiles tiles.
 	workspaces, workspaceTiles = 4, 4
-	// A block may sum runsInTurn runs one after another, unless its type is over quickFloat64 times slower than float32.
-	runsInTurn, quickFloat64 = 4, 4
+	// Runs that are folded take two launches each, unless they are summed side by side. A small tile has room for foldedRuns.
+	foldedRuns = 8
+	// A block may sum serialRuns runs one after another, unless its type is over quickFloat64 times slower than float32.
+	serialRuns, quickFloat64 = 4, 4
 	// Sets go to the GPU in at most mostBands each, and only if both have leastBands of tiles.
 	leastBands, mostBands = 4, 16
 	// Square tiles shrink until there are squareBands of them along each side.
@@ -111,6 +113,8 @@ func planHolding(s shape, limits pipeline.Limits, room array.Bytes) (p *gpuPlan)
 		if p.takesTurns(limits) {
 			p.tiles.Workspaces = workspaces
 			p.tiles.CutDims(workspaceTiles * s.PairsIn(size))
+		} else if p.holdsBoth() && s.Folded && size < largestTile {
+			p.tiles.CutDims(s.PairsIn(min(foldedRuns*size, largestTile)))
 		}
 		if t.NeedsImage(t.At(t.Count()-1)) && !s.onGPU && p.holdsBoth() {
 			p.image = p.AddPerLane(s.DType.Bytes(t.TileRows * t.TileCols))
@@ -173,7 +177,7 @@ func planTiles(s shape, size, room array.Bytes, limits pipeline.Limits) *gpuPlan
 		p.HoldsY = p.HoldsY && (s.Y.OnGPU() || p.Tiling.TileRows < s.Rows)
 	}
 	if p.CutDims(elements); s.DType == array.Float32 || limits.Float64Ratio <= quickFloat64 {
-		p.InTurn = runsInTurn
+		p.SerialRuns = serialRuns
 	}
 	return plan
 }
