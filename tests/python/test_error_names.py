@@ -55,6 +55,14 @@ def test_an_operation_names_itself(name, capsys):
     assert f"{name}: 100%" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["nearest", "within", "count_within"])
+def test_a_method_of_an_index_names_its_class(name):
+    with cuferry.Index(M) as index:
+        for queries, last, options in [(M, 1, {"streams": 0}), (M, "x", {}), (M[:, :2], 1, {})]:
+            with pytest.raises(cuferry.Error, match=rf"^Index\.{name}: "):
+                getattr(index, name)(queries, last, **options)
+
+
 def test_other_functions_name_themselves():
     with pytest.raises(cuferry.OutOfMemoryError, match=r"^empty_pinned: "):
         cuferry.empty_pinned(2**50)

@@ -41,5 +41,5 @@ def fail_each_call(run, first=1, stride=1, between=sim.assert_nothing_leaked):
 def python_names(operation):
     """Return those that Python may give an operation of the report."""
     return {"sort": ("sort", "sort_pairs", "argsort"), "index_create": ("Index",)}.get(
-        operation, (operation.removeprefix("index_"),)
+        operation, (operation.replace("index_", "Index."),)
     )

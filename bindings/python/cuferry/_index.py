@@ -80,14 +80,14 @@ class Index:
         **options: Unpack[RunOptions],
     ) -> tuple[Result, Result]:
         """Return the distances and indices of the k nearest points to each query, as `cuferry.nearest` does."""
-        with Call("nearest", options, "index_nearest") as call:
+        with Call("Index.nearest", options, "index_nearest") as call:
             return self._search(call, queries, exclude_self).nearest(k, out)
 
     def within(
         self, queries: Input, radius: float, *, exclude_self: bool = False, **options: Unpack[RunOptions]
     ) -> tuple[Result, Result, Result]:
         """Return the distances, indices and offsets of the points within a radius, as `cuferry.within` does."""
-        with Call("within", options, "index_within") as call:
+        with Call("Index.within", options, "index_within") as call:
             return self._search(call, queries, exclude_self).within(radius)
 
     @preparable
@@ -101,7 +101,7 @@ class Index:
         **options: Unpack[RunOptions],
     ) -> Result:
         """Return the number of points within a radius of each query, as `cuferry.count_within` does."""
-        with Call("count_within", options, "index_count_within") as call:
+        with Call("Index.count_within", options, "index_count_within") as call:
             return self._search(call, queries, exclude_self).count_within(radius, out)
 
     @property
@@ -158,9 +158,7 @@ class Index:
         given = metric.read(call, "queries", queries)
         options = _QUERY_OPTIONS[flag(call.operation, "exclude_self", exclude_self)]
         forms = (given.shape, given.dtype), self._form
-        return Search(
-            call, forms, metric.name, lambda: [metric.readable(call, "queries", given)], options, "index_", (pointer,)
-        )
+        return Search(call, forms, metric.name, lambda: [metric.readable(call, "queries", given)], options, (pointer,))
 
     def _open(self, operation: str) -> _Handle:
         if (handle := self._handle) is None:

@@ -138,8 +138,7 @@ class Search(NamedTuple):
         metric: The metric's name.
         inputs: Gives the arrays for C. It may convert them, so it is called once all else has been checked.
         options: The options for C, which include `exclude_self`.
-        prefix: What follows "cuferry_" in the names of the C functions.
-        first: The arguments that those functions take before the arrays.
+        first: The arguments that the C functions take before the arrays.
     """
 
     call: Call
@@ -147,13 +146,12 @@ class Search(NamedTuple):
     metric: str
     inputs: Callable[[], list[Operand]]
     options: Struct
-    prefix: str = ""
     first: Sequence[object] = ()
 
     def nearest(self, k: int, out: tuple[Output | None, Output | None] | None) -> tuple[Result, Result]:
         """Return the distances and indices."""
-        shape, dtype = nearest_form(*self.forms, k, self.options.exclude_self)
-        given = output_pair("nearest", out, "distances", "indices")
+        shape, dtype = nearest_form(self.call.operation, *self.forms, k, self.options.exclude_self)
+        given = output_pair(self.call.operation, out, "distances", "indices")
         distances = result_array(self.call, given[0], shape, dtype, "out[0]")
         indices = result_array(self.call, given[1], shape, _INT64, "out[1]")
         names = {"distances": "out[0]", "indices": "out[1]"} if out else None
@@ -162,20 +160,20 @@ class Search(NamedTuple):
 
     def within(self, radius: float) -> tuple[Result, Result, Result]:
         """Return the distances, indices and offsets."""
-        _, dtype = counts_form("within", *self.forms, self.options.exclude_self)
+        _, dtype = counts_form(self.call.operation, *self.forms, self.options.exclude_self)
         limit, lists = self._limit(radius, dtype), NeighborLists(self.call)
         self._run([limit, byref(lists.struct)])
         return lists.arrays()
 
     def count_within(self, radius: float, out: Output | None) -> Result:
         """Return the counts."""
-        shape, dtype = counts_form("count_within", *self.forms, self.options.exclude_self)
+        shape, dtype = counts_form(self.call.operation, *self.forms, self.options.exclude_self)
         limit, counts = self._limit(radius, dtype), result_array(self.call, out, shape, _INT64)
         self._run([limit, counts], None if out is None else {"counts": "out"})
         return counts[()] if out is None and isinstance(counts, np.ndarray) and not shape else returned(counts, out)
 
     def _run(self, then: list[object], names: dict[str, str] | None = None) -> None:
-        function = self.prefix + self.call.operation
+        function = self.call.operation.replace("Index.", "index_")
         self.call.run(function, [*self.first, *self.inputs(), *then], self.options, names=names)
 
     def _limit(self, radius: object, dtype: np.dtype[Any]) -> c_double:
@@ -196,11 +194,11 @@ class Search(NamedTuple):
         return c_double(limit)
 
 
-def nearest_form(queries: Form, points: Form, k: object, exclude_self: bool) -> Form:
+def nearest_form(operation: str, queries: Form, points: Form, k: object, exclude_self: bool) -> Form:
     """Return the shape and type of the distances of `nearest`, or refuse a k or a shape that it cannot take."""
-    if abs(count := whole_number("nearest", "k", k)) >= 2**63:
-        raise ArgumentError(f"nearest: k is {k}, but it must be from 0 to the number of points.")
-    return _nearest_result("nearest", queries, points, count, bool(exclude_self))
+    if abs(count := whole_number(operation, "k", k)) >= 2**63:
+        raise ArgumentError(f"{operation}: k is {k}, but it must be from 0 to the number of points.")
+    return _nearest_result(operation, queries, points, count, bool(exclude_self))
 
 
 def counts_form(operation: str, queries: Form, points: Form, exclude_self: bool) -> Form:

@@ -73,7 +73,8 @@ def nearest(
         _points("nearest", "queries", queries, metric, options),
         _points("nearest", "points", points, metric, options),
     )
-    nearest_form((a.shape, a.dtype), (b.shape, b.dtype), k, flag("nearest", "exclude_self", exclude_self))
+    exclude_self = flag("nearest", "exclude_self", exclude_self)
+    nearest_form("nearest", (a.shape, a.dtype), (b.shape, b.dtype), k, exclude_self)
     if a.ndim == 1:
         best = _search(a[None], b, k, metric, options)[0]  # with exclude_self, its k is 0
     elif exclude_self and k > 0:
