@@ -31,7 +31,7 @@ func transfer(dst, src Matrix, streams bool) {
 		dst, src = dst.T(), src.T()
 	}
 	if dst.ColStride < 0 {
-		dst, src = dst.T().upsideDown().T(), src.T().upsideDown().T()
+		dst, src = dst.T().UpsideDown().T(), src.T().UpsideDown().T()
 	}
 	copyRun := move.Copy
 	if streams {
@@ -52,15 +52,10 @@ func transfer(dst, src Matrix, streams bool) {
 		gather(dst, src)
 	default:
 		if src.RowStride < 0 {
-			dst, src = dst.upsideDown(), src.upsideDown()
+			dst, src = dst.UpsideDown(), src.UpsideDown()
 		}
 		transpose(dst, src, streams)
 	}
-}
-
-func (m Matrix) upsideDown() Matrix {
-	m.Base, m.RowStride = m.At(m.Rows-1, 0), -m.RowStride
-	return m
 }
 
 // pick copies rows whose elements are close together to contiguous ones. The rows may share their cache lines, as the

@@ -48,6 +48,12 @@ func (m Matrix) T() Matrix {
 	return Matrix{m.Base, m.DType, m.Space, m.Cols, m.Rows, m.ColStride, m.RowStride}
 }
 
+// UpsideDown returns the rows, of which there must be some, in the opposite order, over the same memory.
+func (m Matrix) UpsideDown() Matrix {
+	m.Base, m.RowStride = m.At(m.Rows-1, 0), -m.RowStride
+	return m
+}
+
 // RowsContiguous reports whether each row is one run of memory, in order.
 func (m Matrix) RowsContiguous() bool { return m.ColStride == m.DType.Size() || m.Cols == 1 }
 

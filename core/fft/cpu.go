@@ -86,6 +86,19 @@ func (c *CPU[T]) Position(bin int) int {
 	return 2*c.piece*int(bits.Reverse64(uint64(bin))>>(64-split)) + c.butterflies.Position(bin>>split)
 }
 
+// Positions returns that of each of the plan's bins. The table lasts as long as the memory.
+func (c *CPU[T]) Positions(memory *pipeline.Arena) ([]uint32, error) {
+	positions, err := pipeline.Allocate[uint32](memory, c.Bins)
+	if err != nil {
+		return nil, err
+	}
+	return positions, memory.Call.ParallelSpans(c.Bins, 5e-9, func(first, end int) {
+		for k := first; k < end; k++ {
+			positions[k] = uint32(c.Position(c.First + k))
+		}
+	})
+}
+
 // Row is the forward transform of the values that read gives, from an offset on. The bins lie in work.
 func (c *CPU[T]) Row(work []T, read func(re, im []T, offset int), stopped func() error) (re, im []T, err error) {
 	values := work[:2*c.length]

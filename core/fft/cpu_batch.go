@@ -25,6 +25,12 @@ func transformRows[T cpu.Float](p Plan, call *pipeline.Call, direction Direction
 	if err != nil {
 		return err
 	}
+	var positions []uint32
+	if from.Rows > 1 && p.Bins <= CPULength {
+		if positions, err = c.Positions(&memory); err != nil {
+			return err
+		}
+	}
 	each := 1 + int(chunkSeconds/p.CPUSeconds())
 	work := pipeline.Work{
 		Chunks: array.CeilDiv(from.Rows, each), Seconds: float64(from.Rows) * p.CPUSeconds(),
@@ -44,6 +50,10 @@ func transformRows[T cpu.Float](p Plan, call *pipeline.Call, direction Direction
 			if direction == Inverse {
 				re, im = im, re
 			}
+			if positions != nil {
+				store(to.At(row, 0), to.ColStride, re, im, positions)
+				continue
+			}
 			for first, some := range pipeline.Spans(make([]struct{}, p.Bins), w.Stopped) {
 				for k := first; k < first+len(some); k++ {
 					at := c.Position(p.First + k)
@@ -53,6 +63,14 @@ func transformRows[T cpu.Float](p Plan, call *pipeline.Call, direction Direction
 		}
 		return w.Stopped()
 	})
+}
+
+// store joins the parts of the values at some positions, step bytes apart.
+func store[T cpu.Float](to unsafe.Pointer, step array.Bytes, re, im []T, positions []uint32) {
+	for k, at := range positions {
+		value := (*[2]T)(unsafe.Add(to, array.Bytes(k)*step))
+		value[0], value[1] = re[at], im[at]
+	}
 }
 
 // load separates the parts of a row's values, from a column on.

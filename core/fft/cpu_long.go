@@ -2,11 +2,13 @@ package fft
 
 import (
 	"math/bits"
+	"math/cmplx"
 	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/core/pipeline"
 	cpu "cuferry/kernels/cpu/fft"
+	"cuferry/kernels/cpu/move"
 )
 
 // leastLong is the shortest row that threads share. It is a variable for the tests' sake.
@@ -47,40 +49,66 @@ func newLongStep[T cpu.Float](length, columns int) longStep[T] {
 	return s
 }
 
-// pitch separates the lines in a thread's memory. The gap keeps them in different sets of the cache.
-func (s longStep[T]) pitch() int { return 2*s.length + 16 }
-
-// run has store take the spectra of each group of columns of each row.
-func (s longStep[T]) run(call *pipeline.Call, direction Direction, from array.Matrix, store func(row, left int, spectra []T)) error {
-	const valueSeconds = 8e-9
-	groups := s.columns / lines
-	work := pipeline.Work{
-		Chunks: from.Rows * groups, Seconds: float64(from.Rows*from.Cols) * valueSeconds,
-		Scratch: array.SizeOf[T]() * array.Bytes(lines*s.pitch()),
-	}
-	re, im := s.parts(direction)
-	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
-		row, left, spectra := chunk/groups, chunk%groups*lines, unsafe.Slice((*T)(w.Scratch), lines*s.pitch())
-		values := array.RowOf[[2]T](from, row)[left:]
-		for t := range s.length {
-			for line, v := range values[t*s.columns:][:lines] {
-				spectra[line*s.pitch()+re+t], spectra[line*s.pitch()+im+t] = v[0], v[1]
-			}
-		}
-		for line := range lines {
-			s.butterflies.Forward(spectra[line*s.pitch():])
-		}
-		store(row, left, spectra)
-		return nil
-	})
+// lineGroup is a thread's memory for some lines. Vectors transpose them between its two forms.
+type lineGroup[T cpu.Float] struct {
+	// across has the lines side by side, as the rectangle has them.
+	across [][lines][2]T
+	// along has one line after another, as the butterflies take them. For an inverse transform, both the lines and the two parts
+	// of each are in the opposite order, since exchanging the parts inverts a transform.
+	along     []T
+	direction Direction
 }
 
-// parts returns where the real and the imaginary parts of a line start. Exchanging them inverts its transform.
-func (s longStep[T]) parts(direction Direction) (re, im int) {
-	if direction == Inverse {
-		return s.length, 0
+// forms returns both as matrices with a row for each part of each line.
+func (g lineGroup[T]) forms(dtype array.DType) (across, along array.Matrix) {
+	along = array.Dense(unsafe.Pointer(&g.along[0]), dtype.Real(), 2*lines, len(g.across))
+	if g.direction == Inverse {
+		along = along.UpsideDown()
 	}
-	return 0, s.length
+	return array.Dense(unsafe.Pointer(&g.across[0]), dtype.Real(), len(g.across), 2*lines).T(), along
+}
+
+// line returns the real and the imaginary parts of one.
+func (g lineGroup[T]) line(index int) (re, im []T) {
+	length := len(g.across)
+	if g.direction == Inverse {
+		index = lines - 1 - index
+		return g.along[(2*index+1)*length:][:length], g.along[2*index*length:][:length]
+	}
+	return g.along[2*index*length:][:length], g.along[(2*index+1)*length:][:length]
+}
+
+// rowAt returns a group's part of a row of the rectangle, given where the group starts. Processors do not foresee such long
+// steps, so it prefetches a later row.
+func (s longStep[T]) rowAt(values [][2]T, t int) *[lines][2]T {
+	const ahead = 8
+	row := (*[lines][2]T)(values[t*s.columns:])
+	move.Prefetch(uintptr(unsafe.Pointer(row))+uintptr(ahead*s.columns)*unsafe.Sizeof(row[0]), int(unsafe.Sizeof(*row))-1)
+	return row
+}
+
+// run has store take the spectra of each group of columns of each row.
+func (s longStep[T]) run(call *pipeline.Call, direction Direction, from array.Matrix, store func(row, left int, g lineGroup[T])) error {
+	const valueSeconds = 4e-9
+	groups, size := s.columns/lines, 2*lines*s.length
+	work := pipeline.Work{
+		Chunks: from.Rows * groups, Seconds: float64(from.Rows*from.Cols) * valueSeconds, Scratch: array.SizeOf[T]() * array.Bytes(2*size),
+	}
+	return call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
+		row, left := chunk/groups, chunk%groups*lines
+		g := lineGroup[T]{unsafe.Slice((*[lines][2]T)(w.Scratch), s.length), unsafe.Slice((*T)(w.Scratch), 2*size)[size:], direction}
+		values := array.RowOf[[2]T](from, row)[left:]
+		for t := range g.across {
+			g.across[t] = *s.rowAt(values, t)
+		}
+		across, along := g.forms(from.DType)
+		array.Copy(along, across)
+		for line := range lines {
+			s.butterflies.Forward(g.along[2*line*s.length:])
+		}
+		store(row, left, g)
+		return nil
+	})
 }
 
 func transformLong[T cpu.Float](call *pipeline.Call, direction Direction, values array.Matrix) error {
@@ -92,37 +120,51 @@ func transformLong[T cpu.Float](call *pipeline.Call, direction Direction, values
 	if err != nil {
 		return err
 	}
-	// The factor between the steps is a coarse one times a fine one.
-	fine, coarse := make([]complex128, first.length), make([]complex128, second.length)
-	for i := range fine {
-		fine[i] = Turn(2, i, n)
-	}
-	for i := range coarse {
-		coarse[i] = Turn(2, i<<shift, n)
-	}
-	sign := map[Direction]float64{Forward: -1, Inverse: 1}[direction]
-	re, im := first.parts(direction)
-	err = first.run(call, direction, values, func(row, left int, spectra []T) {
+	factors := newTwiddles(n, shift, direction)
+	err = first.run(call, direction, values, func(row, left int, g lineGroup[T]) {
 		for line := range lines {
-			to, spectrum := array.RowOf[[2]T](between, row)[(left+line)*first.length:], spectra[line*first.pitch():]
-			for bin, at := range first.positions {
-				angle := bin * (left + line)
-				w := coarse[angle>>shift] * fine[angle&(first.length-1)]
-				v := complex(float64(spectrum[re+int(at)]), float64(spectrum[im+int(at)])) * complex(real(w), sign*imag(w))
-				to[bin] = [2]T{T(real(v)), T(imag(v))}
-			}
+			re, im := g.line(line)
+			twiddle(array.RowOf[[2]T](between, row)[(left+line)*first.length:], re, im, first.positions, &factors, left+line)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	re, im = second.parts(direction)
-	return second.run(call, direction, between, func(row, left int, spectra []T) {
+	return second.run(call, direction, between, func(row, left int, g lineGroup[T]) {
+		array.Copy(g.forms(values.DType))
 		to := array.RowOf[[2]T](values, row)[left:]
 		for bin, at := range second.positions {
-			for line := range lines {
-				to[bin*second.columns+line] = [2]T{spectra[line*second.pitch()+re+int(at)], spectra[line*second.pitch()+im+int(at)]}
-			}
+			*second.rowAt(to, bin) = g.across[at]
 		}
 	})
+}
+
+// twiddles gives the factors between the steps, each as a coarse one times a fine one, of which there are 2^shift.
+type twiddles struct {
+	coarse, fine []complex128
+	shift        int
+}
+
+func newTwiddles(n, shift int, direction Direction) twiddles {
+	roots := func(count, step int) []complex128 {
+		table := make([]complex128, count)
+		for i := range table {
+			if table[i] = Turn(2, i*step, n); direction == Forward {
+				table[i] = cmplx.Conj(table[i])
+			}
+		}
+		return table
+	}
+	return twiddles{roots(n>>shift, 1<<shift), roots(1<<shift, 1), shift}
+}
+
+// twiddle puts the bins of a column's spectrum in order, times their factors.
+func twiddle[T cpu.Float](to [][2]T, re, im []T, positions []int32, factors *twiddles, column int) {
+	coarse, fine, shift := factors.coarse, factors.fine, factors.shift&63
+	to, im = to[:len(positions)], im[:len(re)]
+	for bin, at := range positions {
+		angle := bin * column
+		v := complex(float64(re[at]), float64(im[at])) * (coarse[angle>>shift] * fine[angle&(len(fine)-1)])
+		to[bin][0], to[bin][1] = T(real(v)), T(imag(v))
+	}
 }
