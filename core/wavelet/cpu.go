@@ -112,11 +112,22 @@ func (e *cpuEngine[T]) deliver(out array.Batch, item, offset int, s scale) {
 	for slot := range out.Rows {
 		row := out.Row(slot)
 		for some := range upTo(out.Cols).Pieces(coupling.Run) {
-			values := e.runAt(item, offset+some.First, slot)
-			for i := range some.Count {
-				store(unsafe.Add(row.Base, array.Bytes(some.First+i)*row.ColStride), row.DType, s.times(float64(values[i])), s.times(float64(values[coupling.Run+i])))
+			values, to := (*[2 * coupling.Run]T)(e.runAt(item, offset+some.First, slot)), unsafe.Add(row.Base, array.Bytes(some.First)*row.ColStride)
+			if row.DType == array.Complex64 {
+				storeRun[float32](to, row.ColStride, values, some.Count, s)
+			} else {
+				storeRun[float64](to, row.ColStride, values, some.Count, s)
 			}
 		}
+	}
+}
+
+// storeRun scales the first values of a run into complex numbers that lie step bytes apart.
+func storeRun[To, T float](to unsafe.Pointer, step array.Bytes, run *[2 * coupling.Run]T, count int, s scale) {
+	re, im := run[:count], run[coupling.Run:][:count]
+	for i := range re {
+		value := (*[2]To)(unsafe.Add(to, array.Bytes(i)*step))
+		value[0], value[1] = To(s.times(float64(re[i]))), To(s.times(float64(im[i])))
 	}
 }
 

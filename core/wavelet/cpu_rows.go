@@ -29,7 +29,7 @@ type cpuRows[T float] struct {
 	// phases has the weights of the interpolation for each output sample between two samples of a level, if there are few.
 	phases     [][][2]T
 	gainMemory []T
-	// blends has for each level the function that gainAt needs.
+	// blends has for each level the function that gainsAt needs.
 	blends []func(bin int) float64
 	// gains has the gains of each row of the part over the row's band, or nil if they are not kept.
 	gains [][]T
@@ -46,14 +46,8 @@ func newTileFFT[T float](plan fft.Plan, memory *pipeline.Arena) (v *tileFFT[T], 
 	if v.CPU, err = fft.NewCPU[T](plan, memory); err != nil {
 		return nil, err
 	}
-	if v.positions, err = pipeline.Allocate[uint32](memory, plan.N); err != nil {
-		return nil, err
-	}
-	return v, memory.Call.ParallelSpans(plan.N, 5e-9, func(first, end int) {
-		for t := first; t < end; t++ {
-			v.positions[t] = uint32(v.Position(t))
-		}
-	})
+	v.positions, err = v.Positions(memory)
+	return v, err
 }
 
 func (e *cpuEngine[T]) allocateRows(memory *pipeline.Arena) (err error) {
@@ -121,21 +115,25 @@ func (e *cpuEngine[T]) keepGains() error {
 	}
 	work := pipeline.Work{Chunks: len(e.rows), Seconds: float64(len(e.gainMemory)-len(free)) * gainSeconds}
 	return e.call.Parallel(work, func(_ *pipeline.Worker, row int) error {
-		l, centre, blend := &e.levels[levels[row]], e.rows[row].Centre, e.blends[levels[row]]
-		first := e.mother.band(l, centre).First
-		for i := range e.gains[row] {
-			e.gains[row][i] = T(e.mother.gainAt(l, centre, wrapped(first+i, l.length), blend))
-		}
+		l, gains := &e.levels[levels[row]], e.gains[row]
+		first := e.mother.band(l, e.rows[row].Centre).First
+		negative := min(max(-first, 0), len(gains))
+		e.fillGains(gains[:negative], levels[row], row, first+l.length)
+		e.fillGains(gains[negative:], levels[row], row, max(first, 0))
 		return nil
 	})
 }
 
-// wrapped counts a negative bin from the end.
-func wrapped(bin, length int) int {
-	if bin < 0 {
-		return bin + length
+// fillGains computes those of a row, from a bin on.
+func (e *cpuEngine[T]) fillGains(to []T, level, row, first int) {
+	var wide [piece]float64
+	for done := 0; done < len(to); done += piece {
+		some := wide[:min(piece, len(to)-done)]
+		e.mother.gainsAt(some, &e.levels[level], e.rows[row].Centre, first+done, e.blends[level])
+		for i, gain := range some {
+			to[done+i] = T(gain)
+		}
 	}
-	return bin
 }
 
 // makeFactors makes the spectra of some items' tiles, and the rows of the first two transforms.
@@ -229,16 +227,24 @@ func (e *cpuEngine[T]) makeChunk(w *pipeline.Worker, g rowGroup, index, block in
 		}
 		own := positions[first-e.start(l, block):][:count]
 		for t := 0; t < count && (t%between != 0 || w.Stopped() == nil); t += coupling.Run {
-			to := (*[2 * coupling.Run]T)(e.runAt(index, t, int(e.rows[g.First+i].Slot)))
-			for lane, position := range own[t:min(t+coupling.Run, count)] {
-				to[lane], to[coupling.Run+lane] = re[position], im[position]
-			}
+			gatherRun((*[2 * coupling.Run]T)(e.runAt(index, t, int(e.rows[g.First+i].Slot))), re, im, own[t:min(t+coupling.Run, count)])
 		}
 	}
 	for done := 0; l.period != e.padded && done < count && w.Stopped() == nil; done += between {
 		e.upsample(g, index, first, span{First: done, Count: min(between, count-done)}, kept, from, needed)
 	}
 	return w.Stopped()
+}
+
+// gatherRun fills a run with the values at some positions. Within makeChunk, its loop would not have the registers.
+//
+//go:noinline
+func gatherRun[T float](to *[2 * coupling.Run]T, re, im []T, positions []uint32) {
+	im = im[:min(len(re), len(im))]
+	re = re[:len(im)]
+	for lane, position := range positions[:min(len(positions), coupling.Run)] {
+		to[lane], to[coupling.Run+lane] = re[position], im[position]
+	}
 }
 
 // upsample interpolates some samples of an item that starts at the sample first. For each row, coarse has the needed samples
@@ -285,14 +291,27 @@ func (e *cpuEngine[T]) filter(w *pipeline.Worker, source tileSource, row, index 
 		clear(im)
 		for _, first := range [...]int{band.First, band.First + l.length} { // the second is for the negative bins
 			from, end := max(first, offset), min(first+band.Count, offset+len(re))
-			for bin := from; bin < end && gains != nil; bin++ {
-				re[bin-offset], im[bin-offset] = spectrum[bin][0]*gains[bin-first], spectrum[bin][1]*gains[bin-first]
+			if from >= end {
+				continue
 			}
-			for bin := from; bin < end && gains == nil && (bin%(1<<16) != 0 || w.Stopped() == nil); bin++ {
-				gain := T(e.mother.gainAt(l, centre, bin, e.blends[source.level]))
-				re[bin-offset], im[bin-offset] = spectrum[bin][0]*gain, spectrum[bin][1]*gain
+			re, im := re[from-offset:end-offset], im[from-offset:end-offset]
+			if gains != nil {
+				multiply(re, im, spectrum[from:], gains[from-first:])
+				continue
+			}
+			for done, some := range pipeline.Spans(re, w.Stopped) {
+				e.fillGains(some, source.level, row, from+done)
+				multiply(some, im[done:], spectrum[from+done:], some)
 			}
 		}
 	}, w.Stopped)
 	return re, im, err
+}
+
+// multiply separates the parts of some values times their gains, which may be in the place of the real parts.
+func multiply[T float](re, im []T, values [][2]T, gains []T) {
+	im, values = im[:len(re)], values[:len(re)]
+	for i, gain := range gains[:len(re)] {
+		re[i], im[i] = values[i][0]*gain, values[i][1]*gain
+	}
 }

@@ -44,35 +44,61 @@ func newMother(morlet bool, f0 float64, dtype array.DType) mother {
 // width returns the x at which exp(-(κx)²/2) becomes negligible.
 func (m mother) width() float64 { return math.Sqrt(2*m.depth) / m.kappa }
 
-func (m mother) gain(ratio float64) float64 {
-	switch {
-	case !(ratio > m.low && ratio < m.high):
-		return 0
-	case m.morlet:
-		distance := m.kappa * (ratio - 1)
-		return -math.Exp(-0.5*distance*distance) * math.Expm1(-m.kappa*m.kappa*ratio)
+// gains fills up to a piece of values with H(x/centre), for x from the first on in steps of 1. Each function has a loop of its
+// own, in which the processor can overlap its calls.
+func (m mother) gains(to []float64, first, centre float64) {
+	var room [piece]float64
+	ratios := room[:len(to)]
+	for i := range ratios {
+		ratios[i] = (first + float64(i)) / centre
 	}
-	distance := m.kappa * math.Log(ratio)
-	return math.Exp(-0.5 * distance * distance)
+	clear(to)
+	for len(to) > 0 && !(ratios[0] > m.low) {
+		to, ratios = to[1:], ratios[1:]
+	}
+	for len(to) > 0 && !(ratios[len(to)-1] < m.high) {
+		to = to[:len(to)-1]
+	}
+	for i, ratio := range ratios[:len(to)] {
+		distance := ratio - 1
+		if !m.morlet {
+			distance = math.Log(ratio)
+		}
+		distance *= m.kappa
+		to[i] = -0.5 * distance * distance
+	}
+	for i, exponent := range to {
+		to[i] = math.Exp(exponent)
+	}
+	for i := 0; m.morlet && i < len(to); i++ {
+		to[i] *= -math.Expm1(-m.kappa * m.kappa * ratios[i])
+	}
 }
 
-// blendHalo is the samples in which the response to the blend of gainAt falls to rounding: it is exp(-(πt/24)²).
+// blendHalo is the samples in which the response to the blend of gainsAt falls to rounding: it is exp(-(πt/24)²).
 const blendHalo = 48
 
-// gainAt returns the gain of a bin of a level's tiles, for a row whose frequency is at the bin centre.
+// gainsAt fills up to a piece of values with the gains of the bins of a level's tiles from the first on, for a row whose
+// frequency is at the bin centre.
 //
 // H ends abruptly at half the sample rate, and a filter with that edge would never die away in time. But an analytic signal
 // has nothing in the upper half of the bins, so the gain there is free. It goes smoothly from H's continuation beyond half
 // the sample rate to its continuation below zero, as the level's blend says.
-func (m mother) gainAt(l *level, centre float64, bin int, blend func(bin int) float64) float64 {
-	if 2*bin < l.length {
-		return m.gain(float64(bin) / centre)
+func (m mother) gainsAt(to []float64, l *level, centre float64, first int, blend func(bin int) float64) {
+	m.gains(to, float64(first), centre)
+	half := max(first, (l.length+1)/2)
+	upper := to[min(half-first, len(to)):]
+	if l.periodic || len(upper) == 0 {
+		clear(upper)
+		return
 	}
-	above, below := m.gain(float64(bin)/centre), m.gain(float64(bin-l.length)/centre)
-	if l.periodic || above == 0 && below == 0 {
-		return 0
+	var room [piece]float64
+	m.gains(room[:len(upper)], float64(half-l.length), centre)
+	for i, above := range upper {
+		if below := room[i]; above != 0 || below != 0 {
+			upper[i] = below + (above-below)*0.5*blend(half+i)
+		}
 	}
-	return below + (above-below)*0.5*blend(bin)
 }
 
 // blend falls from 2 to 0 over the upper half of the bins.
@@ -95,7 +121,7 @@ func (l level) tabulatedBlend() func(bin int) float64 {
 	return func(bin int) float64 { return table()[bin-half] }
 }
 
-// band returns the bins outside which gainAt is zero. Negative ones count from the tile's end.
+// band returns the bins outside which gainsAt is zero. Negative ones count from the tile's end.
 func (m mother) band(l *level, centre float64) span {
 	length := float64(l.length)
 	first, end := max(math.Floor(m.low*centre), -length/2), min(math.Floor(m.high*centre)+1, length)

@@ -22,6 +22,12 @@ func eachMother(check func(m mother)) {
 
 const singleEpsilon = 0x1p-23
 
+func (m mother) gain(ratio float64) float64 {
+	var gain [1]float64
+	m.gains(gain[:], ratio, 1)
+	return gain[0]
+}
+
 func TestInterpolatingAcrossFrequencyLosesOnlyRounding(t *testing.T) {
 	eachMother(func(m mother) {
 		weights, table, worst := make([]float64, m.order), lagrangeTable[float64](m.order, chebyshevPoint), 0.0
@@ -64,7 +70,9 @@ func TestAResponseEndsWithinItsHaloEvenAtHalfTheSampleRate(t *testing.T) {
 			for _, lag := range []int{halo, halo + 1, l.length - halo} {
 				var response complex128
 				for bin := range l.length {
-					response += complex(m.gainAt(l, frequency*float64(l.length), bin, blend), 0) * fft.Turn(2*bin, lag, l.length)
+					var gain [1]float64
+					m.gainsAt(gain[:], l, frequency*float64(l.length), bin, blend)
+					response += complex(gain[0], 0) * fft.Turn(2*bin, lag, l.length)
 				}
 				require.Less(t, cmplx.Abs(response)/float64(l.length), singleEpsilon*frequency, "%+v at %v", m, frequency)
 			}
