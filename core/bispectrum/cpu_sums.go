@@ -49,13 +49,19 @@ func (s *shape) resultsPerThread(threads int) int {
 }
 
 // sumByResults suits many results: each thread computes some whole results, from their samples to their final values.
-func (s *spectra) sumByResults(together int) error {
+func (s *spectra) sumByResults(together int) (err error) {
 	const tellSeconds = 1e-3 // of work between two reports of progress, which take a lock that all threads share
 	recordValues, totalsValues := min(run, s.windows)*s.record.pitch(), together*s.totalsValues()
 	values := s.scratch + recordValues + s.tileValues() + totalsValues
 	work := pipeline.Work{
 		Chunks: array.CeilDiv(s.results, together), Seconds: s.cost().CPUSeconds,
 		Scratch: array.Float64.Bytes(values) + array.SizeOf[blockSpace](),
+	}
+	var located []blockSources
+	if work.Chunks > 4*s.call.Threads() { // each would otherwise find the same sources again
+		if located, err = s.locateAll(&s.memory); err != nil {
+			return err
+		}
 	}
 	return s.call.Parallel(work, func(w *pipeline.Worker, chunk int) error {
 		results, scratch := span{Count: s.results}.Piece(chunk, together), floatsOf(w, values)
@@ -82,7 +88,7 @@ func (s *spectra) sumByResults(together int) error {
 			if err := w.Stopped(); err != nil {
 				return err
 			}
-			s.finishBlock(space, allTotals, results, block)
+			s.finishBlock(space, located, allTotals, results, block)
 		}
 		return nil
 	})

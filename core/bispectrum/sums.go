@@ -37,7 +37,7 @@ func (t *totals) total(at int) float64 {
 }
 
 // The result is written in blocks, since the symmetries turn its rows into columns and diagonals of the tiles.
-const blockRows, blockCols = 32, 64
+const blockSide = 48
 
 // totalsIn returns the totals of one of the results that lie one after another in some values.
 func (s *shape) totalsIn(values []float64, index int) totals {
@@ -59,7 +59,7 @@ func (p *problem) finishOnHost(call *pipeline.Call, add func(t totals, result in
 			break
 		}
 		err = call.Parallel(work, func(w *pipeline.Worker, block int) error {
-			p.finishBlock((*blockSpace)(w.Scratch), values, span{First: result, Count: 1}, block)
+			p.finishBlock((*blockSpace)(w.Scratch), nil, values, span{First: result, Count: 1}, block)
 			return nil
 		})
 	}
@@ -68,16 +68,23 @@ func (p *problem) finishOnHost(call *pipeline.Call, add func(t totals, result in
 
 // blocks returns how many blocks cover one result.
 func (s *shape) blocks() int {
-	return array.CeilDiv(s.Bins, blockRows) * array.CeilDiv(s.Bins2, blockCols)
+	return array.CeilDiv(s.Bins, blockSide) * array.CeilDiv(s.Bins2, blockSide)
+}
+
+// mirrored reports whether the values at [j, k] and at [k, j] of a result come from the same totals.
+func (s *shape) mirrored() bool {
+	return s.square() && (s.tiles.symmetry == exchanges || s.tiles.symmetry == all)
 }
 
 // blockSpace is the scratch in which a block is made.
 type blockSpace struct {
-	values  [blockRows * blockCols]complex128
-	sources [blockRows * blockCols]sources
+	values  [blockSide * blockSide]complex128
+	sources blockSources
 	// sums has the four totals of some bicoherences.
-	sums [4][blockCols]float64
+	sums [4][blockSide]float64
 }
+
+type blockSources [blockSide * blockSide]sources
 
 // sources says where among the totals one value has its sums, and gives the factor for the product's imaginary part.
 type sources struct {
@@ -85,25 +92,63 @@ type sources struct {
 	sign                 float64
 }
 
-// finishBlock writes the same block of some results, whose totals lie one after another.
-func (p *problem) finishBlock(space *blockSpace, values []float64, results span, block int) {
-	down := array.CeilDiv(p.Bins, blockRows)
-	rows, cols := span{Count: p.Bins}.Piece(block%down, blockRows), span{Count: p.Bins2}.Piece(block/down, blockCols)
-	found, made := space.sources[:rows.Count*cols.Count], unsafe.Pointer(&space.values)
-	p.locate(found, p.totalsIn(values, 0), rows, cols)
+// blockAt returns the rows and columns of a block, and whether it is computed. If the result is mirrored, those above the
+// diagonal are not.
+func (s *shape) blockAt(block int) (rows, cols span, computed bool) {
+	down := array.CeilDiv(s.Bins, blockSide)
+	rows, cols = span{Count: s.Bins}.Piece(block%down, blockSide), span{Count: s.Bins2}.Piece(block/down, blockSide)
+	return rows, cols, rows.First >= cols.First || !s.mirrored()
+}
+
+// locateAll returns the sources of each block that is computed, or nil if they would not stay in the last-level cache.
+func (p *problem) locateAll(memory *pipeline.Arena) ([]blockSources, error) {
+	const room = 16 * array.MiB
+	if array.SizeOf[blockSources]()*array.Bytes(p.blocks()) > room {
+		return nil, nil
+	}
+	found, err := pipeline.Allocate[blockSources](memory, p.blocks())
+	if err != nil {
+		return nil, err
+	}
+	return found, memory.Call.ParallelSpans(len(found), p.finishSeconds()/float64(len(found)), func(first, end int) {
+		for block := first; block < end; block++ {
+			if rows, cols, computed := p.blockAt(block); computed {
+				p.locate(&found[block], rows, cols)
+			}
+		}
+	})
+}
+
+// finishBlock writes the same block of some results, whose totals lie one after another, and its reflection if they are
+// mirrored. located is from locateAll, or nil.
+func (p *problem) finishBlock(space *blockSpace, located []blockSources, values []float64, results span, block int) {
+	rows, cols, computed := p.blockAt(block)
+	if !computed {
+		return
+	}
+	found, made := &space.sources, array.Dense(unsafe.Pointer(&space.values), p.dtype, rows.Count, cols.Count)
+	if located != nil {
+		found = &located[block]
+	} else {
+		p.locate(found, rows, cols)
+	}
 	finish := finishValues[float64]
 	if p.narrow() {
 		finish = finishValues[float32]
 	}
 	for i := range results.Count {
-		finish(&p.shape, space, p.totalsIn(values, i), found)
-		array.Pair(p.out.Block((results.First+i)*p.Bins+rows.First, cols.First, rows.Count, cols.Count),
-			array.Dense(made, p.dtype, rows.Count, cols.Count).Batch(), array.Copy)
+		finish(&p.shape, space, p.totalsIn(values, i), found[:rows.Count*cols.Count])
+		top := (results.First + i) * p.Bins
+		array.Pair(p.out.Block(top+rows.First, cols.First, rows.Count, cols.Count), made.Batch(), array.Copy)
+		if p.mirrored() && rows != cols {
+			array.Pair(p.out.Block(top+cols.First, rows.First, cols.Count, rows.Count), made.T().Batch(), array.Copy)
+		}
 	}
 }
 
-func (s *shape) locate(found []sources, table totals, rows, cols span) {
-	var indices [blockCols]int
+func (s *shape) locate(found *blockSources, rows, cols span) {
+	table := totals{tiles: s.tiles, tileValues: s.tileValues()}
+	var indices [blockSide]int
 	for i := range cols.Count {
 		_, indices[i] = s.tiles.index(0, s.FirstBin2+cols.First+i)
 	}
@@ -133,9 +178,9 @@ func finishValues[T triples.Float](s *shape, space *blockSpace, table totals, fo
 	}
 }
 
-func finishBicoherences[T triples.Float](out []T, sums *[4][blockCols]float64, table totals, found []sources) {
+func finishBicoherences[T triples.Float](out []T, sums *[4][blockSide]float64, table totals, found []sources) {
 	re, im, both, third := &sums[0], &sums[1], &sums[2], &sums[3]
-	for some := range (span{Count: len(found)}).Pieces(blockCols) {
+	for some := range (span{Count: len(found)}).Pieces(blockSide) {
 		for i := range some.Count {
 			own := &found[some.First+i]
 			re[i], im[i] = table.total(own.product), own.sign*table.total(own.product+plane)

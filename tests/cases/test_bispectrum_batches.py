@@ -127,6 +127,13 @@ def test_a_range_about_zero_of_long_complex_windows(device, rng, nfft):
     check(device, noise(rng, nfft - 9, "c8"), nfft, window=nfft - 9, bins=(-3, 4), remove_mean=True)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+def test_many_bicoherences_that_share_a_table_have_the_bits_of_each_alone(rng, dtype):
+    x = rng.standard_normal((27, 400)).astype(dtype)
+    alone = [cuferry.bicoherence(signal, 200, device="cpu") for signal in x]
+    assert_same_bits(cuferry.bicoherence(x, 200, device="cpu", threads=2), np.stack(alone))
+
+
 def test_complex_tones_couple_at_their_signed_frequencies_alone(device):
     x = sum(np.exp(2j * np.pi * k * np.arange(16) / 16) for k in (-2, 7, 5))
     expected = np.zeros((16, 16))
