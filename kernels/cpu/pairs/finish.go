@@ -18,10 +18,13 @@ const (
 	Shares
 )
 
-// Conclude applies a formula in place to as many of the sums as whole vectors cover, and returns that number. The rest
-// are the caller's.
+// ConcludeStep is how many sums Conclude takes at once.
+const ConcludeStep = 8
+
+// Conclude applies a formula in place to as many of the sums as whole steps cover, and returns that number. The rest
+// are the caller's. The constant of Halves and Negatives must be a value of T.
 func Conclude[T Float](f Formula, sums, seconds []T, constant float64) (done int) {
-	return vectorConclude(f, wholeVectors(sums), seconds[:len(sums)], constant)
+	return vectorConclude(f, sums[:len(sums)&^(ConcludeStep-1)], seconds[:len(sums)], constant)
 }
 
 // Arcs is Conclude for the arcs over chords, given their squares. It takes the steps of arcOver in core/metric/sphere.go,

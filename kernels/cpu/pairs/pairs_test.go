@@ -21,7 +21,7 @@ func checkKernels[T Float](t *testing.T) {
 	}
 	for _, k := range Kernels[T](Squares) {
 		for misalign, depth := range []int{1, 2, 7, 64, Run - 1, Run} {
-			blocks, pitch := 1+misalign%3, k.Cols+3
+			blocks, pitch := 1+misalign+misalign/5, k.Cols+3
 			x, y := fill(blocks*k.Rows*XPitch, misalign), fill(depth*k.Cols, misalign)
 			sums := fill((blocks*k.Rows+2)*pitch, misalign) // a row of guards at each end
 			want, inputs := slices.Clone(sums), slices.Concat(x, y)

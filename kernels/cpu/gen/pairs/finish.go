@@ -7,39 +7,46 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// double is the machine in which sums are finished, whatever their type.
+// double is the machine in which sums of either type are finished, unless their own gives the same bits.
 var double = machine{"AVX2", 32, 8}
 
 // formulas are those of pairs/finish.go in their order, of a sum, the pair's second sum and a constant.
 var formulas = []struct {
-	name  string
+	name string
+	// exact says that the formula rounds at most once, and that its constant fits the sums' type, in which it can so work.
+	exact bool
 	apply func(m machine, sum vector, second func() vector, constant vector) vector
 }{
-	{"halves", func(m machine, sum vector, _ func() vector, constant vector) vector {
+	{"halves", true, func(m machine, sum vector, _ func() vector, constant vector) vector {
 		size := m.abs(sum)
-		VBLENDVPD(m.compare(atLeast, size, constant), m.number(4), size, size)
+		pick(m, VBLENDVPS, VBLENDVPD)(m.compare(atLeast, size, constant), m.number(4), size, size)
 		return m.mul(size, m.number(0.5))
 	}},
-	{"negatives", func(m machine, sum vector, _ func() vector, constant vector) vector {
-		return m.and(m.compare(notAtMost, m.abs(sum), constant), m.apply(VXORPS, VXORPD, m.bits(1<<63), sum))
+	{"negatives", true, func(m machine, sum vector, _ func() vector, constant vector) vector {
+		return m.and(m.compare(notAtMost, m.abs(sum), constant), m.apply(VXORPS, VXORPD, m.bits(1<<(8*m.element-1)), sum))
 	}},
-	{"ratios", func(m machine, sum vector, second func() vector, _ vector) vector {
+	{"ratios", false, func(m machine, sum vector, second func() vector, _ vector) vector {
 		return m.div(m.abs(sum), m.abs(second()))
 	}},
-	{"shares", func(m machine, sum vector, _ func() vector, constant vector) vector {
+	{"shares", false, func(m machine, sum vector, _ func() vector, constant vector) vector {
 		return m.min(m.load(m.number(1)), m.div(m.abs(sum), constant))
 	}},
 }
 
-// eachFour writes a loop over the values of some slices, of which the first gives the length.
+// eachFour is eachVector of float64.
 func eachFour(label, first string, body func(at func(slice string, element int) Mem)) {
+	double.eachVector(label, first, body)
+}
+
+// eachVector writes a loop over the values of some slices, of which the first gives the length.
+func (m machine) eachVector(label, first string, body func(at func(slice string, element int) Mem)) {
 	i, count := GP64(), Load(Param(first).Len(), GP64())
 	XORQ(i, i)
 	Label(label)
 	body(func(slice string, element int) Mem {
 		return Mem{Base: Load(Param(slice).Base(), GP64()), Index: i, Scale: uint8(element)}
 	})
-	ADDQ(U8(4), i)
+	ADDQ(U8(m.bytes/m.element), i)
 	CMPQ(i, count)
 	JLT(LabelRef(label))
 	VZEROUPPER()
@@ -68,7 +75,16 @@ func finish(m machine) {
 		JEQ(LabelRef(f.name))
 	}
 	for _, f := range formulas {
-		Label(f.name)
+		if Label(f.name); f.exact && m != double {
+			narrow := XMM()
+			VCVTPD2PSY(constant, narrow)
+			constant := m.broadcast(narrow)
+			m.eachVector(f.name+"Loop", "sums", func(at func(string, int) Mem) {
+				sums := at("sums", m.element)
+				VMOVUPS(f.apply(m, m.load(sums), nil, constant), sums)
+			})
+			continue
+		}
 		eachFour(f.name+"Loop", "sums", func(at func(string, int) Mem) {
 			sums, second := at("sums", m.element), func() vector { return m.widened(at("seconds", m.element)) }
 			m.storeRounded(f.apply(double, m.widened(sums), second, constant), sums)

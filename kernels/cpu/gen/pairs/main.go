@@ -59,39 +59,56 @@ func sum(m machine, t term, rows int) {
 	scales := Load(Param("scales").Base(), GP64())
 	nextRow := func(row reg.Register) { LEAQ(Mem{Base: row, Index: pitch, Scale: uint8(m.element)}, row) }
 
+	block := func(label string, rows int) {
+		totals := make([][2]vector, rows)
+		for i := range totals {
+			totals[i] = [2]vector{m.zero(), m.zero()}
+		}
+		y, k := Load(Param("y").Base(), GP64()), GP64()
+		XORQ(k, k)
+
+		Label(label)
+		strip := [2]vector{m.load(Mem{Base: y}), m.load(Mem{Base: y, Disp: m.bytes})}
+		var weight vector
+		if !t.unweighted {
+			weight = m.broadcast(Mem{Base: weights, Index: k, Scale: uint8(m.element)})
+		}
+		for i, row := range totals {
+			value := m.broadcast(Mem{Base: x, Index: k, Scale: uint8(m.element), Disp: i * xPitch * m.element})
+			for j, total := range row {
+				t.add(m, operands{total, value, strip[j], weight, Mem{Base: scales, Disp: j * m.bytes}})
+			}
+		}
+		ADDQ(U32(2*m.bytes), y)
+		INCQ(k)
+		CMPQ(k, depth)
+		JLT(LabelRef(label))
+
+		for _, row := range totals {
+			for j, total := range row {
+				VMOVUPS(total, Mem{Base: sums, Disp: j * m.bytes})
+			}
+			nextRow(sums)
+		}
+		nextRow(scales) // only terms with blocks of one row read them
+		ADDQ(U32(rows*xPitch*m.element), x)
+	}
+
+	if t.name == "squares" && m.name == "AVX2" {
+		// Three blocks go as two of six rows. Those fill the registers, and are a tenth faster where subtractions have pipes
+		// of their own, as in AMD's Zen.
+		Label("three")
+		CMPQ(blocks, U8(3))
+		JLT(LabelRef("block"))
+		block("upperColumn", 3*rows/2)
+		block("lowerColumn", 3*rows/2)
+		SUBQ(U8(3), blocks)
+		JNZ(LabelRef("three"))
+		VZEROUPPER()
+		RET()
+	}
 	Label("block")
-	totals := make([][2]vector, rows)
-	for i := range totals {
-		totals[i] = [2]vector{m.zero(), m.zero()}
-	}
-	y, k := Load(Param("y").Base(), GP64()), GP64()
-	XORQ(k, k)
-
-	Label("column")
-	strip := [2]vector{m.load(Mem{Base: y}), m.load(Mem{Base: y, Disp: m.bytes})}
-	var weight vector
-	if !t.unweighted {
-		weight = m.broadcast(Mem{Base: weights, Index: k, Scale: uint8(m.element)})
-	}
-	for i, row := range totals {
-		value := m.broadcast(Mem{Base: x, Index: k, Scale: uint8(m.element), Disp: i * xPitch * m.element})
-		for j, total := range row {
-			t.add(m, operands{total, value, strip[j], weight, Mem{Base: scales, Disp: j * m.bytes}})
-		}
-	}
-	ADDQ(U32(2*m.bytes), y)
-	INCQ(k)
-	CMPQ(k, depth)
-	JLT(LabelRef("column"))
-
-	for _, row := range totals {
-		for j, total := range row {
-			VMOVUPS(total, Mem{Base: sums, Disp: j * m.bytes})
-		}
-		nextRow(sums)
-	}
-	nextRow(scales) // only terms with blocks of one row read them
-	ADDQ(U32(rows*xPitch*m.element), x)
+	block("column", rows)
 	DECQ(blocks)
 	JNZ(LabelRef("block"))
 	VZEROUPPER()
