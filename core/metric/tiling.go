@@ -17,6 +17,8 @@ type Tiling struct {
 	Mirrored bool
 	// Upper makes that the one above the diagonal.
 	Upper bool
+	// Band, unless it is 0, is how many rows of tiles are finished before the next ones are begun. Mirrored tiles have none.
+	Band int
 }
 
 // Down returns the rows of tiles.
@@ -38,6 +40,10 @@ func (t Tiling) At(index int) Tile {
 	i, j := index%t.Down(), index/t.Down()
 	if t.Mirrored {
 		j = (i + j) % t.Down()
+	} else if t.Band > 0 {
+		first := index / (t.Band * t.Across()) * t.Band
+		within, down := index-first*t.Across(), min(t.Band, t.Down()-first)
+		i, j = first+within%down, within/down
 	}
 	if t.Upper && j < i {
 		i, j = j, i

@@ -17,6 +17,7 @@ func TestTilesCoverEveryPairOnce(t *testing.T) {
 		length := func(name string, most int) int { return rapid.IntRange(1, most).Draw(t, name) }
 		tiles := Tiling{
 			Rows: length("rows", 40), Cols: length("cols", 40), TileRows: length("tile rows", 12), TileCols: length("tile cols", 12),
+			Band: length("band", 6) - 1,
 		}
 		if tiles.Mirrored = rapid.Bool().Draw(t, "mirrored"); tiles.Mirrored {
 			tiles.Cols, tiles.TileCols = tiles.Rows, tiles.TileRows

@@ -61,13 +61,21 @@ func squareTiles(s shape, threads int) metric.Tiling {
 	return t
 }
 
-// planCPU makes tiles of a few rows wider, so that each is still worth its fixed costs.
+// planCPU makes tiles of a few rows wider, so that each is still worth its fixed costs, and orders the tiles.
 func planCPU(s shape, threads int) metric.Tiling {
 	t := squareTiles(s, threads)
 	const cachedValues = 1 << 15 // of y, which each pass and each run of columns goes through again
 	for !t.Mirrored && t.TileRows/2 >= max(t.Rows, leastCPUTile/2) && t.Count() >= 32*threads && t.TileCols*s.Dims <= cachedValues {
 		t.TileRows, t.TileCols = t.TileRows/2, 2*t.TileCols
 	}
+	// A short sum takes less time than storing it, which is faster in longer stretches. The rows of a tile still span a huge
+	// page of the result, so that threads seldom meet in a fresh one.
+	const fewDims, longRow = 64, 16 * array.KiB
+	if !t.Mirrored && s.Dims <= fewDims && t.TileRows == metric.CPUTile && s.DType.Bytes(t.Cols) >= longRow && t.Count() >= 32*threads {
+		t.TileRows, t.TileCols = t.TileRows/2, 2*t.TileCols
+	}
+	// The system clears a fresh page when it is first touched. Its rows are then best filled while it is still in the caches.
+	t.Band = threads
 	return t
 }
 
