@@ -13,6 +13,9 @@ import (
 // CPUTile is the side of a tile that keeps a run of x and the tile's sums in a second-level cache.
 const CPUTile = 256
 
+// leastPrefetched is the columns from which a strip is worth fetching ahead.
+const leastPrefetched = 16
+
 // CPUSummer computes the distances of tiles up to some size.
 type CPUSummer[T pairs.Float] struct {
 	Problem
@@ -21,14 +24,25 @@ type CPUSummer[T pairs.Float] struct {
 	ones    []T
 	// The sums of a pass have rows x pitch elements. The padding keeps their rows in different cache sets.
 	rows, pitch int
+	// carries says that the sums of the runs are added up in float64.
+	carries bool
+	// ofBytes sums the runs, if the problem sumsBytes.
+	ofBytes *CPUSummer[float32]
 }
 
 // NewCPUSummer takes a function that is told of the work done, in Terms.
 func NewCPUSummer[T pairs.Float](p Problem, tiles Tiling, advance func(float64)) *CPUSummer[T] {
-	return &CPUSummer[T]{
+	s := &CPUSummer[T]{
 		Problem: p, kernels: pairs.Best[T](), advance: advance, ones: slices.Repeat([]T{1}, min(p.X.Cols, pairs.Run)),
 		rows: array.RoundUp(tiles.TileRows, pairs.MostRows), pitch: array.RoundUp(tiles.TileCols, pairs.MostCols) + 16,
+		carries: p.X.Cols > pairs.Run,
 	}
+	if p.sumsBytes() {
+		p.Working = array.Float32
+		s.ofBytes = NewCPUSummer[float32](p, tiles, advance)
+		s.ofBytes.carries = true
+	}
+	return s
 }
 
 // Method names the kernels, for the report.
@@ -51,7 +65,7 @@ type workspace[T pairs.Float] struct {
 }
 
 func (s *CPUSummer[T]) lengths() (x, strip, spare, sums, carry int) {
-	if s.X.Cols > pairs.Run {
+	if s.carries {
 		carry = s.rows * s.pitch
 	}
 	strip = pairs.Run * pairs.MostCols
@@ -63,6 +77,9 @@ func (s *CPUSummer[T]) ScratchBytes() array.Bytes {
 	if s.Bitwise() {
 		_, size := s.counter().workspace(nil)
 		return size
+	}
+	if s.ofBytes != nil {
+		return s.ofBytes.ScratchBytes()
 	}
 	x, strip, spare, sums, carry := s.lengths()
 	return s.Working.Bytes(x+strip+spare+sums) + array.Float64.Bytes(carry)
@@ -85,29 +102,49 @@ func (s *CPUSummer[T]) Compute(scratch unsafe.Pointer, stopped func() error, t T
 	if s.Bitwise() {
 		return s.counter().compute(scratch, stopped, s.advance, t)
 	}
-	w, dims, plane := s.workspace(scratch), s.X.Cols, s.rows*s.pitch
-	if dims == 0 {
+	if s.ofBytes != nil {
+		return s.computeBytes(scratch, stopped, t)
+	}
+	w, plane := s.workspace(scratch), s.rows*s.pitch
+	if s.X.Cols == 0 {
 		clear(w.sums)
 		s.advance(Terms(t.Rows, t.Cols, 0, true))
 	}
 	for i, pass := range s.passes {
 		sums := w.sums[i*plane:]
-		for first := 0; first < dims; first += pairs.Run {
-			length := min(pairs.Run, dims-first)
-			if err := s.sumRun(w, stopped, t, pass, sums, first, length); err != nil {
-				return array.Matrix{}, err
-			}
-			if dims > pairs.Run {
-				s.carryRun(w.carry, t, pass, sums, first == 0)
-			}
-			s.advance(Terms(t.Rows, t.Cols, length, first+length == dims) / float64(len(s.passes)))
+		if err := s.sumRuns(w, stopped, t, pass, sums); err != nil {
+			return array.Matrix{}, err
 		}
 		s.close(w.carry, t, s.kernels[pass.term], sums)
 	}
-	for row := 0; row < t.Rows && s.formula != asSummed; row++ {
-		conclude(s.formula, s.constant, w.sums[row*s.pitch:], t.Cols, plane)
+	return s.distances(w.sums, t), nil
+}
+
+// distances applies the formula to a tile's sums.
+func (s *CPUSummer[T]) distances(sums []T, t Tile) array.Matrix {
+	cols := t.Cols
+	if s.formula == half || s.formula == negated { // the padding costs less than a ragged end
+		cols = array.RoundUp(cols, pairs.ConcludeStep)
 	}
-	return s.matrix(w.sums, t.Rows, t.Cols, s.pitch), nil
+	for row := 0; row < t.Rows && s.formula != asSummed; row++ {
+		conclude(s.formula, s.constant, sums[row*s.pitch:], cols, s.rows*s.pitch)
+	}
+	return s.matrix(sums, t.Rows, t.Cols, s.pitch)
+}
+
+// sumRuns leaves the totals of a pass in the carry, if there is one, and else in its sums.
+func (s *CPUSummer[T]) sumRuns(w workspace[T], stopped func() error, t Tile, p pass, sums []T) error {
+	for first, dims := 0, s.X.Cols; first < dims; first += pairs.Run {
+		length := min(pairs.Run, dims-first)
+		if err := s.sumRun(w, stopped, t, p, sums, first, length); err != nil {
+			return err
+		}
+		if s.carries {
+			s.carryRun(w.carry, t, p, sums, first == 0)
+		}
+		s.advance(Terms(t.Rows, t.Cols, length, first+length == dims) / float64(len(s.passes)))
+	}
+	return nil
 }
 
 // sumRun sums one run of columns. It asks whether to stop at each strip, since subnormal values can make a run take a
@@ -122,8 +159,8 @@ func (s *CPUSummer[T]) sumRun(w workspace[T], stopped func() error, t Tile, p pa
 	s.X.read(t.Top, first, s.matrix(w.x, t.Rows, length, pairs.XPitch))
 	// Whatever the scratch held might be subnormal too.
 	clear(w.x[t.Rows*pairs.XPitch : blocks*k.Rows*pairs.XPitch])
-	// Rows that must be converted are read for as many strips at once as the spare memory holds.
-	direct, group := s.Y.serveAs(s.Working), t.Cols
+	// Rows that must be converted or gathered are read for as many strips at once as the spare memory holds.
+	direct, group := s.Y.serveAs(s.Working) && (s.Y.RowsContiguous() || s.Y.T().RowsContiguous()), t.Cols
 	if !direct {
 		group = len(w.strip) / length / k.Cols * k.Cols
 	}
@@ -133,11 +170,16 @@ func (s *CPUSummer[T]) sumRun(w workspace[T], stopped func() error, t Tile, p pa
 			rows = s.matrix(w.spare, rows.Rows, length, length)
 			s.Y.read(t.Left+left, first, rows)
 		}
+		// The processor does not see by itself that the rows, which are turned side by side, make one stretch of memory.
+		prefetches := direct && length >= leastPrefetched && rows.Contiguous()
 		for top := 0; top < rows.Rows; top += k.Cols {
 			if err := stopped(); err != nil {
 				return err
 			}
 			turn(w.strip[:length*k.Cols], k.Cols, &rows, top)
+			if prefetches {
+				move.Prefetch(uintptr(rows.Base)+uintptr((top+k.Cols)*int(rows.RowStride)), k.Cols*int(rows.RowStride))
+			}
 			k.Sum(w.x, w.strip, weights, w.sums[left+top:], sums[left+top:], s.pitch, blocks, length, T(p.a), T(p.b))
 		}
 	}
@@ -191,13 +233,21 @@ func (s *CPUSummer[T]) close(carries []float64, t Tile, kernel pairs.Kernel[T], 
 		sums := all[row*s.pitch:]
 		switch {
 		case len(carries) > 0:
-			totals := carries[row*s.pitch:][:array.RoundUp(t.Cols, pairs.MostCols)]
-			if clear(totals[t.Cols:]); s.root {
-				pairs.Best[float64]()[pairs.Squares].Roots(totals)
+			totals := carries[row*s.pitch:]
+			if s.root {
+				rootsOfTotals(totals, t.Cols)
 			}
 			s.matrix(sums, 1, t.Cols, t.Cols).Store(totals[:t.Cols], 0, 0)
 		case s.root:
 			kernel.Roots(sums[:array.RoundUp(t.Cols, kernel.Cols)])
 		}
 	}
+}
+
+// rootsOfTotals replaces the first totals of a padded row by their roots.
+func rootsOfTotals(totals []float64, count int) {
+	kernel := &pairs.Best[float64]()[pairs.Squares]
+	totals = totals[:array.RoundUp(count, kernel.Cols)]
+	clear(totals[count:])
+	kernel.Roots(totals)
 }

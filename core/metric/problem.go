@@ -246,7 +246,7 @@ var gpuInstructions = [pairs.Terms]float64{
 }
 
 func (p Problem) speedOf(term pairs.Term) float64 {
-	if p.Wide() {
+	if p.Wide() && !p.sumsBytes() {
 		return pairs.Best[float64]()[term].Speed
 	}
 	return pairs.Best[float32]()[term].Speed

@@ -33,12 +33,10 @@ func (s Points) read(top, left int, to array.Matrix) {
 		return
 	case to.Cols == 0:
 		return
-	case s.DType == array.Float16 && to.DType == array.Float32 && s.serveAs(s.DType) && s.RowsContiguous() && to.Cols >= longRow:
-		from := s.Block(top, left, to.Rows, to.Cols)
-		for row := range to.Rows {
-			widen.Singles(array.RowOf[float32](to, row), array.RowOf[uint16](from, row))
+	case to.DType == array.Float32 && s.serveAs(s.DType) && s.RowsContiguous() && to.Cols >= longRow/4:
+		if widenRows(to, s.Block(top, left, to.Rows, to.Cols)) {
+			return
 		}
-		return
 	}
 	c := conversions.Get().(*conversion)
 	defer conversions.Put(c)
@@ -52,6 +50,23 @@ func (s Points) read(top, left int, to array.Matrix) {
 			s.readBlock(c, top+row, left+col, to.Block(row, col, min(height, to.Rows-row), min(width, to.Cols-col)))
 		}
 	}
+}
+
+// widenRows converts contiguous rows straight to float32, and reports whether their type allows that.
+func widenRows(to, from array.Matrix) bool {
+	for row := range to.Rows {
+		switch singles := array.RowOf[float32](to, row); from.DType {
+		case array.Float16:
+			widen.Singles(singles, array.RowOf[uint16](from, row))
+		case array.Int8:
+			widen.Bytes(singles, array.RowOf[int8](from, row))
+		case array.Uint8:
+			widen.Bytes(singles, array.RowOf[uint8](from, row))
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 func (s Points) readByRows(wide []float64, top, left int, to array.Matrix) {

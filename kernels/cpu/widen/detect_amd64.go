@@ -41,3 +41,15 @@ func vectorSingles(to []float32, from []uint16) int {
 	singlesAVX2(to, from)
 	return len(to)
 }
+
+func vectorBytes[T int8 | uint8](to []float32, from []T) int {
+	if to = to[:len(to)/step*step]; len(to) == 0 || !cpu.X86.HasAVX2 {
+		return 0
+	}
+	if signed, ok := any(from).([]int8); ok {
+		int8SinglesAVX2(to, signed)
+	} else {
+		uint8SinglesAVX2(to, any(from).([]uint8))
+	}
+	return len(to)
+}

@@ -45,3 +45,10 @@ func Singles(to []float32, from []uint16) {
 		to[i] = float32(Half(from[i]))
 	}
 }
+
+// Bytes is Integers into float32.
+func Bytes[T int8 | uint8](to []float32, from []T) {
+	for i := vectorBytes(to, from[:len(to)]); i < len(to); i++ {
+		to[i] = float32(from[i])
+	}
+}

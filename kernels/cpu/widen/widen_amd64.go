@@ -36,3 +36,13 @@ func float16AVX2(to []float64, from []uint16)
 //
 //go:noescape
 func singlesAVX2(to []float32, from []uint16)
+
+// int8SinglesAVX2 is Bytes, for a positive multiple of 16 values.
+//
+//go:noescape
+func int8SinglesAVX2(to []float32, from []int8)
+
+// uint8SinglesAVX2 is Bytes, for a positive multiple of 16 values.
+//
+//go:noescape
+func uint8SinglesAVX2(to []float32, from []uint8)

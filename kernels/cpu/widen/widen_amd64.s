@@ -182,3 +182,45 @@ values:
 	JGT       values
 	VZEROUPPER
 	RET
+
+// func int8SinglesAVX2(to []float32, from []int8)
+// Requires: AVX, AVX2
+TEXT ·int8SinglesAVX2(SB), NOSPLIT, $0-48
+	MOVQ to_base+0(FP), AX
+	MOVQ to_len+8(FP), CX
+	MOVQ from_base+24(FP), DX
+
+values:
+	VPMOVSXBD (DX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (AX)
+	VPMOVSXBD 8(DX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 32(AX)
+	ADDQ      $0x00000010, DX
+	ADDQ      $0x00000040, AX
+	SUBQ      $0x10, CX
+	JGT       values
+	VZEROUPPER
+	RET
+
+// func uint8SinglesAVX2(to []float32, from []uint8)
+// Requires: AVX, AVX2
+TEXT ·uint8SinglesAVX2(SB), NOSPLIT, $0-48
+	MOVQ to_base+0(FP), AX
+	MOVQ to_len+8(FP), CX
+	MOVQ from_base+24(FP), DX
+
+values:
+	VPMOVZXBD (DX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (AX)
+	VPMOVZXBD 8(DX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, 32(AX)
+	ADDQ      $0x00000010, DX
+	ADDQ      $0x00000040, AX
+	SUBQ      $0x10, CX
+	JGT       values
+	VZEROUPPER
+	RET

@@ -29,6 +29,21 @@ func TestIntegers(t *testing.T) {
 	t.Run("int32", check[int32])
 }
 
+func checkBytes[T int8 | uint8](t *testing.T) {
+	from, want, got := make([]T, 256+3), make([]float32, 256+4), make([]float32, 256+4)
+	for i := range from {
+		from[i] = T(i)
+		want[i] = float32(from[i])
+	}
+	Bytes(got[:len(from)], from)
+	require.Equal(t, want, got)
+}
+
+func TestEveryByte(t *testing.T) {
+	t.Run("int8", checkBytes[int8])
+	t.Run("uint8", checkBytes[uint8])
+}
+
 func TestEveryHalf(t *testing.T) {
 	from, got := make([]uint16, 1<<16+3), make([]float64, 1<<16+3)
 	for i := range from {

@@ -19,15 +19,21 @@ func main() {
 	integers("uint16", 2, VPMOVZXWD)
 	integers("int32", 4, VMOVUPS)
 	widen("float16", "uint16", "Halves", 2, VCVTPH2PS, VCVTPS2PD)
-	singles()
+	singles("singles", "uint16", "Singles", 2, VCVTPH2PS)
+	bytes := func(name string, load func(...Op)) {
+		singles(name+"Singles", name, "Bytes", 1, func(o ...Op) { load(o...); VCVTDQ2PS(o[1], o[1]) })
+	}
+	bytes("int8", VPMOVSXBD)
+	bytes("uint8", VPMOVZXBD)
 	Generate()
 }
 
-func singles() {
-	loop("singlesAVX2", "float32", "uint16", "Singles", 4, 2, func(to, from Mem) {
+// singles takes the instructions that load eight values as float32.
+func singles(name, element, twin string, size int, load func(...Op)) {
+	loop(name+"AVX2", "float32", element, twin, 4, size, func(to, from Mem) {
 		for first := 0; first < step; first += 8 {
 			v := YMM()
-			VCVTPH2PS(from.Offset(2*first), v)
+			load(from.Offset(size*first), v)
 			VMOVUPS(v, to.Offset(4*first))
 		}
 	})
