@@ -66,26 +66,41 @@ func sumMoments(call *pipeline.Call, set Points, centre []float64, omitNaN bool,
 	}
 	work := pipeline.Work{
 		Chunks: array.CeilDiv(set.Cols, momentsBand), Seconds: float64(min(set.Rows, pairs.Run)*set.Cols) * 2e-9,
-		Scratch: array.Float64.Bytes(pairs.Run * min(set.Cols, momentsBand)),
+		Scratch: array.Float64.Bytes(convertedValues),
 	}
 	return sumRuns(call, set.Rows, totals, work, func(w *pipeline.Worker, top, rows, chunk int, to []float64) error {
 		left := chunk * momentsBand
-		values := array.Dense(w.Scratch, array.Float64, rows, min(momentsBand, set.Cols-left))
-		set.read(top, left, values)
-		all := unsafe.Slice((*float64)(w.Scratch), rows*values.Cols)
-		for col := range values.Cols {
-			middle, count, sum, squares := centre[left+col], rows, 0.0, 0.0
-			for i := col; i < len(all); i += values.Cols {
-				if v := all[i] - middle; omitNaN && math.IsNaN(v) {
-					count--
-				} else {
-					sum, squares = sum+v, squares+float64(v*v)
-				}
+		cols := min(momentsBand, set.Cols-left)
+		var sums, squares, omitted [momentsBand]float64
+		for first, height := 0, convertedValues/cols; first < rows; first += height {
+			values := unsafe.Slice((*float64)(w.Scratch), min(height, rows-first)*cols)
+			set.read(top+first, left, array.Dense(w.Scratch, array.Float64, len(values)/cols, cols))
+			if omitNaN {
+				omitNaNs(values, centre[left:][:cols], omitted[:])
+				pairs.Moments(sums[:cols], squares[:], noCentre[:], values)
+			} else {
+				pairs.Moments(sums[:cols], squares[:], centre[left:], values)
 			}
-			asMoments(to)[left+col] = cuda.Moments{Count: float64(count), Sum: sum, Squares: squares}
+		}
+		for col := range cols {
+			asMoments(to)[left+col] = cuda.Moments{Count: float64(rows) - omitted[col], Sum: sums[col], Squares: squares[col]}
 		}
 		return nil
 	})
+}
+
+var noCentre [momentsBand]float64
+
+// omitNaNs takes the centre off some dense rows, makes 0 of each NaN, and counts those of each column.
+func omitNaNs(values, centre, counts []float64) {
+	for row := range slices.Chunk(values, len(centre)) {
+		for col, middle := range centre {
+			if row[col] -= middle; math.IsNaN(row[col]) {
+				row[col] = 0
+				counts[col]++
+			}
+		}
+	}
 }
 
 // sumProducts gives the lower triangle of the square of products of each two columns less their centres. A last column of

@@ -156,3 +156,11 @@ func vectorArcs(squares, series []float64) (done int) {
 	arcs64AVX2(squares, series)
 	return len(squares)
 }
+
+func vectorMoments(sums, squares, centre, values []float64, pitch int) (done int) {
+	if hasAVX2 && len(sums) > 0 {
+		moments64AVX2(sums, squares, centre, values, pitch, len(values)/pitch)
+		done = len(sums)
+	}
+	return done
+}

@@ -23,3 +23,5 @@ func vectorConclude[T Float](Formula, []T, []T, float64) int { return 0 }
 func vectorCarry[T Float]([]float64, []T) int { return 0 }
 
 func vectorArcs(_, _ []float64) int { return 0 }
+
+func vectorMoments(_, _, _, _ []float64, _ int) int { return 0 }

@@ -267,6 +267,11 @@ func roots64AVX512(values []float64)
 //go:noescape
 func arcs64AVX2(squares []float64, series []float64)
 
+// moments64AVX2 is Moments, for whole vectors.
+//
+//go:noescape
+func moments64AVX2(sums []float64, squares []float64, centre []float64, values []float64, pitch int, rows int)
+
 // divide64AVX2 is Divide, for whole vectors.
 //
 //go:noescape

@@ -5397,6 +5397,41 @@ DATA vector32_c010000000000000<>+16(SB)/8, $0xc010000000000000
 DATA vector32_c010000000000000<>+24(SB)/8, $0xc010000000000000
 GLOBL vector32_c010000000000000<>(SB), RODATA|NOPTR, $32
 
+// func moments64AVX2(sums []float64, squares []float64, centre []float64, values []float64, pitch int, rows int)
+// Requires: AVX
+TEXT ·moments64AVX2(SB), NOSPLIT, $0-112
+	MOVQ pitch+96(FP), AX
+	MOVQ sums_len+8(FP), DX
+	XORQ CX, CX
+
+columns:
+	MOVQ    sums_base+0(FP), BX
+	MOVQ    squares_base+24(FP), SI
+	MOVQ    centre_base+48(FP), DI
+	VMOVUPS (DI)(CX*8), Y0
+	VMOVUPS (BX)(CX*8), Y1
+	VMOVUPS (SI)(CX*8), Y2
+	MOVQ    rows+104(FP), R8
+	MOVQ    values_base+72(FP), DI
+	LEAQ    (DI)(CX*8), DI
+
+row:
+	VMOVUPS (DI), Y3
+	VSUBPD  Y0, Y3, Y3
+	VADDPD  Y3, Y1, Y1
+	VMULPD  Y3, Y3, Y3
+	VADDPD  Y3, Y2, Y2
+	LEAQ    (DI)(AX*8), DI
+	DECQ    R8
+	JNZ     row
+	VMOVUPD Y1, (BX)(CX*8)
+	VMOVUPD Y2, (SI)(CX*8)
+	ADDQ    $0x04, CX
+	CMPQ    CX, DX
+	JLT     columns
+	VZEROUPPER
+	RET
+
 // func divide64AVX2(values []float64, number float64)
 // Requires: AVX
 TEXT ·divide64AVX2(SB), NOSPLIT, $0-32

@@ -32,3 +32,17 @@ func Subtract(values []float64, number float64) {
 		values[k] -= number
 	}
 }
+
+// Moments adds each column's values less its centre to its sum, and their rounded squares to its squares, in the order
+// of the rows. The values are dense rows, at least one, that are as long as the sums.
+func Moments(sums, squares, centre, values []float64) {
+	cols := len(sums)
+	for k := vectorMoments(wholeVectors(sums), squares[:cols], centre[:cols], values, cols); k < cols; k++ {
+		sum, square := sums[k], squares[k]
+		for i := k; i < len(values); i += cols {
+			v := values[i] - centre[k]
+			sum, square = sum+v, square+float64(v*v)
+		}
+		sums[k], squares[k] = sum, square
+	}
+}

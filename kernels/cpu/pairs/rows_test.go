@@ -3,6 +3,7 @@ package pairs
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -32,5 +33,23 @@ func TestDivide(t *testing.T) {
 		want = append(want, values[length])
 		Divide(values[:length], 3)
 		require.Equal(t, want, values)
+	}
+}
+
+func TestMomentsAreSummedInOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for cols := 1; cols < 14; cols++ {
+		all := make([]float64, (3+cols)*cols)
+		for i := range all {
+			all[i] = random.NormFloat64()
+		}
+		want := slices.Clone(all)
+		for i, value := range all[3*cols:] {
+			v := value - all[2*cols+i%cols]
+			want[i%cols] += v
+			want[cols+i%cols] += float64(v * v)
+		}
+		Moments(all[:cols], all[cols:], all[2*cols:], all[3*cols:])
+		require.Equal(t, want, all)
 	}
 }

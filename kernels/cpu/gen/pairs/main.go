@@ -35,6 +35,7 @@ func main() {
 		}
 	}
 	arcs(double)
+	moments(double)
 	byNumber("divide", "Divide", double.div)
 	byNumber("subtract", "Subtract", double.sub)
 	products(machine{"AVX2", 32, 4}, 8, 1)

@@ -37,3 +37,22 @@ func byNumber(name, twin string, combine func(values, number Op) vector) {
 		VMOVUPD(combine(double.load(values), number), values)
 	})
 }
+
+func moments(m machine) {
+	declare(m, "moments", "func(sums, squares, centre, values []float%d, pitch, rows int)", "Moments, for whole vectors")
+	pitch := Load(Param("pitch"), GP64())
+	m.eachVector("columns", "sums", func(at func(string, int) Mem) {
+		sums, squares, centre := at("sums", m.element), at("squares", m.element), m.load(at("centre", m.element))
+		sum, square, row, left := m.load(sums), m.load(squares), GP64(), Load(Param("rows"), GP64())
+		LEAQ(at("values", m.element), row)
+		Label("row")
+		value := m.sub(m.load(Mem{Base: row}), centre)
+		VADDPD(value, sum, sum)
+		VADDPD(m.mul(value, value), square, square)
+		LEAQ(Mem{Base: row, Index: pitch, Scale: uint8(m.element)}, row)
+		DECQ(left)
+		JNZ(LabelRef("row"))
+		VMOVUPD(sum, sums)
+		VMOVUPD(square, squares)
+	})
+}
