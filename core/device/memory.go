@@ -218,7 +218,34 @@ func (l *Lease) Return() {
 			m.release(cached)
 		}
 	})
-	c.tidy(func() { c.trim(min(c.GPU.Memory/idleShare, idleMost)) })
+	c.tidy(c.trimToShare)
+}
+
+func (c *Context) trimToShare() { c.trim(min(c.GPU.Memory/idleShare, idleMost)) }
+
+// Withdraw takes a buffer of at least some size from the pool, or allocates one. It never waits. To a lease the buffer is
+// then as any other program's.
+func (c *Context) Withdraw(size array.Bytes) (b Buffer, err error) {
+	c.memory.queue.Lock()
+	b, found := c.memory.reuse(size, size)
+	if c.memory.queue.Unlock(); !found {
+		b.Size = size
+		err = c.Within(func() (err error) {
+			b.Address, err = c.alloc(size)
+			return err
+		})
+	}
+	return b, err
+}
+
+// Deposit gives the pool some buffers from Withdraw, on which no work is in flight.
+func (c *Context) Deposit(buffers []Buffer) {
+	c.memory.queue.change(func() {
+		for _, b := range buffers {
+			c.memory.idle, c.memory.idleBytes = append(c.memory.idle, b), c.memory.idleBytes+Footprint(b.Size)
+		}
+	})
+	c.tidy(c.trimToShare)
 }
 
 // FreeIdle gives back the buffers kept between calls, and the caches that no call is using.

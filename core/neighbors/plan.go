@@ -128,7 +128,7 @@ type gpuPlan struct {
 	stage int
 	// filtered says that the rounds have the float32 filter.
 	filtered bool
-	// dense says that there are no rounds: the tiles are as wide as can be, and each is offered whole.
+	// dense says that the tiles are as wide as can be. A search for the nearest then has no rounds, and offers each whole.
 	dense bool
 	// If tensor is set, the tensor cores search first, and the rounds take only the queries that they leave unsettled.
 	tensor *tensorPlan

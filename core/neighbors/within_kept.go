@@ -14,7 +14,7 @@ const (
 	manyKept, fewKept = array.GiB, 64 * array.MiB
 	// The kept neighbours are stored in blocks whose size grows to largestKeptBlock.
 	largestKeptBlock = 8 * array.MiB
-	// Fewer neighbours than leastKeptOnGPU cross the bus twice in less time than the driver takes to allocate room for them.
+	// Fewer neighbours than leastKeptOnGPU go through the host in less time than another plan takes to start.
 	leastKeptOnGPU = 1 << 15
 )
 

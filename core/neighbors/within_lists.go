@@ -8,6 +8,7 @@ import (
 	"cuferry/core/device"
 	"cuferry/core/handle"
 	"cuferry/core/host"
+	"cuferry/core/pipeline"
 	"cuferry/core/status"
 )
 
@@ -20,7 +21,7 @@ type Lists struct {
 // hostList is an array of some Lists in host memory.
 type hostList struct{ host.Block }
 
-func (l hostList) Close() { l.Unmap() }
+func (l hostList) Close() { pipeline.ReturnBlock(l.Block) }
 
 // allocate allocates all three arrays, or returns an error that says how large they would be. After an error, call Free.
 func (l *Lists) allocate(queries, count int, dtype array.DType, space array.Space) (err error) {
@@ -82,7 +83,11 @@ func allocateList(size array.Bytes, space array.Space) (unsafe.Pointer, error) {
 		address, err := device.Alloc(size, space.GPU())
 		return unsafe.Add(nil, address), err
 	}
-	block, err := host.Map(size)
+	take := pipeline.TakeBlock
+	if size < pipeline.LeastBlock { // a program may hold very many of these
+		take = host.Map
+	}
+	block, err := take(size)
 	if err == nil {
 		handle.NewAt(handle.Handle(block.Base), hostList{block})
 	}

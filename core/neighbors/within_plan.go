@@ -65,6 +65,7 @@ func planLists(s shape, tensor *tensorPlan, lanes int, size, room array.Bytes, l
 	p.filtered = s.mayFilter(rows, room) && (tensor == nil || s.mayFilterTwice()) && elements >= rows*packSide
 	sharded := !s.resultsOnGPU && !s.kept && tensor == nil && !p.filtered
 	p.tiles.HoldsY = tensor != nil || p.filtered || ((rows < s.Rows || !sharded || s.Y.OnGPU()) && s.fits(room))
+	p.dense = p.tiles.HoldsY && !sharded && tensor == nil && !p.filtered
 	if p.cut(rows, elements); !sharded {
 		workers = 1
 	}

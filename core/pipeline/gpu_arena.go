@@ -14,10 +14,11 @@ const arenaShare = 8
 // GPUArena is GPU memory that outlives a plan, and is given back all at once. No lease counts it, so it is only for a
 // shortcut that the job can do without.
 type GPUArena struct {
-	call      *Call
-	gpu       *device.GPU
-	addresses []uintptr
-	taken     array.Bytes
+	call    *Call
+	gpu     *device.GPU
+	context *device.Context // once it has buffers
+	buffers []device.Buffer
+	taken   array.Bytes
 }
 
 func (c *Call) allowsGPUArena() bool { return c.options.MemoryLimit == 0 }
@@ -38,19 +39,24 @@ func (a *GPUArena) Take(size array.Bytes) (unsafe.Pointer, error) {
 	if a.taken+size > a.gpu.Memory/arenaShare {
 		return nil, status.Errorf(status.OutOfGPUMemory, "%v would take too much of %v.", a.taken+size, a.gpu)
 	}
-	address, err := device.Alloc(size, a.gpu.Index)
-	if err != nil {
-		return nil, err
+	context, err := a.call.contextOf(a.gpu)
+	var b device.Buffer
+	if err == nil {
+		b, err = context.Withdraw(size)
 	}
-	a.addresses, a.taken = append(a.addresses, address), a.taken+size
-	return unsafe.Add(nil, address), nil
+	if err != nil {
+		return nil, a.gpu.Explain(device.Step{Call: a.call, Name: "allocating " + size.String()}, err)
+	}
+	a.context, a.buffers, a.taken = context, append(a.buffers, b), a.taken+device.Footprint(b.Size)
+	return unsafe.Add(nil, b.Address), nil
 }
 
 // Release gives it all back, and adds it to the call's peak.
 func (a *GPUArena) Release() {
-	for _, address := range a.addresses {
-		_ = device.Free(address) // which fails only for an address that it did not give
+	if a.buffers == nil {
+		return
 	}
+	a.context.Deposit(a.buffers)
 	a.call.update(func(r *Report) { r.PeakGPUBytes += a.taken })
-	a.addresses, a.taken = nil, 0
+	a.buffers, a.taken = nil, 0
 }

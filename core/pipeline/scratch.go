@@ -8,8 +8,8 @@ import (
 	"cuferry/core/host"
 )
 
-// Small scratch blocks are kept between calls, since faulting them in afresh costs a small job most of its time.
-const keptScratchEach, keptScratchTotal = 8 * array.MiB, 64 * array.MiB
+// Small blocks are kept between calls, since faulting them in afresh costs a small job most of its time.
+const keptScratchEach, keptScratchTotal = 16 * array.MiB, 64 * array.MiB
 
 var keptScratch struct {
 	sync.Mutex
@@ -25,16 +25,24 @@ type Scratch struct {
 
 // Scratch borrows at least size bytes, or says why the host cannot spare them.
 func (c *Call) Scratch(size array.Bytes) (Scratch, error) {
-	size = array.RoundUp(max(size, 1), 64*array.KiB)
-	block, ok := reuseScratch(size)
-	if !ok {
-		var err error
-		if block, err = host.Map(size); err != nil {
-			return Scratch{}, err
-		}
+	block, err := TakeBlock(size)
+	if err != nil {
+		return Scratch{}, err
 	}
 	c.countHost(block.Size)
 	return Scratch{block, c}, nil
+}
+
+// LeastBlock is the unit of TakeBlock's sizes.
+const LeastBlock = 64 * array.KiB
+
+// TakeBlock is Scratch for memory that outlives its call.
+func TakeBlock(size array.Bytes) (host.Block, error) {
+	size = array.RoundUp(max(size, 1), LeastBlock)
+	if block, ok := reuseScratch(size); ok {
+		return block, nil
+	}
+	return host.Map(size)
 }
 
 func reuseScratch(size array.Bytes) (host.Block, bool) {
@@ -53,13 +61,18 @@ func reuseScratch(size array.Bytes) (host.Block, bool) {
 // Release ends the loan.
 func (s Scratch) Release() {
 	s.call.countHost(-s.Size)
-	if s.Size > keptScratchEach {
-		s.Unmap()
+	ReturnBlock(s.Block)
+}
+
+// ReturnBlock keeps a block from host.Map for later calls, or unmaps it.
+func ReturnBlock(block host.Block) {
+	if block.Size < LeastBlock || block.Size > keptScratchEach {
+		block.Unmap()
 		return
 	}
 	kept := &keptScratch
 	kept.Lock()
-	kept.blocks, kept.bytes = append(kept.blocks, s.Block), kept.bytes+s.Size
+	kept.blocks, kept.bytes = append(kept.blocks, block), kept.bytes+block.Size
 	kept.Unlock()
 	trimScratch(keptScratchTotal)
 }
