@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// Gains take longer to compute than the FFT that follows them, so a part keeps up to keptGains of them.
-	keptGains, gainSeconds = 4 << 20, 30e-9
+	// Gains take about as long to compute as the FFT that follows them, so a part keeps up to keptGains of them.
+	keptGains, gainSeconds = 4 << 20, 6e-9
 	// Up to rowsInChunk rows share the weights of their interpolation in time.
 	rowsInChunk = 8
 	mostPhases  = 256

@@ -2,9 +2,11 @@ package wavelet
 
 import (
 	"math"
+	"sort"
 	"sync"
 
 	"cuferry/core/array"
+	"cuferry/kernels/cpu/pairs"
 )
 
 // mother is a wavelet, described by its gain H at each ratio r of a frequency to the row's own. It also has the limits
@@ -44,34 +46,42 @@ func newMother(morlet bool, f0 float64, dtype array.DType) mother {
 // width returns the x at which exp(-(κx)²/2) becomes negligible.
 func (m mother) width() float64 { return math.Sqrt(2*m.depth) / m.kappa }
 
-// gains fills up to a piece of values with H(x/centre), for x from the first on in steps of 1. Each function has a loop of its
-// own, in which the processor can overlap its calls.
+// gains fills up to a piece of values with H(x/centre), for x from the first on in steps of 1.
 func (m mother) gains(to []float64, first, centre float64) {
-	var room [piece]float64
-	ratios := room[:len(to)]
-	for i := range ratios {
-		ratios[i] = (first + float64(i)) / centre
-	}
 	clear(to)
-	for len(to) > 0 && !(ratios[0] > m.low) {
-		to, ratios = to[1:], ratios[1:]
+	above := sort.Search(len(to), func(i int) bool { return (first+float64(i))/centre > m.low })
+	to, first = to[above:], first+float64(above)
+	to = to[:sort.Search(len(to), func(i int) bool { return !((first+float64(i))/centre < m.high) })]
+	var room [piece]float64
+	values := room[:array.RoundUp(len(to), 4)] // so that a gain has the same bits in any piece
+	for i := range values {
+		values[i] = first + float64(i)
 	}
-	for len(to) > 0 && !(ratios[len(to)-1] < m.high) {
-		to = to[:len(to)-1]
+	if m.morlet {
+		pairs.Divide(values, centre)
+		m.morletGains(values)
+	} else {
+		pairs.Logs(values, centre)
+		pairs.Gaussians(values, m.kappa)
 	}
-	for i, ratio := range ratios[:len(to)] {
-		distance := ratio - 1
-		if !m.morlet {
-			distance = math.Log(ratio)
+	copy(to, values)
+}
+
+// morletGains replaces up to a piece of ratios with H.
+func (m mother) morletGains(values []float64) {
+	var room [2][piece]float64
+	ratios, seconds := room[0][:copy(room[0][:], values)], room[1][:copy(room[1][:], values)]
+	pairs.Subtract(values, 1)
+	pairs.Gaussians(values, m.kappa)
+	pairs.Gaussians(seconds, m.kappa)
+	kappa2 := m.kappa * m.kappa
+	weight := math.Exp(-0.5 * kappa2)
+	for i, ratio := range ratios {
+		if kappa2*ratio < 1 { // the two terms would cancel
+			values[i] *= -math.Expm1(-kappa2 * ratio)
+		} else {
+			values[i] -= weight * seconds[i]
 		}
-		distance *= m.kappa
-		to[i] = -0.5 * distance * distance
-	}
-	for i, exponent := range to {
-		to[i] = math.Exp(exponent)
-	}
-	for i := 0; m.morlet && i < len(to); i++ {
-		to[i] *= -math.Expm1(-m.kappa * m.kappa * ratios[i])
 	}
 }
 

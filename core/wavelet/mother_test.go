@@ -28,6 +28,16 @@ func (m mother) gain(ratio float64) float64 {
 	return gain[0]
 }
 
+func TestAGainHasTheSameBitsInAnyPiece(t *testing.T) {
+	eachMother(func(m mother) {
+		var all [piece - 1]float64
+		m.gains(all[:], -50, 64)
+		for i, gain := range all {
+			require.Equal(t, math.Float64bits(m.gain(float64(i-50)/64)), math.Float64bits(gain), "%+v at %d", m, i)
+		}
+	})
+}
+
 func TestInterpolatingAcrossFrequencyLosesOnlyRounding(t *testing.T) {
 	eachMother(func(m mother) {
 		weights, table, worst := make([]float64, m.order), lagrangeTable[float64](m.order, chebyshevPoint), 0.0

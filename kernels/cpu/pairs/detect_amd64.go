@@ -164,3 +164,19 @@ func vectorMoments(sums, squares, centre, values []float64, pitch int) (done int
 	}
 	return done
 }
+
+func vectorLogs(values []float64, divisor float64) (done int) {
+	if !hasAVX2 || len(values) == 0 {
+		return 0
+	}
+	logs64AVX2(values, divisor)
+	return len(values)
+}
+
+func vectorGaussians(values []float64, scale float64) (done int) {
+	if !hasAVX2 || len(values) == 0 {
+		return 0
+	}
+	gaussians64AVX2(values, scale)
+	return len(values)
+}

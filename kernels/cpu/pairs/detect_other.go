@@ -25,3 +25,7 @@ func vectorCarry[T Float]([]float64, []T) int { return 0 }
 func vectorArcs(_, _ []float64) int { return 0 }
 
 func vectorMoments(_, _, _, _ []float64, _ int) int { return 0 }
+
+func vectorLogs([]float64, float64) int { return 0 }
+
+func vectorGaussians([]float64, float64) int { return 0 }

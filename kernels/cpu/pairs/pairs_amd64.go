@@ -282,6 +282,16 @@ func divide64AVX2(values []float64, number float64)
 //go:noescape
 func subtract64AVX2(values []float64, number float64)
 
+// logs64AVX2 is Logs, for whole vectors.
+//
+//go:noescape
+func logs64AVX2(values []float64, number float64)
+
+// gaussians64AVX2 is Gaussians, for whole vectors.
+//
+//go:noescape
+func gaussians64AVX2(values []float64, number float64)
+
 // products8x8AVX2 is a Products, for a block of 8 points and 8 queries.
 //
 //go:noescape

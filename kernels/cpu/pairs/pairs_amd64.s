@@ -5468,6 +5468,93 @@ four:
 	VZEROUPPER
 	RET
 
+// func logs64AVX2(values []float64, number float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logs64AVX2(SB), NOSPLIT, $0-32
+	VBROADCASTSD number+24(FP), Y0
+	MOVQ         values_len+8(FP), CX
+	XORQ         AX, AX
+
+four:
+	MOVQ        values_base+0(FP), DX
+	VMOVUPS     (DX)(AX*8), Y1
+	VDIVPD      Y0, Y1, Y1
+	VPADDQ      vector32_00095f619980c433<>+0(SB), Y1, Y1
+	VANDPD      vector32_000fffffffffffff<>+0(SB), Y1, Y2
+	VPADDQ      vector32_3fe6a09e667f3bcd<>+0(SB), Y2, Y2
+	VPSRLQ      $0x34, Y1, Y1
+	VORPD       vector32_4330000000000000<>+0(SB), Y1, Y1
+	VSUBPD      vector32_43300000000003ff<>+0(SB), Y1, Y1
+	VSUBPD      vector32_3ff0000000000000<>+0(SB), Y2, Y3
+	VADDPD      vector32_3ff0000000000000<>+0(SB), Y2, Y2
+	VDIVPD      Y2, Y3, Y2
+	VMULPD      Y2, Y2, Y3
+	VMOVUPS     vector32_3fbaf286bca1af28<>+0(SB), Y4
+	VFMADD213PD vector32_3fbe1e1e1e1e1e1e<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_3fc1111111111111<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_3fc3b13b13b13b14<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_3fc745d1745d1746<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_3fcc71c71c71c71c<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_3fd2492492492492<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_3fd999999999999a<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_3fe5555555555555<>+0(SB), Y3, Y4
+	VFMADD213PD vector32_4000000000000000<>+0(SB), Y3, Y4
+	VMULPD      Y4, Y2, Y2
+	VFMADD231PD vector32_3fe62e42fefa39ef<>+0(SB), Y1, Y2
+	VMOVUPD     Y2, (DX)(AX*8)
+	ADDQ        $0x04, AX
+	CMPQ        AX, CX
+	JLT         four
+	VZEROUPPER
+	RET
+
+// func gaussians64AVX2(values []float64, number float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gaussians64AVX2(SB), NOSPLIT, $0-32
+	VBROADCASTSD number+24(FP), Y0
+	MOVQ         values_len+8(FP), CX
+	XORQ         AX, AX
+
+four:
+	MOVQ        values_base+0(FP), DX
+	VMOVUPS     (DX)(AX*8), Y1
+	VMULPD      Y0, Y1, Y1
+	VMULPD      vector32_bfe0000000000000<>+0(SB), Y1, Y2
+	VMULPD      Y1, Y2, Y1
+	VMULPD      vector32_3ff71547652b82fe<>+0(SB), Y1, Y1
+	VMAXPD      vector32_c08ff80000000000<>+0(SB), Y1, Y1
+	VADDPD      vector32_43300000000003ff<>+0(SB), Y1, Y2
+	VSUBPD      vector32_43300000000003ff<>+0(SB), Y2, Y3
+	VSUBPD      Y3, Y1, Y1
+	VMOVUPS     vector32_3d7816193166d0f5<>+0(SB), Y3
+	VFMADD213PD vector32_3dbc3bd650fc2981<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3dfe8cac7351bb20<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3e3e4cf5158b8ec5<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3e7b5253d395e7c0<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3eb62c0223a5c821<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3eeffcbfc588b0c2<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3f2430912f86c785<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3f55d87fe78a672f<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3f83b2ab6fba4e76<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3fac6b08d704a0be<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3fcebfbdff82c58e<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3fe62e42fefa39ef<>+0(SB), Y1, Y3
+	VFMADD213PD vector32_3ff0000000000000<>+0(SB), Y1, Y3
+	VPSLLQ      $0x34, Y2, Y1
+	VMULPD      Y1, Y3, Y1
+	VMOVUPD     Y1, (DX)(AX*8)
+	ADDQ        $0x04, AX
+	CMPQ        AX, CX
+	JLT         four
+	VZEROUPPER
+	RET
+
+DATA vector32_bfe0000000000000<>+0(SB)/8, $0xbfe0000000000000
+DATA vector32_bfe0000000000000<>+8(SB)/8, $0xbfe0000000000000
+DATA vector32_bfe0000000000000<>+16(SB)/8, $0xbfe0000000000000
+DATA vector32_bfe0000000000000<>+24(SB)/8, $0xbfe0000000000000
+GLOBL vector32_bfe0000000000000<>(SB), RODATA|NOPTR, $32
+
 // func products8x8AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
 // Requires: AVX, FMA3, MMX+
 TEXT ·products8x8AVX2(SB), NOSPLIT, $0-176

@@ -38,6 +38,11 @@ func main() {
 	moments(double)
 	byNumber("divide", "Divide", double.div)
 	byNumber("subtract", "Subtract", double.sub)
+	byNumber("logs", "Logs", func(values, divisor Op) vector { return double.log(double.div(values, divisor)) })
+	byNumber("gaussians", "Gaussians", func(values, scale Op) vector {
+		scaled := double.mul(values, scale)
+		return double.exp(double.mul(double.mul(scaled, double.number(-0.5)), scaled))
+	})
 	products(machine{"AVX2", 32, 4}, 8, 1)
 	products(machine{"AVX2", 32, 4}, 6, 2)
 	products(machine{"AVX512", 64, 4}, 8, 2)
