@@ -127,3 +127,22 @@ func (p prices) warmUp(k, rows int) int {
 		return int(min(thresholdRank*float64(k)*all/saved, 0x1p62))
 	}
 }
+
+// firstDirect returns how many points of its first tile a block computes directly. That is several times the warm-up, since
+// the thresholds that they give must serve for the rest of the tile.
+func firstDirect(warmUp int) int {
+	return array.RoundUp(3*min(warmUp, metric.CPUTile), pairs.MostCols)
+}
+
+// filterPays reports whether the products are worth setting up for a block of queries among that many points.
+func (s *search) filterPays(rows, points int) bool {
+	p, dims := s.pricesFor(rows), float64(s.Dims())
+	warmUp := p.warmUp(s.unknownRank(), rows)
+	if points > metric.CPUTile {
+		return warmUp < points
+	}
+	// Each column takes fittingSeconds for the frame, and packingSeconds for each query. A query's need takes needSeconds.
+	const startSeconds, fittingSeconds, packingSeconds, needSeconds = 5e-6, 40e-9, 4e-9, 150e-9
+	saved := float64(max(points-firstDirect(warmUp), 0)) * (p.direct - p.products)
+	return saved > startSeconds+dims*fittingSeconds+float64(rows)*(dims*packingSeconds+needSeconds)
+}

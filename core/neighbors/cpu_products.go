@@ -58,7 +58,7 @@ type productFilter[T pairs.Float] struct {
 // newProductFilter returns nil where the filter cannot be used, or would not pay.
 func newProductFilter[T pairs.Float](s *search, chunks chunking) *productFilter[T] {
 	rows, dims := chunks.TileRows, s.Dims()
-	if !s.mayUseProducts() || s.X.Rows == 0 || max(s.pricesFor(rows).warmUp(s.unknownRank(), rows), chunks.TileCols) >= s.Y.Rows/chunks.shards {
+	if !s.mayUseProducts() || s.X.Rows == 0 || !s.filterPays(rows, s.Y.Rows/chunks.shards) {
 		return nil
 	}
 	f := &productFilter[T]{lister: metric.NewListSummer[T](s.Problem), slack: slackFor(dims)}
@@ -128,12 +128,20 @@ func takePairList[T pairs.Float](memory *scratch, count, dims int) metric.PairLi
 	return list
 }
 
-// Visit filters a tile for as long as that pays, given how many points the block has seen, and returns the rest.
+// Visit filters a tile for as long as that pays, given how many points the block has seen, and returns the rest. If the
+// warm-up is much shorter than the first tile, it computes only the start of that directly.
 func (p *productBlock[T]) Visit(t metric.Tile, seen int) (metric.Tile, error) {
 	b := p.block
 	if seen == 0 {
 		p.prices = b.pricesFor(b.rows)
 		p.warmUp = p.prices.warmUp(b.unknownRank(), b.rows)
+	}
+	if head := t; seen == 0 && p.warmUp > 0 && firstDirect(p.warmUp) < t.Cols {
+		head.Cols = firstDirect(p.warmUp)
+		if err := b.visitDirectly(head); err != nil {
+			return t, err
+		}
+		t.Left, t.Cols, seen = t.Left+head.Cols, t.Cols-head.Cols, seen+head.Cols
 	}
 	for seen >= p.warmUp && p.credit >= 0 && t.Cols > 0 {
 		count := min(p.piece, t.Cols)

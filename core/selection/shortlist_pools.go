@@ -141,9 +141,14 @@ func NextMarks[T pairs.Float](distances []T, from int, limit T) (at int, marks u
 		return at, 0
 	}
 	at -= at % pairs.WithinMost
-	// A short last stretch overlaps the one before, since only whole ones are compared as vectors.
+	// Only whole stretches are compared as vectors. So a short one is padded, or overlaps the one before.
+	if len(distances) < pairs.WithinMost {
+		var whole [pairs.WithinMost]T
+		copy(whole[:], distances)
+		return 0, pairs.Within(whole[:], limit) & (1<<len(distances) - 1)
+	}
 	end := min(at+pairs.WithinMost, len(distances))
-	start := max(end-pairs.WithinMost, 0)
+	start := end - pairs.WithinMost
 	return at, pairs.Within(distances[start:end], limit) >> (at - start)
 }
 

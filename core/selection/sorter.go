@@ -90,20 +90,41 @@ func (s *Sorter) Sort(part []Neighbour) {
 		}
 		part = part[middle+1:]
 	}
+	if len(part) <= mostCounted {
+		sortByCounting(part)
+		return
+	}
 	s.sortBy(part, false)
 	for start, end := 0, 1; end <= len(part); end++ {
 		if end == len(part) || part[end].Key != part[start].Key {
-			s.sortBy(part[start:end], true)
+			if ties := part[start:end]; len(ties) > mostCounted {
+				s.sortBy(ties, true)
+			} else if len(ties) > 1 {
+				sortByCounting(ties)
+			}
 			start = end
 		}
 	}
 }
 
+// mostCounted is the most neighbours for which sortByCounting beats a radix sort.
+const mostCounted = 8
+
+// sortByCounting puts each of a few neighbours after all those that precede it. No two may be the same.
+func sortByCounting(part []Neighbour) {
+	var sorted [mostCounted]Neighbour
+	for _, n := range part {
+		place := 0
+		for _, other := range part {
+			place += precedes(other, n)
+		}
+		sorted[place] = n
+	}
+	copy(part, sorted[:])
+}
+
 // sortBy sorts by key, or by point.
 func (s *Sorter) sortBy(part []Neighbour, points bool) {
-	if len(part) < 2 {
-		return
-	}
 	sorter := radix.NewSorter(s.radix, len(part))
 	for i, n := range part {
 		if sorter.Ranks[i] = n.Key; points {
