@@ -3,6 +3,7 @@ package metric
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"cuferry/core/array"
 	"cuferry/kernels/cpu/boxes"
@@ -26,6 +27,7 @@ import (
 //     a relative ε of a monotone function of what step 2 covers, but for underflow and overflow at its very end. So the
 //     bound is Shrink ≤ 1-4ε times the corner's distance, less the least normal number. A distance that has overflowed
 //     counts as the largest number, unless the first sum has too. A box that is a single point needs no such margin.
+//     For minkowski, a lower bound on that monotone function may stand for the corner's distance: see Ruler.takeRoots.
 //  4. Repairs split the pairs by their first distance, which is monotone, into tiny, ordinary and huge ones. Each class has
 //     an arithmetic of its own that is monotone too: scaling and the floor keep the order of coordinates, and one that
 //     overflows in a tiny pair is the same in q, c and p. Now p is in the class of c or a later one. An ordinary distance
@@ -34,8 +36,7 @@ import (
 // Norm describes such a metric, for points of at most boxes.MostDims dimensions.
 type Norm struct {
 	cuda.Norm
-	passes     []pass
-	unweighted bool
+	passes []pass
 }
 
 const (
@@ -54,7 +55,7 @@ func (p Problem) Norm() (n Norm, ok bool) {
 	if !summed || p.Dims() < 1 || p.Dims() > boxes.MostDims {
 		return n, false
 	}
-	n.passes, n.unweighted = p.passes, !p.weighted()
+	n.passes = p.passes
 	n.Term, n.Formula, n.Root, n.Narrow, n.Constant, n.Shrink = term, p.formula, p.root, p.Narrow, p.constant, 1
 	if fill(n.Weights[:], 1); p.weights.Rows > 0 && !p.passes[0].unweighted {
 		p.weights.load(n.Weights[:p.Dims()], 0, 0)
@@ -116,16 +117,34 @@ func Finish[T pairs.Float](n *Norm, sum T) T {
 	return sum
 }
 
+// FinishAll is Finish of each sum of a group.
+func FinishAll[T pairs.Float](n *Norm, sums *[boxes.Width]T) {
+	if n.Root {
+		for i, sum := range sums {
+			sums[i] = T(math.Sqrt(float64(sum)))
+		}
+	}
+	if n.Formula != asSummed {
+		conclude(n.Formula, n.Constant, sums[:], len(sums), 0)
+	}
+}
+
 // Shrunk allows the margin of step 3 on the distance of a corner, which must not have overflowed.
 func Shrunk[T pairs.Float](n *Norm, distance T) T {
 	least, _ := rangeOf[T]()
-	return max(distance*T(n.Shrink)-least, 0)
+	if distance = distance*T(n.Shrink) - least; distance < 0 { // which is quicker than max, and keeps a NaN too
+		return 0
+	}
+	return distance
 }
 
 // rangeOf returns the least and the largest normal number.
 func rangeOf[T pairs.Float]() (least, most T) {
-	ends := [...][2]float64{{limits32.leastNormal, math.MaxFloat32}, {limits64.leastNormal, math.MaxFloat64}}[array.SizeOf[T]()/8]
-	return T(ends[0]), T(ends[1])
+	leastNormal, largest := limits32.leastNormal, math.MaxFloat32
+	if unsafe.Sizeof(least) == 8 {
+		leastNormal, largest = limits64.leastNormal, math.MaxFloat64
+	}
+	return T(leastNormal), T(largest)
 }
 
 // ReadAs fills values with a prepared row in host memory, as the kernels of a working type get it.

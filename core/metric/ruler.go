@@ -114,18 +114,6 @@ func (r *Ruler[T]) takeRoots(to *[boxes.Width]T, low, high [][boxes.Width]T, cor
 	}
 }
 
-// FinishAll is Finish of each sum of a group.
-func FinishAll[T pairs.Float](n *Norm, sums *[boxes.Width]T) {
-	if n.Root {
-		for i, sum := range sums {
-			sums[i] = T(math.Sqrt(float64(sum)))
-		}
-	}
-	if n.Formula != asSummed {
-		conclude(n.Formula, n.Constant, sums[:], len(sums), 0)
-	}
-}
-
 // repaired measures one of the points again, in float64 and at another scale.
 func (r *Ruler[T]) repaired(q *boxes.Query[T], points [][boxes.Width]T, place int, scale float64) T {
 	scaled := func(value T) float64 {
