@@ -118,23 +118,45 @@ func (s *ListSummer[T]) NeedsRepair(distance T) bool {
 // number from each term, and from a distance that is scaled back or narrowed. A repaired distance is that of the rows
 // without their floor: but either it was tiny before, or it overflowed, and then the floor is nothing beside it.
 func (s *ListSummer[T]) MostSum(distance float64) float64 {
-	least := s.workingLimits().leastNormal
-	underflow := float64(s.Dims()) * least
-	if s.Narrow {
-		least = limits32.leastNormal
-	}
+	least, underflow := s.underflows()
 	if s.IsDot() {
 		return distance + math.Abs(distance)*0x1p-22 + least + underflow
 	}
-	sum := max(distance, s.tiny) + least
+	return s.sumOf(max(distance, s.tiny)+least)*(1+0x1p-14) + underflow
+}
+
+// SureSum is the counterpart of MostSum: any pair whose exact sum is at most this has a distance of at most the one given. For
+// a dot product it is again minus the computed sum that counts. It does not hold for a pair that is repaired. It is at most
+// a sum of which no term or distance can overflow, whatever the weights that a filter takes.
+func (s *ListSummer[T]) SureSum(distance float64) float64 {
+	const safe = 0x1p78
+	least, underflow := s.underflows()
+	if s.IsDot() {
+		distance = min(distance, safe)
+		return distance - math.Abs(distance)*0x1p-22 - least - underflow
+	}
+	return min(s.sumOf(max(distance-least, 0)), safe)*(1-0x1p-14) - underflow
+}
+
+// sumOf returns the sum of squares that gives a distance, but for rounding.
+func (s *ListSummer[T]) sumOf(distance float64) float64 {
 	switch s.formula {
 	case rescaled:
-		sum /= s.constant
+		distance /= s.constant
 	case half:
-		sum *= 2
+		distance *= 2
 	}
 	if s.root {
-		sum *= sum
+		return distance * distance
 	}
-	return sum*(1+0x1p-14) + underflow
+	return distance
+}
+
+// underflows returns the most that underflow takes from a distance, and from a sum.
+func (s *ListSummer[T]) underflows() (least, underflow float64) {
+	least = s.workingLimits().leastNormal
+	if underflow = float64(s.Dims()) * least; s.Narrow {
+		least = limits32.leastNormal
+	}
+	return least, underflow
 }

@@ -143,6 +143,8 @@ func (s *search) filterPays(rows, points int) bool {
 	}
 	// Each column takes fittingSeconds for the frame, and packingSeconds for each query. A query's need takes needSeconds.
 	const startSeconds, fittingSeconds, packingSeconds, needSeconds = 5e-6, 40e-9, 4e-9, 150e-9
-	saved := float64(max(points-firstDirect(warmUp), 0)) * (p.direct - p.products)
-	return saved > startSeconds+dims*fittingSeconds+float64(rows)*(dims*packingSeconds+needSeconds)
+	first := min(firstDirect(warmUp), points)
+	passing := float64(s.unknownRank()*(points-first)) / float64(max(first, 1))
+	eachQuery := dims*packingSeconds + needSeconds + passing*(p.listed+2*entrySeconds)
+	return float64(points-first)*(p.direct-p.products) > startSeconds+dims*fittingSeconds+float64(rows)*eachQuery
 }

@@ -31,6 +31,10 @@ import (
 // slackFor leaves room for the higher orders, as du ≤ 2^-10. Underflow adds less than u(A+B) + 2^-130, and the reach
 // has 2^-120 for it. A row that is not finite, or so large that a sum here or a direct dot product could overflow, starts
 // from NaN, and all its pairs pass. So the centre and the powers of two may be anything: they only decide how much passes.
+//
+// A count needs no distance of a pair that is surely within the radius. All the errors above are bounded on both sides. So
+// with L = -gA - (the kernel's sum), both D²/2 and -P are at most L + 2 slack (A+B), where A+B is the two starts divided by g.
+// If that is at most the reach of the summer's SureSum, the pair is counted without being measured. A NaN start prevents it.
 
 // mostProductDims keeps the slack small, and a strip of packed queries within mostPackedQueries.
 const mostProductDims = 1 << 14
@@ -127,6 +131,15 @@ func (f *frame[T]) fit(summer *metric.ListSummer[T], roots []T, slack float64, q
 func (f *frame[T]) need(start float32, threshold T) float32 {
 	reach := f.summer.MostSum(float64(threshold)) * f.reachFactor
 	return float32(-float64(start) - (reach + math.Abs(reach)*0x1p-22 + 0x1p-120))
+}
+
+// sureGain returns 2 slack / g. A pair is surely within the radius if its sum, less the sure gain times its point's start, is at
+// least its query's sureNeed.
+func (f *frame[T]) sureGain(slack float64) float64 { return 2 * slack / float64(f.points.gain) }
+
+func (f *frame[T]) sureNeed(start float32, radius T, gain float64) float64 {
+	reach := f.summer.SureSum(float64(radius)) * f.reachFactor
+	return (gain-1)*float64(start) - (reach - 0x1p-120)
 }
 
 // sampledRows is enough for a median to ignore an outlier or two.

@@ -97,6 +97,7 @@ type productBlock[T pairs.Float] struct {
 	needs      []float32
 	thresholds []uint64
 
+	sure   sureCounts
 	hits   []uint64
 	listed []listedPair
 	list   metric.PairList[T]
@@ -117,6 +118,9 @@ func (p *productBlock[T]) Attach(b *cpuBlock[T], memory *scratch) {
 	p.packedPoints, p.pointStarts = takeSlice[float32](memory, points*p.pitch), takeSlice[float32](memory, points)
 	p.needs, p.thresholds = takeSlice[float32](memory, rows), takeSlice[uint64](memory, rows)
 	p.hits, p.listed = takeSlice[uint64](memory, points), takeSlice[listedPair](memory, p.mostListed)
+	if b.ball != nil && !b.Repairs {
+		p.sure.layOut(memory, rows, points)
+	}
 	p.list = takePairList[T](memory, p.mostListed, dims)
 }
 
@@ -199,6 +203,7 @@ func (p *productBlock[T]) filterPiece(left, count, next int) (done bool, err err
 		return false, err
 	}
 	b.narrow(distances)
+	p.addSure()
 	for i, pair := range p.listed[:listed] {
 		b.keeper.Offer(int(pair.query), selection.Neighbour{Key: selection.KeyOf(distances[i]), Point: left + int(pair.point)})
 	}
@@ -226,6 +231,7 @@ func (p *productBlock[T]) packQueries(points array.Matrix) {
 	for query := range b.rows {
 		p.setNeed(query)
 	}
+	p.setSureNeeds()
 }
 
 func (p *productBlock[T]) setNeed(query int) {
@@ -255,7 +261,7 @@ func (p *productBlock[T]) listPairs(points array.Matrix, left, next, most int) (
 			p.setNeed(query)
 		}
 	}
-	self := math.MinInt // point - query, for a query's own point
+	sums, self := p.sureSums(), math.MinInt // point - query, for a query's own point
 	if b.excludeSelf {
 		self = b.top - left
 	}
@@ -273,8 +279,11 @@ func (p *productBlock[T]) listPairs(points array.Matrix, left, next, most int) (
 		if p.isCentred() {
 			hits = p.centredHits(points.Rows)
 		} else {
-			hits = p.hits[:kernel.Products(p.packedQueries[first*dims:], p.needs[first:], p.packedPoints, p.pointStarts, p.pitch,
+			hits = p.hits[:kernel.Products(p.packedQueries[first*dims:], p.needs[first:], p.packedPoints, p.pointStarts, sums, p.pitch,
 				array.CeilDiv(points.Rows, kernel.Points), dims, live, p.hits, ahead, step)]
+		}
+		if sums != nil {
+			p.takeSure(hits, first, kernel.Queries, points.Rows, self)
 		}
 		for _, hit := range hits {
 			point, queries := pairs.Hit(hit)

@@ -61,8 +61,22 @@ func (c cpuCase[T]) prepared(t require.TestingT, use func(*pipeline.Call, *cpuSe
 	return found
 }
 
-// lost counts the pairs that the filter rules out although the threshold is their own distance. The sets must be small.
-func (c cpuCase[T]) lost(t require.TestingT, slack float64) (lost int) {
+// verdicts counts what the filter makes of pairs.
+type verdicts struct {
+	// lost are ruled out although the threshold is their own distance. wronglySure are taken to be within a radius just below
+	// their distance, and rightlySure within one that is a hundredth above it.
+	lost, wronglySure, rightlySure int
+}
+
+func justBelow[T pairs.Float](value T) T {
+	if array.SizeOf[T]() == 4 {
+		return T(math.Nextafter32(float32(value), float32(math.Inf(-1))))
+	}
+	return T(math.Nextafter(float64(value), math.Inf(-1)))
+}
+
+// judge filters every pair. The sets must be small.
+func (c cpuCase[T]) judge(t require.TestingT, slack float64) (v verdicts) {
 	c.k = 1
 	c.prepared(t, func(call *pipeline.Call, s *cpuSearch[T]) error {
 		distances, err := s.summer.Compute(unsafe.Pointer(&make([]byte, s.summer.ScratchBytes())[0]), call.Stopped, metric.Tile{Rows: s.X.Rows, Cols: s.Y.Rows})
@@ -79,21 +93,32 @@ func (c cpuCase[T]) lost(t require.TestingT, slack float64) (lost int) {
 		f.points.pack(packed, starts, pitch, points)
 		row, start := make([]float32, pitch), []float32{0}
 		strip, needs, hits := make([]float32, c.dims*kernel.Queries), make([]float32, kernel.Queries), make([]uint64, kernel.Points)
+		sums, gain := make([]float32, kernel.Points*kernel.Queries), f.sureGain(slack)
 		for query := range c.queries {
 			f.queries.pack(row, start, pitch, points.Block(query, 0, 1, c.dims))
 			for k, v := range row[:c.dims] {
 				strip[k*kernel.Queries] = v
 			}
+			s.narrow(array.RowOf[T](distances, query))
 			for point, distance := range array.RowOf[T](distances, query) {
 				needs[0] = f.need(start[0], distance)
-				if kernel.Products(strip, needs, packed[point*pitch:], starts[point:], pitch, 1, c.dims, 1, hits, 0, 0) == 0 || hits[0] != 1 {
-					lost++
+				if kernel.Products(strip, needs, packed[point*pitch:], starts[point:], sums, pitch, 1, c.dims, 1, hits, 0, 0) == 0 || hits[0] != 1 {
+					v.lost++
+				}
+				isSure := func(radius T) bool {
+					return !s.Repairs && float64(sums[0])-gain*float64(starts[point]) >= f.sureNeed(start[0], radius, gain)
+				}
+				if isSure(justBelow(distance)) {
+					v.wronglySure++
+				}
+				if isSure(distance + max(distance, -distance)/100) {
+					v.rightlySure++
 				}
 			}
 		}
 		return err
 	})
-	return lost
+	return v
 }
 
 // groups returns points in some groups, whose centres are about 1 apart in each column.
@@ -138,7 +163,9 @@ func drawHardCase[T pairs.Float](t *rapid.T, widest int) cpuCase[T] {
 
 func checkNoPairIsLost[T pairs.Float](t *rapid.T, widest int) {
 	c := drawHardCase[T](t, widest)
-	require.Zero(t, c.lost(t, slackFor(c.dims)))
+	v := c.judge(t, slackFor(c.dims))
+	require.Zero(t, v.lost)
+	require.Zero(t, v.wronglySure)
 }
 
 func TestProductsLoseNoPairInFloat32(t *testing.T) {
@@ -157,8 +184,11 @@ func TestASmallerSlackWouldLosePairs(t *testing.T) {
 		c.points = append(c.points, slices.Repeat([]float32{v}, dims)...)
 	}
 	for _, c.options.Metric = range []string{"euclidean", "dot"} {
-		assert.Zero(t, c.lost(t, slackFor(dims)), c.options.Metric)
-		assert.Positive(t, c.lost(t, slackFor(dims)/128), c.options.Metric)
+		ample, scant := c.judge(t, slackFor(dims)), c.judge(t, slackFor(dims)/128)
+		assert.Zero(t, ample.lost+ample.wronglySure, c.options.Metric)
+		assert.Greater(t, ample.rightlySure, rows*rows/2, c.options.Metric)
+		assert.Positive(t, scant.lost, c.options.Metric)
+		assert.Positive(t, scant.wronglySure, c.options.Metric)
 	}
 }
 
@@ -181,9 +211,9 @@ func (c cpuCase[T]) shares(t *testing.T) (tried, settled float64) {
 	kernel, points := pairs.ProductsFor(c.queries), len(c.points)/c.dims
 	own := *kernel
 	defer func() { *kernel = own }()
-	kernel.Products = func(queries, needs, packed, starts []float32, pitch, blocks, depth int, live uint64, hits []uint64, ahead uintptr, step int) int {
+	kernel.Products = func(queries, needs, packed, starts, sums []float32, pitch, blocks, depth int, live uint64, hits []uint64, ahead uintptr, step int) int {
 		tried += float64(blocks*own.Points*own.Queries) / float64(c.queries*points)
-		return own.Products(queries, needs, packed, starts, pitch, blocks, depth, live, hits, ahead, step)
+		return own.Products(queries, needs, packed, starts, sums, pitch, blocks, depth, live, hits, ahead, step)
 	}
 	c.prepared(t, func(call *pipeline.Call, s *cpuSearch[T]) error {
 		s.advance = func(work float64) { settled += work / s.chunks.Terms(c.dims) }

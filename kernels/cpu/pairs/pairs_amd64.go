@@ -295,14 +295,14 @@ func gaussians64AVX2(values []float64, number float64)
 // products8x8AVX2 is a Products, for a block of 8 points and 8 queries.
 //
 //go:noescape
-func products8x8AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+func products8x8AVX2(queries []float32, needs []float32, points []float32, starts []float32, sums []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
 
 // products6x16AVX2 is a Products, for a block of 6 points and 16 queries.
 //
 //go:noescape
-func products6x16AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+func products6x16AVX2(queries []float32, needs []float32, points []float32, starts []float32, sums []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
 
 // products8x32AVX512 is a Products, for a block of 8 points and 32 queries.
 //
 //go:noescape
-func products8x32AVX512(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+func products8x32AVX512(queries []float32, needs []float32, points []float32, starts []float32, sums []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int

@@ -5555,12 +5555,12 @@ DATA vector32_bfe0000000000000<>+16(SB)/8, $0xbfe0000000000000
 DATA vector32_bfe0000000000000<>+24(SB)/8, $0xbfe0000000000000
 GLOBL vector32_bfe0000000000000<>(SB), RODATA|NOPTR, $32
 
-// func products8x8AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+// func products8x8AVX2(queries []float32, needs []float32, points []float32, starts []float32, sums []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
 // Requires: AVX, FMA3, MMX+
-TEXT ·products8x8AVX2(SB), NOSPLIT, $0-176
-	MOVQ pitch+96(FP), AX
-	MOVQ hits_base+128(FP), CX
-	MOVQ ahead+152(FP), DX
+TEXT ·products8x8AVX2(SB), NOSPLIT, $0-200
+	MOVQ pitch+120(FP), AX
+	MOVQ hits_base+152(FP), CX
+	MOVQ ahead+176(FP), DX
 	SHLQ $0x02, AX
 	XORQ BX, BX
 	XORQ SI, SI
@@ -5583,8 +5583,8 @@ block:
 	VBROADCASTSS 24(DI)(BX*4), Y6
 	VBROADCASTSS 28(DI)(BX*4), Y7
 	MOVQ         queries_base+0(FP), DI
-	MOVQ         depth+112(FP), R11
-	MOVQ         step+160(FP), R12
+	MOVQ         depth+136(FP), R11
+	MOVQ         step+184(FP), R12
 
 column:
 	VMOVUPS      (DI), Y8
@@ -5612,101 +5612,115 @@ column:
 	ADDQ         $0x00000020, DI
 	DECQ         R11
 	JNZ          column
-	MOVQ         needs_base+24(FP), DI
-	MOVQ         live+120(FP), R8
-	VMOVUPS      (DI), Y8
-	VCMPPS       $0x05, Y8, Y0, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y8, Y1, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y8, Y2, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y8, Y3, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y8, Y4, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y8, Y5, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y8, Y6, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y8, Y7, Y0
-	VMOVMSKPS    Y0, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	DECQ         blocks+104(FP)
-	JNZ          block
-	MOVQ         SI, ret+168(FP)
+	MOVQ         sums_base+96(FP), DI
+	TESTQ        DI, DI
+	JZ           compare
+	IMUL3Q       $0x00000020, BX, R8
+	VMOVUPS      Y0, (DI)(R8*1)
+	VMOVUPS      Y1, 32(DI)(R8*1)
+	VMOVUPS      Y2, 64(DI)(R8*1)
+	VMOVUPS      Y3, 96(DI)(R8*1)
+	VMOVUPS      Y4, 128(DI)(R8*1)
+	VMOVUPS      Y5, 160(DI)(R8*1)
+	VMOVUPS      Y6, 192(DI)(R8*1)
+	VMOVUPS      Y7, 224(DI)(R8*1)
+
+compare:
+	MOVQ      needs_base+24(FP), DI
+	MOVQ      live+144(FP), R8
+	VMOVUPS   (DI), Y8
+	VCMPPS    $0x05, Y8, Y0, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y8, Y1, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y8, Y2, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y8, Y3, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y8, Y4, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y8, Y5, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y8, Y6, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y8, Y7, Y0
+	VMOVMSKPS Y0, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	DECQ      blocks+128(FP)
+	JNZ       block
+	MOVQ      SI, ret+192(FP)
 	VZEROUPPER
 	RET
 
-// func products6x16AVX2(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+// func products6x16AVX2(queries []float32, needs []float32, points []float32, starts []float32, sums []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
 // Requires: AVX, FMA3, MMX+
-TEXT ·products6x16AVX2(SB), NOSPLIT, $0-176
-	MOVQ pitch+96(FP), AX
-	MOVQ hits_base+128(FP), CX
-	MOVQ ahead+152(FP), DX
+TEXT ·products6x16AVX2(SB), NOSPLIT, $0-200
+	MOVQ pitch+120(FP), AX
+	MOVQ hits_base+152(FP), CX
+	MOVQ ahead+176(FP), DX
 	SHLQ $0x02, AX
 	XORQ BX, BX
 	XORQ SI, SI
@@ -5731,8 +5745,8 @@ block:
 	VBROADCASTSS 20(DI)(BX*4), Y10
 	VBROADCASTSS 20(DI)(BX*4), Y11
 	MOVQ         queries_base+0(FP), DI
-	MOVQ         depth+112(FP), R10
-	MOVQ         step+160(FP), R11
+	MOVQ         depth+136(FP), R10
+	MOVQ         step+184(FP), R11
 
 column:
 	VMOVUPS      (DI), Y12
@@ -5762,106 +5776,124 @@ column:
 	ADDQ         $0x00000040, DI
 	DECQ         R10
 	JNZ          column
-	MOVQ         needs_base+24(FP), DI
-	MOVQ         live+120(FP), R8
-	VMOVUPS      (DI), Y12
-	VMOVUPS      32(DI), Y13
-	VCMPPS       $0x05, Y12, Y0, Y0
-	VMOVMSKPS    Y0, R9
-	VCMPPS       $0x05, Y13, Y1, Y0
-	VMOVMSKPS    Y0, DI
-	SHLQ         $0x08, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y12, Y2, Y0
-	VMOVMSKPS    Y0, R9
-	VCMPPS       $0x05, Y13, Y3, Y0
-	VMOVMSKPS    Y0, DI
-	SHLQ         $0x08, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y12, Y4, Y0
-	VMOVMSKPS    Y0, R9
-	VCMPPS       $0x05, Y13, Y5, Y0
-	VMOVMSKPS    Y0, DI
-	SHLQ         $0x08, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y12, Y6, Y0
-	VMOVMSKPS    Y0, R9
-	VCMPPS       $0x05, Y13, Y7, Y0
-	VMOVMSKPS    Y0, DI
-	SHLQ         $0x08, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y12, Y8, Y0
-	VMOVMSKPS    Y0, R9
-	VCMPPS       $0x05, Y13, Y9, Y0
-	VMOVMSKPS    Y0, DI
-	SHLQ         $0x08, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Y12, Y10, Y0
-	VMOVMSKPS    Y0, R9
-	VCMPPS       $0x05, Y13, Y11, Y0
-	VMOVMSKPS    Y0, DI
-	SHLQ         $0x08, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	DECQ         blocks+104(FP)
-	JNZ          block
-	MOVQ         SI, ret+168(FP)
+	MOVQ         sums_base+96(FP), DI
+	TESTQ        DI, DI
+	JZ           compare
+	IMUL3Q       $0x00000040, BX, R8
+	VMOVUPS      Y0, (DI)(R8*1)
+	VMOVUPS      Y1, 32(DI)(R8*1)
+	VMOVUPS      Y2, 64(DI)(R8*1)
+	VMOVUPS      Y3, 96(DI)(R8*1)
+	VMOVUPS      Y4, 128(DI)(R8*1)
+	VMOVUPS      Y5, 160(DI)(R8*1)
+	VMOVUPS      Y6, 192(DI)(R8*1)
+	VMOVUPS      Y7, 224(DI)(R8*1)
+	VMOVUPS      Y8, 256(DI)(R8*1)
+	VMOVUPS      Y9, 288(DI)(R8*1)
+	VMOVUPS      Y10, 320(DI)(R8*1)
+	VMOVUPS      Y11, 352(DI)(R8*1)
+
+compare:
+	MOVQ      needs_base+24(FP), DI
+	MOVQ      live+144(FP), R8
+	VMOVUPS   (DI), Y12
+	VMOVUPS   32(DI), Y13
+	VCMPPS    $0x05, Y12, Y0, Y0
+	VMOVMSKPS Y0, R9
+	VCMPPS    $0x05, Y13, Y1, Y0
+	VMOVMSKPS Y0, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y12, Y2, Y0
+	VMOVMSKPS Y0, R9
+	VCMPPS    $0x05, Y13, Y3, Y0
+	VMOVMSKPS Y0, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y12, Y4, Y0
+	VMOVMSKPS Y0, R9
+	VCMPPS    $0x05, Y13, Y5, Y0
+	VMOVMSKPS Y0, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y12, Y6, Y0
+	VMOVMSKPS Y0, R9
+	VCMPPS    $0x05, Y13, Y7, Y0
+	VMOVMSKPS Y0, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y12, Y8, Y0
+	VMOVMSKPS Y0, R9
+	VCMPPS    $0x05, Y13, Y9, Y0
+	VMOVMSKPS Y0, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	VCMPPS    $0x05, Y12, Y10, Y0
+	VMOVMSKPS Y0, R9
+	VCMPPS    $0x05, Y13, Y11, Y0
+	VMOVMSKPS Y0, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, R9
+	ANDQ      R8, R9
+	MOVQ      BX, DI
+	SHLQ      $0x20, DI
+	ORQ       R9, DI
+	MOVQ      DI, (CX)(SI*8)
+	NEGQ      R9
+	ADCQ      $0x00, SI
+	INCQ      BX
+	DECQ      blocks+128(FP)
+	JNZ       block
+	MOVQ      SI, ret+192(FP)
 	VZEROUPPER
 	RET
 
-// func products8x32AVX512(queries []float32, needs []float32, points []float32, starts []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+// func products8x32AVX512(queries []float32, needs []float32, points []float32, starts []float32, sums []float32, pitch int, blocks int, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
 // Requires: AVX, AVX512F, MMX+
-TEXT ·products8x32AVX512(SB), NOSPLIT, $0-176
-	MOVQ pitch+96(FP), AX
-	MOVQ hits_base+128(FP), CX
-	MOVQ ahead+152(FP), DX
+TEXT ·products8x32AVX512(SB), NOSPLIT, $0-200
+	MOVQ pitch+120(FP), AX
+	MOVQ hits_base+152(FP), CX
+	MOVQ ahead+176(FP), DX
 	SHLQ $0x02, AX
 	XORQ BX, BX
 	XORQ SI, SI
@@ -5892,8 +5924,8 @@ block:
 	VBROADCASTSS 28(DI)(BX*4), Z14
 	VBROADCASTSS 28(DI)(BX*4), Z15
 	MOVQ         queries_base+0(FP), DI
-	MOVQ         depth+112(FP), R11
-	MOVQ         step+160(FP), R12
+	MOVQ         depth+136(FP), R11
+	MOVQ         step+184(FP), R12
 
 column:
 	VMOVUPS      (DI), Z16
@@ -5930,124 +5962,146 @@ column:
 	ADDQ         $0x00000080, DI
 	DECQ         R11
 	JNZ          column
-	MOVQ         needs_base+24(FP), DI
-	MOVQ         live+120(FP), R8
-	VMOVUPS      (DI), Z16
-	VMOVUPS      64(DI), Z17
-	VCMPPS       $0x05, Z16, Z0, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z1, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Z16, Z2, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z3, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Z16, Z4, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z5, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Z16, Z6, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z7, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Z16, Z8, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z9, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Z16, Z10, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z11, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Z16, Z12, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z13, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	VCMPPS       $0x05, Z16, Z14, K1
-	KMOVW        K1, R9
-	VCMPPS       $0x05, Z17, Z15, K1
-	KMOVW        K1, DI
-	SHLQ         $0x10, DI
-	ORQ          DI, R9
-	ANDQ         R8, R9
-	MOVQ         BX, DI
-	SHLQ         $0x20, DI
-	ORQ          R9, DI
-	MOVQ         DI, (CX)(SI*8)
-	NEGQ         R9
-	ADCQ         $0x00, SI
-	INCQ         BX
-	DECQ         blocks+104(FP)
-	JNZ          block
-	MOVQ         SI, ret+168(FP)
+	MOVQ         sums_base+96(FP), DI
+	TESTQ        DI, DI
+	JZ           compare
+	IMUL3Q       $0x00000080, BX, R8
+	VMOVUPS      Z0, (DI)(R8*1)
+	VMOVUPS      Z1, 64(DI)(R8*1)
+	VMOVUPS      Z2, 128(DI)(R8*1)
+	VMOVUPS      Z3, 192(DI)(R8*1)
+	VMOVUPS      Z4, 256(DI)(R8*1)
+	VMOVUPS      Z5, 320(DI)(R8*1)
+	VMOVUPS      Z6, 384(DI)(R8*1)
+	VMOVUPS      Z7, 448(DI)(R8*1)
+	VMOVUPS      Z8, 512(DI)(R8*1)
+	VMOVUPS      Z9, 576(DI)(R8*1)
+	VMOVUPS      Z10, 640(DI)(R8*1)
+	VMOVUPS      Z11, 704(DI)(R8*1)
+	VMOVUPS      Z12, 768(DI)(R8*1)
+	VMOVUPS      Z13, 832(DI)(R8*1)
+	VMOVUPS      Z14, 896(DI)(R8*1)
+	VMOVUPS      Z15, 960(DI)(R8*1)
+
+compare:
+	MOVQ    needs_base+24(FP), DI
+	MOVQ    live+144(FP), R8
+	VMOVUPS (DI), Z16
+	VMOVUPS 64(DI), Z17
+	VCMPPS  $0x05, Z16, Z0, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z1, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	VCMPPS  $0x05, Z16, Z2, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z3, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	VCMPPS  $0x05, Z16, Z4, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z5, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	VCMPPS  $0x05, Z16, Z6, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z7, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	VCMPPS  $0x05, Z16, Z8, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z9, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	VCMPPS  $0x05, Z16, Z10, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z11, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	VCMPPS  $0x05, Z16, Z12, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z13, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	VCMPPS  $0x05, Z16, Z14, K1
+	KMOVW   K1, R9
+	VCMPPS  $0x05, Z17, Z15, K1
+	KMOVW   K1, DI
+	SHLQ    $0x10, DI
+	ORQ     DI, R9
+	ANDQ    R8, R9
+	MOVQ    BX, DI
+	SHLQ    $0x20, DI
+	ORQ     R9, DI
+	MOVQ    DI, (CX)(SI*8)
+	NEGQ    R9
+	ADCQ    $0x00, SI
+	INCQ    BX
+	DECQ    blocks+128(FP)
+	JNZ     block
+	MOVQ    SI, ret+192(FP)
 	VZEROUPPER
 	RET

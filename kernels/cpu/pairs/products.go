@@ -45,10 +45,10 @@ func pack[T Float](to, starts []float32, pitch int, from *byte, stride, depth in
 //	starts[i] + Σ points[i*pitch+k] * queries[k*Queries+j] < needs[j]
 //
 // so a NaN passes, or unless bit j of live is clear. It returns how many points have a pair that does, and lists them in
-// hits, which has room for all. blocks and depth must be positive.
+// hits, which has room for all. blocks and depth must be positive. Unless sums is nil, sums[i*Queries+j] gets the left side.
 //
 // For each column of each block it may prefetch the address ahead, which need not be valid, and which moves on by step.
-type Products func(queries, needs, points, starts []float32, pitch, blocks, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
+type Products func(queries, needs, points, starts, sums []float32, pitch, blocks, depth int, live uint64, hits []uint64, ahead uintptr, step int) int
 
 // Hit takes one of the hits apart. The queries have a bit each.
 func Hit(hit uint64) (point int, queries uint32) { return int(hit >> 32), uint32(hit) }
@@ -76,10 +76,13 @@ func ProductsFor(queries int) *ProductKernel {
 	return &productKernels[len(productKernels)-1]
 }
 
-func products(query, needs, points, starts []float32, pitch, blocks, depth int, live uint64, hits []uint64, _ uintptr, _ int) (found int) {
+func products(query, needs, points, starts, sums []float32, pitch, blocks, depth int, live uint64, hits []uint64, _ uintptr, _ int) (found int) {
 	for i, sum := range starts[:blocks] {
 		for k, v := range points[i*pitch:][:depth] {
 			sum += v * query[k]
+		}
+		if sums != nil {
+			sums[i] = sum
 		}
 		if !(sum < needs[0]) && live&1 != 0 {
 			hits[found], found = uint64(i)<<32|1, found+1

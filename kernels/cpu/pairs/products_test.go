@@ -116,6 +116,7 @@ func TestProducts(t *testing.T) {
 				needs[random.IntN(k.Queries)] = float32(math.NaN())
 			}
 			live, want := random.Uint64()%(1<<k.Queries)|1, []uint64{}
+			var wantedSums []float32
 			for point, start := range starts {
 				var passed uint64
 				for j, need := range needs {
@@ -123,7 +124,7 @@ func TestProducts(t *testing.T) {
 					for c := range depth {
 						sum += points[point*(depth+1)+c] * queries[c*k.Queries+j]
 					}
-					if !(sum < need) {
+					if wantedSums = append(wantedSums, sum); !(sum < need) {
 						passed |= 1 << j
 					}
 				}
@@ -131,10 +132,13 @@ func TestProducts(t *testing.T) {
 					want = append(want, uint64(point)<<32|passed)
 				}
 			}
-			hits := make([]uint64, MostPoints+1)
-			found := k.Products(queries, needs, points, starts, depth+1, MostPoints/k.Points, depth, live, hits, 0, 64)
-			require.Equal(t, want, hits[:found], "%s, %d queries, at depth %d", k.Name, k.Queries, depth)
-			require.Zero(t, hits[MostPoints])
+			hits, stored := make([]uint64, MostPoints+1), make([]float32, len(wantedSums)+1)
+			for _, sums := range [][]float32{nil, stored} {
+				found := k.Products(queries, needs, points, starts, sums, depth+1, MostPoints/k.Points, depth, live, hits, 0, 64)
+				require.Equal(t, want, hits[:found], "%s, %d queries, at depth %d", k.Name, k.Queries, depth)
+				require.Zero(t, hits[MostPoints])
+			}
+			require.Zero(t, slices.Compare(append(wantedSums, 0), stored), "%s, %d queries, at depth %d", k.Name, k.Queries, depth)
 		}
 	}
 }

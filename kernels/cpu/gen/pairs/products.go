@@ -14,7 +14,7 @@ import (
 func products(m machine, rows, vectors int) {
 	lanes := m.bytes / 4
 	name := fmt.Sprintf("products%dx%d%s", rows, vectors*lanes, m.name)
-	TEXT(name, NOSPLIT, "func(queries, needs, points, starts []float32, pitch, blocks, depth int, live uint64, hits []uint64, "+
+	TEXT(name, NOSPLIT, "func(queries, needs, points, starts, sums []float32, pitch, blocks, depth int, live uint64, hits []uint64, "+
 		"ahead uintptr, step int) int")
 	Pragma("noescape")
 	Doc(fmt.Sprintf("%s is a Products, for a block of %d points and %d queries.", name, rows, vectors*lanes))
@@ -70,6 +70,17 @@ func products(m machine, rows, vectors int) {
 	DECQ(left)
 	JNZ(LabelRef("column"))
 
+	sums, offset := Load(Param("sums").Base(), GP64()), GP64()
+	TESTQ(sums, sums)
+	JZ(LabelRef("compare"))
+	IMUL3Q(U32(vectors*m.bytes), point, offset)
+	for i, row := range totals {
+		for j, total := range row {
+			VMOVUPS(total, Mem{Base: sums, Index: offset, Scale: 1, Disp: (i*vectors + j) * m.bytes})
+		}
+	}
+
+	Label("compare")
 	// Every point's hit is written, and kept only if it has a query, so that no branch depends on the data.
 	needs, live, hit := Load(Param("needs").Base(), GP64()), Load(Param("live"), GP64()), GP64()
 	for j := range strip {
