@@ -38,6 +38,9 @@ type walker[T pairs.Float] struct {
 	number int
 	// reach is the largest value whose bound is within the radius.
 	reach T
+	// far has the farthest corners of a group's boxes, and farSums their sums.
+	far     [boxes.MostDims][boxes.Width]T
+	farSums boxes.Sums[T]
 
 	worker *pipeline.Worker
 	visits int
@@ -69,15 +72,15 @@ func (w *walker[T]) find(query []T, row int) ([]selection.Neighbour, error) {
 	for i := range w.list {
 		w.list[i] = vacant
 	}
-	return w.list, w.walk(query, row)
+	w.moveTo(query, row)
+	w.visitBoxes(w.tree.Top, 0)
+	return w.list, w.err
 }
 
-func (w *walker[T]) walk(query []T, row int) error {
+func (w *walker[T]) moveTo(query []T, row int) {
 	if w.query.MoveTo(query); w.excludeSelf {
 		w.self = uint32(row)
 	}
-	w.visitBoxes(w.tree.Top, 0)
-	return w.err
 }
 
 // findNearest answers count queries. at gives the coordinates and the row of each.
@@ -91,36 +94,6 @@ func (w *walker[T]) findNearest(count int, at func(number int) ([]T, int)) error
 		w.writeRow(row, nearest)
 	}
 	return nil
-}
-
-// findWithin is findNearest for a radius search, whose list is only a threshold.
-func (w *walker[T]) findWithin(count int, at func(number int) ([]T, int)) error {
-	w.list = append(w.list[:0], selection.Neighbour{Key: selection.KeyOf(w.ball.radius), Point: spatial.NoPoint})
-	w.reach = w.largestWithin(w.threshold().Key)
-	w.found.start(w.ball.sink, func(number int) int {
-		_, row := at(number)
-		return row
-	})
-	for w.number = 0; w.number < count; w.number++ {
-		if err := w.walk(at(w.number)); err != nil {
-			return err
-		}
-	}
-	return w.found.flush()
-}
-
-// largestWithin returns a value beyond which none stands for a distance within the radius, or -1 if none does.
-func (w *walker[T]) largestWithin(radius uint64) T {
-	least, beyond := selection.KeyOf(T(0)), selection.KeyOf(T(math.Inf(1)))+1
-	for first := least; least < beyond; {
-		middle := least + (beyond-least)/2
-		if _, bound := w.keys(selection.DistanceOf[T](middle)); bound <= radius {
-			least = middle + 1
-		} else if beyond = middle; middle == first {
-			return -1
-		}
-	}
-	return selection.DistanceOf[T](least - 1)
 }
 
 func (w *walker[T]) measure(level, group int) *boxes.Sums[T] {
@@ -177,8 +150,6 @@ func (w *walker[T]) visitBoxes(level, group int) {
 			}
 			switch {
 			case !selection.Before(box, w.threshold()):
-			case level == 1 && w.ball != nil:
-				w.listLeaf(group*boxes.Width + place)
 			case level == 1:
 				w.visitLeaf(group*boxes.Width + place)
 			default:
@@ -202,43 +173,6 @@ func firstPlace(places uint32, indices *[boxes.Width]uint32) int {
 func (w *walker[T]) isSinglePoint(level, group, place int) bool {
 	low, high := w.tree.Sides(level, group)
 	return boxes.IsPoint(low, high, place)
-}
-
-func (w *walker[T]) listLeaf(leaf int) {
-	values, indices := &w.measure(0, leaf).Values, w.tree.Least(0, leaf)
-	marks := marksWithin(values, w.reach)
-	// Where a bound is the distance itself, a count needs no distances.
-	if marks != 0 && w.ruler == nil && (w.found.listing || w.norm.Shrink != 1) {
-		metric.FinishAll(&w.norm, values)
-	}
-	room, count, radius, narrow, self := w.found.room(), 0, w.ball.radius, w.norm.Narrow, w.self
-	if w.norm.Shrink == 1 {
-		radius = math.Inf(1)
-	}
-	for ; marks != 0; marks &= marks - 1 {
-		place := bits.TrailingZeros32(marks) % boxes.Width
-		distance := float64(values[place])
-		if narrow {
-			distance = float64(float32(distance))
-		}
-		if distance <= radius && indices[place] != self {
-			room[count] = foundNeighbour{w.number, int(indices[place]), distance}
-			count++
-		}
-	}
-	w.found.add(w.number, count)
-}
-
-// marksWithin has a bit for each value that is at most the limit. It has no branch to mispredict.
-func marksWithin[T pairs.Float](values *[boxes.Width]T, limit T) (marks uint32) {
-	for place := len(values) - 1; place >= 0; place-- {
-		var mark uint32
-		if values[place] <= limit {
-			mark = 1
-		}
-		marks = 2*marks + mark
-	}
-	return marks
 }
 
 func (w *walker[T]) visitLeaf(leaf int) {

@@ -3,6 +3,7 @@ package neighbors
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -23,6 +24,8 @@ type withinCase struct {
 	treeCase
 	byTree bool
 	budget array.Bytes
+	// countsFirst has the first pass only count. The second then fails unless it lists just as many.
+	countsFirst bool
 	// share is the part of the finite distances that is below the radius, which is one of them.
 	share float64
 }
@@ -48,6 +51,7 @@ func (c withinCase) lists(t require.TestingT, radius float64, options pipeline.O
 			pass := func(to sink) error { s.ball.sink = to; return search() }
 			first, err := newFirstPass(call, s)
 			defer first.release()
+			first.keeping.Store(!c.countsFirst)
 			if first.kept.budget = c.budget; err == nil {
 				err = pass(first)
 			}
@@ -101,8 +105,26 @@ func (c withinCase) requireThresholdedTable(t require.TestingT, options pipeline
 
 func TestARadiusSearchOnTheCPUThresholdsTheDistances(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		drawWithinCase(t, 200, 3000).requireThresholdedTable(t, pipeline.Options{Device: "cpu", Threads: rapid.IntRange(1, 2).Draw(t, "threads")})
+		c := drawWithinCase(t, 200, 3000)
+		c.countsFirst = rapid.Bool().Draw(t, "counts first")
+		c.requireThresholdedTable(t, pipeline.Options{Device: "cpu", Threads: rapid.IntRange(1, 2).Draw(t, "threads")})
 	})
+}
+
+func TestATreeCountsWholeBoxesAsItWouldTheirPoints(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 0))
+	for _, odd := range []float64{0, math.NaN(), math.Inf(1)} {
+		points := drawPoints(t, r, array.Float32, 200, 2, "normal")
+		points.Matrix().SetFloat(7, 1, odd)
+		for _, queries := range []array.View{points, drawPoints(t, r, array.Float32, 200, 2, "lattice")} {
+			for _, share := range []float64{0.6, 1} {
+				for _, options := range []metric.Options{{Metric: "chebyshev"}, {Metric: "sqeuclidean", ExcludeSelf: true}} {
+					c := withinCase{treeCase: treeCase{queries: queries, points: points, options: options}, byTree: true, countsFirst: true, share: share}
+					c.requireThresholdedTable(t, pipeline.Options{Device: "cpu"})
+				}
+			}
+		}
+	}
 }
 
 func TestEveryRadiusSearchHasAPlanWithinTheLimits(t *testing.T) {

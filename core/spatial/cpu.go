@@ -2,6 +2,7 @@ package spatial
 
 import (
 	"math"
+	"sync/atomic"
 
 	"cuferry/core/pipeline"
 	"cuferry/kernels/cpu/pairs"
@@ -12,6 +13,19 @@ type CPUTree[T pairs.Float] struct {
 	Layout
 	values  [][CPUWidth]T
 	indices [][CPUWidth]uint32
+	hasNaN  atomic.Bool
+}
+
+// HasNaN reports whether any point has a NaN coordinate.
+func (t *CPUTree[T]) HasNaN() bool { return t.hasNaN.Load() }
+
+// PointsIn returns how many points lie under a box that is not vacant, those with NaN included.
+func (t *CPUTree[T]) PointsIn(level, box int) int {
+	full := 1
+	for range level {
+		full *= CPUWidth
+	}
+	return min(full, t.Points-box*full)
 }
 
 // Sides returns the low and the high sides of a group's boxes, a row for each dimension. Those of a leaf are the same.
@@ -57,7 +71,9 @@ func (t *CPUTree[T]) fillLeaf(leaf int, points *Order[T]) {
 		for dim, value := range point {
 			values[dim][i] = value
 		}
-		indices[i] = uint32(index)
+		if indices[i] = uint32(index); point[0] != point[0] && !t.HasNaN() {
+			t.hasNaN.Store(true)
+		}
 	}
 }
 

@@ -42,6 +42,20 @@ func (q *Query[T]) Corners(corners, low, high [][Width]T) {
 	}
 }
 
+// FarCorners is Corners for the point of each box that is farthest from the query, by the rounded differences.
+func (q *Query[T]) FarCorners(corners, low, high [][Width]T) {
+	for dim := range low {
+		at, sides := q.At[dim], [2]*[Width]T{&low[dim], &high[dim]}
+		for i := range Width {
+			side := 0
+			if sides[1][i]-at > at-sides[0][i] {
+				side = 1
+			}
+			corners[dim][i] = sides[side][i]
+		}
+	}
+}
+
 // IsPoint reports whether the sides of a box have no length.
 func IsPoint[T pairs.Float](low, high [][Width]T, place int) bool {
 	for dim := range low {
