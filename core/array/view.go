@@ -174,6 +174,14 @@ func (v View) Dims() string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(v.Shape), "[]"), " ", " x ")
 }
 
+// CheckShape refuses an output whose shape is not that of the result.
+func (v View) CheckShape(shape ...int) error {
+	if slices.Equal(v.Shape, shape) {
+		return nil
+	}
+	return status.BadArgumentf("%s is %s, but the result is %s.", v.Name, v.Dims(), View{Shape: shape}.Dims())
+}
+
 // Matrix returns a view of two axes as a Matrix, and a view of one axis as a single row. Others need Batch.
 func (v View) Matrix() Matrix {
 	switch len(v.Shape) {

@@ -130,8 +130,16 @@ func (o Options) Frequencies(sampleRate float64) (bins int, at func(index int) f
 	if o, err = o.settled(); err != nil {
 		return 0, nil, err
 	}
-	if !(sampleRate > 0) || math.IsInf(sampleRate, 0) {
-		return 0, nil, status.BadArgumentf("the sample rate is %g; it must be positive and finite.", sampleRate)
+	if err := CheckSampleRate(sampleRate); err != nil {
+		return 0, nil, err
 	}
 	return o.Bins, func(index int) float64 { return float64(o.FirstBin+index) * sampleRate / float64(o.NFFT) }, nil
+}
+
+// CheckSampleRate refuses one that is not positive and finite.
+func CheckSampleRate(rate float64) error {
+	if !(rate > 0) || math.IsInf(rate, 0) {
+		return status.BadArgumentf("the sample rate is %g; it must be positive and finite.", rate)
+	}
+	return nil
 }

@@ -259,7 +259,7 @@ func (r request) checkOutput(a, out array.View) error {
 	switch where := "along the axis"; {
 	case fits:
 	case leading > 0 || len(r.axes) > 1:
-		return status.BadArgumentf("%s is %s, but the result is %s.", out.Name, out.Dims(), array.View{Shape: r.shape}.Dims())
+		return out.CheckShape(r.shape...)
 	default:
 		if r.axes[0] == len(a.Shape)-1 {
 			where = "in the length of their last axis"
@@ -269,7 +269,7 @@ func (r request) checkOutput(a, out array.View) error {
 	for i, axis := range r.axes {
 		switch length, most := out.Shape[leading+axis], r.shape[leading+axis]; {
 		case r.mode != "" && length != most && len(r.axes) > 1:
-			return status.BadArgumentf("%s is %s, but the result is %s.", out.Name, out.Dims(), array.View{Shape: r.shape}.Dims())
+			return out.CheckShape(r.shape...)
 		case r.mode != "" && length != most:
 			return status.BadArgumentf("%s has %d values for each signal, but the result has %d.", out.Name, length, most)
 		case length > most:

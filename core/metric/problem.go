@@ -110,19 +110,7 @@ func (p Problem) CheckDistances(out array.View, shape ...int) error {
 		return status.Errorf(status.BadType, "%s is %v, but the distances of %v and %v points are %v.",
 			out.Name, out.DType, p.sets[0].DType, p.sets[len(p.sets)-1].DType, dtype)
 	}
-	return CheckShape(out, shape...)
-}
-
-// CheckShape refuses an output of another shape.
-func CheckShape(v array.View, shape ...int) error {
-	switch {
-	case len(v.Shape) != len(shape):
-		dimensions := [...]string{"no dimensions", "1 dimension", "2 dimensions"}[len(shape)]
-		return status.Errorf(status.BadArgument, "%s must have %s, not %d.", v.Name, dimensions, len(v.Shape))
-	case !slices.Equal(v.Shape, shape):
-		return status.Errorf(status.BadArgument, "%s is %s, but the result is %s.", v.Name, v.Dims(), array.View{Shape: shape}.Dims())
-	}
-	return nil
+	return out.CheckShape(shape...)
 }
 
 // Screening says when the sets are searched for extreme values.

@@ -104,7 +104,7 @@ func resultShape(queries array.View, each ...int) []int {
 }
 
 func checkIntegers(v array.View, shape []int) error {
-	if err := metric.CheckShape(v, shape...); err != nil || v.DType == array.Int64 {
+	if err := v.CheckShape(shape...); err != nil || v.DType == array.Int64 {
 		return err
 	}
 	return status.Errorf(status.BadType, "%s is %v; it must be int64.", v.Name, v.DType)

@@ -42,9 +42,10 @@ func (o Options) settled(samples int) (Options, error) {
 	o.Wavelet, o.Precision = cmp.Or(strings.ToLower(o.Wavelet), "lognormal"), precision
 	o.Window = cmp.Or(o.Window, samples)
 	o.Hop = cmp.Or(o.Hop, o.Window)
+	if err := bispectrum.CheckSampleRate(o.SampleRate); err != nil {
+		return o, err
+	}
 	switch {
-	case !isPositive(o.SampleRate):
-		return o, status.BadArgumentf("the sample rate is %g; it must be positive and finite.", o.SampleRate)
 	case o.Wavelet != "lognormal" && o.Wavelet != "morlet":
 		return o, status.BadArgumentf("the wavelet %q is unknown. Choose lognormal or morlet.", given.Wavelet)
 	case badPrecision != nil:

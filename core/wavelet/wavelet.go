@@ -123,8 +123,9 @@ func (op Operation) Job(a Arrays, options Options) (pipeline.Job, error) {
 	case a.Out.DType != want.DType:
 		return pipeline.Job{}, status.Errorf(status.BadType, "%s is %v, but the result for these signals is %v.",
 			a.Out.Name, a.Out.DType, want.DType)
-	case !slices.Equal(a.Out.Shape, want.Shape):
-		return pipeline.Job{}, status.BadArgumentf("%s is %s, but the result is %s.", a.Out.Name, a.Out.Dims(), want.Dims())
+	}
+	if err := a.Out.CheckShape(want.Shape...); err != nil {
+		return pipeline.Job{}, err
 	}
 	options, _ = options.settled(a.samples()) // Result has checked them
 	p := newProblem(op, a, options)
