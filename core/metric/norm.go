@@ -89,6 +89,15 @@ func (p Problem) addRepairs(n *Norm) bool {
 	return p.scale == 0 && !slices.ContainsFunc(p.exponents, func(e int32) bool { return e != 0 && e != dropped })
 }
 
+// OnCPU returns the norm as a walk on the CPU takes it, for points of that many dimensions. With one, the second sum of
+// minkowski is exactly 1 there, so the distance is the first sum.
+func (n Norm) OnCPU(dims int) Norm {
+	if n.Formula == minkowski && dims == 1 {
+		n.passes, n.Formula, n.Shrink = n.passes[:1], asSummed, 1
+	}
+	return n
+}
+
 // FirstTerm returns the term of the first sum.
 func (n *Norm) FirstTerm() pairs.Term { return n.passes[0].term }
 

@@ -48,7 +48,7 @@ func (t *treeSearch) cpuSeconds() float64 {
 }
 
 func (t *treeSearch) onCPU(call *pipeline.Call) error {
-	if t.Wide() {
+	if t = (&treeSearch{t.search, t.norm.OnCPU(t.Dims())}); t.Wide() {
 		return walkOnCPU[float64](call, t)
 	}
 	return walkOnCPU[float32](call, t)
