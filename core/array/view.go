@@ -179,7 +179,11 @@ func (v View) CheckShape(shape ...int) error {
 	if slices.Equal(v.Shape, shape) {
 		return nil
 	}
-	return status.BadArgumentf("%s is %s, but the result is %s.", v.Name, v.Dims(), View{Shape: shape}.Dims())
+	var rank string
+	if len(v.Shape) != len(shape) {
+		rank = fmt.Sprintf(" So %s must have %s.", v.Name, status.Count(len(shape), "dimension", "dimensions"))
+	}
+	return status.BadArgumentf("%s is %s, but the result is %s.%s", v.Name, v.Dims(), View{Shape: shape}.Dims(), rank)
 }
 
 // Matrix returns a view of two axes as a Matrix, and a view of one axis as a single row. Others need Batch.

@@ -109,7 +109,7 @@ static void test_a_single_query(void) {
     CHECK(cuferry_nearest(points[2], &query, points, &x, distances, &found, indices, &where, NULL, NULL) == CUFERRY_OK);
     CHECK(distances[0] == 0 && distances[1] == 5 && indices[0] == 2 && indices[1] == 1);
     CHECK_REFUSED(cuferry_nearest(points[2], &query, points, &x, distances, &row, indices, &where, NULL, NULL),
-                  CUFERRY_BAD_ARGUMENT, ", but the result is ");
+                  CUFERRY_BAD_ARGUMENT, "distances must have 1 dimension");
 }
 
 static void test_exclude_self_and_packed(void) {
