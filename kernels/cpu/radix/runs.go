@@ -41,11 +41,13 @@ func suitsMerging(ranks []uint64, length int) bool {
 		rest = rest[length:]
 	}
 	samples := min(32, len(ranks)/leastRun)
-	step, falls := (len(ranks)-1)/max(samples, 1), 0
+	step, falls, rises := (len(ranks)-1)/max(samples, 1), 0, 0
 	for i := range samples {
 		falls += precedes(ranks[(i+1)*step], ranks[i*step]) + precedes(ranks[i*step+min(step, leastRun)], ranks[i*step])
+		rises += precedes(ranks[i*step], ranks[(i+1)*step])
 	}
-	return samples >= 4 && falls <= samples/8
+	// Keys that are mostly equal seldom fall too, but they rise no more often than that.
+	return samples >= 4 && falls <= samples/8 && 3*falls <= rises
 }
 
 func precedes(a, b uint64) int {
