@@ -48,7 +48,7 @@ SANITIZE = [
     # Stretches of one sample, in windows of many; then tiles that are two of the FFT's, at the full rate and below it.
     _job("bicoherence", (2, 90), _octaves(3), window=37, hop=1),
     _job("bicoherence", (2, 90), np.arange(1, 9) / 64, window=37, hop=1),
-    _job("transform", (2500,), np.array([0.04, 0.1, 0.2])),
+    _job("transform", (2500,), np.array([0.04, 0.1, 0.2]), limit="1M"),
     _job("transform", (2500,), np.array([0.005, 0.01, 0.2]), "float32", precision="single"),
     # A pad that is no power of two, and then several blocks of a signal whose FFT exceeds the limit.
     _job("transform", (301,), _octaves(3), "complex64", pad=301),
