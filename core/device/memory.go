@@ -195,6 +195,12 @@ func (m *ledger) reuse(size, spare array.Bytes) (Buffer, bool) {
 	return buffer, true
 }
 
+func (m *ledger) keepIdle(buffers []Buffer) {
+	for _, b := range buffers {
+		m.idle, m.idleBytes = append(m.idle, b), m.idleBytes+Footprint(b.Size)
+	}
+}
+
 // trim frees idle buffers down to a total of keep, and to a number that reuse can search quickly.
 func (c *Context) trim(keep array.Bytes) {
 	const mostBuffers = 8 * MaxLanes
@@ -212,8 +218,9 @@ func (l *Lease) Return() {
 		m := &c.memory
 		m.lanes -= l.lanes
 		for _, b := range l.whole {
-			m.idle, m.idleBytes, m.leased = append(m.idle, b), m.idleBytes+Footprint(b.Size), m.leased-Footprint(b.Size)
+			m.leased -= Footprint(b.Size)
 		}
+		m.keepIdle(l.whole)
 		for _, cached := range l.Caches {
 			m.release(cached)
 		}
@@ -240,11 +247,7 @@ func (c *Context) Withdraw(size array.Bytes) (b Buffer, err error) {
 
 // Deposit gives the pool some buffers from Withdraw, on which no work is in flight.
 func (c *Context) Deposit(buffers []Buffer) {
-	c.memory.queue.change(func() {
-		for _, b := range buffers {
-			c.memory.idle, c.memory.idleBytes = append(c.memory.idle, b), c.memory.idleBytes+Footprint(b.Size)
-		}
-	})
+	c.memory.queue.change(func() { c.memory.keepIdle(buffers) })
 	c.tidy(c.trimToShare)
 }
 
