@@ -125,12 +125,20 @@ func (e *gpuEngine) join(l *pipeline.Lane, r *run) error {
 	if err := send(l, e.plan.tables.run, tableOf(r.bounds, &e.tables.windows)); err != nil {
 		return err
 	}
-	threads := 2 * r.signals.Count * array.CeilDiv(len(r.bounds), e.overlap) * e.width()
+	scans, pieces := 2*r.signals.Count*array.CeilDiv(len(r.bounds), e.overlap)*e.width(), e.scanPieces()
 	return l.Launch(cuda.WaveletJoin{
 		Type: e.dtype, Windows: e.tables.windows, WindowCount: len(r.bounds), Overlap: e.overlap, Signals: r.signals.Count,
-		SegmentCount: len(r.segments), Width: e.width(), Segments: e.plan.segmentSums.On(l),
+		SegmentCount: len(r.segments), Width: e.width(), Pieces: pieces, Segments: e.plan.segmentSums.On(l),
 		Before: e.plan.windowSums.On(l), After: e.plan.stretchSums.On(l),
-	}, array.CeilDiv(threads, cuda.WaveletSumsThreads), float64(min(e.overlap, len(r.bounds))))
+	}, array.CeilDiv(scans*pieces, cuda.WaveletSumsThreads), float64(pieces+min(e.overlap, len(r.bounds))/pieces))
+}
+
+// scanPieces returns how many threads share each scan of the join, so that few cells still occupy the GPU. It decides the
+// order of summation, and so depends only on the shape of one signal's result.
+func (p *problem) scanPieces() int {
+	// With more pieces than the most, neighbouring threads would no longer read whole sectors of memory.
+	const most, leastTerms, enoughCells = 64, 16, 1 << 12
+	return powerAbove(max(1, min(most, p.overlap/leastTerms, enoughCells/(len(p.f)*len(p.g)))))
 }
 
 func (e *gpuEngine) finish(l *pipeline.Lane, r *run, t target, to device.Buffer) error {

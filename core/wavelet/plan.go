@@ -5,8 +5,6 @@ import "cuferry/core/array"
 const (
 	// A part has at most longestSide frequencies each way, and a section at most mostThirds rows.
 	longestSide, mostThirds = 256, 512
-	// mostOverlap bounds the segments that one thread of a GPU adds up for its windows.
-	mostOverlap = 1024
 	// These bound the tables of a batch and of a run.
 	mostItems, mostBatchSamples, mostWindows = 1 << 12, 1 << 20, 1 << 16
 )
@@ -16,8 +14,10 @@ type sizes struct {
 	// signals is the number of signals in a group, whose analytic signals are made together.
 	signals      int
 	side, thirds int
-	// items is the number of blocks in a batch, and windows the number of windows in a run. Both count over all its signals.
-	items, windows int
+	// items is the number of blocks in a batch, over all its signals.
+	items int
+	// A run has that many windows of each of signalsInRun signals.
+	windows, signalsInRun int
 }
 
 // counts is how many of each thing must be in memory, for some sizes.
@@ -32,15 +32,16 @@ type counts struct {
 
 func (p *problem) blocks() int { return array.CeilDiv(p.samples, p.block) }
 
-// signalsInRun returns how many signals have all their windows in one run, but at least 1.
-func (p *problem) signalsInRun(s sizes) int { return max(1, min(s.signals, s.windows/p.windows)) }
+// mostOverlap returns the overlap up to which a run spans several windows' lengths. It bounds the memory of a run and the
+// segments that one thread adds up. Beyond it the last bits depend on where runs end, so their length is then fixed.
+func (p *problem) mostOverlap() int { return min(max(1<<10, 1<<18/(len(p.f)*len(p.g))), mostWindows/4) }
 
 func (p *problem) counts(s sizes) counts {
 	j, k := min(s.side, len(p.f)), min(s.side, len(p.g))
 	if p.operation == Transform {
 		return counts{slots: j, out: j * s.items * min(p.block, p.samples)}
 	}
-	c, signals := counts{slots: j + k, cells: j * k}, p.signalsInRun(s)
+	c, signals := counts{slots: j + k, cells: j * k}, s.signalsInRun
 	if p.symmetric && j == len(p.f) {
 		c.slots, c.cells = j, j*(j+1)/2
 	}
@@ -82,27 +83,27 @@ func (p *problem) groupSize(size array.Bytes) int {
 // the usual memory, and runs until their sums take half of it. Beyond that they gain little speed.
 func (p *problem) sizesFor(signals int, room, usual array.Bytes) sizes {
 	// A run repeats the samples of one window, so it should span several.
-	s := sizes{signals: signals, side: longestSide, thirds: mostThirds, items: 1, windows: 1}
+	s := sizes{signals: signals, side: longestSide, thirds: mostThirds, items: 1, windows: 1, signalsInRun: 1}
 	if p.overlap > 1 {
-		s.windows = 4 * min(p.overlap, mostOverlap)
+		s.windows = 4 * min(p.overlap, p.mostOverlap())
 	}
 	fits := func(s sizes) bool { return p.rowBytes(s)+p.sumBytes(s) <= room }
 	for !fits(s) && s.shrink() {
 		continue
 	}
 	items := min(signals*p.blocks(), mostItems, max(1, mostBatchSamples/p.block))
-	windows := signals * p.windows // the signals of a run share its tables
-	if p.windows > mostWindows {
-		windows = mostWindows
-	}
 	for grew := true; grew; {
 		longer, wider := s, s
 		longer.items = min(items, s.items+array.CeilDiv(s.items, 4))
 		if grew = longer != s && fits(longer) && p.rowBytes(longer) <= usual; grew {
 			s, wider = longer, longer
 		}
-		wider.windows *= 2
-		if s.windows < windows && p.overlap <= mostOverlap && fits(wider) && p.sumBytes(wider) <= usual/2 {
+		if s.windows < min(p.windows, mostWindows) && p.overlap <= p.mostOverlap() {
+			wider.windows *= 2
+		} else { // the signals of a run share its tables
+			wider.signalsInRun = min(signals, 2*s.signalsInRun)
+		}
+		if wider != s && fits(wider) && p.sumBytes(wider) <= usual/2 {
 			s, grew = wider, true
 		}
 	}

@@ -131,7 +131,7 @@ func TestTheStretchesOfAWindowAreExactlyItsSamples(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := drawProblem(t, 3, 20_000)
 		s := drawSizes(t, p)
-		c, signals := p.counts(s), upTo(p.signalsInRun(s))
+		c, signals := p.counts(s), upTo(s.signalsInRun)
 		windows := upTo(p.windows).Piece(rapid.IntRange(0, (p.windows-1)/s.windows).Draw(t, "run"), s.windows)
 		r := p.newRun(signals, windows, p.neighbours(s.windows))
 		require.LessOrEqual(t, signals.Count*len(r.segments), c.segments)
@@ -167,7 +167,7 @@ func TestAPlanFitsItsLimitOrIsTheSmallest(t *testing.T) {
 		p := drawProblem(t, 400, 1<<26)
 		limits := pipeline.Limits{Memory: 1 << rapid.IntRange(20, 36).Draw(t, "memory"), Lanes: 8, GPUs: 1}
 		if plan := p.planGPU(limits, p.shares(1)[0]); plan.Bytes() > limits.Memory {
-			require.Equal(t, sizes{signals: 1, side: 1, thirds: mostOrder, items: 1, windows: 1}, plan.sizes)
+			require.Equal(t, sizes{signals: 1, side: 1, thirds: mostOrder, items: 1, windows: 1, signalsInRun: 1}, plan.sizes)
 		}
 	})
 }

@@ -98,19 +98,15 @@ func (p *problem) schedule(e engine, s sizes, own share, memory *pipeline.Arena)
 func (p *problem) compute(e engine, s sizes, t *part, group, time span) error {
 	signalsAtOnce, timeAtOnce := max(1, s.items/p.blocks()), s.items
 	if p.operation == Bispectrum {
-		signalsAtOnce, timeAtOnce = p.signalsInRun(s), s.windows
-		if time.Count < p.windows { // the rows of several signals would not be consecutive
-			signalsAtOnce = 1
-		}
+		signalsAtOnce, timeAtOnce = s.signalsInRun, s.windows
 	}
 	for signals := range upTo(group.Count).Pieces(signalsAtOnce) {
 		for some := range time.Pieces(timeAtOnce) {
 			var err error
-			if first := group.First + signals.First; p.operation == Transform {
-				err = e.transform(signals, some, p.transformTarget(t, span{First: first, Count: signals.Count}, some))
+			if inJob := (span{First: group.First + signals.First, Count: signals.Count}); p.operation == Transform {
+				err = e.transform(signals, some, p.transformTarget(t, inJob, some))
 			} else {
-				grids := span{First: first*p.windows + some.First, Count: signals.Count * some.Count}
-				err = e.bispectrum(p.newRun(signals, some, p.neighbours(s.windows)), p.targets(t, grids))
+				err = e.bispectrum(p.newRun(signals, some, p.neighbours(s.windows)), p.targets(t, inJob, some))
 			}
 			if err != nil {
 				return err
@@ -126,12 +122,12 @@ func (p *problem) transformTarget(t *part, signals, blocks span) array.Batch {
 		Block(signals.First*rows, first, signals.Count*rows, min(blocks.Count*p.block, p.samples-first))
 }
 
-// targets returns where a part's results go for some grids, which are counted on from one signal's windows to the next's. The
-// columns of each are along the faster of the output's last two axes.
-func (p *problem) targets(t *part, grids span) []target {
-	axis := len(p.out.Shape) - 2
+// targets returns where a part's results go for some windows of some signals. The columns of each are along the faster of the
+// output's last two axes.
+func (p *problem) targets(t *part, signals, windows span) []target {
+	axis, grids := len(p.out.Shape)-2, span{First: signals.First * windows.Count, Count: signals.Count * windows.Count}
 	place := func(j, k span, down, across int) target {
-		out := p.out.Slice(axis, j.First, j.Count).Slice(axis+1, k.First, k.Count)
+		out := p.out.Slice(axis-1, windows.First, windows.Count).Slice(axis, j.First, j.Count).Slice(axis+1, k.First, k.Count)
 		if size := out.DType.Size(); out.Strides[axis+1] != size && out.Strides[axis] == size {
 			out, j, k, down, across = out.Along(axis), k, j, across, down
 		}

@@ -50,16 +50,17 @@ type run struct {
 	// These are the same for each signal.
 	segments []span
 	bounds   []cuda.WaveletWindow
+	samples  int // in all the segments
 }
 
 // newRun goes through the starts and the ends of the windows in order of time.
 func (p *problem) newRun(signals, windows span, neighbours int) *run {
-	r := &run{signals, windows, make([]span, 0, p.mostSegments(windows.Count)), make([]cuda.WaveletWindow, windows.Count)}
+	r := &run{signals, windows, make([]span, 0, p.mostSegments(windows.Count)), make([]cuda.WaveletWindow, windows.Count), 0}
 	at, to := windows.First*p.Hop, (windows.End()-1)*p.Hop+p.Window
 	cutAt := func(sample int) int32 {
 		if sample = min(sample, to); sample > at {
 			if p.Hop <= p.Window || at%p.Hop == 0 { // the rest lie between windows
-				r.segments = append(r.segments, span{First: at, Count: sample - at})
+				r.segments, r.samples = append(r.segments, span{First: at, Count: sample - at}), r.samples+sample-at
 			}
 			at = sample
 		}
@@ -106,8 +107,10 @@ func (b *batch) segmentsEach() int { return len(b.bounds) - 1 }
 // batches yields a run in batches of at most so many items. Each is valid until the next.
 func (r *run) batches(block, items int) iter.Seq[*batch] {
 	return func(yield func(*batch) bool) {
+		segments := min(len(r.segments), items*block)
+		tables := &batch{stretches: make([]cuda.WaveletStretch, 0, segments+items*block/stretch), bounds: make([]int32, 0, segments+1)}
 		for signal := range r.signals.Count {
-			for b := range r.batchesOf(signal, block, items) {
+			for b := range r.batchesOf(signal, block, items, tables) {
 				if signal == 0 && b.firstSegment == 0 && !b.resumes && b.reaches(r.segments[len(r.segments)-1].End()) {
 					r.repeat(b, items, yield)
 					return
@@ -141,15 +144,11 @@ func (r *run) repeat(b *batch, items int, yield func(*batch) bool) {
 	}
 }
 
-// batchesOf is batches for one signal, which is counted within the run.
-func (r *run) batchesOf(signal, block, items int) iter.Seq[*batch] {
-	var samples int
-	for _, s := range r.segments {
-		samples += s.Count * r.signals.Count
-	}
+// batchesOf is batches for one signal, which is counted within the run. It overwrites b with each.
+func (r *run) batchesOf(signal, block, items int, b *batch) iter.Seq[*batch] {
 	return func(yield func(*batch) bool) {
-		expected, index, each := min(len(r.segments), items*block), signal*len(r.segments), 1/float64(samples)
-		b := &batch{1, nil, make([]cuda.WaveletStretch, 0, expected+items*block/stretch), make([]int32, 0, expected+1), index, false, 0}
+		index, each := signal*len(r.segments), 1/float64(r.samples*r.signals.Count)
+		b.restart(index, false)
 		item := item{Signal: int32(r.signals.First + signal), Block: 0}
 		for _, segment := range r.segments {
 			for t, count := segment.First, 0; t < segment.End(); t += count {
@@ -160,7 +159,7 @@ func (r *run) batchesOf(signal, block, items int) iter.Seq[*batch] {
 					if !yield(b) {
 						return
 					}
-					*b = batch{1, b.items[:0], b.stretches[:0], b.bounds[:0], index, t > segment.First, 0}
+					b.restart(index, t > segment.First)
 				}
 				b.add(item, index, cuda.WaveletStretch{Item: 0, Offset: int32(t - int(item.Block)*block), Count: int32(count), Start: int32(t)})
 				b.share += float64(count) * each
@@ -169,6 +168,11 @@ func (r *run) batchesOf(signal, block, items int) iter.Seq[*batch] {
 		}
 		yield(b)
 	}
+}
+
+// restart empties a batch of one signal, and keeps its memory.
+func (b *batch) restart(firstSegment int, resumes bool) {
+	*b = batch{1, b.items[:0], b.stretches[:0], b.bounds[:0], firstSegment, resumes, 0}
 }
 
 func (b *batch) add(item item, segment int, s cuda.WaveletStretch) {

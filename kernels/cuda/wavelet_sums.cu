@@ -215,38 +215,62 @@ __device__ void fold(long long block, WaveletBatch batch, const int* bounds, int
     if (segment == count - 1) left[value] = excess;
 }
 
-// Each `overlap` consecutive windows share the end of the first. One thread sums from there back to each one's start, into
-// `before`, and another on to each one's end, into `after`. So each reads a segment once and never subtracts.
+// Each `overlap` consecutive windows share the end of the first. One scan goes from there back to each one's start, into
+// `before`, and another on to each one's end, into `after`. So no sum needs a subtraction. A scan is cut into `pieces`,
+// which are threads of one block.
 template <class Real>
 __device__ void join(long long block, const WaveletWindow* windows, int window_count, int overlap, int signals,
-                     int segment_count, int width, const Real* segments, Real* before, Real* after) {
-    // Locate.
-    const int groups = (window_count + overlap - 1) / overlap;
-    const long long at = block * THREADS + threadIdx.x, half = at / width, value = at - half * width, signal = half / 2 / groups;
-    if (signal >= signals) return;
+                     int segment_count, int width, int pieces, const Real* segments, Real* before, Real* after) {
+    __shared__ Real totals[THREADS];
+
+    // Locate. Threads past the last signal have no terms.
+    const int groups = (window_count + overlap - 1) / overlap, scans = THREADS / pieces;
+    const int piece = threadIdx.x / scans, scan = threadIdx.x % scans;
+    const long long at = block * scans + scan, half = at / width, value = at - half * width, signal = half / 2 / groups;
     const int first = (half / 2 - signal * groups) * overlap, last = min(window_count, first + overlap) - 1;
     const bool forward = half % 2;
     const int shared = windows[first].end, step = forward ? 1 : -1;
     const auto terms_of = [&](int w) { return forward ? windows[w].end - shared : shared - windows[w].first; };
+    const int count = signal < signals ? terms_of(forward ? last : first) : 0, length = (count + pieces - 1) / pieces;
+    const int start = piece * length, end = min(count, start + length);
     segments += (signal * segment_count + (forward ? shared : shared - 1)) * width + value;
     Real* const to = (forward ? after : before) + signal * window_count * width + value;
-    if (forward) to[(long long)first * width] = 0;
+    if (forward && piece == 0 && signal < signals) to[(long long)first * width] = 0;
 
-    // Add. There may be few threads, so each has several reads in flight.
-    const int count = terms_of(forward ? last : first);
-    int w = forward ? first + 1 : last;
+    // There may be few threads, so each has several reads in flight. `w` is the next window to be completed.
     Real total = 0, excess = 0;
-    for (int done = 0; done < count; done += JOINED) {
-        Real terms[JOINED];
+    int w = forward ? first + 1 : last;
+    const auto add_own = [&](bool stores) {
+        for (int done = start; done < end; done += JOINED) {
+            Real terms[JOINED];
 #pragma unroll
-        for (int i = 0; i < JOINED; i++) terms[i] = segments[(long long)min(done + i, count - 1) * step * width];
+            for (int i = 0; i < JOINED; i++) terms[i] = segments[(long long)min(done + i, end - 1) * step * width];
 #pragma unroll
-        for (int i = 0; i < JOINED; i++) {
-            if (done + i >= count) break;
-            fft::add(total, excess, terms[i]);
-            if (done + i + 1 == terms_of(w)) to[(long long)w * width] = total, w += step;
+            for (int i = 0; i < JOINED; i++) {
+                if (done + i >= end) break;
+                fft::add(total, excess, terms[i]);
+                if (stores && done + i + 1 == terms_of(w)) to[(long long)w * width] = total, w += step;
+            }
         }
+    };
+
+    // Add the earlier pieces.
+    if (pieces > 1) {
+        add_own(false);
+        totals[threadIdx.x] = total;
+        __syncthreads();
+        total = excess = 0;
+        for (int earlier = 0; earlier < piece; earlier++) fft::add(total, excess, totals[earlier * scans + scan]);
     }
+    if (start >= end) return;
+
+    // Skip the windows that they complete.
+    for (int rest = piece == 0 ? 0 : last - first + !forward; rest > 1; rest -= rest / 2) {
+        if (terms_of(w + (rest / 2 - 1) * step) <= start) w += rest / 2 * step;
+    }
+
+    // Scan.
+    add_own(true);
 }
 
 // The peaks are those of the run's signals in x, y and z. If `rests` are given, they are added to the records.
@@ -313,10 +337,10 @@ __device__ void finish(long long block, WaveletOutput out, const int* index, con
         fold(first + blockIdx.x, batch, bounds, width, resumes, stretches, carried, left, segments);                  \
     }                                                                                                                 \
     KERNEL wavelet_join_##type(long long first, const WaveletWindow* windows, int window_count, int overlap,          \
-                               int signals, int segment_count, int width, const Real* segments, Real* before,         \
-                               Real* after) {                                                                         \
-        join(first + blockIdx.x, windows, window_count, overlap, signals, segment_count, width, segments, before,     \
-             after);                                                                                                  \
+                               int signals, int segment_count, int width, int pieces, const Real* segments,           \
+                               Real* before, Real* after) {                                                           \
+        join(first + blockIdx.x, windows, window_count, overlap, signals, segment_count, width, pieces, segments,     \
+             before, after);                                                                                          \
     }                                                                                                                 \
     KERNEL wavelet_finish_##type(long long first, WaveletOutput out, const int* index, const WaveletCell* cells,      \
                                  int cell_count, const Real* records, const Real* rests, const double* x_peaks,       \

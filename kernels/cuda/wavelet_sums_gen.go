@@ -193,6 +193,7 @@ type WaveletJoin struct {
 	Signals      int
 	SegmentCount int
 	Width        int
+	Pieces       int
 	Segments     device.Buffer
 	Before       device.Buffer
 	After        device.Buffer
@@ -220,6 +221,8 @@ func (k WaveletJoin) Pack(e *Entry) {
 	e.int32(k.SegmentCount)
 	e.next()
 	e.int32(k.Width)
+	e.next()
+	e.int32(k.Pieces)
 	e.next()
 	e.pointer(k.Segments)
 	e.next()

@@ -177,6 +177,23 @@ def test_single_precision_keeps_four_digits_of_a_long_signal(device, rng, wavele
     assert (abs(single - double).max(axis=0) < 1e-4 * abs(double).max(axis=0)).all()
 
 
+@pytest.mark.parametrize(("samples", "window", "hop"), [(700, 301, 2), (330, 290, 1), (1500, 100, 3)])
+def test_many_overlapping_windows_of_few_frequencies(device, rng, samples, window, hop):
+    check(device, rng.standard_normal(samples), FEW[:2], window=window, hop=hop)
+
+
+@pytest.mark.not_simulated
+@pytest.mark.parametrize("window", [3001, 20_000])
+def test_signals_whose_windows_take_several_runs(device, rng, window):
+    x, f = rng.standard_normal((3, 100_000)), np.array([0.05, 0.1])
+    result = cuferry.wavelet_bispectrum(x, f[:1], frequencies2=f[1:], window=window, hop=1, device=device)
+    w = cuferry.wavelet_transform(x, [*f, f.sum()], device="cpu")
+    sums = np.pad(np.cumsum(w[:, 0] * w[:, 1] * w[:, 2].conj(), -1, np.clongdouble), [(0, 0), (1, 0)])
+    np.testing.assert_allclose(result[..., 0, 0], (sums[:, window:] - sums[:, :-window]) / window, 0, 1e-15)
+    alone = cuferry.wavelet_bispectrum(x[2], f[:1], frequencies2=f[1:], window=window, hop=1, device=device, threads=1)
+    assert_same_bits(result[2], alone)
+
+
 def test_a_window_that_spans_two_blocks(device, rng):
     check(device, rng.standard_normal(8000), FEW[:1], frequencies2=FEW[1:], window=3000, hop=2400)
 
