@@ -68,6 +68,8 @@ func (s Points) pointSet(exponents device.Buffer) cuda.PointSet {
 const (
 	// A thread of the kernels that transform rows takes at most that many runs, or searches of a segment.
 	mostRowRuns, mostSegments = 1024, 16
+	// Rows of up to that many columns stay in the cache while a thread goes through its own for one statistic after another.
+	mostCachedCols = 32
 )
 
 // readerPlan is the memory for transforming some rows at a time.
@@ -202,16 +204,33 @@ func (r *reader) change(rows Tile) (_ cuda.ChangedRows, err error) {
 	}
 	changed := r.unchanged(set)
 	changed.Changes = r.changes.On(r.lane).Slice(0, array.SizeOf[cuda.RowChange]()*array.Bytes(set.Rows))
-	err = r.lane.Fill(changed.Changes, 0)
-	for _, statistic := range t.statistics(r.set.DType) {
-		if statistic == cuda.StatisticThirdScale || statistic == cuda.StatisticLength {
-			changed.Roots = r.tables.roots.On(r.lane)
+	changed.Roots = r.tables.roots.On(r.lane)
+	return changed, r.measureAll(changed, t.statistics(r.set.DType))
+}
+
+// measureAll fills the changes of some rows.
+func (r *reader) measureAll(rows cuda.ChangedRows, statistics []cuda.Statistic) error {
+	l, t, dims := r.lane, r.set.transform, rows.Set.Dims
+	if dims <= mostCachedCols {
+		mask := 0
+		for _, statistic := range statistics {
+			mask |= 1 << statistic
+		}
+		return l.Launch(cuda.PrepareShort{
+			Rows: rows, Statistics: mask, Weights: r.tables.weights.On(l), Heaviest: t.heaviest, AllWeights: t.totalWeight(dims),
+		}, array.CeilDiv(rows.Set.Rows, cuda.DistanceTileThreads), float64(dims*len(statistics)))
+	}
+	err := l.Fill(rows.Changes, 0)
+	for _, statistic := range statistics {
+		soFar := rows
+		if statistic < cuda.StatisticThirdScale {
+			soFar.Roots = device.Buffer{}
 		}
 		if err == nil {
-			err = r.measure(changed, statistic)
+			err = r.measure(soFar, statistic)
 		}
 	}
-	return changed, err
+	return err
 }
 
 // statistics lists those of toUnitVector or toDistribution, in order.

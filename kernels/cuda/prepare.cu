@@ -16,6 +16,12 @@ __device__ inline double joined(Statistic statistic, double total, double term) 
     return magnitude_bits(term) > magnitude_bits(total) ? term : total;
 }
 
+__device__ inline double term_of(Statistic statistic, double value, const double* weights, long long col) {
+    if (statistic == NEGATIVE) return value < 0;
+    if (statistic == MEAN && weights) return value * weights[col];
+    return statistic == LENGTH ? value * value : value;
+}
+
 // A thread has the statistic of one run of one row, among `cols` columns from `left`. The block fetches its threads'
 // terms DEPTH at a time, so that a warp reads along the rows. Only `each` of its threads have a run.
 extern "C" __global__ void __launch_bounds__(THREADS)
@@ -29,12 +35,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         for (int thread = threadIdx.x / DEPTH; thread < each; thread += THREADS / DEPTH) {
             const int run = start + thread, col = run % runs * RUN + done + threadIdx.x % DEPTH;
             double term = 0;
-            if (run < count && col < cols) {
-                term = rows.load(run / runs, left + col);
-                if (statistic == NEGATIVE) term = term < 0;
-                if (statistic == MEAN && weights) term *= weights[left + col];
-                if (statistic == LENGTH) term *= term;
-            }
+            if (run < count && col < cols) term = term_of(statistic, rows.load(run / runs, left + col), weights, left + col);
             terms[thread][threadIdx.x % DEPTH] = term;
         }
         __syncthreads();
@@ -52,17 +53,7 @@ __device__ inline int scale_for(double top) {
     return exponent < -100 || exponent > 100 ? -exponent : 0;
 }
 
-// A thread adds one row's runs to its total, in order. If they close it, the row's change takes it in.
-extern "C" __global__ void __launch_bounds__(THREADS)
-    prepare_totals(long long first, RowChange* changes, int rows, Statistic statistic, const double* partials, int runs,
-                   bool closes, double all_weights) {
-    const int row = int(first + blockIdx.x) * THREADS + threadIdx.x;
-    if (row >= rows) return;
-    RowChange& c = changes[row];
-    double total = c.total;
-    for (int run = 0; run < runs; run++) total = joined(statistic, total, partials[row * runs + run]);
-    c.total = closes ? 0 : total;
-    if (!closes) return;
+__device__ inline void take_in(RowChange& c, Statistic statistic, double total, double all_weights) {
     switch (statistic) {
     case NEGATIVE: c.negative = total > 0; break;
     case FIRST_SCALE: c.first_scale = scale_for(total); break;
@@ -73,6 +64,41 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     case THIRD_SCALE: c.third_scale = scale_for(total); break;
     case LENGTH: c.divisor = sqrt(total), c.divides = true; break;
     }
+}
+
+// A thread adds one row's runs to its total, in order. If they close it, the row's change takes it in.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_totals(long long first, RowChange* changes, int rows, Statistic statistic, const double* partials, int runs,
+                   bool closes, double all_weights) {
+    const int row = int(first + blockIdx.x) * THREADS + threadIdx.x;
+    if (row >= rows) return;
+    RowChange& c = changes[row];
+    double total = c.total;
+    for (int run = 0; run < runs; run++) total = joined(statistic, total, partials[row * runs + run]);
+    c.total = closes ? 0 : total;
+    if (closes) take_in(c, statistic, total, all_weights);
+}
+
+// A thread finds the whole change of one short row. `statistics` has a bit for each, and the pivot is in column `heaviest`.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    prepare_short(long long first, ChangedRows rows, int statistics, const double* weights, int heaviest, double all_weights) {
+    const long long row = (first + blockIdx.x) * THREADS + threadIdx.x;
+    if (row >= rows.set.rows) return;
+    RowChange c = {};
+#pragma unroll
+    for (int each = NEGATIVE; each <= LENGTH; each++) {
+        if (!(statistics >> each & 1)) continue;
+        const Statistic statistic = Statistic(each);
+        const int left = statistic == PIVOT ? heaviest : 0, end = statistic == PIVOT ? left + 1 : int(rows.set.dims);
+        double total = 0;
+#pragma unroll 1
+        for (int col = left; col < end; col++) {
+            const double value = c.applied(rows.set.load(row, col), statistic >= THIRD_SCALE ? rows.roots : nullptr, col);
+            total = joined(statistic, total, term_of(statistic, value, weights, col));
+        }
+        take_in(c, statistic, total, all_weights);
+    }
+    rows.changes[row] = c;
 }
 
 // ---- Reading ----

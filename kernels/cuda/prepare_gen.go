@@ -125,6 +125,30 @@ func (k PrepareSegments) Pack(e *Entry) {
 	e.pointer(k.Sorted)
 }
 
+// PrepareShort launches the kernels prepare_short* of prepare.cu.
+type PrepareShort struct {
+	Rows       ChangedRows
+	Statistics int
+	Weights    device.Buffer
+	Heaviest   int
+	AllWeights float64
+}
+
+// Pack chooses the kernel, and adds its arguments.
+func (k PrepareShort) Pack(e *Entry) {
+	e.choose("prepare", "prepare_short", 256)
+	e.next()
+	k.Rows.pack(e)
+	e.next()
+	e.int32(k.Statistics)
+	e.next()
+	e.pointer(k.Weights)
+	e.next()
+	e.int32(k.Heaviest)
+	e.next()
+	e.float64(k.AllWeights)
+}
+
 // PrepareSphere launches the kernels prepare_sphere* of prepare.cu.
 type PrepareSphere struct {
 	Angles  PointSet

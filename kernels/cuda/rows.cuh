@@ -8,6 +8,12 @@ struct RowChange {
     double pivot, mean, divisor;
     int first_scale, second_scale, third_scale;
     bool negative, divides, no_distribution;
+
+    __device__ double applied(double value, const double* roots, long long col) const {
+        value = times_power_of_two(times_power_of_two(value, first_scale) - pivot - mean, second_scale);
+        value = times_power_of_two(roots ? value * roots[col] : value, third_scale);
+        return divides ? value / divisor : value;
+    }
 };
 
 struct ChangedRows {
@@ -16,12 +22,8 @@ struct ChangedRows {
     const double* roots;  // of the weights; null until the transform has come to them
 
     __device__ double load(long long row, long long col) const {
-        double value = set.load(row, col);
-        if (!changes) return roots ? value * roots[col] : value;
-        const RowChange& c = changes[row];
-        value = times_power_of_two(times_power_of_two(value, c.first_scale) - c.pivot - c.mean, c.second_scale);
-        value = times_power_of_two(roots ? value * roots[col] : value, c.third_scale);
-        return c.divides ? value / c.divisor : value;
+        const double value = set.load(row, col);
+        return changes ? changes[row].applied(value, roots, col) : roots ? value * roots[col] : value;
     }
 };
 
