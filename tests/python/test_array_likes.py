@@ -336,6 +336,16 @@ def test_booleans_whose_bytes_are_not_0_or_1():
         cuferry.Kernel(PTX, "f")(InOut(odd()))
 
 
+@pytest.mark.parametrize("step", [2, -2, 3, -8, 9])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_any_byte_of_or_between_strided_booleans_may_be_odd(step, order):
+    for place in np.ndindex(3, 19):
+        raw = np.zeros((3, 19), np.uint8)
+        raw[0], raw[place] = 1, 7
+        view = raw[::-1, ::step] if order == "C" else raw[::-1, ::step].T
+        assert_same_bits(cuferry.sort(view.view(bool)), np.sort(view != 0))
+
+
 @contextlib.contextmanager
 def float_mode(bits):
     """Set bits of MXCSR, and check that they are still set afterwards."""

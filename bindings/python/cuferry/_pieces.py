@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike, NDArray
 
 from ._arrays import COMMON_DTYPES, Operand, float_dtype, nearest_dtype
@@ -24,6 +25,9 @@ Placed = TypeVar("Placed", bound=Operand)
 # The elements of a piece. The slowest conversions of so many take about 20 ms.
 NUMBERS_AT_ONCE = 1 << 17
 OBJECTS_AT_ONCE = 1 << 13
+BYTES_AT_ONCE = 1 << 20
+# Up to this step, it is quicker to scan the bytes between the elements too.
+WIDEST_STEP = 8
 
 
 def pieces(call: Call, *arrays: Array, most: int = NUMBERS_AT_ONCE) -> Iterator[tuple[Array, ...]]:
@@ -90,7 +94,21 @@ def _host_converted(call: Call, name: str, array: Array, dtype: np.dtype[Any], k
 def has_plain_booleans(call: Call, name: str, array: Array) -> bool:
     """Return whether every byte of a boolean array is 0 or 1. NumPy takes any other for True."""
     refuse_inherited(call.operation, name, array)
-    return all(piece.max(initial=0) <= 1 for (piece,) in pieces(call, array.view(np.uint8)))
+    return all(
+        _with_small_gaps(piece).max(initial=0) <= 1 or piece.max() <= 1
+        for (piece,) in pieces(call, array.view(np.uint8), most=BYTES_AT_ONCE)
+    )
+
+
+def _with_small_gaps(values: Array) -> Array:
+    """Widen a view of bytes to those between them, since NumPy has vector loops only for consecutive ones."""
+    shape, strides = list(values.shape), list(values.strides)
+    step, axis = min(((abs(s), axis) for axis, s in enumerate(strides) if shape[axis] > 1), default=(1, 0))
+    if not 1 < step <= WIDEST_STEP:
+        return values
+    ascending = np.flip(values, axis) if strides[axis] < 0 else values
+    shape[axis], strides[axis] = (shape[axis] - 1) * step + 1, 1
+    return as_strided(ascending, shape, strides, writeable=False)
 
 
 def copy(call: Call, target: Array, source: Array) -> None:
