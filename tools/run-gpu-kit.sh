@@ -1,13 +1,15 @@
 #!/bin/sh
 # Runs the GPU kit where it lies. It needs Python with NumPy, SciPy, scikit-learn, tqdm, pytest, pytest-timeout
 # and hypothesis, and a C compiler; PyTorch, CuPy and JAX for the peers and their arrays;
-# compute-sanitizer for `sanitize`.
+# compute-sanitizer for its tools.
 #
 #   run.sh                       info, test and bench
 #   run.sh info                  cuferry-info and the demo
 #   run.sh test [pytest args]    the case list, from host arrays and from GPU arrays, and the hardware tests
 #   run.sh large [pytest args]   the giant cases
-#   run.sh sanitize [args]       tests/hardware/sanitize.py under memcheck and racecheck
+#   run.sh memcheck [args]       tests/hardware/sanitize.py under that tool of compute-sanitizer
+#   run.sh racecheck [args]      the same under racecheck
+#   run.sh sanitize [args]       both
 #   run.sh hosts [pairs]         every operation from C++ and Java, and Java's large sort, on the GPU
 #   run.sh bench [args]          bench/run.py
 #   run.sh corners [args]        bench/find_corners.py
@@ -32,6 +34,8 @@ export PYTHONPATH="$package:$PWD/tests${PYTHONPATH:+:$PYTHONPATH}" PYTHONUNBUFFE
 # Other installed plugins only slow the start.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
 pytest="python3 -m pytest -q -p pytest_timeout --backend gpu"
+# The driver answers "is this pinned?" with an error for ordinary memory, which is no fault.
+sanitizer="compute-sanitizer --report-api-errors no --error-exitcode 1"
 
 action=${1:-all}
 [ $# -eq 0 ] || shift
@@ -48,12 +52,9 @@ test)
     exit $failed
     ;;
 large) $pytest --large tests/large "$@" ;;
-sanitize)
-    for tool in memcheck racecheck; do
-        # The driver answers "is this pinned?" with an error for ordinary memory, which is no fault.
-        compute-sanitizer --tool $tool --report-api-errors no --error-exitcode 1 python3 tests/hardware/sanitize.py "$@"
-    done
-    ;;
+memcheck) $sanitizer --tool memcheck python3 tests/hardware/sanitize.py "$@" ;;
+racecheck) $sanitizer --tool racecheck python3 tests/hardware/sanitize.py --few-pieces "$@" ;;
+sanitize) ./run.sh memcheck "$@" && ./run.sh racecheck "$@" ;;
 hosts)
     # "gpu" never falls back to the CPU. The examples' kernel takes the NVRTC that the tests do.
     CUFERRY_NVRTC=$(python3 -c 'from support import kernels; print(kernels.NVRTC)')

@@ -2,6 +2,7 @@ from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree, distance
+from sklearn.metrics.pairwise import haversine_distances
 
 import cuferry
 from support import metrics
@@ -16,6 +17,26 @@ def _cdist(name, m, n, d, dtype):
         distance.cdist,
         rtol=130 * np.finfo(dtype).eps,
     )
+
+
+def _narrow(metric, m, n, dtype):
+    """A table of one row or one column, for which each kind of term has kernels of its own."""
+    parameters = metrics.usual(metric) | ({"w": np.linspace(1, 2, 19)} if metric in ("euclidean", "yule") else {})
+    return Job(
+        f"cdist-{metric}-{m}x{n}-{dtype}",
+        lambda rng: tuple(metrics.points(rng, metric, rows, 19, dtype) for rows in (m, n)),
+        partial(cuferry.cdist, metric=metric, **parameters),
+        partial(metrics.reference, metric=metric, **parameters),
+        rtol=1000 * np.finfo(dtype).eps,
+    )
+
+
+def _far_clusters(rng):
+    """Two clusters that are too fine for the filters of products, and so are left to that of differences."""
+    sets = [rng.integers(0, 99, (rows, 9)).astype(float) for rows in (70, 6000)]
+    for points in sets:
+        points[::2, 0] += 1e6
+    return tuple(sets)
 
 
 def _square(name, m, d, dtype=np.float64):
@@ -108,6 +129,8 @@ MEDIUM = [
     _large_cosines("cdist-cosine", 100, 3000, 130),
 ]
 _PREPARED_ON_THE_GPU = _large_cosines("cdist-cosine-prepared-on-the-gpu", 3, 170, 101)
+_OF_EACH_TERM = ["euclidean", "cityblock", "chebyshev", "hamming", "yule", "valuejaccard"]
+_OF_EACH_TERM += ["canberra", "minkowski", "jensenshannon"]
 SANITIZE = [
     job
     for dtype in ("float32", "float64")
@@ -121,6 +144,7 @@ SANITIZE = [
         *(_cdist(f"cdist-many-blocks-{n}x{d}-{dtype}", 1290, n, d, dtype) for n, d in [(1412, 28), (1411, 25)]),
         *(_cdist(f"cdist-{m}x{n}-{dtype}", m, n, 259, dtype) for m, n in [(2, 300), (300, 2)]),
         _nearest(f"nearest-of-one-{dtype}", "cityblock", 1, 300, 259, dtype),
+        *(_narrow(metric, m, n, dtype) for metric in _OF_EACH_TERM for m, n in [(1, 300), (300, 1)]),
         _pdist(f"pdist-jensenshannon-{dtype}", "jensenshannon", 20, 19, dtype),
         *(
             _nearest(f"nearest-{metric}-{dtype}", metric, 70, 700, 9, dtype, copies=300)
@@ -136,13 +160,19 @@ SANITIZE = [
     *(_nearest(f"nearest-{metric}", metric, 300, 900, 530, np.uint8) for metric in ("jaccard", "hamming", "yule")),
     *(_nearest(f"nearest-{k}", "sqeuclidean", 32, n, 10, k=k) for n, k in [(9000, 200), (3000, 2500)]),
     _square("distance_matrix-mirrored", 3099, 49, np.float32),
+    Job(
+        "nearest-in-far-clusters",
+        _far_clusters,
+        partial(cuferry.nearest, k=3, metric="sqeuclidean"),
+        lambda queries, points: metrics.stable_nearest(distance.cdist(queries, points, "sqeuclidean"), 3),
+    ),
 ]
 
 
 # For compute-sanitizer too, but a tree that pays on a large card does not fit SMALL_LIMIT.
 TREES = [
     tree(f"nearest-tree-{d}-{k}-{dtype}", 4000, 50_001, d, dtype, k)
-    for dtype, d, k in [("float32", 3, 3), ("float64", 2, 70), ("float32", 5, 2)]
+    for dtype, d, k in [("float32", 3, 3), ("float64", 2, 70), ("float32", 5, 2), ("float64", 4, 2)]
 ]
 
 
@@ -194,17 +224,18 @@ SENT = [
 ]
 
 
-def _prepared(metric, dtype, d=7, scale=1.0, **parameters):
+def _prepared(metric, dtype, d=7, scale=1.0, omit_nan=None, **parameters):
     """A transposed set, whose rows the GPU prepares, against a strided one."""
-    name = "-".join(["cdist", metric, np.dtype(dtype).name, *parameters, *(["extreme"] * (scale != 1))])
+    words = [*parameters, *["extreme"] * (scale != 1), *["omit_nan"] * bool(omit_nan)]
+    name = "-".join(["cdist", metric, np.dtype(dtype).name, *words])
 
     def make(rng):
         x, y = (metrics.points(rng, metric, rows, d, dtype) for rows in (19, 2 * 23))
         x[0] *= scale
         return np.asfortranarray(x), y[::2]
 
-    reference = partial(metrics.reference, metric=metric, **parameters)
-    return Job(name, make, partial(cuferry.cdist, metric=metric, **parameters), reference, 1000 * np.finfo(dtype).eps)
+    compute = partial(cuferry.cdist, metric=metric, omit_nan=omit_nan, **parameters)
+    return Job(name, make, compute, partial(metrics.reference, metric=metric, **parameters), 1000 * np.finfo(dtype).eps)
 
 
 GPU_ARRAYS = [
@@ -215,4 +246,15 @@ GPU_ARRAYS = [
     _prepared("mahalanobis", np.float64, d=3, VI=np.diag([1.0, 2, 3])),
     _prepared("mahalanobis", np.float64, d=35, VI=np.eye(35) + 0.1),
     _prepared("euclidean", np.float32, scale=1e30),
+    _prepared("euclidean", np.float64, scale=1e150),
+    _prepared("seuclidean", np.float64, scale=1e150),
+    _prepared("mahalanobis", np.float64, d=3, omit_nan=True),
+    _pdist("pdist-bits-of-float16", "jaccard", 20, 19, np.float16),
+    Job(
+        "pdist-haversine",
+        lambda rng: (rng.uniform(-1, 1, (20, 2)),),
+        partial(cuferry.pdist, metric="haversine"),
+        lambda x: distance.squareform(haversine_distances(x)),
+        rtol=1e-12,
+    ),
 ]

@@ -36,6 +36,13 @@ def _argsort(name, n, key_type):
     return Job(name, lambda rng: (random_bits(rng, n, key_type),), cuferry.argsort, stable_order)
 
 
+def _columns(key_type):
+    def make(rng):
+        return (random_bits(rng, 70 * 45, key_type).reshape(70, 45),)
+
+    return Job(f"sort-columns-{key_type}", make, partial(cuferry.sort, axis=0), partial(np.sort, axis=0))
+
+
 def _keys(rng, shape, key_type, spread="random"):
     stored = "i8" if np.dtype(key_type).kind == "M" else key_type
     return DISTRIBUTIONS[spread](rng, np.prod(shape), stored).view(key_type).reshape(shape)
@@ -101,6 +108,7 @@ SHARED = Job(
 )
 GPU_ARRAYS = [
     Job("argsort-strided", lambda rng: (random_bits(rng, 6000, "u2")[::-2],), cuferry.argsort, stable_order),
+    *map(_columns, ["u1", "i2", "u4", "i8"]),
 ]
 MEDIUM = [_pairs("sort-in-place", 140_000, "u4", "u4", _in_place), _argsort("argsort", 140_000, "i2")]
 # Several chunks and launches within MEDIUM_LIMIT, for the tests that stop a job half way.

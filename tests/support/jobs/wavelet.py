@@ -43,12 +43,15 @@ SANITIZE = [
             ("stack", _octaves(37), {"window": 300, "hop": 70}),
             ("magnitude", np.arange(1, 20) / 80, {"window": 30, "hop": 100, "wavelet": "morlet"}),
             ("bicoherence", _octaves(35), {"signals": 3, "frequencies2": _octaves(21)}),
+            ("stack", _octaves(2), {"window": 100, "pad": 701}),
+            ("bicoherence", _octaves(2), {"window": 100, "hop": 1}),
         ]
     ),
     # Stretches of one sample, in windows of many; then tiles that are two of the FFT's, at the full rate and below it.
     _job("bicoherence", (2, 90), _octaves(3), window=37, hop=1),
     _job("bicoherence", (2, 90), np.arange(1, 9) / 64, window=37, hop=1),
     _job("transform", (2500,), np.array([0.04, 0.1, 0.2]), limit="1M"),
+    _job("transform", (2501,), np.array([0.04, 0.1, 0.2]), "float32", limit="1M", precision="single"),
     _job("transform", (2500,), np.array([0.005, 0.01, 0.2]), "float32", precision="single"),
     # A pad that is no power of two, and then several blocks of a signal whose FFT exceeds the limit.
     _job("transform", (301,), _octaves(3), "complex64", pad=301),

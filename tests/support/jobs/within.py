@@ -88,7 +88,7 @@ SANITIZE = [
             within(f"within-cityblock-{dtype}", "cityblock", 70, 2100, 9, dtype, 14),
             _count(f"count_within-{dtype}", "chebyshev", 33, 777, 11, dtype, 6),
             index(f"index-boxes-{dtype}", "cityblock", 500, 3001, 3, dtype, 2),
-            index(f"index-wide-boxes-{dtype}", "sqeuclidean", 500, 9001, 5, dtype, 3),
+            index(f"index-wide-boxes-{dtype}", "cityblock", 500, 20_001, 4, dtype, 1),
         ]
     ),
     within("within-bits", "jaccard", 70, 900, 530, np.uint8, 0.62),
