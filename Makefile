@@ -29,7 +29,7 @@ PIP := python -m pip install --quiet --disable-pip-version-check
 STAMPS := build/stamps
 GOLANGCI_LINT := 2.12.2
 
-.PHONY: library configure everything demo test test-go test-c test-python test-large bench bench-corners lint check-arm64 gpu-kit clean
+.PHONY: library configure everything demo test test-go test-c test-python test-large bench bench-corners lint check-arm64 check-sanitized gpu-kit clean
 
 ifeq ($(BUILT),1)
 library configure everything:
@@ -97,6 +97,9 @@ lint: library $(STAMPS)/lint build/bin/golangci-lint lint-hosts
 
 check-arm64: library
 	$(WITH_GO) tools/check-arm64.sh "$(CURDIR)/$(OUT)"
+
+check-sanitized: everything $(STAMPS)/test
+	LD_LIBRARY_PATH="$(CURDIR)/$(OUT)/sim" PYTHONPATH="$(PYTHONPATH):$(CURDIR)/tests" python tests/sim/check_sanitized.py
 
 # Tests and benchmarks for a GPU machine with no Go and no network: copy build/gpu-kit there, and see its run.sh.
 # With WHEEL=<a Linux wheel from dist/>, they run on that wheel's library.

@@ -26,7 +26,7 @@ def run_whole_and_in_pieces(job, few_pieces):
         return
     if not few_pieces:
         run(started, jobs.SMALL_LIMIT)
-    elif peak > jobs.SMALL_LIMIT:
+    elif peak > jobs.SMALL_LIMIT and "boxes" not in job.name:  # their peak is that of a search, without the index
         run(started, max(jobs.SMALL_LIMIT, peak * 2 // 3))
 
 

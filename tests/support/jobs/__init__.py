@@ -21,7 +21,7 @@ SMALL = [job for module in _MODULES for job in module.SMALL]
 MEDIUM_LIMIT = 1 << 20
 MEDIUM = [job for module in _MODULES for job in module.MEDIUM]
 
-# Small jobs that between them reach every kernel, for compute-sanitizer.
+# Small jobs that between them reach every kernel, for compute-sanitizer. `make check-sanitized` sees to that.
 SANITIZE = [job for module in _MODULES for job in module.SANITIZE]
 
 # Small jobs that reach the paths that only arrays on a GPU take. A module may list some, such as strided views, as

@@ -78,7 +78,7 @@ _FILTERS = [
 _FILTERS += [
     _filter("convolve", (60, 70), (6, 7), "int32", "fft", boundary="wrap"),
     _filter("convolve", (60, 70), (6, 7), "complex64", "fft", precision="single"),
-    _filter("convolve", (9, 7), (150, 140), "complex64", "direct", precision="single", mode="same"),
+    _filter("convolve", (5000,), (2100,), "complex64", "direct", precision="single"),
     _filter("convolve", (60, 70), (6, 7), "float32", "direct", not_finite=True, boundary="reflect"),
     _filter("filter_bank", (12, 20, 30), (2, 3, 4, 5), "float32", "direct", not_finite=True),
 ]

@@ -2,7 +2,6 @@ from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree, distance
-from sklearn.metrics.pairwise import haversine_distances
 
 import cuferry
 from support import metrics
@@ -33,7 +32,7 @@ def _narrow(metric, m, n, dtype):
 
 def _far_clusters(rng):
     """Two clusters that are too fine for the filters of products, and so are left to that of differences."""
-    sets = [rng.integers(0, 99, (rows, 9)).astype(float) for rows in (70, 6000)]
+    sets = [rng.integers(0, 99, (rows, 9)).astype(float) for rows in (300, 6000)]
     for points in sets:
         points[::2, 0] += 1e6
     return tuple(sets)
@@ -238,6 +237,18 @@ def _prepared(metric, dtype, d=7, scale=1.0, omit_nan=None, **parameters):
     return Job(name, make, compute, partial(metrics.reference, metric=metric, **parameters), 1000 * np.finfo(dtype).eps)
 
 
+def _great_circles(places):
+    """The angles between the places' unit vectors, from their chords."""
+    latitude, longitude = places.T
+    vectors = np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)
+    return 2 * np.arcsin(distance.pdist(np.transpose(vectors)) / 2)
+
+
+def _far_apart(rng):
+    """Differences whose squares overflow, and others whose squares underflow."""
+    return (rng.standard_normal((20, 1)) * np.repeat([1e200, 1e-200], 10)[:, None],)
+
+
 GPU_ARRAYS = [
     _prepared("correlation", np.float64, w=np.linspace(0, 2, 7)),
     _prepared("spearman", np.float32),
@@ -246,15 +257,15 @@ GPU_ARRAYS = [
     _prepared("mahalanobis", np.float64, d=3, VI=np.diag([1.0, 2, 3])),
     _prepared("mahalanobis", np.float64, d=35, VI=np.eye(35) + 0.1),
     _prepared("euclidean", np.float32, scale=1e30),
-    _prepared("euclidean", np.float64, scale=1e150),
+    Job("pdist-float64-extreme", _far_apart, cuferry.pdist, partial(distance.pdist, metric="cityblock"), rtol=1e-15),
     _prepared("seuclidean", np.float64, scale=1e150),
     _prepared("mahalanobis", np.float64, d=3, omit_nan=True),
-    _pdist("pdist-bits-of-float16", "jaccard", 20, 19, np.float16),
+    _nearest("nearest-bits-of-int16", "jaccard", 20, 30, 19, np.int16),
     Job(
         "pdist-haversine",
         lambda rng: (rng.uniform(-1, 1, (20, 2)),),
         partial(cuferry.pdist, metric="haversine"),
-        lambda x: distance.squareform(haversine_distances(x)),
+        _great_circles,
         rtol=1e-12,
     ),
 ]

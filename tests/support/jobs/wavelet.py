@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 
 import cuferry
@@ -51,10 +53,16 @@ SANITIZE = [
     _job("bicoherence", (2, 90), _octaves(3), window=37, hop=1),
     _job("bicoherence", (2, 90), np.arange(1, 9) / 64, window=37, hop=1),
     _job("transform", (2500,), np.array([0.04, 0.1, 0.2]), limit="1M"),
-    _job("transform", (2501,), np.array([0.04, 0.1, 0.2]), "float32", limit="1M", precision="single"),
     _job("transform", (2500,), np.array([0.005, 0.01, 0.2]), "float32", precision="single"),
     # A pad that is no power of two, and then several blocks of a signal whose FFT exceeds the limit.
     _job("transform", (301,), _octaves(3), "complex64", pad=301),
+    _job("transform", (303,), _octaves(3), "complex64", pad=303, precision="single"),
     _job("stack", (12_000,), _octaves(3), "int16", limit="1M", window=5000, hop=3000, trim_edges=True),
+    _job("stack", (12_000,), _octaves(3), "float32", limit="2M", window=5000, f0=20, precision="single"),
 ]
-GPU_ARRAYS = [_job("transform", (2, 100), _octaves(3), "float32", step=-2)]
+GPU_ARRAYS = [
+    _job("transform", (2, 100), _octaves(3), "float32", step=-2),
+    dataclasses.replace(
+        _job("transform", (40, 90), _octaves(2), "complex128"), make=lambda rng: (noise(rng, (90, 40), "complex128").T,)
+    ),
+]
