@@ -34,7 +34,11 @@ func (p *problem) blocks() int { return array.CeilDiv(p.samples, p.block) }
 
 // mostOverlap returns the overlap up to which a run spans several windows' lengths. It bounds the memory of a run and the
 // segments that one thread adds up. Beyond it the last bits depend on where runs end, so their length is then fixed.
-func (p *problem) mostOverlap() int { return min(max(1<<10, 1<<18/(len(p.f)*len(p.g))), mostWindows/4) }
+func (p *problem) mostOverlap() int { return min(max(1<<10, 1<<20/(len(p.f)*len(p.g))), mostWindows/4) }
+
+// leastRun returns the windows in a run, unless the memory is very short. A run repeats the samples of one window, so it should
+// span several.
+func (p *problem) leastRun() int { return 4 * min(p.overlap, p.mostOverlap()) }
 
 func (p *problem) counts(s sizes) counts {
 	j, k := min(s.side, len(p.f)), min(s.side, len(p.g))
@@ -82,10 +86,9 @@ func (p *problem) groupSize(size array.Bytes) int {
 // sizesFor returns sizes whose rows and sums fit the room, or else the smallest. Batches grow only until their rows take
 // the usual memory, and runs until their sums take half of it. Beyond that they gain little speed.
 func (p *problem) sizesFor(signals int, room, usual array.Bytes) sizes {
-	// A run repeats the samples of one window, so it should span several.
 	s := sizes{signals: signals, side: longestSide, thirds: mostThirds, items: 1, windows: 1, signalsInRun: 1}
 	if p.overlap > 1 {
-		s.windows = 4 * min(p.overlap, p.mostOverlap())
+		s.windows = p.leastRun()
 	}
 	fits := func(s sizes) bool { return p.rowBytes(s)+p.sumBytes(s) <= room }
 	for !fits(s) && s.shrink() {

@@ -172,6 +172,20 @@ func TestAPlanFitsItsLimitOrIsTheSmallest(t *testing.T) {
 	})
 }
 
+// Where windows overlap that much, the last bits depend on where the runs end.
+func TestSeveralGPUsEndTheirRunsWhereOneDoes(t *testing.T) {
+	f := fiveOctaves()[:15]
+	p := problemFor(t, 1, 400_000, f, f, Options{Window: 30_001, Hop: 1})
+	require.Greater(t, p.overlap, p.mostOverlap())
+	limits := pipeline.Limits{Memory: 16 * array.GiB, Lanes: 8, GPUs: 1}
+	run, shares := p.planGPU(limits, p.shares(1)[0]).sizes.windows, p.shares(3)
+	require.Len(t, shares, 3)
+	for _, own := range shares {
+		require.Zero(t, own.time.First%run)
+		require.Equal(t, run, p.planGPU(limits, own).sizes.windows)
+	}
+}
+
 func fiveOctaves() []float64 {
 	f := make([]float64, 200)
 	for i := range f {

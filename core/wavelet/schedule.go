@@ -32,7 +32,7 @@ type share struct{ signals, time span }
 func (p *problem) shares(devices int) (all []share) {
 	time, unit := p.blocks(), 1
 	if p.operation == Bispectrum {
-		time, unit = p.windows, 4*p.overlap // runs then end at the same places as on a single device
+		time, unit = p.windows, p.leastRun() // runs then end at the same places as on a single device
 	}
 	if p.signals >= devices || time <= unit {
 		for signals := range upTo(p.signals).Pieces(array.CeilDiv(p.signals, devices)) {
