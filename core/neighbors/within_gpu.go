@@ -254,8 +254,10 @@ func (w *withinBlock) listOnTensorCores(span int, list cuda.CandidateList) (foun
 		return 0, false, err
 	}
 	// Where many pairs pass, direct tiles are quicker than measuring them one by one, unless that is over before their launches.
-	const quickValues = 1 << 27
-	return w.measureListed(t.queries, list, max(w.rows*span*w.chunks.TileCols/savedPairs[tensorCores], quickValues/w.Dims()))
+	// A tile that does not fill the GPU takes as long as one that does.
+	const quickValues, pairsPerMultiprocessor = 1 << 27, 1 << 15
+	tilePairs := max(w.rows*w.chunks.TileCols, w.lane.GPU().Multiprocessors*pairsPerMultiprocessor)
+	return w.measureListed(t.queries, list, max(span*tilePairs/savedPairs[tensorCores], quickValues/w.Dims()))
 }
 
 // setRadii makes shortlists of one entry each, which every point within reach beats.
