@@ -11,14 +11,15 @@ var Vectorised = cpu.X86.HasAVX2 && cpu.X86.HasBMI2
 
 func first[To, T Word](words []T) *To { return (*To)(unsafe.Pointer(unsafe.SliceData(words))) }
 
-func partition[T Word](to, from []T, pivot T) int {
+// partition is plainPartition, and prefetches as many words as it reads, from that many places further on.
+func partition[T Word](to, from []T, pivot T, ahead int) int {
 	switch {
 	case !Vectorised || len(from) < 16:
 		return plainPartition(to, from, pivot)
 	case unsafe.Sizeof(pivot) == 4:
-		return partition32AVX2(first[int32](to), len(to), first[int32](from), len(from), int64(pivot))
+		return partition32AVX2(first[int32](to), len(to), first[int32](from), len(from), int64(pivot), ahead)
 	default:
-		return partition64AVX2(first[int64](to), len(to), first[int64](from), len(from), int64(pivot))
+		return partition64AVX2(first[int64](to), len(to), first[int64](from), len(from), int64(pivot), ahead)
 	}
 }
 

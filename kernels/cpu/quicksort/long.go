@@ -42,7 +42,7 @@ func PartitionFrom[T Word](to []T, pivot T, read func(first, end int) []T, stopp
 		if end = first + block; end+block > len(to) {
 			end = len(to)
 		}
-		lesser := partition(room, read(first, end), pivot)
+		lesser := partition(room, read(first, end), pivot, 0)
 		count, room = count+lesser, room[lesser:len(room)-(end-first-lesser)]
 		if done%blocksAtOnce == 0 {
 			err = stopped()
@@ -58,18 +58,19 @@ func Partition[T Word](words, spare []T, pivot T, stopped func() error) (count i
 	first, end := 2*block+len(words)%block, len(words)-2*block
 	aside, limit := append(append(spare[:0], words[:first]...), words[end:]...), len(words)
 	for done := 1; first < end; done++ {
-		next := words[first:][:block]
+		// A processor's own prefetching starts anew in each page, and does not follow blocks that go backwards.
+		next, ahead := words[first:][:block], block
 		if first-count <= limit-end {
 			first += block
 		} else {
-			next, end = words[end-block:end], end-block
+			next, ahead, end = words[end-block:end], -block, end-block
 		}
-		lesser := partition(words[count:limit], next, pivot)
+		lesser := partition(words[count:limit], next, pivot, ahead)
 		if count, limit = count+lesser, limit-(block-lesser); done%blocksAtOnce == 0 {
 			if err := stopped(); err != nil {
 				return 0, err
 			}
 		}
 	}
-	return count + partition(words[count:limit], aside, pivot), nil
+	return count + partition(words[count:limit], aside, pivot, 0), nil
 }

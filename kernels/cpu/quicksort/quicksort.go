@@ -50,7 +50,7 @@ type moving[T Word] struct {
 // split moves the words to the spare memory, the lesser ones first, and returns how many those are and what they are below.
 func (p *moving[T]) split() (count int, pivot T) {
 	pivot = p.bounded(middleOf(p.Words))
-	count = partition(p.spare[:len(p.Words)], p.Words, pivot)
+	count = partition(p.spare[:len(p.Words)], p.Words, pivot, 0)
 	p.Words, p.spare, p.samples = p.spare[:len(p.Words)], p.Words, p.samples-1
 	return count, pivot
 }

@@ -5,7 +5,7 @@ package quicksort
 // partition32AVX2 is partition for at least two vectors.
 //
 //go:noescape
-func partition32AVX2(to *int32, room int, from *int32, count int, pivot int64) int
+func partition32AVX2(to *int32, room int, from *int32, count int, pivot int64, ahead int) int
 
 // filter32AVX2 is Filter for whole vectors, at least one.
 //
@@ -20,7 +20,7 @@ func network32AVX2(to *int32, from *int32, count int)
 // partition64AVX2 is partition for at least two vectors.
 //
 //go:noescape
-func partition64AVX2(to *int64, room int, from *int64, count int, pivot int64) int
+func partition64AVX2(to *int64, room int, from *int64, count int, pivot int64, ahead int) int
 
 // filter64AVX2 is Filter for whole vectors, at least one.
 //

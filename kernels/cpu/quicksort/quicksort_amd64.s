@@ -260,9 +260,9 @@ DATA int32Permutations<>+2032(SB)/8, $0x0007060504030201
 DATA int32Permutations<>+2040(SB)/8, $0x0706050403020100
 GLOBL int32Permutations<>(SB), RODATA|NOPTR, $2048
 
-// func partition32AVX2(to *int32, room int, from *int32, count int, pivot int64) int
-// Requires: AVX, AVX2, BMI2, POPCNT
-TEXT ·partition32AVX2(SB), NOSPLIT, $0-48
+// func partition32AVX2(to *int32, room int, from *int32, count int, pivot int64, ahead int) int
+// Requires: AVX, AVX2, BMI2, MMX+, POPCNT
+TEXT ·partition32AVX2(SB), NOSPLIT, $0-56
 	MOVQ         to+0(FP), AX
 	MOVQ         from+16(FP), CX
 	MOVQ         count+24(FP), DX
@@ -292,25 +292,27 @@ TEXT ·partition32AVX2(SB), NOSPLIT, $0-48
 	LEAQ      (AX)(R9*4), AX
 	LEAQ      -32(SI)(R9*4), SI
 	LEAQ      (SI)(R8*4), SI
+	MOVQ      ahead+40(FP), DI
 
 vector:
-	VMOVDQU   (CX), Y1
-	VPCMPGTD  Y1, Y0, Y2
-	VMOVMSKPS Y2, DI
-	VPMOVZXBD (BX)(DI*8), Y2
-	VPERMD    Y1, Y2, Y1
-	POPCNTQ   DI, DI
-	VMOVDQU   Y1, (AX)
-	VMOVDQU   Y1, (SI)
-	LEAQ      (AX)(DI*4), AX
-	LEAQ      -32(SI)(DI*4), SI
-	ADDQ      $0x20, CX
-	CMPQ      CX, DX
-	JB        vector
-	MOVQ      to+0(FP), CX
-	SUBQ      CX, AX
-	SHRQ      $0x02, AX
-	MOVQ      AX, ret+40(FP)
+	VMOVDQU    (CX), Y1
+	PREFETCHT0 (CX)(DI*4)
+	VPCMPGTD   Y1, Y0, Y2
+	VMOVMSKPS  Y2, R8
+	VPMOVZXBD  (BX)(R8*8), Y2
+	VPERMD     Y1, Y2, Y1
+	POPCNTQ    R8, R8
+	VMOVDQU    Y1, (AX)
+	VMOVDQU    Y1, (SI)
+	LEAQ       (AX)(R8*4), AX
+	LEAQ       -32(SI)(R8*4), SI
+	ADDQ       $0x20, CX
+	CMPQ       CX, DX
+	JB         vector
+	MOVQ       to+0(FP), CX
+	SUBQ       CX, AX
+	SHRQ       $0x02, AX
+	MOVQ       AX, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -2204,9 +2206,9 @@ DATA int64Permutations<>+112(SB)/8, $0x0100070605040302
 DATA int64Permutations<>+120(SB)/8, $0x0706050403020100
 GLOBL int64Permutations<>(SB), RODATA|NOPTR, $128
 
-// func partition64AVX2(to *int64, room int, from *int64, count int, pivot int64) int
-// Requires: AVX, AVX2, BMI2, POPCNT
-TEXT ·partition64AVX2(SB), NOSPLIT, $0-48
+// func partition64AVX2(to *int64, room int, from *int64, count int, pivot int64, ahead int) int
+// Requires: AVX, AVX2, BMI2, MMX+, POPCNT
+TEXT ·partition64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         to+0(FP), AX
 	MOVQ         from+16(FP), CX
 	MOVQ         count+24(FP), DX
@@ -2236,25 +2238,27 @@ TEXT ·partition64AVX2(SB), NOSPLIT, $0-48
 	LEAQ      (AX)(R9*8), AX
 	LEAQ      -32(SI)(R9*8), SI
 	LEAQ      (SI)(R8*8), SI
+	MOVQ      ahead+40(FP), DI
 
 vector:
-	VMOVDQU   (CX), Y1
-	VPCMPGTQ  Y1, Y0, Y2
-	VMOVMSKPD Y2, DI
-	VPMOVZXBD (BX)(DI*8), Y2
-	VPERMD    Y1, Y2, Y1
-	POPCNTQ   DI, DI
-	VMOVDQU   Y1, (AX)
-	VMOVDQU   Y1, (SI)
-	LEAQ      (AX)(DI*8), AX
-	LEAQ      -32(SI)(DI*8), SI
-	ADDQ      $0x20, CX
-	CMPQ      CX, DX
-	JB        vector
-	MOVQ      to+0(FP), CX
-	SUBQ      CX, AX
-	SHRQ      $0x03, AX
-	MOVQ      AX, ret+40(FP)
+	VMOVDQU    (CX), Y1
+	PREFETCHT0 (CX)(DI*8)
+	VPCMPGTQ   Y1, Y0, Y2
+	VMOVMSKPD  Y2, R8
+	VPMOVZXBD  (BX)(R8*8), Y2
+	VPERMD     Y1, Y2, Y1
+	POPCNTQ    R8, R8
+	VMOVDQU    Y1, (AX)
+	VMOVDQU    Y1, (SI)
+	LEAQ       (AX)(R8*8), AX
+	LEAQ       -32(SI)(R8*8), SI
+	ADDQ       $0x20, CX
+	CMPQ       CX, DX
+	JB         vector
+	MOVQ       to+0(FP), CX
+	SUBQ       CX, AX
+	SHRQ       $0x03, AX
+	MOVQ       AX, ret+48(FP)
 	VZEROUPPER
 	RET
 

@@ -110,7 +110,7 @@ func (w word) returnWordsUpTo(cursor reg.Register) {
 // whole number of vectors go first, so that the last vector can fill that room exactly.
 func (w word) partition(permutations Mem) {
 	name := fmt.Sprintf("partition%dAVX2", 8*w.size)
-	TEXT(name, NOSPLIT, fmt.Sprintf("func(to *%[1]s, room int, from *%[1]s, count int, pivot int64) int", w.name()))
+	TEXT(name, NOSPLIT, fmt.Sprintf("func(to *%[1]s, room int, from *%[1]s, count int, pivot int64, ahead int) int", w.name()))
 	Pragma("noescape")
 	Doc(name + " is partition for at least two vectors.")
 	left, from, count, pivot := param("to"), param("from"), param("count"), w.spread("pivot")
@@ -138,7 +138,11 @@ func (w word) partition(permutations Mem) {
 	store(w.grouped(table, last, set))
 	LEAQ(w.scaled(right, repeated), right)
 
-	eachVector(from, end, func(words reg.VecVirtual) { store(w.grouped(table, words, w.below(words, pivot))) })
+	ahead := param("ahead")
+	eachVector(from, end, func(words reg.VecVirtual) {
+		PREFETCHT0(w.scaled(from, ahead))
+		store(w.grouped(table, words, w.below(words, pivot)))
+	})
 	w.returnWordsUpTo(left)
 }
 
