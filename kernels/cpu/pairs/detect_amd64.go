@@ -16,9 +16,10 @@ type routines struct {
 }
 
 var avx512 = [Terms]routines{
-	Squares:  {8, 14e9, squares32AVX512, squares64AVX512},
-	Product:  {8, 24e9, product32AVX512, product64AVX512},
-	Absolute: {8, 10e9, absolute32AVX512, absolute64AVX512},
+	Squares:         {8, 14e9, squares32AVX512, squares64AVX512},
+	Product:         {8, 24e9, product32AVX512, product64AVX512},
+	WeightedSquares: {8, 10e9, weightedSquares32AVX512, weightedSquares64AVX512},
+	Absolute:        {8, 10e9, absolute32AVX512, absolute64AVX512},
 }
 
 var avx2 = [Terms]routines{

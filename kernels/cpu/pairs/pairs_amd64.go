@@ -227,6 +227,11 @@ func carry64AVX2(totals []float64, sums []float64)
 //go:noescape
 func squares32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 
+// weightedSquares32AVX512 is a Sum, for a block of 8 x 32 pairs.
+//
+//go:noescape
+func weightedSquares32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+
 // absolute32AVX512 is a Sum, for a block of 8 x 32 pairs.
 //
 //go:noescape
@@ -246,6 +251,11 @@ func roots32AVX512(values []float32)
 //
 //go:noescape
 func squares64AVX512(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+
+// weightedSquares64AVX512 is a Sum, for a block of 8 x 16 pairs.
+//
+//go:noescape
+func weightedSquares64AVX512(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
 
 // absolute64AVX512 is a Sum, for a block of 8 x 16 pairs.
 //

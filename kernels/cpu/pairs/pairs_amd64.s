@@ -4742,6 +4742,132 @@ column:
 	VZEROUPPER
 	RET
 
+// func weightedSquares32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
+// Requires: AVX, AVX512F
+TEXT ·weightedSquares32AVX512(SB), NOSPLIT, $0-152
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	VPXORD Z11, Z11, Z11
+	VPXORD Z12, Z12, Z12
+	VPXORD Z13, Z13, Z13
+	VPXORD Z14, Z14, Z14
+	VPXORD Z15, Z15, Z15
+	MOVQ   y_base+24(FP), R9
+	XORQ   R10, R10
+
+column:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VBROADCASTSS (DI)(R10*4), Z18
+	VBROADCASTSS (AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VMULPS       Z20, Z18, Z21
+	VFMADD231PS  Z20, Z21, Z0
+	VSUBPS       Z17, Z19, Z19
+	VMULPS       Z19, Z18, Z20
+	VFMADD231PS  Z19, Z20, Z1
+	VBROADCASTSS 1088(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VMULPS       Z20, Z18, Z21
+	VFMADD231PS  Z20, Z21, Z2
+	VSUBPS       Z17, Z19, Z19
+	VMULPS       Z19, Z18, Z20
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS 2176(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VMULPS       Z20, Z18, Z21
+	VFMADD231PS  Z20, Z21, Z4
+	VSUBPS       Z17, Z19, Z19
+	VMULPS       Z19, Z18, Z20
+	VFMADD231PS  Z19, Z20, Z5
+	VBROADCASTSS 3264(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VMULPS       Z20, Z18, Z21
+	VFMADD231PS  Z20, Z21, Z6
+	VSUBPS       Z17, Z19, Z19
+	VMULPS       Z19, Z18, Z20
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS 4352(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VMULPS       Z20, Z18, Z21
+	VFMADD231PS  Z20, Z21, Z8
+	VSUBPS       Z17, Z19, Z19
+	VMULPS       Z19, Z18, Z20
+	VFMADD231PS  Z19, Z20, Z9
+	VBROADCASTSS 5440(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VMULPS       Z20, Z18, Z21
+	VFMADD231PS  Z20, Z21, Z10
+	VSUBPS       Z17, Z19, Z19
+	VMULPS       Z19, Z18, Z20
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS 6528(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z20
+	VMULPS       Z20, Z18, Z21
+	VFMADD231PS  Z20, Z21, Z12
+	VSUBPS       Z17, Z19, Z19
+	VMULPS       Z19, Z18, Z20
+	VFMADD231PS  Z19, Z20, Z13
+	VBROADCASTSS 7616(AX)(R10*4), Z19
+	VSUBPS       Z16, Z19, Z16
+	VMULPS       Z16, Z18, Z20
+	VFMADD231PS  Z16, Z20, Z14
+	VSUBPS       Z17, Z19, Z16
+	VMULPS       Z16, Z18, Z17
+	VFMADD231PS  Z16, Z17, Z15
+	ADDQ         $0x00000080, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z5, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z6, (CX)
+	VMOVUPS      Z7, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z8, (CX)
+	VMOVUPS      Z9, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z10, (CX)
+	VMOVUPS      Z11, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	VMOVUPS      Z14, (CX)
+	VMOVUPS      Z15, 64(CX)
+	LEAQ         (CX)(DX*4), CX
+	LEAQ         (R8)(DX*4), R8
+	ADDQ         $0x00002200, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
 // func absolute32AVX512(x []float32, y []float32, weights []float32, scales []float32, sums []float32, pitch int, blocks int, depth int, a float32, b float32)
 // Requires: AVX, AVX512F
 TEXT ·absolute32AVX512(SB), NOSPLIT, $0-152
@@ -5089,6 +5215,132 @@ column:
 	VMOVUPS      Z15, 64(CX)
 	LEAQ         (CX)(DX*8), CX
 	LEAQ         (DI)(DX*8), DI
+	ADDQ         $0x00004400, AX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func weightedSquares64AVX512(x []float64, y []float64, weights []float64, scales []float64, sums []float64, pitch int, blocks int, depth int, a float64, b float64)
+// Requires: AVX, AVX512F
+TEXT ·weightedSquares64AVX512(SB), NOSPLIT, $0-160
+	MOVQ x_base+0(FP), AX
+	MOVQ sums_base+96(FP), CX
+	MOVQ pitch+120(FP), DX
+	MOVQ blocks+128(FP), BX
+	MOVQ depth+136(FP), SI
+	MOVQ weights_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+
+block:
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	VPXORD Z11, Z11, Z11
+	VPXORD Z12, Z12, Z12
+	VPXORD Z13, Z13, Z13
+	VPXORD Z14, Z14, Z14
+	VPXORD Z15, Z15, Z15
+	MOVQ   y_base+24(FP), R9
+	XORQ   R10, R10
+
+column:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VBROADCASTSD (DI)(R10*8), Z18
+	VBROADCASTSD (AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VMULPD       Z20, Z18, Z21
+	VFMADD231PD  Z20, Z21, Z0
+	VSUBPD       Z17, Z19, Z19
+	VMULPD       Z19, Z18, Z20
+	VFMADD231PD  Z19, Z20, Z1
+	VBROADCASTSD 2176(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VMULPD       Z20, Z18, Z21
+	VFMADD231PD  Z20, Z21, Z2
+	VSUBPD       Z17, Z19, Z19
+	VMULPD       Z19, Z18, Z20
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD 4352(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VMULPD       Z20, Z18, Z21
+	VFMADD231PD  Z20, Z21, Z4
+	VSUBPD       Z17, Z19, Z19
+	VMULPD       Z19, Z18, Z20
+	VFMADD231PD  Z19, Z20, Z5
+	VBROADCASTSD 6528(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VMULPD       Z20, Z18, Z21
+	VFMADD231PD  Z20, Z21, Z6
+	VSUBPD       Z17, Z19, Z19
+	VMULPD       Z19, Z18, Z20
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD 8704(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VMULPD       Z20, Z18, Z21
+	VFMADD231PD  Z20, Z21, Z8
+	VSUBPD       Z17, Z19, Z19
+	VMULPD       Z19, Z18, Z20
+	VFMADD231PD  Z19, Z20, Z9
+	VBROADCASTSD 10880(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VMULPD       Z20, Z18, Z21
+	VFMADD231PD  Z20, Z21, Z10
+	VSUBPD       Z17, Z19, Z19
+	VMULPD       Z19, Z18, Z20
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD 13056(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z20
+	VMULPD       Z20, Z18, Z21
+	VFMADD231PD  Z20, Z21, Z12
+	VSUBPD       Z17, Z19, Z19
+	VMULPD       Z19, Z18, Z20
+	VFMADD231PD  Z19, Z20, Z13
+	VBROADCASTSD 15232(AX)(R10*8), Z19
+	VSUBPD       Z16, Z19, Z16
+	VMULPD       Z16, Z18, Z20
+	VFMADD231PD  Z16, Z20, Z14
+	VSUBPD       Z17, Z19, Z16
+	VMULPD       Z16, Z18, Z17
+	VFMADD231PD  Z16, Z17, Z15
+	ADDQ         $0x00000080, R9
+	INCQ         R10
+	CMPQ         R10, SI
+	JLT          column
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z5, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z6, (CX)
+	VMOVUPS      Z7, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z8, (CX)
+	VMOVUPS      Z9, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z10, (CX)
+	VMOVUPS      Z11, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z12, (CX)
+	VMOVUPS      Z13, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	VMOVUPS      Z14, (CX)
+	VMOVUPS      Z15, 64(CX)
+	LEAQ         (CX)(DX*8), CX
+	LEAQ         (R8)(DX*8), R8
 	ADDQ         $0x00004400, AX
 	DECQ         BX
 	JNZ          block

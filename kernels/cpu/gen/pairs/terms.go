@@ -35,7 +35,7 @@ var terms = []term{
 		difference := m.sub(o.x, o.y)
 		m.addProduct(o.sum, difference, difference)
 	}},
-	{"weightedSquares", light, false, func(m machine, o operands) {
+	{"weightedSquares", common, false, func(m machine, o operands) {
 		difference := m.sub(o.x, o.y)
 		m.addProduct(o.sum, m.mul(o.weight, difference), difference)
 	}},
