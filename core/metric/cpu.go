@@ -170,8 +170,7 @@ func (s *CPUSummer[T]) sumRun(w workspace[T], stopped func() error, t Tile, p pa
 			rows = s.matrix(w.spare, rows.Rows, length, length)
 			s.Y.read(t.Left+left, first, rows)
 		}
-		// The processor does not see by itself that the rows, which are turned side by side, make one stretch of memory.
-		prefetches := direct && length >= leastPrefetched && rows.Contiguous()
+		prefetches := direct && worthPrefetching(rows)
 		for top := 0; top < rows.Rows; top += k.Cols {
 			if err := stopped(); err != nil {
 				return err
@@ -184,6 +183,12 @@ func (s *CPUSummer[T]) sumRun(w workspace[T], stopped func() error, t Tile, p pa
 		}
 	}
 	return nil
+}
+
+// worthPrefetching reports whether a block's rows, and those after them, make one stretch of memory. The processor does not
+// see that by itself, since they are turned side by side. A run of a single long row is contiguous, but the next row is far away.
+func worthPrefetching(rows array.Matrix) bool {
+	return rows.Cols >= leastPrefetched && rows.RowsContiguous() && rows.RowStride == rows.DType.Bytes(rows.Cols)
 }
 
 // turn stores up to that many rows, from the top one on, column by column. A strip of a few columns is so little work that

@@ -46,3 +46,11 @@ func checkEveryKernel[T pairs.Float](t *testing.T, dtype array.DType, tolerance 
 
 func TestEveryKernelInFloat32(t *testing.T) { checkEveryKernel[float32](t, array.Float32, 2e-6) }
 func TestEveryKernelInFloat64(t *testing.T) { checkEveryKernel[float64](t, array.Float64, 1e-14) }
+
+// Each run would otherwise prefetch whole rows, which takes time in proportion to the square of their length.
+func TestARunOfALongerRowIsNotPrefetched(t *testing.T) {
+	for _, rows := range []int{1, 2} {
+		require.True(t, worthPrefetching(array.Dense(nil, array.Float64, rows, pairs.Run)))
+		require.False(t, worthPrefetching(array.Dense(nil, array.Float64, rows, 1<<21).Block(0, 0, rows, pairs.Run)))
+	}
+}
