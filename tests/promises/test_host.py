@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import cuferry
-from cuferry import Status
+from cuferry import Status, _native
 from support import build, jobs, sim
 from support.checks import refused
 from support.limits import cap_address_space
@@ -111,6 +111,7 @@ cuferry.sort([1], progress=lambda _: ctypes.string_at(8))
 @pytest.mark.own_process(GOMAXPROCS=16)
 def test_under_an_address_space_limit():
     started = jobs.MEDIUM[0].start()
+    _native.library("loading")  # which starts nothing, but takes more room the more cards the build has kernels for
     cap_address_space(200 << 20)
     with refused(Status.OUT_OF_HOST_MEMORY, "address space to start"):
         started.run()
