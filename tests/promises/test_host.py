@@ -120,12 +120,8 @@ def test_under_an_address_space_limit():
     with refused(Status.OUT_OF_HOST_MEMORY, f"{8 * 40000**2} bytes"):
         cuferry.distance_matrix(np.ones((40000, 1)))
     cap_address_space(200 << 20)
-    try:
-        result = cuferry.distance_matrix(*started.inputs, device="cpu")
-    finally:  # each thread that calls malloc may reserve 64 MiB, which can leave too little for the comparison
-        cap_address_space(4 << 30)
+    started.run(device="cpu")
     assert cuferry.last_report().threads < 16
-    np.testing.assert_allclose(result, *started.expected, started.job.rtol)
 
 
 @pytest.mark.own_process
