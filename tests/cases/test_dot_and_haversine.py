@@ -19,17 +19,6 @@ def places(rng, count):
     return np.column_stack([np.arcsin(rng.uniform(-1, 1, count)), rng.uniform(-np.pi, np.pi, count)])
 
 
-def extended_angles(x, y):
-    """Vincenty's formula, which is well conditioned at every angle, in extended precision."""
-    a, b = x.astype(np.longdouble)[:, None], y.astype(np.longdouble)
-    (sin_a, sin_b), (cos_a, cos_b) = ([function(c[..., 0]) for c in (a, b)] for function in (np.sin, np.cos))
-    # A difference of two large longitudes would be rounded.
-    sine = np.sin(b[:, 1]) * np.cos(a[..., 1]) - np.cos(b[:, 1]) * np.sin(a[..., 1])
-    cosine = np.cos(b[:, 1]) * np.cos(a[..., 1]) + np.sin(b[:, 1]) * np.sin(a[..., 1])
-    across = np.hypot(cos_b * sine, cos_a * sin_b - sin_a * cos_b * cosine)
-    return np.arctan2(across, sin_a * sin_b + cos_a * cos_b * cosine)
-
-
 @both_types
 @pytest.mark.parametrize("columns", [3, 600])
 @pytest.mark.parametrize("weighted", [False, True])
@@ -71,7 +60,7 @@ def test_the_bound_of_haversine(device, rng, dtype, turns):
     nudges = np.logspace(-16, -1, len(x))[:, None] * rng.standard_normal(x.shape)
     opposite = x * [-1, 1] + [0, np.pi]
     x, y = x.astype(dtype), np.vstack([x, x + nudges, opposite, opposite + nudges]).astype(dtype)
-    result, expected = cuferry.cdist(x, y, "haversine", device=device), extended_angles(x, y)
+    result, expected = cuferry.cdist(x, y, "haversine", device=device), metrics.extended_angles(x, y)
     bound = (np.finfo(dtype).eps / 2 + 2.0**-51) * expected + 2.0**-49 / np.maximum(np.cos(expected / 2), 2.0**-25)
     assert result.dtype == dtype
     assert np.all(np.abs(result - expected) <= bound)

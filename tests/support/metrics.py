@@ -43,6 +43,17 @@ def reference(x, y, metric, **parameters):
         return (distance.pdist if y is None else distance.cdist)(*sets, metric, **parameters)
 
 
+def extended_angles(x, y):
+    """Vincenty's formula, which is well conditioned at every angle, in extended precision."""
+    a, b = x.astype(np.longdouble)[:, None], y.astype(np.longdouble)
+    (sin_a, sin_b), (cos_a, cos_b) = ([function(c[..., 0]) for c in (a, b)] for function in (np.sin, np.cos))
+    # A difference of two large longitudes would be rounded.
+    sine = np.sin(b[:, 1]) * np.cos(a[..., 1]) - np.cos(b[:, 1]) * np.sin(a[..., 1])
+    cosine = np.cos(b[:, 1]) * np.cos(a[..., 1]) + np.sin(b[:, 1]) * np.sin(a[..., 1])
+    across = np.hypot(cos_b * sine, cos_a * sin_b - sin_a * cos_b * cosine)
+    return np.arctan2(across, sin_a * sin_b + cos_a * cos_b * cosine)
+
+
 def assert_close(result, expected, metric):
     # SciPy's own error is absolute in these, and in the last a square root magnifies it.
     floor = {"cosine": 1e-14, "correlation": 1e-14, "spearman": 1e-14, "jensenshannon": 1e-11}.get(metric, 0)

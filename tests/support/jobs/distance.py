@@ -237,13 +237,6 @@ def _prepared(metric, dtype, d=7, scale=1.0, omit_nan=None, **parameters):
     return Job(name, make, compute, partial(metrics.reference, metric=metric, **parameters), 1000 * np.finfo(dtype).eps)
 
 
-def _great_circles(places):
-    """The angles between the places' unit vectors, from their chords."""
-    latitude, longitude = places.T
-    vectors = np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)
-    return 2 * np.arcsin(distance.pdist(np.transpose(vectors)) / 2)
-
-
 def _far_apart(rng):
     """Differences whose squares overflow, and others whose squares underflow."""
     return (rng.standard_normal((20, 1)) * np.repeat([1e200, 1e-200], 10)[:, None],)
@@ -265,7 +258,7 @@ GPU_ARRAYS = [
         "pdist-haversine",
         lambda rng: (rng.uniform(-1, 1, (20, 2)),),
         partial(cuferry.pdist, metric="haversine"),
-        _great_circles,
+        lambda x: metrics.extended_angles(x, x)[np.triu_indices(len(x), 1)],
         rtol=1e-12,
     ),
 ]

@@ -38,7 +38,7 @@ def _argsort(name, n, key_type):
 
 def _columns(key_type):
     def make(rng):
-        return (random_bits(rng, 70 * 45, key_type).reshape(70, 45),)
+        return (_keys(rng, (70, 45), key_type),)
 
     return Job(f"sort-columns-{key_type}", make, partial(cuferry.sort, axis=0), partial(np.sort, axis=0))
 
