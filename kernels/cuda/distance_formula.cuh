@@ -17,6 +17,19 @@ __device__ inline double half_chord(double squares, double nearly_four) {
 // The distance of "dot", from its sum.
 __device__ inline double negated(double sum, double vanishing) { return fabs(sum) <= vanishing ? 0 : -sum; }
 
+// A term of "minkowski": a difference's ratio to the pair's largest, to the power p. Multiplying is the quicker way to a
+// small whole power, and its p - 1 roundings shrink to less than one when the root is taken.
+template <class T>
+__device__ T power_of_ratio(T difference, T largest, T p) {
+    const T ratio = fmin(difference / largest, T(1));
+    const int whole = int(fmin(p, T(16)));
+    if (T(whole) != p) return exp2(p * log2(ratio));
+    T power = 1;
+#pragma unroll 1
+    for (int i = 0; i < whole; i++) power *= ratio;
+    return power;
+}
+
 // `apply` for the formulas that follow a sum of squares, or its root.
 __device__ inline double of_squares(Formula formula, double constant, double sum) {
     return formula == HALF ? half_chord(sum, constant) : formula == RESCALED ? sum * constant : formula == ARC ? arc_over(sum) : sum;

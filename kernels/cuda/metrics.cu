@@ -53,7 +53,7 @@ struct Power : Term {
     static constexpr bool SCALED = true;
     ADD {
         const T inner = given.b != 0 ? given.weight : T(1), outer = given.b != 0 ? T(1) : given.weight;
-        return fma(outer, exp2(given.a * log2(fmin(inner * fabs(x - y) / given.scale, T(1)))), sum);
+        return fma(outer, power_of_ratio(inner * fabs(x - y), given.scale, given.a), sum);
     }
 };
 

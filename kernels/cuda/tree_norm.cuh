@@ -96,9 +96,7 @@ class Ruler {
     __device__ T conclude(Point point, T first) const {
         if (GENERAL && norm.formula == MINKOWSKI) {
             T sums[2] = {first, 0};
-            each_dim([&](int dim) {
-                sums[1] += exp2(T(norm.constant) * log2(fmin(query.weights[dim] * fabs(query.at[dim] - point[dim]) / first, T(1))));
-            });
+            each_dim([&](int dim) { sums[1] += power_of_ratio(query.weights[dim] * fabs(query.at[dim] - point[dim]), first, T(norm.constant)); });
             return T(apply(MINKOWSKI, norm.constant, sums, 1));
         }
         const T rooted = norm.root ? sqrt(first) : first;

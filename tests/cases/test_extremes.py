@@ -114,7 +114,7 @@ def test_minkowski_with_weights_far_apart(device):
 
 
 @both_types
-@pytest.mark.parametrize("p", [1, 1.5, 2, 50, 1000, 1e6])
+@pytest.mark.parametrize("p", [1, 1.5, 2, 3, 16, 50, 1000, 1e6])
 @pytest.mark.parametrize("decades", [10, 30, 300])
 def test_minkowski_with_any_weights(device, rng, dtype, p, decades):
     w = 10.0 ** np.linspace(-decades, decades, 5)

@@ -121,7 +121,7 @@ def test_the_length_of_a_row_does_not_matter(device, rng, metric, exponent):
 
 
 @both_types
-@pytest.mark.parametrize("p", [0.3, 1, 1.5, 2, 3, 50, np.inf])
+@pytest.mark.parametrize("p", [0.3, 1, 1.5, 2, 3, 4, 16, 17, 50, np.inf])
 def test_minkowski(device, rng, dtype, p):
     x = rng.standard_normal((30, 11)).astype(dtype)
     assert_all_forms_match_scipy(x, "minkowski", device, p=p, w=np.arange(11) / 4)
