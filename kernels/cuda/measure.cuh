@@ -46,22 +46,40 @@ struct RowPair {
     Row y;
     int dims;
 
-    template <int WIDTH>
-    __device__ static Group<T, WIDTH> group(const T* row, int k) { return *reinterpret_cast<const Group<T, WIDTH>*>(row + k); }
-    template <int WIDTH>
-    __device__ static Group<T, WIDTH> group(NarrowRow<T> row, int k) { return row.template group<WIDTH>(k); }
+    // Adds term(sum, x, y, column) for WIDTH columns from the kth on.
+    template <int WIDTH, class Term>
+    __device__ T add(T sum, const T* row, int k, Term term) const {
+        using Columns = Group<T, WIDTH>;
+        const Columns a = *reinterpret_cast<const Columns*>(x + k), b = *reinterpret_cast<const Columns*>(row + k);
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) sum = term(sum, a.of[i], b.of[i], k + i);
+        return sum;
+    }
 
-    // Sums term(sum, x, y, column) in runs, reading WIDTH values at a time.
-    template <int WIDTH, int UNROLLED = 8, class Term>
+    // A narrow row is read value by value, so x is too, and need not be aligned.
+    template <int WIDTH, class Term>
+    __device__ T add(T sum, NarrowRow<T> row, int k, Term term) const {
+        T a[WIDTH];
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) a[i] = x[k + i];
+        const Group<T, WIDTH> b = row.template group<WIDTH>(k);
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) sum = term(sum, a[i], b.of[i], k + i);
+        return sum;
+    }
+
+    // Sums the terms in runs, reading WIDTH values at a time. Unless the row is RAGGED, that must divide its length.
+    template <int WIDTH, int UNROLLED = 8, bool RAGGED = false, class Term>
     __device__ double sum_by(Term term, bool peak) const {
         double total = 0;
         for (int start = 0; start < dims; start += RUN) {
+            const int end = min(start + RUN, dims), whole = RAGGED ? end - end % WIDTH : end;
             T sum = 0;
 #pragma unroll UNROLLED
-            for (int k = start; k < min(start + RUN, dims); k += WIDTH) {
-                const Group<T, WIDTH> a = group<WIDTH>(x, k), b = group<WIDTH>(y, k);
-#pragma unroll
-                for (int i = 0; i < WIDTH; i++) sum = term(sum, a.of[i], b.of[i], k + i);
+            for (int k = start; k < whole; k += WIDTH) sum = add<WIDTH>(sum, y, k, term);
+            if constexpr (RAGGED) {
+#pragma unroll 1
+                for (int k = whole; k < end; k++) sum = add<1>(sum, y, k, term);
             }
             total = peak ? larger(total, double(sum)) : total + sum;
         }
@@ -75,7 +93,7 @@ struct RowPair {
 
     template <class Term>
     __device__ double sum_with(NarrowRow<T>, Term term, bool peak) const {
-        return dims % 4 == 0 && reinterpret_cast<size_t>(x) % (4 * sizeof(T)) == 0 ? sum_by<4, 1>(term, peak) : sum_by<1, 1>(term, peak);
+        return sum_by<4, 1, true>(term, peak);
     }
 
     template <class Term>

@@ -62,6 +62,14 @@ def test_points_keep_their_type_whatever_the_queries_are(device, rng, metric, dt
             check(index, queries, x, device=device)
 
 
+@pytest.mark.parametrize(("metric", "dtype"), [("euclidean", "f2"), ("correlation", "i2"), ("dot", "u1")])
+@pytest.mark.parametrize("columns", [7, 257, *(pytest.param(d, marks=large) for d in (258, 259, 260, 3709))])
+def test_narrow_points_of_any_width(device, rng, metric, dtype, columns):
+    x = rng.uniform(0, 250, (2500, columns)).astype(dtype)
+    with cuferry.Index(x[5:], metric, device=device) as index:
+        check(index, x[:5], x[5:], device=device)
+
+
 @pytest.mark.parametrize("metric", ["jaccard", "hamming", "yule"])
 @pytest.mark.gpu_arrays_sample
 def test_boolean_and_packed_points(device, rng, metric):
