@@ -89,9 +89,7 @@ func planTensorCores(s shape, limits pipeline.Limits) *gpuPlan {
 		return nil
 	}
 	t.sampled = max(t.sampled, t.sampling.size())
-	// The filter's slack, and ties, add candidates. Measuring many more is still cheaper than the rounds, so the bins get
-	// as much room as leaves a block enough pairs to fill a GPU.
-	t.room = min(max(2*t.sampling.most(), min(max(s.Cols/200, 256), 4096)), selection.MostRoom, s.Cols)
+	t.room = min(max(2*t.sampling.most(), s.roomForTies()), selection.MostRoom, s.Cols)
 	s.Square = s.square
 
 	senders := limits.Lanes
@@ -107,6 +105,19 @@ func planTensorCores(s shape, limits pipeline.Limits) *gpuPlan {
 		}
 	}
 	return nil
+}
+
+// roomForTies returns the least room in a bin. The filter's slack, and ties, add candidates. Measuring many more is still
+// cheaper than the rounds, so the bins get as much room as leaves a block enough pairs to fill a GPU.
+func (s shape) roomForTies() int {
+	room := max(s.Cols/200, 256)
+	if s.NarrowY {
+		// For even one unsettled query the rounds prepare every point again. So a few queries, whose bins are small
+		// together, get all the candidates that take no longer than direct tiles.
+		const fewBins = 1 << 20 // in neighbours
+		room = max(room, min(s.Cols*directPairs/candidatePairs, fewBins/s.Rows))
+	}
+	return min(room, 4096)
 }
 
 // withBins returns a plan whose bins have about that size.

@@ -75,6 +75,20 @@ def test_narrow_points_stay_narrow_on_both_sides(dtype):
 
 
 @pytest.mark.own_process("fast")
+def test_hundreds_of_ties_do_not_make_narrow_points_be_prepared_again(rng):
+    points = rng.integers(-999, 999, (12_000, 67), np.int16)
+    points[::24] = points[0]
+    table = metrics.reference(points[:17], points, "sqeuclidean")
+    launches = []
+    with cuferry.Index(points, "sqeuclidean", device="gpu") as index:
+        for rows in (slice(1, 17), slice(16)):  # only the first point has copies
+            sim.reset_stats()
+            np.testing.assert_equal(index.nearest(points[rows], K), metrics.stable_nearest(table[rows], K))
+            launches.append(sim.stat("launches"))
+    assert launches[1] == launches[0]
+
+
+@pytest.mark.own_process("fast")
 def test_an_index_beyond_the_limit_keeps_what_fits():
     limit = 2 << 20
     case = Searched(12_000, 48, device="gpu", memory_limit=limit)
