@@ -190,6 +190,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     });
 }
 
+// Measuring waits on memory, so the registers that narrow rows would like must not cost a multiprocessor one of its blocks.
+template <class T>
+constexpr int MEASURING_BLOCKS = sizeof(T) == 4 ? 7 : 5;
+
 #define KERNELS(type, T)                                                                                                     \
     extern "C" __global__ void __launch_bounds__(BLOCK)                                                             \
         halves_scale_##type(long long first, const T* points, long long count, Rounding rounding) {                          \
@@ -200,7 +204,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
         if (!set.dense) return pack<T>(first + blockIdx.x, NarrowRows<T>{set.narrow}, picked, rounding, role, packs, norms); \
         pack<T>(first + blockIdx.x, DenseRows<T>{set.dense, rounding.dims}, picked, rounding, role, packs, norms);           \
     }                                                                                                                        \
-    extern "C" __global__ void __launch_bounds__(MEASURING_THREADS)                                                          \
+    extern "C" __global__ void __launch_bounds__(MEASURING_THREADS, MEASURING_BLOCKS<T>)                                     \
         halves_measure_##type(long long first, Candidates candidates, Shortlists lists, Measuring measuring) {               \
         candidates.measure(first + blockIdx.x, lists, [&](int query, long long point) { return measuring.key<T>(query, point); }); \
     }
